@@ -1,0 +1,41 @@
+// Runs kernel bodies on the thread pool. cuda/launch.h offers the same functions.
+#pragma once
+
+#include "cpu/device.h"
+#include "kernels/lanes.h"
+#include "runtime/call.h"
+
+namespace det {
+
+/// How many lane groups a body should work through at once, when it has a choice.
+constexpr int kTileGroups = 256 / kLanes;
+
+/// A task should handle about this many values, to be worth handing to a thread.
+constexpr int64_t kTaskValues = 16384;
+
+/// Calls `body(index)` for each index below `count`. One call handles about `values` values.
+template <class Body>
+void launch(const Call& call, int64_t count, int64_t values, const Body& body) {
+  const int64_t grain = divideUp(kTaskValues, maximum<int64_t>(values, 1));
+  call.device->parallelFor(divideUp(count, grain), [&](int64_t task, int) {
+    const int64_t end = minimum(count, (task + 1) * grain);
+    for (int64_t index = task * grain; index < end; ++index) body(index);
+  });
+}
+
+/// Covers rows × channels with calls of `body(row, begin, end)`, each of which owns the channels from `begin`
+/// up to `end` of its row. Each channel of a row takes about `steps` steps.
+template <class Body>
+void launchRows(const Call& call, int64_t rows, int64_t channels, int64_t steps, const Body& body) {
+  if (rows == 0 || channels == 0) return;
+  constexpr int64_t kCacheLine = 16;
+  const int64_t width = roundUp(divideUp(channels, divideUp(call.device->threads(), rows)), kCacheLine);
+  const int64_t blocks = divideUp(channels, width);
+  if (blocks == 1) return launch(call, rows, channels * steps, [&](int64_t row) { body(row, 0, channels); });
+  launch(call, rows * blocks, width * steps, [&](int64_t index) {
+    const int64_t begin = index % blocks * width;
+    body(index / blocks, begin, minimum(channels, begin + width));
+  });
+}
+
+}  // namespace det

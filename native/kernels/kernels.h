@@ -1,0 +1,25 @@
+// Every kernel, by the name that programs use. Each is documented where it is defined.
+#pragma once
+
+#include "runtime/backend.h"
+
+/// One body serves every device. These are defined in kernels/.
+#define DET_SHARED_KERNELS(X)
+
+/// Each device has its own. These are defined in cpu/.
+#define DET_DEVICE_KERNELS(X) \
+  X(packFilter)               \
+  X(convolution)              \
+  X(convolutionDataGradient)  \
+  X(convolutionFilterGradient)
+
+namespace det::kernels {
+
+#define DET_DECLARE(name) void name(const Call& call);
+DET_SHARED_KERNELS(DET_DECLARE)
+DET_DEVICE_KERNELS(DET_DECLARE)
+#undef DET_DECLARE
+
+ConvolutionPlan planConvolution(const Attributes& attributes);
+
+}  // namespace det::kernels

@@ -1,0 +1,157 @@
+// The lane types that kernel bodies compute with: DET_LANES channels on the CPU, and one on CUDA.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#if DET_LANES > 1 && (defined(__AVX2__) || defined(__AVX512F__))
+#include <immintrin.h>
+#endif
+
+#ifdef __CUDACC__
+#define DET_BODY __host__ __device__
+#else
+#define DET_BODY
+#endif
+#define DET_INLINE DET_BODY inline __attribute__((always_inline))
+
+namespace det {
+
+constexpr int kLanes = DET_LANES;
+
+#if DET_LANES == 1
+using Floats = float;
+using Ints = int32_t;
+using Words = uint32_t;
+#else
+using Floats = float __attribute__((vector_size(4 * kLanes)));
+using Ints = int32_t __attribute__((vector_size(4 * kLanes)));
+using Words = uint32_t __attribute__((vector_size(4 * kLanes)));
+#endif
+
+template <class T>
+DET_INLINE T minimum(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+DET_INLINE T maximum(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+DET_INLINE T clamp(T value, T low, T high) {
+  return minimum(maximum(value, low), high);
+}
+
+DET_INLINE constexpr int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
+DET_INLINE constexpr int64_t roundUp(int64_t a, int64_t b) { return divideUp(a, b) * b; }
+
+template <class To, class From>
+DET_INLINE To bitCast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+/// Converts each lane's value; floats become integers by truncation.
+template <class To, class From>
+DET_INLINE To convert(From from) {
+#if DET_LANES == 1
+  return To(from);
+#else
+  return __builtin_convertvector(from, To);
+#endif
+}
+
+DET_INLINE Floats splat(float value) { return value - Floats{}; }
+DET_INLINE Ints splat(int32_t value) { return value + Ints{}; }
+
+/// 0, 1, 2, …
+DET_INLINE Ints laneIndices() {
+  int32_t indices[kLanes];
+  for (int lane = 0; lane < kLanes; ++lane) indices[lane] = lane;
+  Ints lanes;
+  memcpy(&lanes, indices, sizeof lanes);
+  return lanes;
+}
+
+/// Reads `count` values, at most kLanes, from any alignment. The other lanes are zero.
+DET_INLINE Floats load(const float* from, int64_t count = kLanes) {
+  Floats lanes{};
+  if (__builtin_expect(count >= kLanes, 1)) {
+    memcpy(&lanes, from, sizeof lanes);
+    return lanes;
+  }
+#if DET_LANES == 16 && defined(__AVX512F__)
+  lanes = _mm512_maskz_loadu_ps(__mmask16((1u << count) - 1), from);
+#elif DET_LANES == 8 && defined(__AVX2__)
+  lanes = _mm256_maskload_ps(from, __m256i(laneIndices() < int32_t(count)));
+#else
+  float some[kLanes] = {};
+  for (int lane = 0; lane < count; ++lane) memcpy(some + lane, from + lane, 4);
+  memcpy(&lanes, some, sizeof lanes);
+#endif
+  return lanes;
+}
+
+/// Writes the first `count` lanes, at most kLanes, to any alignment.
+DET_INLINE void store(float* to, Floats lanes, int64_t count = kLanes) {
+  if (__builtin_expect(count >= kLanes, 1)) {
+    memcpy(to, &lanes, sizeof lanes);
+    return;
+  }
+#if DET_LANES == 16 && defined(__AVX512F__)
+  _mm512_mask_storeu_ps(to, __mmask16((1u << count) - 1), lanes);
+#else
+  float some[kLanes];
+  memcpy(some, &lanes, sizeof lanes);
+  for (int lane = 0; lane < count; ++lane) memcpy(to + lane, some + lane, 4);
+#endif
+}
+
+DET_INLINE Ints load(const int32_t* from, int64_t count = kLanes) {
+  return bitCast<Ints>(load(reinterpret_cast<const float*>(from), count));
+}
+
+DET_INLINE void store(int32_t* to, Ints lanes, int64_t count = kLanes) {
+  store(reinterpret_cast<float*>(to), bitCast<Floats>(lanes), count);
+}
+
+/// Whether a comparison holds in some lane.
+template <class Mask>
+DET_INLINE bool any(Mask mask) {
+#if DET_LANES == 1
+  return mask;
+#elif DET_LANES == 8 && defined(__AVX2__)
+  return _mm256_movemask_ps(__m256(mask)) != 0;
+#elif DET_LANES == 16 && defined(__AVX512F__)
+  return _mm512_test_epi32_mask(__m512i(mask), __m512i(mask)) != 0;
+#else
+  int32_t some = 0;
+  for (int lane = 0; lane < kLanes; ++lane) some |= mask[lane];
+  return some != 0;
+#endif
+}
+
+/// The largest lane.
+DET_INLINE float largest(Floats lanes) {
+  float values[kLanes];
+  store(values, lanes);
+  for (int lane = 1; lane < kLanes; ++lane) values[0] = maximum(values[0], values[lane]);
+  return values[0];
+}
+
+/// The lanes' sum, in a fixed order.
+DET_INLINE float total(Floats lanes) {
+  float values[kLanes];
+  store(values, lanes);
+  for (int half = kLanes / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane) values[lane] += values[lane + half];
+  }
+  return values[0];
+}
+
+}  // namespace det

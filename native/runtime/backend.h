@@ -1,0 +1,38 @@
+// What the runtime needs from a set of kernels.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "runtime/call.h"
+
+namespace det {
+
+using Kernel = void (*)(const Call&);
+
+struct NamedKernel {
+  const char* name;
+  Kernel run;
+};
+
+/// How one convolution will run, which decides the layout and size of its packed filter.
+struct ConvolutionPlan {
+  /// Opaque to callers, who pass it on as the `algorithm` attribute. Equal values mean equal layouts.
+  int algorithm;
+  int64_t packedBytes;
+};
+
+struct Backend {
+  const char* name;
+  std::span<const NamedKernel> kernels;
+  ConvolutionPlan (*planConvolution)(const Attributes&);
+
+  Kernel find(std::string_view kernel) const {
+    for (const NamedKernel& entry : kernels) {
+      if (kernel == entry.name) return entry.run;
+    }
+    fail("there is no kernel named " + std::string(kernel));
+  }
+};
+
+}  // namespace det

@@ -1,0 +1,22 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const source = (folder: string) => fileURLToPath(new URL(`${folder}/src/index.ts`, import.meta.url));
+
+export default defineConfig({
+  resolve: {
+    alias: {
+      '@det/native': source('native'),
+      '@det/core': source('packages/core'),
+      '@det/models': source('packages/models'),
+      '@det/train': source('packages/train'),
+    },
+  },
+  test: {
+    include: ['{native,packages/*,apps/*}/src/**/*.test.ts'],
+    // The kernels already use every core.
+    fileParallelism: false,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
