@@ -1,0 +1,54 @@
+import type { Box } from '@det/core';
+
+/** One ground-truth object. */
+export interface LabelledObject {
+  /** Index into the data set's `classes`. */
+  classId: number;
+  /** Continuous pixels of the upright image: inside the image, and of positive size. */
+  box: Box;
+  /** The box as the label file gives it, present when `box` was clipped. Metrics score against it. */
+  unclipped?: Box;
+  /** A COCO crowd: a region to ignore rather than an object to find. */
+  crowd: boolean;
+  /** VOC's `difficult` flag: the VOC metrics neither require the object nor punish finding it. */
+  difficult: boolean;
+  /** Square pixels: the label file's own figure (COCO gives the mask's area), else the box's. */
+  area: number;
+}
+
+/** One image with its labels. An image with no objects is background. */
+export interface Sample {
+  /** COCO's image id; in other formats, the image's file name without its extension. */
+  id: string | number;
+  /** Absolute path of the image. */
+  file: string;
+  /** Size of the upright image, in pixels. */
+  width: number;
+  height: number;
+  objects: LabelledObject[];
+}
+
+/** Something in a data set that was dropped, repaired or decided for the user. */
+export interface Problem {
+  file: string;
+  message: string;
+}
+
+export type DatasetFormat = 'coco' | 'voc' | 'yolo';
+
+export interface Dataset {
+  format: DatasetFormat;
+  classes: string[];
+  /** Samples by split: `train`, `val` and `test`, where they exist. */
+  splits: Record<string, Sample[]>;
+  problems: Problem[];
+  /** COCO only: for each split, the class of each category id of its label file. */
+  categoryIds?: Record<string, ReadonlyMap<string, number>>;
+}
+
+/** The samples of one split. Throws an error that lists the splits when there is none of that name. */
+export function selectSplit(dataset: Dataset, name: string): Sample[] {
+  if (Object.hasOwn(dataset.splits, name)) return dataset.splits[name];
+  const names = Object.keys(dataset.splits).join(', ');
+  throw new Error(`The data set has no "${name}" split. Choose one of: ${names}.`);
+}
