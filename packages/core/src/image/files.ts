@@ -1,0 +1,39 @@
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { readFailure } from '../file-failure.ts';
+
+// HEIC, BMP and JPEG XL cannot be decoded. They count so that they are reported rather than skipped.
+const imageExtension = /\.(jpe?g|jfif|png|webp|tiff?|avif|gif|hei[cf]|bmp|jxl)$/i;
+const junkFolders = new Set(['__MACOSX', '@eaDir', '$RECYCLE.BIN']);
+
+/** Whether a file name or path has an image's extension, in any case, and is not a macOS `._*` sidecar. */
+export function isImageName(name: string): boolean {
+  return imageExtension.test(name) && !basename(name).startsWith('._');
+}
+
+async function imagesUnder(folder: string, ancestors: string[]): Promise<string[]> {
+  const real = await realpath(folder);
+  if (ancestors.includes(real)) return [];
+  const found: string[][] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.name.startsWith('.') || junkFolders.has(entry.name)) continue;
+    const path = join(folder, entry.name);
+    // A dangling link stays in the list, so that loading it reports it.
+    const target = entry.isSymbolicLink() ? await stat(path).catch(() => entry) : entry;
+    if (target.isDirectory()) found.push(await imagesUnder(path, [...ancestors, real]));
+    else if (isImageName(entry.name)) found.push([path]);
+  }
+  return found.flat();
+}
+
+/**
+ * The images in `folder` and its subfolders, as paths that start with `folder`, sorted by code unit so
+ * that the order is the same in every locale. Links are followed; hidden and junk entries are skipped.
+ */
+export async function listImages(folder: string): Promise<string[]> {
+  try {
+    return (await imagesUnder(folder, [])).sort();
+  } catch (cause) {
+    throw readFailure(`folder ${(cause as NodeJS.ErrnoException).path ?? folder}`, cause);
+  }
+}

@@ -1,0 +1,26 @@
+/** The most pixels (width × height) that an image may have. A larger one is refused from its header. */
+export const maxImagePixels = 200_000_000;
+
+export const tooManyPixels = `it has more than the limit of ${maxImagePixels / 1e6} megapixels. Shrink it or cut it into tiles.`;
+
+/** Formats that sharp's stock build cannot decode, by their first bytes read as Latin-1. */
+const undecodable: [format: string, signature: RegExp][] = [
+  ['HEIC', /^.{4}ftyp(?:.{4})*?(?:hei[cxms]|hev[cx])/s],
+  ['BMP', /^BM.{4}\0{4}/s],
+  ['JPEG XL', /^(?:\xff\n|.{4}JXL )/s],
+];
+
+/** Why sharp failed on the encoded image `bytes`, and what to do about it. */
+export function explainDecodeFailure(bytes: Uint8Array, failure: Error): string {
+  if (bytes.length === 0) return 'it is empty. Replace or remove it.';
+  if (failure.message.includes('pixel limit')) return tooManyPixels;
+  const start = String.fromCharCode(...bytes.subarray(0, 48));
+  const format = undecodable.find(([, signature]) => signature.test(start))?.[0];
+  if (format) {
+    return `it is in the ${format} format, which det cannot decode. Convert it to JPEG or PNG, for example with ImageMagick: magick INPUT OUTPUT.jpg`;
+  }
+  if (failure.message.includes('unsupported image format')) {
+    return 'it is not a JPEG, PNG, WebP, TIFF, AVIF or GIF image. Convert or remove it.';
+  }
+  return `it is truncated or corrupt (${failure.message.split('\n')[0].trim()}). Replace or remove it.`;
+}

@@ -1,0 +1,153 @@
+import { readFile } from 'node:fs/promises';
+import { inspect, types } from 'node:util';
+import sharp, { type Sharp, type SharpOptions } from 'sharp';
+import { readFailure } from '../file-failure.ts';
+import { explainDecodeFailure, maxImagePixels, tooManyPixels } from './load-failure.ts';
+
+export { maxImagePixels };
+
+/** A size in whole pixels. */
+export interface ImageSize {
+  width: number;
+  height: number;
+}
+
+/** Packed 8-bit RGB, row by row from the top: `data` is `[height, width, 3]`. */
+export interface Pixels extends ImageSize {
+  data: Uint8Array;
+}
+
+/** A file's path, the bytes of an encoded image, or raw pixels. */
+export type ImageInput = string | Uint8Array | Pixels;
+
+/** `width` and `height` are the upright original's. `pixels` covers the same extent, and may be smaller. */
+export interface LoadedImage extends ImageSize {
+  pixels: Pixels;
+}
+
+export interface LoadImageOptions {
+  /**
+   * Maps the upright size to the size that the caller will resize to. An image at least four times as
+   * large each way comes back at twice that size, which saves most of the decoding of a large JPEG.
+   */
+  needed?: (width: number, height: number) => ImageSize;
+}
+
+// libvips's cache pins decoded images in memory and knows a file by its name alone, even once rewritten.
+sharp.cache(false);
+
+const decoding: SharpOptions = {
+  autoOrient: true,
+  limitInputPixels: maxImagePixels,
+  // Many sound camera files draw a warning from libjpeg. Truncation still fails at this level.
+  failOn: 'error',
+  // Published weights were trained on the stored values, and a colour transform is a slow extra pass.
+  ignoreIcc: true,
+};
+
+/** The most that libjpeg shrinks by while decoding. */
+const jpegBlock = 8;
+
+function rawPixelsProblem(input: Pixels): string | undefined {
+  if (!types.isUint8Array(input?.data) && !types.isUint8ClampedArray(input?.data)) {
+    const received = inspect(input, { depth: 1, maxArrayLength: 3, breakLength: Infinity, compact: true });
+    return `expected a path, encoded bytes or { data: Uint8Array, width, height } but received ${received}`;
+  }
+  const { data, width, height } = input;
+  if (![width, height].every((side) => Number.isInteger(side) && side > 0)) {
+    return `expected positive integers for width and height but received ${inspect(width)} and ${inspect(height)}`;
+  }
+  if (width * height > maxImagePixels) return tooManyPixels;
+  if (data.length === width * height * 3) return undefined;
+  const remedy =
+    data.length === width * height * 4 ? 'That is RGBA: drop the alpha channel.' : 'Pass packed RGB.';
+  return `expected ${width * height * 3} bytes for ${width}×${height} RGB pixels but received ${data.length}. ${remedy}`;
+}
+
+/** The size to shrink to while decoding, or nothing where the saving would be small. */
+function shrunkSize({ width, height }: ImageSize, { needed }: LoadImageOptions): ImageSize | undefined {
+  const target = needed?.(width, height);
+  if (!target || width < 4 * target.width || height < 4 * target.height) return undefined;
+  return {
+    width: Math.max(1, Math.ceil(2 * target.width)),
+    height: Math.max(1, Math.ceil(2 * target.height)),
+  };
+}
+
+async function toPixels(image: Sharp, size?: ImageSize): Promise<Pixels> {
+  if (size) image.resize({ ...size, fit: 'fill' });
+  const { data, info } = await image.removeAlpha().raw().toBuffer({ resolveWithObject: true });
+  return { data, width: info.width, height: info.height };
+}
+
+async function loadRaw(input: Pixels, options: LoadImageOptions): Promise<LoadedImage> {
+  const problem = rawPixelsProblem(input);
+  if (problem) throw new Error(`Cannot read image: ${problem}`);
+  const { width, height } = input;
+  const data = new Uint8Array(input.data);
+  const size = shrunkSize(input, options);
+  const pixels = size
+    ? await toPixels(sharp(data, { raw: { width, height, channels: 3 } }), size)
+    : { data, width, height };
+  return { pixels, width, height };
+}
+
+/** A private copy of an encoded image, and a way to run sharp on it that explains any failure. */
+async function openEncoded(input: string | Uint8Array) {
+  const subject = typeof input === 'string' ? `image ${input}` : `image of ${input.length} bytes`;
+  const bytes =
+    typeof input === 'string'
+      ? await readFile(input).catch((cause) => Promise.reject(readFailure(subject, cause)))
+      : new Uint8Array(input);
+  return async <Result>(work: (image: Sharp) => Promise<Result>): Promise<Result> => {
+    try {
+      return await work(sharp(bytes, decoding));
+    } catch (cause) {
+      throw new Error(`Cannot read ${subject}: ${explainDecodeFailure(bytes, cause as Error)}`, { cause });
+    }
+  };
+}
+
+/**
+ * Decodes an image to upright 8-bit RGB. EXIF orientation is applied, alpha is dropped, colour profiles
+ * are ignored, and an animation gives its first frame. Bytes and raw pixels are copied before this
+ * returns, so the caller may reuse its buffer at once.
+ *
+ * @throws If the image is missing, empty, truncated, in an unknown format or over {@link maxImagePixels}.
+ */
+export async function loadImage(input: ImageInput, options: LoadImageOptions = {}): Promise<LoadedImage> {
+  if (typeof input !== 'string' && !types.isUint8Array(input)) return loadRaw(input, options);
+  const decode = await openEncoded(input);
+  const header = options.needed && (await decode((image) => image.metadata()));
+  // sharp's resize premultiplies, which would blacken the transparent pixels that a full decode keeps.
+  const size = header && !header.hasAlpha && shrunkSize(header.autoOrient, options);
+  if (!size) {
+    const pixels = await decode(toPixels);
+    return { pixels, width: pixels.width, height: pixels.height };
+  }
+  const { width, height } = header.autoOrient;
+  // Shrink-on-load drops a JPEG's partial last block, which would shift boxes. A crop turns it off.
+  const ragged = header.format === 'jpeg' && (width % jpegBlock > 0 || height % jpegBlock > 0);
+  const pixels = await decode((image) =>
+    toPixels(ragged ? image.extract({ left: 0, top: 0, width, height }) : image, size),
+  );
+  return { pixels, width, height };
+}
+
+/** The upright size of an image file, from its header alone: a truncated file may pass. */
+export async function probeImage(path: string): Promise<ImageSize> {
+  try {
+    return (await sharp(path, decoding).metadata()).autoOrient;
+  } catch {
+    // Naming the cause takes the file's bytes.
+    const decode = await openEncoded(path);
+    return (await decode((image) => image.metadata())).autoOrient;
+  }
+}
+
+/** Throws what {@link loadImage} would throw for this file, without holding its full-size pixels. */
+export async function checkImage(path: string): Promise<void> {
+  const decode = await openEncoded(path);
+  // A thumbnail depends on every row, so the whole stream is read, and a JPEG decodes at an eighth.
+  await decode((image) => toPixels(image, { width: 16, height: 16 }));
+}
