@@ -1,0 +1,27 @@
+import { mkdtempSync } from 'node:fs';
+import { readdir, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { writeFileAtomically } from './atomic-file.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'det-atomic-'));
+afterAll(() => rm(folder, { recursive: true }));
+
+test('the old file stays whole during a write and after a failed one', async () => {
+  const path = join(folder, 'new', 'file');
+  await writeFileAtomically(path, [Buffer.from('o'), Buffer.from('ld')]);
+  async function* failing() {
+    yield Buffer.from('half');
+    throw new Error(`saw ${await readFile(path)}`);
+  }
+  await expect(writeFileAtomically(path, failing())).rejects.toThrow(/^saw old$/);
+  expect(await readFile(path, 'utf8')).toBe('old');
+  expect(await readdir(join(folder, 'new'))).toEqual(['file']);
+});
+
+test('a file system failure names the destination', async () => {
+  await writeFileAtomically(join(folder, 'plain'), []);
+  const path = join(folder, 'plain', 'file');
+  await expect(writeFileAtomically(path, [])).rejects.toThrow(`Cannot write ${path}`);
+});

@@ -1,0 +1,77 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { loadImage, type Pixels } from '@det/core';
+import fc from 'fast-check';
+import sharp from 'sharp';
+import { expect, onTestFinished, test } from 'vitest';
+import { drawDetections } from './draw.ts';
+import { overlaySvg } from './draw-overlay.ts';
+
+const white = (width: number, height: number) => ({
+  data: new Uint8Array(width * height * 3).fill(255),
+  width,
+  height,
+});
+const colourAt = ({ data, width }: Pixels, x: number, y: number) =>
+  [0, 1, 2].map((c) => data[(y * width + x) * 3 + c]);
+const cat = { label: 'cat', classId: 0, score: 0.9, box: { x1: 20, y1: 30, x2: 100, y2: 80 } };
+
+test('outlines boxes in their class colours on the upright image', async () => {
+  const turned = await sharp(white(100, 240).data, { raw: { width: 100, height: 240, channels: 3 } })
+    .withMetadata({ orientation: 6 })
+    .jpeg()
+    .toBuffer();
+  const dog = { ...cat, classId: 1, box: { x1: 150, y1: 30, x2: 500, y2: 80 } };
+  const { pixels } = await loadImage(await drawDetections(turned, [cat, dog]));
+  expect([pixels.width, pixels.height]).toEqual([240, 100]);
+  expect(colourAt(pixels, 20, 60)).toEqual([0xff, 0x6b, 0x6b]);
+  expect(colourAt(pixels, 239, 60)).toEqual([0x38, 0xbd, 0xf8]);
+  expect(colourAt(pixels, 60, 60)).toEqual([255, 255, 255]);
+});
+
+test('markup and control characters in a name stay text', async () => {
+  const detections = [{ ...cat, label: '<script>&\0\n\ud800\uffff' }];
+  expect(overlaySvg(white(300, 100), detections)).toContain(
+    `>&#60;script&#62;&#38;${'\ufffd'.repeat(4)} 0.90</text>`,
+  );
+  await drawDetections(white(300, 100), detections);
+});
+
+test('any name and box draws on any image, with the caption inside it', async () => {
+  const side = fc.integer({ min: 1, max: 300 });
+  const edge = fc.double({ min: -100, max: 400, noNaN: true });
+  const box = fc.record({ x1: edge, y1: edge, x2: edge, y2: edge });
+  const detection = fc.record({
+    label: fc.string({ unit: 'binary', maxLength: 80, size: 'max' }),
+    classId: fc.nat(),
+    box,
+  });
+  const property = fc.asyncProperty(side, side, fc.array(detection), async (width, height, drawn) => {
+    const detections = drawn.map((fields) => ({ ...fields, score: 0.5 }));
+    const captions = overlaySvg({ width, height }, detections).matchAll(
+      /<rect x="(.*?)" y="(.*?)" width="(.*?)" height="(.*?)"/g,
+    );
+    for (const match of captions) {
+      const [x, y, w, h] = match.slice(1).map(Number);
+      expect(Math.min(x, y, width - x - w, height - y - h)).toBeGreaterThanOrEqual(0);
+    }
+    expect(await loadImage(await drawDetections(white(width, height), detections))).toMatchObject({
+      width,
+      height,
+    });
+  });
+  await fc.assert(property, { seed: 1, numRuns: 30 });
+});
+
+test('writes the format of the extension', async () => {
+  const folder = await mkdtemp(join(tmpdir(), 'det-draw-'));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  const draw = (name: string) => drawDetections(white(120, 90), [cat], join(folder, 'new', name));
+  for (const format of ['png', 'JPEG', 'webp', 'tiff']) {
+    await draw(`a.${format}`);
+    const header = await sharp(join(folder, 'new', `a.${format}`)).metadata();
+    expect(header).toMatchObject({ format: format.toLowerCase(), channels: 3 });
+  }
+  await expect(draw('a.txt')).rejects.toThrow('a.txt: expected a name ending in one of .png');
+});

@@ -1,0 +1,56 @@
+import { extname } from 'node:path';
+import { type ImageInput, loadImage, writeFileAtomically } from '@det/core';
+import sharp, { type Sharp } from 'sharp';
+import { type DrawnDetection, overlaySvg } from './draw-overlay.ts';
+
+export type { DrawnDetection };
+
+type Encoder = (image: Sharp) => Sharp;
+
+// Chroma subsampling would smear thin coloured lines.
+const jpeg: Encoder = (image) => image.jpeg({ quality: 90, chromaSubsampling: '4:4:4' });
+const tiff: Encoder = (image) => image.tiff({ compression: 'lzw' });
+const encoders: Record<string, Encoder> = {
+  '.png': (image) => image.png(),
+  '.jpg': jpeg,
+  '.jpeg': jpeg,
+  '.jfif': jpeg,
+  '.webp': (image) => image.webp({ quality: 90, smartSubsample: true }),
+  '.avif': (image) => image.avif({ quality: 70, effort: 2 }),
+  '.tif': tiff,
+  '.tiff': tiff,
+  '.gif': (image) => image.gif(),
+};
+
+/**
+ * Draws each detection's box, in pixels of the upright image, with its label and score.
+ *
+ * @param file Where to write the picture, in the format of the extension. Its folder is created.
+ * @returns The encoded picture: a PNG, unless `file` names another format.
+ */
+export async function drawDetections(
+  input: ImageInput,
+  detections: readonly DrawnDetection[],
+  file?: string,
+): Promise<Uint8Array> {
+  const encode = encoders[file === undefined ? '.png' : extname(file).toLowerCase()];
+  if (!encode) {
+    throw new Error(
+      `Cannot write ${file}: expected a name ending in one of ${Object.keys(encoders).join(', ')}`,
+    );
+  }
+  const { pixels, width, height } = await loadImage(input);
+  const picture = sharp(pixels.data, { raw: { width, height, channels: 3 } })
+    .composite([{ input: Buffer.from(overlaySvg(pixels, detections)), left: 0, top: 0 }])
+    .removeAlpha();
+  const bytes = await encode(picture)
+    .toBuffer()
+    .catch((cause: Error) => {
+      throw new Error(
+        `Cannot draw ${file ?? 'the detections'}: ${cause.message}. Try a smaller image or PNG.`,
+        { cause },
+      );
+    });
+  if (file !== undefined) await writeFileAtomically(file, [bytes]);
+  return bytes;
+}
