@@ -26,6 +26,8 @@ export interface Sample {
   width: number;
   height: number;
   objects: LabelledObject[];
+  /** Absolute path of the file that the labels came from. */
+  labelFile?: string;
 }
 
 /** Something in a data set that was dropped, repaired or decided for the user. */
@@ -42,13 +44,16 @@ export interface Dataset {
   /** Samples by split: `train`, `val` and `test`, where they exist. */
   splits: Record<string, Sample[]>;
   problems: Problem[];
-  /** COCO only: for each split, the class of each category id of its label file. */
-  categoryIds?: Record<string, ReadonlyMap<string, number>>;
+  /** True when the labels had no validation split, so that `val` was drawn from the training images. */
+  seededSplit?: boolean;
+  /** COCO only: for each label file, the class of each of its category ids. */
+  categoryIds?: ReadonlyMap<string, ReadonlyMap<string, number>>;
 }
 
-/** The samples of one split. Throws an error that lists the splits when there is none of that name. */
+/** The samples of one split, or of every split for `all`. An unknown name is an error that lists the splits. */
 export function selectSplit(dataset: Dataset, name: string): Sample[] {
   if (Object.hasOwn(dataset.splits, name)) return dataset.splits[name];
+  if (name === 'all') return [...new Set(Object.values(dataset.splits).flat())];
   const names = Object.keys(dataset.splits).join(', ');
-  throw new Error(`The data set has no "${name}" split. Choose one of: ${names}.`);
+  throw new Error(`The data set has no "${name}" split. Choose one of: ${names}, all.`);
 }

@@ -1,0 +1,94 @@
+import { basename } from 'node:path';
+import { type Box, probeImage } from '@det/core';
+import type { LabelledObject, Problem, Sample } from './dataset.ts';
+import { imageProblem } from './image-checks.ts';
+import type { LabelFormat, StatedImage, StatedObject } from './labels.ts';
+
+type Size = Pick<Sample, 'width' | 'height'>;
+
+/** Pixels. Rounding and VOC's origin put many sound boxes this far past the edge, which is not worth a report. */
+const QUIET_OVERHANG = 1;
+
+/** The image's own size, or the stated one when the image cannot be read. */
+async function findSize(image: StatedImage, problems: Problem[]): Promise<Size | undefined> {
+  const { file, labelFile = file, width = 0, height = 0 } = image;
+  const stated = width > 0 && height > 0 ? { width, height } : undefined;
+  if (image.missing) return stated;
+  let actual: Size;
+  try {
+    actual = await probeImage(file);
+  } catch (error) {
+    problems.push(imageProblem(file, error));
+    return stated;
+  }
+  if (stated && (width !== actual.width || height !== actual.height)) {
+    const cause =
+      width === actual.height && height === actual.width
+        ? 'that size turned by 90°; the labels may ignore its EXIF orientation'
+        : 'another size; it may have been resized after labelling';
+    const sizes = `${width}×${height} for ${basename(file)}, but the upright image is ${actual.width}×${actual.height}`;
+    problems.push({ file: labelFile, message: `the labels give ${sizes}, ${cause}` });
+  }
+  return actual;
+}
+
+function cleanObject(
+  { classId, box: written, crowd = false, difficult = false, area }: StatedObject,
+  { width, height }: Size,
+  units: LabelFormat['units'],
+  report: (message: string) => void,
+): LabelledObject | undefined {
+  const [scaleX, scaleY] = units === 'fractions' ? [width, height] : [1, 1];
+  const whole: Box = {
+    x1: Math.min(written.x1, written.x2) * scaleX,
+    y1: Math.min(written.y1, written.y2) * scaleY,
+    x2: Math.max(written.x1, written.x2) * scaleX,
+    y2: Math.max(written.y1, written.y2) * scaleY,
+  };
+  const box: Box = {
+    x1: Math.max(whole.x1, 0),
+    y1: Math.max(whole.y1, 0),
+    x2: Math.min(whole.x2, width),
+    y2: Math.min(whole.y2, height),
+  };
+  const wholeArea = (whole.x2 - whole.x1) * (whole.y2 - whole.y1);
+  if (!(box.x2 > box.x1 && box.y2 > box.y1)) {
+    const cause = wholeArea > 0 ? `lies outside the ${width}×${height} image` : 'has no size';
+    report(`the box ${cause}, so it is dropped`);
+    return undefined;
+  }
+  if (written.x1 > written.x2 || written.y1 > written.y2) {
+    report("the box's corners are swapped, so they are put in order");
+  }
+  const overhang = Math.max(-whole.x1, -whole.y1, whole.x2 - width, whole.y2 - height);
+  if (overhang > QUIET_OVERHANG) {
+    report(`the box reaches ${overhang.toFixed(1)} pixels past the edge, so it is clipped`);
+  }
+  const object = { classId, box, crowd, difficult, area: area && area > 0 ? area : wholeArea };
+  return overhang > 0 ? { ...object, unclipped: whole } : object;
+}
+
+/**
+ * Turns what a label file states into a sample whose boxes are in pixels, ordered, inside the image and of
+ * positive size, and says what that took. There is no sample when the image's size cannot be known.
+ */
+export async function cleanImage(
+  image: StatedImage,
+  format: LabelFormat,
+): Promise<{ sample?: Sample; problems: Problem[] }> {
+  const { id, file, labelFile } = image;
+  const problems: Problem[] = [];
+  const size = await findSize(image, problems);
+  if (!size) return { problems: [...problems, { file, message: 'its size is unknown, so it is left out' }] };
+  const objects: LabelledObject[] = [];
+  for (const stated of image.objects) {
+    const object = cleanObject(stated, size, format.units, (message) =>
+      problems.push({
+        file: labelFile ?? file,
+        message: `${format.position} ${stated.position}: ${message}`,
+      }),
+    );
+    if (object) objects.push(object);
+  }
+  return { sample: { id, file, width: size.width, height: size.height, objects, labelFile }, problems };
+}

@@ -1,0 +1,126 @@
+import { basename, dirname, extname, relative, resolve } from 'node:path';
+import pMap from 'p-map';
+import { type CocoFile, readCocoFile, toCorners } from './coco-file.ts';
+import type { Problem } from './dataset.ts';
+import { FileIndex } from './file-index.ts';
+import type { LabelFormat, StatedImage } from './labels.ts';
+import { SPLIT_NAMES, type SplitName, splitOfPath, withoutRepeatedTrainval } from './split-names.ts';
+import { FILE_CONCURRENCY, type Survey, withExtension } from './survey.ts';
+import { startMatches } from './text.ts';
+
+const COCO_LIST = /"(images|annotations|categories)"\s*:\s*\[/;
+
+async function findLabelFiles({ entry, documents }: Survey): Promise<string[]> {
+  if (entry) return extname(entry).toLowerCase() === '.json' ? [entry] : [];
+  const candidates = withExtension(documents, '.json');
+  const matches = await pMap(candidates, (file) => startMatches(file, COCO_LIST), {
+    concurrency: FILE_CONCURRENCY,
+  });
+  // COCO's own download has captions and keypoints of the same images beside the instances.
+  const isOtherTask = (file: string) => /^(captions|person_keypoints|panoptic|stuff)_/.test(basename(file));
+  const files = candidates.filter((_, index) => matches[index]);
+  return withoutRepeatedTrainval(
+    files.every(isOtherTask) ? files : files.filter((file) => !isOtherTask(file)),
+  );
+}
+
+function repeatedId(file: string, kind: string, id: string | number): Error {
+  return new Error(`${file}: two ${kind} have the id ${id}. Give each its own id.`);
+}
+
+/** The class of each category id. Classes match by name, and new names are added to `classes`. */
+function mapCategories(file: string, { categories }: CocoFile, classes: Map<string, number>) {
+  const classIds = new Map<string, number>();
+  for (const { id, name } of categories) {
+    const classId = classes.get(name) ?? classes.size;
+    classes.set(name, classId);
+    if ((classIds.get(String(id)) ?? classId) !== classId) throw repeatedId(file, 'categories', id);
+    classIds.set(String(id), classId);
+  }
+  return classIds;
+}
+
+function locateImages(labelFile: string, content: CocoFile, index: FileIndex, split?: SplitName) {
+  const images = new Map<string, StatedImage>();
+  for (const { id, file_name, coco_url, width, height } of content.images) {
+    if (images.has(String(id))) throw repeatedId(labelFile, 'images', id);
+    const name = file_name || coco_url || String(id);
+    const found = index.find(name, labelFile, split);
+    images.set(String(id), {
+      id,
+      file: found ?? resolve(dirname(labelFile), name),
+      missing: !found,
+      labelFile,
+      splits: split ? [split] : [],
+      width: width ?? undefined,
+      height: height ?? undefined,
+      objects: [],
+    });
+  }
+  return images;
+}
+
+function addObjects(
+  file: string,
+  { annotations }: CocoFile,
+  images: ReadonlyMap<string, StatedImage>,
+  classIds: ReadonlyMap<string, number>,
+  problems: Problem[],
+): void {
+  for (const [index, { id, image_id, category_id, bbox, area, iscrowd }] of annotations.entries()) {
+    const position = id ?? `at index ${index}`;
+    const classId = classIds.get(String(category_id));
+    if (classId === undefined) {
+      throw new Error(
+        `${file}: annotation ${position} has category_id ${category_id}, which "categories" does not list. ` +
+          'Add the category or correct the id.',
+      );
+    }
+    const image = images.get(String(image_id));
+    if (image && bbox?.length) {
+      const box = toCorners(bbox);
+      image.objects.push({
+        classId,
+        box,
+        position,
+        crowd: Boolean(iscrowd),
+        area: area || bbox[2] * bbox[3],
+      });
+    } else {
+      const cause = image ? 'it has no bbox' : `"images" does not list its image_id ${image_id}`;
+      problems.push({ file, message: `annotation ${position}: ${cause}, so it is dropped` });
+    }
+  }
+}
+
+/** COCO: one JSON file for each split, which its name or folder gives. */
+export const coco: LabelFormat = {
+  description: 'COCO (a .json file with "images", "annotations" and "categories")',
+  position: 'annotation',
+  units: 'pixels',
+
+  recognises: async (survey) => (await findLabelFiles(survey)).length > 0,
+
+  async read(survey, problems) {
+    const index = new FileIndex(survey.root, survey.images, 'name');
+    const splitOf = (file: string) => splitOfPath(relative(survey.root, file));
+    // The training file goes first, so that its order of classes is the data set's.
+    const place = (file: string) => SPLIT_NAMES.indexOf(splitOf(file) ?? 'test');
+    const classes = new Map<string, number>();
+    const categoryIds = new Map<string, Map<string, number>>();
+    const images: StatedImage[][] = [];
+    for (const file of (await findLabelFiles(survey)).sort((a, b) => place(a) - place(b))) {
+      const content = await readCocoFile(file);
+      if (content.images.length === 0 || content.annotations.length === 0) {
+        problems.push({ file, message: 'it has no "images" or no "annotations", so it is left out' });
+        continue;
+      }
+      const classIds = mapCategories(file, content, classes);
+      const located = locateImages(file, content, index, splitOf(file));
+      addObjects(file, content, located, classIds, problems);
+      categoryIds.set(file, classIds);
+      images.push([...located.values()]);
+    }
+    return { classes: [...classes.keys()], images: images.flat(), categoryIds };
+  },
+};

@@ -1,0 +1,25 @@
+import { z } from 'zod';
+
+const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+
+/** The number that the whole text spells, or NaN. `parseFloat` would read "0,54" as 0, and `Number` "" as 0. */
+export function parseDecimal(text: string): number {
+  const value = DECIMAL.test(text) ? Number(text) : Number.NaN;
+  return Number.isFinite(value) ? value : Number.NaN;
+}
+
+/** What a text that `parseDecimal` refused should have been. */
+export function expectedDecimal(text: string): string {
+  return text.includes(',') ? 'a number with a decimal point and no comma' : 'a number';
+}
+
+/** A number written as text. */
+export const decimalText = z
+  .string()
+  .refine((text) => !Number.isNaN(parseDecimal(text)), {
+    error: ({ input }) => expectedDecimal(String(input)),
+  })
+  .transform(Number);
+
+/** A class name, trimmed and in one Unicode form, so that names from different computers compare equal. */
+export const className = z.string().trim().min(1).normalize('NFC');

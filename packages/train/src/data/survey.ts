@@ -1,0 +1,57 @@
+import { stat } from 'node:fs/promises';
+import { basename, dirname, extname, parse, resolve } from 'node:path';
+import { listImages } from '@det/core';
+import { glob } from 'tinyglobby';
+
+/** How many files are open at a time. */
+export const FILE_CONCURRENCY = 16;
+
+/** The files of a data set, as absolute paths in a fixed order. */
+export interface Survey {
+  root: string;
+  /** The file that the user named, when it was not a folder. */
+  entry?: string;
+  /** The files that may hold labels, class names or lists of images. */
+  documents: string[];
+  images: string[];
+}
+
+/** A file's name without its extension. */
+export function stemOf(file: string): string {
+  return parse(file).name;
+}
+
+/** The files with one of the extensions, given in lower case with their dots. */
+export function withExtension(files: readonly string[], ...extensions: string[]): string[] {
+  return files.filter((file) => extensions.includes(extname(file).toLowerCase()));
+}
+
+/** The label-like files under a folder, without hidden ones. */
+export async function listDocuments(folder: string): Promise<string[]> {
+  const files = await glob('**/*.{json,xml,txt,yaml,yml,data,names,labels}', {
+    cwd: folder,
+    caseSensitiveMatch: false,
+    ignore: ['**/node_modules/**', '**/__MACOSX/**', '**/@eaDir/**'],
+  });
+  return files.map((file) => resolve(folder, file)).sort();
+}
+
+/** Lists the data set at `path`, a folder or a file in it. `imageFolder` replaces the search for images. */
+export async function surveyDataset(path: string, imageFolder?: string): Promise<Survey> {
+  const target = resolve(path);
+  const status = await stat(target).catch((cause: NodeJS.ErrnoException) => {
+    const reason = cause.code === 'ENOENT' ? 'there is no such file or folder' : cause.message;
+    throw new Error(`${path}: ${reason}. Give a data set's folder, its COCO file or its data.yaml.`, {
+      cause,
+    });
+  });
+  const entry = status.isDirectory() ? undefined : target;
+  const folder = entry ? dirname(entry) : target;
+  // A folder of labels has its images next to it, not inside it.
+  const root = entry && /^(annotations?|labels?)$/i.test(basename(folder)) ? dirname(folder) : folder;
+  const [documents, images] = await Promise.all([
+    listDocuments(root),
+    listImages(resolve(imageFolder ?? root)),
+  ]);
+  return { root, entry, documents, images };
+}

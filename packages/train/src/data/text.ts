@@ -1,0 +1,76 @@
+import { createReadStream } from 'node:fs';
+import { open, readFile } from 'node:fs/promises';
+
+const HEAD_BYTES = 65_536;
+
+function unreadable(file: string, cause: unknown): Error {
+  const { code, message } = cause as NodeJS.ErrnoException;
+  if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+    return new Error(`${file}: this is not UTF-8 text. Save it with the UTF-8 encoding.`, { cause });
+  }
+  return new Error(`${file}: cannot be read (${message}). Check the path and its permissions.`, { cause });
+}
+
+/** The error for a file that a parser of `syntax` refused. */
+export function syntaxError(file: string, syntax: string, cause: unknown): Error {
+  const [reason] = (cause as Error).message.split('\n');
+  return new Error(`${file}: this is not valid ${syntax} (${reason}). Repair it or export it again.`, {
+    cause,
+  });
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** A UTF-8 file's text, without its byte-order mark. */
+export async function readText(file: string): Promise<string> {
+  try {
+    return utf8.decode(await readFile(file));
+  } catch (cause) {
+    throw unreadable(file, cause);
+  }
+}
+
+/** The same text as `readText` gives, in pieces. */
+export async function* streamText(file: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  try {
+    for await (const chunk of createReadStream(file)) yield decoder.decode(chunk, { stream: true });
+  } catch (cause) {
+    throw unreadable(file, cause);
+  }
+}
+
+/** Reads a file through a parser of `syntax`, and names the file when the parser refuses it. */
+export async function parseFile(file: string, syntax: string, parse: (text: string) => unknown) {
+  const text = await readText(file);
+  try {
+    return parse(text);
+  } catch (cause) {
+    throw syntaxError(file, syntax, cause);
+  }
+}
+
+/** The lines that are not blank, trimmed, with their numbers from 1. */
+export async function readLines(file: string): Promise<{ text: string; line: number }[]> {
+  return (await readText(file))
+    .split(/\r*\n|\r/)
+    .map((text, index) => ({ text: text.trim(), line: index + 1 }))
+    .filter(({ text }) => text !== '');
+}
+
+/** Whether the ASCII characters at the start of a file match a pattern; for telling what a file is for. */
+export async function startMatches(file: string, pattern: RegExp): Promise<boolean> {
+  try {
+    const handle = await open(file);
+    const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES)).finally(() => handle.close());
+    return pattern.test(buffer.toString('latin1', 0, bytesRead).replace(/[^\t-~]/g, ''));
+  } catch (cause) {
+    throw unreadable(file, cause);
+  }
+}
+
+/** Whether `startMatches` holds for any of the files. It stops at the first. */
+export async function anyStartMatches(files: readonly string[], pattern: RegExp): Promise<boolean> {
+  for (const file of files) if (await startMatches(file, pattern)) return true;
+  return false;
+}

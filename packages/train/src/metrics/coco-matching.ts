@@ -1,0 +1,101 @@
+import type { LabelledObject } from '../data/dataset.ts';
+import type { Geometry } from './geometry.ts';
+import type { Outcomes } from './precision-curve.ts';
+import type { Group, Ranking } from './ranking.ts';
+
+/** Square pixels; both ends belong to the range. */
+export type AreaRange = readonly [least: number, most: number];
+
+const contains = (range: AreaRange, area: number) => area >= range[0] && area <= range[1];
+
+/** Whether an object has to be found when scoring this size range. */
+export function isRequired(object: LabelledObject, range: AreaRange): boolean {
+  return !object.crowd && contains(range, object.area);
+}
+
+/** A detection, and the objects that it overlaps enough to match at some threshold. */
+interface Candidates {
+  detection: number;
+  objects: number[];
+  overlaps: number[];
+}
+
+/** Most detections overlap nothing. Setting them aside once spares every threshold and size range the work. */
+function findCandidates(groups: readonly Group[], geometry: Geometry, leastOverlap: number): Candidates[] {
+  const all: Candidates[] = [];
+  for (const group of groups) {
+    for (const detection of group.detections) {
+      let candidates: Candidates | undefined;
+      for (const object of group.objects) {
+        const overlap = geometry.overlap(detection, object);
+        if (overlap < leastOverlap) continue;
+        candidates ??= { detection, objects: [], overlaps: [] };
+        candidates.objects.push(object);
+        candidates.overlaps.push(overlap);
+      }
+      if (candidates) all.push(candidates);
+    }
+  }
+  return all;
+}
+
+/** The best free object, or −1. A required object beats any ignored one, and the later of two equals wins. */
+function bestMatch(
+  { objects, overlaps }: Candidates,
+  threshold: number,
+  bit: number,
+  taken: Uint16Array,
+  required: Uint8Array,
+): number {
+  let best = -1;
+  let bestOverlap = 0;
+  let bestRequired = 0;
+  for (let index = 0; index < objects.length; index++) {
+    const object = objects[index];
+    if (overlaps[index] < threshold || taken[object] & bit || required[object] < bestRequired) continue;
+    if (required[object] === bestRequired && overlaps[index] < bestOverlap) continue;
+    best = object;
+    bestOverlap = overlaps[index];
+    bestRequired = required[object];
+  }
+  return best;
+}
+
+/**
+ * COCO's greedy matching at up to 16 IoU thresholds; the result has one entry for each size range.
+ * A detection is ignored when it matches an ignored object, or matches nothing and is outside the range.
+ */
+export function matchCoco(
+  ranking: Ranking,
+  geometry: Geometry,
+  thresholds: readonly number[],
+  ranges: readonly AreaRange[],
+): Outcomes[] {
+  const { objects, groups } = ranking;
+  const { detectionAreas } = geometry;
+  // The cap lets identical shapes match at a threshold of 1 despite rounding.
+  const capped = thresholds.map((threshold) => Math.min(threshold, 1 - 1e-10));
+  const allCandidates = findCandidates(groups, geometry, Math.min(...capped));
+  return ranges.map((range) => {
+    const required = Uint8Array.from(objects, (object) => Number(isRequired(object, range)));
+    const taken = new Uint16Array(objects.length);
+    const hits = new Uint16Array(detectionAreas.length);
+    const ignored = new Uint16Array(detectionAreas.length);
+    for (let detection = 0; detection < ignored.length; detection++) {
+      if (!contains(range, detectionAreas[detection])) ignored[detection] = 0xffff;
+    }
+    for (const candidates of allCandidates) {
+      const { detection } = candidates;
+      for (let index = 0; index < capped.length; index++) {
+        const bit = 1 << index;
+        const object = bestMatch(candidates, capped[index], bit, taken, required);
+        if (object < 0) continue;
+        if (!objects[object].crowd) taken[object] |= bit;
+        if (required[object]) hits[detection] |= bit;
+        else ignored[detection] |= bit;
+      }
+      ignored[detection] &= ~hits[detection];
+    }
+    return { hits, ignored };
+  });
+}

@@ -1,0 +1,73 @@
+import { type AreaRange, isRequired, matchCoco } from './coco-matching.ts';
+import type { Geometry } from './geometry.ts';
+import { type ClassFigures, mean, precisionFigures } from './metrics.ts';
+import { meanPrecisionAt, type Outcomes, precisionCurve } from './precision-curve.ts';
+import { countByClass, type Ranking } from './ranking.ts';
+
+/** Rounds as NumPy does, which decides the overlaps and recalls that fall exactly on a level. */
+function linspace(first: number, last: number, count: number): number[] {
+  const step = (last - first) / (count - 1);
+  return Array.from({ length: count }, (_, index) => (index === count - 1 ? last : index * step + first));
+}
+
+const IOU_THRESHOLDS = linspace(0.5, 0.95, 10);
+const RECALL_LEVELS = linspace(0, 1, 101);
+/** All, small, medium and large. */
+const AREA_RANGES: readonly AreaRange[] = [
+  [0, 1e10],
+  [0, 32 ** 2],
+  [32 ** 2, 96 ** 2],
+  [96 ** 2, 1e10],
+];
+
+/** A class's hits, summed over the thresholds, among its best `limit` detections in each image. */
+function countHits({ classStarts, ranks }: Ranking, { hits }: Outcomes, classId: number, limit: number) {
+  let count = 0;
+  for (let detection = classStarts[classId]; detection < classStarts[classId + 1]; detection++) {
+    if (ranks[detection] >= limit) continue;
+    for (let bits = hits[detection]; bits !== 0; bits &= bits - 1) count++;
+  }
+  return count;
+}
+
+/** COCO's twelve figures for each class, over IoU 0.50 to 0.95 or at the single threshold `iou`. */
+export function scoreCoco(
+  ranking: Ranking,
+  geometry: Geometry,
+  classes: readonly string[],
+  iou?: number,
+): ClassFigures[] {
+  const thresholds = iou === undefined ? IOU_THRESHOLDS : [iou];
+  const outcomes = matchCoco(ranking, geometry, thresholds, AREA_RANGES);
+  const counts = AREA_RANGES.map((range) => countByClass(ranking, (object) => isRequired(object, range)));
+  return classes.map((name, classId) => {
+    const [all, small, medium, large] = outcomes.map((outcome, range) => {
+      const objects = counts[range][classId];
+      const curves =
+        objects === 0 ? [] : thresholds.map((_, index) => precisionCurve(ranking, outcome, classId, index));
+      return {
+        objects,
+        precisions: curves.map((curve) => meanPrecisionAt(RECALL_LEVELS, curve, objects)),
+        recall: mean(curves.map((curve) => curve.length / objects)),
+      };
+    });
+    const recallWithin = (limit: number) =>
+      all.objects === 0
+        ? null
+        : countHits(ranking, outcomes[0], classId, limit) / (all.objects * thresholds.length);
+    return {
+      name,
+      objects: all.objects,
+      ...precisionFigures(thresholds, all.precisions),
+      apSmall: mean(small.precisions),
+      apMedium: mean(medium.precisions),
+      apLarge: mean(large.precisions),
+      ar1: recallWithin(1),
+      ar10: recallWithin(10),
+      ar100: all.recall,
+      arSmall: small.recall,
+      arMedium: medium.recall,
+      arLarge: large.recall,
+    };
+  });
+}

@@ -1,0 +1,100 @@
+import { parseOptions } from '@det/core';
+import { z } from 'zod';
+import type { Sample } from '../data/dataset.ts';
+
+import { scoreCoco } from './coco.ts';
+import { boxGeometry } from './geometry.ts';
+import { type Figures, type Metrics, mean, NO_FIGURES, type ScoredBox } from './metrics.ts';
+import { rankDetections } from './ranking.ts';
+import { scoreVoc } from './voc.ts';
+
+export const METRIC_NAMES = ['coco', 'voc', 'voc07'] as const;
+export type MetricName = (typeof METRIC_NAMES)[number];
+
+const COCO_DETECTION_LIMIT = 100;
+
+export interface ScoreOptions {
+  /** The data set's class names, which every `classId` indexes. */
+  classes: readonly string[];
+  /** `coco` (the default), `voc` (all points) or `voc07` (11 points). */
+  metric?: MetricName;
+  /** One IoU threshold in (0, 1], in place of COCO's ten or VOC's 0.5. */
+  iou?: number;
+  /** The most detections of one class in one image that count. Default: 100 for COCO, all for VOC. */
+  maxDetections?: number;
+}
+
+const scoreOptions = z.object({
+  classes: z.array(z.string()),
+  metric: z.enum(METRIC_NAMES).default('coco'),
+  iou: z.number().gt(0).max(1).optional(),
+  maxDetections: z.int().min(1).optional(),
+});
+
+function checkInputs(samples: readonly Sample[], detections: readonly ScoredBox[][], classCount: number) {
+  if (detections.length !== samples.length) {
+    throw new Error(
+      `scoreDetections: got ${detections.length} lists of detections for ${samples.length} samples. ` +
+        'Pass one list for each sample, empty where nothing was found.',
+    );
+  }
+  for (const [index, { file, objects }] of samples.entries()) {
+    const checkClass = ({ classId }: { classId: number }) => {
+      if (Number.isInteger(classId) && classId >= 0 && classId < classCount) return;
+      throw new Error(
+        `scoreDetections: ${file} has class ${classId}, but there are ${classCount} classes. ` +
+          "Number objects and detections by the data set's classes, from 0.",
+      );
+    };
+    objects.forEach(checkClass);
+    for (const detection of detections[index]) {
+      checkClass(detection);
+      const { score, box } = detection;
+      if (Number.isFinite(score + box.x1 + box.y1 + box.x2 + box.y2)) continue;
+      throw new Error(
+        `scoreDetections: a detection in ${file} has a score or corner that is not a finite number. ` +
+          'Check the model that made it.',
+      );
+    }
+  }
+}
+
+/**
+ * Scores boxes against the samples' labels. `detections` has one list for each sample, in any order of score,
+ * with boxes in pixels of the upright image. Figures are fractions, and null where undefined.
+ */
+export function scoreDetections(
+  samples: readonly Sample[],
+  detections: readonly ScoredBox[][],
+  options: ScoreOptions,
+): Metrics {
+  const { classes, metric, iou, maxDetections } = parseOptions(scoreOptions, options, 'scoreDetections');
+  checkInputs(samples, detections, classes.length);
+  const isCoco = metric === 'coco';
+  const limit = maxDetections ?? (isCoco ? COCO_DETECTION_LIMIT : Number.POSITIVE_INFINITY);
+  const ranking = rankDetections(samples, detections, classes.length, limit);
+  const geometry = boxGeometry(ranking, !isCoco);
+  const perClass = isCoco
+    ? scoreCoco(ranking, geometry, classes, iou)
+    : scoreVoc(ranking, geometry, classes, { iou, elevenPoint: metric === 'voc07' });
+  const box = { ...NO_FIGURES };
+  for (const key of Object.keys(box) as (keyof Figures)[]) {
+    box[key] = mean(perClass.map((figures) => figures[key]));
+  }
+  return { box, classes: perClass };
+}
+
+/** A warning when some image has more objects than a limit of `maxDetections` an image lets a model find. */
+export function detectionLimitWarning(
+  samples: readonly Sample[],
+  maxDetections = COCO_DETECTION_LIMIT,
+): string | undefined {
+  const counts = samples.map(({ objects }) => objects.filter((object) => !object.crowd).length);
+  const over = counts.filter((count) => count > maxDetections);
+  if (over.length === 0) return undefined;
+  const most = over.reduce((a, b) => Math.max(a, b));
+  return (
+    `The labels exceed the limit of ${maxDetections} detections in ${over.length} of ${samples.length} ` +
+    `images, which lowers the score. Raise the limit to at least ${most}.`
+  );
+}

@@ -1,0 +1,131 @@
+"""Generates COCO labels and detections, and scores them with pycocotools.
+
+    python tools/metrics_fixtures.py
+        rewrites the fixtures of packages/train/src/metrics
+    python tools/metrics_fixtures.py --out DIR --images 5000 --classes 80 --detections 100
+        writes a large case, with pycocotools' times, for tools/bench-metrics.mjs
+"""
+
+import argparse
+import contextlib
+import io
+import json
+import random
+import time
+from pathlib import Path
+
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+FIXTURES = Path(__file__).parent.parent / "packages/train/src/metrics/fixtures"
+WIDTH, HEIGHT = 320, 240
+
+
+def random_box(rng):
+    """Sides often lie on a size range's border, and boxes may reach past the right and bottom edges."""
+    if rng.random() < 0.2:
+        width = height = rng.choice([32, 96])
+    else:
+        width, height = (rng.randint(2, rng.choice([8, 20, 45])) * 4 for _ in range(2))
+    return [round(rng.uniform(0, WIDTH - 40), 1), rng.randrange(0, HEIGHT - 40, 4), width, height]
+
+
+def nearby_box(rng, box):
+    """Some overlap `box` by exactly a threshold."""
+    x, y, width, height = box
+    if rng.random() < 0.3:
+        return [x, y, width, height * rng.choice([0.5, 0.75, 1])]
+    spread = rng.choice([0.03, 0.1, 0.25])
+    sides = [width, height, width, height]
+    return [round(value + side * rng.uniform(-spread, spread), 2) for value, side in zip(box, sides)]
+
+
+def generate(image_count, class_count, detection_count):
+    """Ids have gaps and no order, scores tie, and the last class has no objects."""
+    rng = random.Random(0)
+    category_ids = [3 * index for index in range(class_count)]
+    images, annotations, results = [], [], []
+    for image_id in rng.sample(range(10 * image_count), image_count):
+        images.append({"id": image_id, "file_name": f"{image_id}.jpg", "width": WIDTH, "height": HEIGHT})
+        present = rng.choices(category_ids[:-1], k=3)
+        objects = []
+        for _ in range(rng.randint(0, 14)):
+            box = nearby_box(rng, objects[-1]["bbox"]) if objects and rng.random() < 0.3 else random_box(rng)
+            box[0], box[1] = min(box[0], WIDTH - 1), min(box[1], HEIGHT - 1)
+            objects.append({
+                "id": len(annotations) + len(objects) + 1,
+                "image_id": image_id,
+                "category_id": rng.choice(present),
+                "bbox": box,
+                "area": round(box[2] * box[3] * rng.choice([1, 0.6]), 2),
+                "iscrowd": int(rng.random() < 0.1),
+            })
+        annotations += objects
+        for _ in range(detection_count):
+            if objects and rng.random() < 0.4:
+                target = rng.choice(objects)
+                category_id, box = target["category_id"], nearby_box(rng, target["bbox"])
+                score = rng.uniform(0.2, 1)
+            else:
+                category_id, box, score = rng.choice(category_ids), random_box(rng), rng.uniform(0, 0.7)
+            score = round(score, rng.choice([1, 6]))
+            results.append({"image_id": image_id, "category_id": category_id, "bbox": box, "score": score})
+    categories = [{"id": id, "name": f"class {id}"} for id in category_ids]
+    return {"info": {}, "images": images, "annotations": annotations, "categories": categories}, results
+
+
+def mean_defined(values):
+    defined = values[values > -1]
+    return float(defined.mean()) if defined.size else None
+
+
+def score(labels_file, results_file, limit):
+    """The twelve figures and each class's AP. `summarize` is of no use here: it fixes AP's limit at 100."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        start = time.perf_counter()
+        labels = COCO(labels_file)
+        evaluation = COCOeval(labels, labels.loadRes(str(results_file)), "bbox")
+        evaluation.params.maxDets = [1, 10, limit]
+        loaded = time.perf_counter()
+        evaluation.evaluate()
+        evaluation.accumulate()
+        seconds = {"load": loaded - start, "score": time.perf_counter() - loaded}
+    precision, recall = evaluation.eval["precision"][..., 2], evaluation.eval["recall"]
+    sizes = {"Small": 1, "Medium": 2, "Large": 3}
+    box = {
+        "ap": precision[..., 0],
+        "ap50": precision[0, ..., 0],
+        "ap75": precision[5, ..., 0],
+        **{f"ap{name}": precision[..., size] for name, size in sizes.items()},
+        **{name: recall[..., 0, index] for index, name in enumerate(["ar1", "ar10", "ar100"])},
+        **{f"ar{name}": recall[..., size, 2] for name, size in sizes.items()},
+    }
+    classes = [mean_defined(precision[:, :, index, 0]) for index in range(precision.shape[2])]
+    figures = {name: mean_defined(values) for name, values in box.items()}
+    return {"maxDetections": limit, "box": figures, "classes": classes}, seconds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--out", type=Path, default=FIXTURES)
+    parser.add_argument("--images", type=int, default=16)
+    parser.add_argument("--classes", type=int, default=4)
+    parser.add_argument("--detections", type=int, default=36, help="for each image")
+    options = parser.parse_args()
+
+    def write(name, value):
+        (options.out / name).write_text(json.dumps(value, separators=(",", ":")) + "\n")
+        return options.out / name
+
+    options.out.mkdir(parents=True, exist_ok=True)
+    labels, results = generate(options.images, options.classes, options.detections)
+    files = write("instances_val.json", labels), write("results.json", results)
+    if options.out == FIXTURES:
+        write("expected.json", [score(*files, limit)[0] for limit in (100, 11)])
+    else:
+        expected, seconds = score(*files, 100)
+        write("expected.json", [{**expected, "seconds": seconds}])
+
+
+if __name__ == "__main__":
+    main()
