@@ -22,5 +22,5 @@ export function explainDecodeFailure(bytes: Uint8Array, failure: Error): string 
   if (failure.message.includes('unsupported image format')) {
     return 'it is not a JPEG, PNG, WebP, TIFF, AVIF or GIF image. Convert or remove it.';
   }
-  return `it is truncated or corrupt (${failure.message.split('\n')[0].trim()}). Replace or remove it.`;
+  return 'it is truncated or corrupt. Replace or remove it.';
 }

@@ -165,17 +165,15 @@ describe('ownership', () => {
 describe('bad input', () => {
   const busy = paint(300, 203, (x, y) => [x * y, x * x + y, x ^ y]);
 
-  test('a JPEG with a hole is refused, and one with stray bytes between its markers loads', async () => {
+  test('among concurrent decodes, a cut JPEG always fails and one with stray bytes always loads', async () => {
     const bytes = await open(busy).jpeg().toBuffer();
-    const holed = await save(Buffer.concat([bytes.subarray(0, 2000), bytes.subarray(-2000)]));
-    for (const read of [loadImage, checkImage])
-      await expect(read(holed)).rejects.toThrow('truncated or corrupt');
     const scan = bytes.indexOf(Buffer.of(0xff, 0xda));
-    const padded = await save(
-      Buffer.concat([bytes.subarray(0, scan), Buffer.of(1, 2, 3), bytes.subarray(scan)]),
-    );
-    await checkImage(padded);
-    expect(meanDifference((await loadImage(padded)).pixels, (await loadImage(bytes)).pixels)).toBe(0);
+    const padded = Buffer.concat([bytes.subarray(0, scan), Buffer.of(1, 2, 3), bytes.subarray(scan)]);
+    const checks = Array.from({ length: 50 }, () => [
+      expect(loadImage(bytes.subarray(0, 3000))).rejects.toThrow('truncated or corrupt'),
+      loadImage(padded),
+    ]);
+    await Promise.all(checks.flat());
   });
 
   test.each(['jpeg', 'png', 'webp', 'tiff', 'gif'] as const)('a truncated %s is named', async (format) => {

@@ -39,12 +39,12 @@ sharp.cache(false);
 const decoding: SharpOptions = {
   autoOrient: true,
   limitInputPixels: maxImagePixels,
+  // Many sound camera files draw a warning from libjpeg. Truncation still fails at this level. Warnings
+  // cannot be told apart by their text, which libvips keeps in one buffer for all concurrent decodes.
+  failOn: 'error',
   // Published weights were trained on the stored values, and a colour transform is a slow extra pass.
   ignoreIcc: true,
 };
-
-/** The warnings by which libjpeg says that pixels were lost. */
-const lostPixels = /premature end|bad (Huffman|arithmetic) code|instead of RST/i;
 
 /** The most that libjpeg shrinks by while decoding. */
 const jpegBlock = 8;
@@ -102,11 +102,7 @@ async function openEncoded(input: string | Uint8Array) {
       : new Uint8Array(input);
   return async <Result>(work: (image: Sharp) => Promise<Result>): Promise<Result> => {
     try {
-      // sharp fails on all warnings or on none, and sound files draw harmless ones, such as for stray bytes.
-      return await work(sharp(bytes, decoding)).catch((warning: Error) => {
-        if (lostPixels.test(warning.message)) throw warning;
-        return work(sharp(bytes, { ...decoding, failOn: 'error' }));
-      });
+      return await work(sharp(bytes, decoding));
     } catch (cause) {
       throw new Error(`Cannot read ${subject}: ${explainDecodeFailure(bytes, cause as Error)}`, { cause });
     }
@@ -118,7 +114,7 @@ async function openEncoded(input: string | Uint8Array) {
  * are ignored, and an animation gives its first frame. Bytes and raw pixels are copied before this
  * returns, so the caller may reuse its buffer at once.
  *
- * @throws If the image is missing, empty, damaged, in an unknown format or over {@link maxImagePixels}.
+ * @throws If the image is missing, empty, truncated, in an unknown format or over {@link maxImagePixels}.
  */
 export async function loadImage(input: ImageInput, options: LoadImageOptions = {}): Promise<LoadedImage> {
   if (typeof input !== 'string' && !types.isUint8Array(input)) return loadRaw(input, options);
