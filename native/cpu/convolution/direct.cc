@@ -1,0 +1,100 @@
+// Convolution as a product of patches and filters, for any geometry.
+//
+// The packed filter is [sweep][group] right operands.
+#include "cpu/convolution/filter_strip.h"
+#include "cpu/convolution/method.h"
+#include "cpu/convolution/patches.h"
+
+namespace det::convolution {
+namespace {
+
+/// A block's encoded patches stay in the second-level cache while the panels stream past them.
+constexpr int64_t kBlockRows = 24 * kTileRows;
+constexpr int64_t kBlockColumns = 1024;
+
+/// Calls `body(sweep, layout, offset)` with each sweep's place in the packed filter, and returns their size.
+template <class Body>
+int64_t forEachProduct(const Format& format, const Geometry& geometry, Direction direction,
+                       const Body& body) {
+  int64_t offset = 0;
+  forEachSweep(geometry, direction, [&](const Sweep& sweep) {
+    const ProductLayout layout{format, sweep.depth(), sweep.targetChannels};
+    body(sweep, layout, offset);
+    offset += geometry.groups * layout.size();
+  });
+  return offset;
+}
+
+int64_t packedFloats(const Format& format, const Geometry& geometry, Direction direction) {
+  return forEachProduct(format, geometry, direction, [](const Sweep&, const ProductLayout&, int64_t) {});
+}
+
+void pack(Device& device, const Format& format, const Packing& packing, float* packed) {
+  const auto packSweep = [&](const Sweep& sweep, const ProductLayout& layout, int64_t offset) {
+    const int64_t strips = divideUp(layout.columns, kStrip), chunks = layout.chunks();
+    // Successive tasks continue along the filter's rows, which are columns only in the forward direction.
+    const bool alongDepth = packing.direction == Direction::forward;
+    device.parallelFor(packing.geometry.groups * chunks * strips, [&](int64_t task, int thread) {
+      const int64_t group = task / (chunks * strips), chunk = (alongDepth ? task : task / strips) % chunks;
+      const Range columns = piece((alongDepth ? task / chunks : task) % strips, kStrip, layout.columns);
+      float* strip = device.scratch<float>(thread, kStripSize);
+      readFilterStrip(packing, sweep, group, layout.chunk(chunk), columns, strip, kStripStride);
+      encodePanels(layout, chunk, columns, strip, packed + offset + group * layout.size());
+    });
+  };
+  forEachProduct(format, packing.geometry, packing.direction, packSweep);
+}
+
+void encodePatches(const ProductLayout& layout, int64_t chunk, const PatchReader& reader,
+                   std::span<const Corner> corners, float* rows) {
+  constexpr size_t kPatchesAhead = 4;
+  const int64_t depth = layout.chunk(chunk).size(), rowStride = layout.rowStride();
+  alignas(64) float spare[kChunk + kLanes];
+  for (size_t row = 0; row < corners.size(); ++row) {
+    if (row + kPatchesAhead < corners.size()) reader.prefetch(corners[row + kPatchesAhead]);
+    layout.format.encodeRow(reader.read(corners[row], spare), depth, rows + row * rowStride);
+  }
+}
+
+void convolveSweep(Device& device, const Pass& pass, const Images& images, const Sweep& sweep,
+                   const ProductLayout& layout, const float* packed) {
+  const Map &source = pass.sourceMap(), &target = pass.targetMap();
+  const int64_t height = sweep.y.steps(target.height), width = sweep.x.steps(target.width);
+  const int64_t rowsSize = kBlockRows * layout.rowStride();
+  const int64_t sumsSize = BlockProduct::sumsSize(kBlockRows, minimum(kBlockColumns, layout.columns));
+
+  const auto convolveBlock = [&](int64_t group, Range steps, Range columns, int thread) {
+    Corner corners[kBlockRows];
+    int64_t pixels[kBlockRows];
+    GridCursor step(height, width, steps.begin);
+    for (int64_t row = 0; row < steps.size(); ++row, step.advance()) {
+      corners[row] = cornerOf(sweep, source, images[step.image], step);
+      pixels[row] = target.offset(images[step.image], sweep.y.target(step.y), sweep.x.target(step.x));
+    }
+    float* sums = device.scratch<float>(thread, sumsSize + rowsSize);
+    float* rows = sums + sumsSize;
+    for (int64_t chunk = 0; chunk < layout.chunks(); ++chunk) {
+      const PatchReader reader(sweep, pass.source, source, group, layout.chunk(chunk));
+      encodePatches(layout, chunk, reader, std::span(corners, steps.size()), rows);
+      BlockProduct{layout, chunk, rows, steps.size(), packed + group * layout.size(), columns, sums}
+          .accumulateInto(pass.epilogue, pixels, group * layout.columns);
+    }
+  };
+  forEachBlock(device, pass.geometry.groups, Cut(images.count * height * width, kTileRows, kBlockRows),
+               Cut(layout.columns, kPanel, kBlockColumns), convolveBlock);
+}
+
+void convolve(Device& device, const Format& format, const Pass& pass, const Images& images,
+              const float* packed) {
+  forEachProduct(format, pass.geometry, pass.direction,
+                 [&](const Sweep& sweep, const ProductLayout& layout, int64_t offset) {
+                   convolveSweep(device, pass, images, sweep, layout, packed + offset);
+                 });
+}
+
+}  // namespace
+
+constinit const Method kDirect{[](const Geometry&) { return true; }, packedFloats, pack, convolve,
+                               directFilterGradient};
+
+}  // namespace det::convolution

@@ -1,0 +1,169 @@
+// The encoders and the one product kernel, for each number format.
+//
+// Of every 2 × kLanes values of depth, a pair holds value i and value kLanes + i, so that no encoder has to
+// move values between lanes.
+#include "cpu/convolution/format.h"
+
+#include <utility>
+
+#include "cpu/convolution/copy.h"
+#include "cpu/convolution/numbers.h"
+
+namespace det::convolution {
+namespace {
+
+float sumOfSquares(const float* values, int64_t depth) {
+  constexpr int kChains = 4;
+  Floats squares[kChains] = {};
+  int64_t at = 0;
+  for (; at + kChains * kLanes <= depth; at += kChains * kLanes) {
+    for (int chain = 0; chain < kChains; ++chain) {
+      const Floats value = load(values + at + chain * kLanes);
+      squares[chain] += value * value;
+    }
+  }
+  for (; at < depth; at += kLanes) {
+    const Floats value = load(values + at, depth - at);
+    squares[0] += value * value;
+  }
+  return total((squares[0] + squares[1]) + (squares[2] + squares[3]));
+}
+
+template <class Number>
+void encodeRow(const float* values, int64_t depth, float* row) {
+  if constexpr (Number::kPaired) {
+    float step = 1;
+    if constexpr (Number::kScaled) step = Number::step(sumOfSquares(values, depth));
+    const float factor = 1 / step;
+    const auto append = [&](Floats low, Floats high) {
+      store(row, Floats(Number::pair(low * factor, high * factor)));
+      row += kLanes;
+    };
+    int64_t at = 0;
+    for (; at + 2 * kLanes <= depth; at += 2 * kLanes) append(load(values + at), load(values + at + kLanes));
+    if (at < depth) append(loadPadded(values, at, depth), loadPadded(values, at + kLanes, depth));
+    *row = step;
+  } else {
+    copyVectors(values, depth, row);
+  }
+}
+
+/// Writes the step of each of a panel's columns.
+template <class Number>
+void findSteps(const float* values, int64_t stride, int64_t depth, float* steps) {
+  constexpr int kChains = 8 / kTileVectors;
+  Floats squares[kChains][kTileVectors] = {};
+  const auto add = [&](int chain, int64_t line) {
+    for (int vector = 0; vector < kTileVectors; ++vector) {
+      const Floats value = load(values + line * stride + vector * kLanes);
+      squares[chain][vector] += value * value;
+    }
+  };
+  int64_t line = 0;
+  for (; line + kChains <= depth; line += kChains) {
+    for (int chain = 0; chain < kChains; ++chain) add(chain, line + chain);
+  }
+  for (; line < depth; ++line) add(0, line);
+  for (int vector = 0; vector < kTileVectors; ++vector) {
+    for (int chain = 1; chain < kChains; ++chain) squares[0][vector] += squares[chain][vector];
+    store(steps + vector * kLanes, squares[0][vector]);
+  }
+  for (int column = 0; column < kPanel; ++column) steps[column] = Number::step(steps[column]);
+}
+
+template <class Number>
+void encodePanel(const float* values, int64_t stride, int64_t depth, float* panel) {
+  float steps[kPanel];
+  for (float& step : steps) step = 1;
+  if constexpr (Number::kScaled) findSteps<Number>(values, stride, depth, steps);
+  Floats factors[kTileVectors];
+  for (int vector = 0; vector < kTileVectors; ++vector) factors[vector] = 1 / load(steps + vector * kLanes);
+
+  const auto line = [&](int64_t index) { return index < depth ? values + index * stride : kZeros; };
+  constexpr int kRun = Number::kPaired ? kLanes : kUnroll;
+  for (int64_t first = 0; first < depth; first += Number::kPaired ? 2 * kRun : kRun) {
+    for (int64_t index = first; index < first + kRun; ++index, panel += kPanel) {
+      const float *low = line(index), *high = line(index + kLanes);
+      for (int vector = 0; vector < kTileVectors; ++vector) {
+        Floats words = load(low + vector * kLanes);
+        if constexpr (Number::kPaired) {
+          words =
+              Floats(Number::pair(words * factors[vector], load(high + vector * kLanes) * factors[vector]));
+        }
+        store(panel + vector * kLanes, words);
+      }
+    }
+  }
+  copyVectors(steps, kPanel, panel);
+}
+
+/// A word in every lane. Unlike `splat` it does no arithmetic, which could change the bits of a pair.
+template <size_t... kLane>
+DET_INLINE Floats broadcast(float word, std::index_sequence<kLane...>) {
+  return Floats{(void(kLane), word)...};
+}
+
+template <class Number, int kRows, int kVectors>
+DET_INLINE void multiplyWord(typename Number::Sums (&sums)[kRows][kVectors], const float* rows,
+                             int64_t rowStride, const float* panel) {
+  Floats columns[kVectors];
+#pragma GCC unroll 4
+  for (int vector = 0; vector < kVectors; ++vector) columns[vector] = load(panel + vector * kLanes);
+#pragma GCC unroll 6
+  for (int row = 0; row < kRows; ++row) {
+    const Floats word = broadcast(rows[row * rowStride], std::make_index_sequence<kLanes>());
+#pragma GCC unroll 4
+    for (int vector = 0; vector < kVectors; ++vector)
+      Number::multiplyAdd(sums[row][vector], word, columns[vector]);
+  }
+}
+
+template <class Number, int kRows, int kVectors>
+void multiplyTile(const TileProduct& product) {
+  typename Number::Sums sums[kRows][kVectors] = {};
+  const float *rows = product.rows, *panel = product.panel, *upcoming = product.upcoming;
+  const int64_t rowStride = product.rowStride;
+  for (const float* end = rows + product.words; rows != end; upcoming += kPanel) {
+    for (int64_t line = 0; line < kPanel; line += kLine) prefetchFar(upcoming, line);
+#pragma GCC unroll 4
+    for (int word = 0; word < kUnroll; ++word, ++rows, panel += kPanel) {
+      multiplyWord<Number>(sums, rows, rowStride, panel);
+    }
+  }
+
+  const float* earlier = product.earlier;
+  float* results = product.sums;
+#pragma GCC unroll 6
+  for (int row = 0; row < kRows; ++row) {
+#pragma GCC unroll 4
+    for (int vector = 0; vector < kVectors; ++vector) {
+      const int at = row * kPanel + vector * kLanes;
+      Floats result = convert<Floats>(sums[row][vector]);
+      if constexpr (Number::kScaled) result = result * rows[row * rowStride] * load(panel + vector * kLanes);
+      store(results + at, earlier ? result + load(earlier + at) : result);
+    }
+  }
+}
+
+template <class Number, size_t... kIndex>
+constexpr Format describe(std::index_sequence<kIndex...>) {
+  return {Number::kPaired,
+          encodeRow<Number>,
+          encodePanel<Number>,
+          {multiplyTile<Number, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...}};
+}
+
+template <class Number>
+constexpr Format kFormat = describe<Number>(std::make_index_sequence<kTileRows * kTileVectors>());
+
+using WinogradPairs = std::conditional_t<kHasPairs, Int16, Float32>;
+// Where both instructions exist they are equally fast, and bfloat16 needs no norms.
+using DirectPairs = std::conditional_t<kLanes == 16, Bfloat16, WinogradPairs>;
+
+}  // namespace
+
+constinit const Format kFloat32 = kFormat<Float32>;
+constinit const Format& kDirectPairs = kFormat<DirectPairs>;
+constinit const Format& kWinogradPairs = kFormat<WinogradPairs>;
+
+}  // namespace det::convolution

@@ -1,0 +1,74 @@
+// The arithmetic of each number format. These are the convolution's only processor-specific lines.
+//
+// The dot products are assembly because GCC copies and spills the sums around the intrinsics. Their plain C++
+// forms define what the instructions do, and are what the `wide` path runs.
+#pragma once
+
+#include "kernels/lanes.h"
+
+namespace det::convolution {
+
+struct Float32 {
+  using Sums = Floats;
+  static constexpr bool kPaired = false, kScaled = false;
+
+  static DET_INLINE void multiplyAdd(Sums& sums, Floats a, Floats b) { sums += a * b; }
+};
+
+/// Each row and column of a chunk is scaled to the same L2 norm, so by Cauchy–Schwarz no sum overflows.
+struct Int16 {
+  using Sums = Ints;
+  static constexpr bool kPaired = true, kScaled = true;
+
+  /// The value of one integer step, given the sum of the squares. It is not finite if a value was not, which
+  /// carries NaN and infinity into the product.
+  static DET_INLINE float step(float squares) {
+    // The norm leaves room for rounding, and the floor makes up for squares that underflowed.
+    constexpr float kNorm = 32760, kFloor = 1e-35f;
+    return std::sqrt(squares + kFloor) * (1 / kNorm);
+  }
+
+  static DET_INLINE Words pair(Floats low, Floats high) {
+    // Adding this rounds to a whole number and leaves it, in two's complement, in the lowest bits.
+    constexpr float kRounder = 0x1.8p23f;
+    return (bitCast<Words>(low + kRounder) & 0xffff) | bitCast<Words>(high + kRounder) << 16;
+  }
+
+  static DET_INLINE void multiplyAdd(Sums& sums, Floats a, Floats b) {
+#if DET_LANES == 16 && defined(__AVX512VNNI__)
+    asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+#elif DET_LANES == 8 && defined(__AVX2__)
+    Ints products;
+    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(sums), "=&x"(products) : "x"(a), "x"(b));
+#else
+    const auto low = [](Floats words) { return Words(Ints(Words(words) << 16) >> 16); };
+    const auto high = [](Floats words) { return Words(Ints(words) >> 16); };
+    sums = Ints(Words(sums) + low(a) * low(b) + high(a) * high(b));
+#endif
+  }
+};
+
+struct Bfloat16 {
+  using Sums = Floats;
+  static constexpr bool kPaired = true, kScaled = false;
+
+  /// Rounds into the upper half. A NaN is replaced, as a carry could turn its bits into a number.
+  static DET_INLINE Words rounded(Floats values) {
+    return values == values ? Words(values) + 0x8000 : Words{} + 0x7fc00000;
+  }
+
+  static DET_INLINE Words pair(Floats low, Floats high) {
+    return rounded(low) >> 16 | (rounded(high) & 0xffff0000);
+  }
+
+  static DET_INLINE void multiplyAdd(Sums& sums, Floats a, Floats b) {
+#if DET_LANES == 16 && defined(__AVX512BF16__)
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+#else
+    sums += Floats(Words(a) & 0xffff0000) * Floats(Words(b) & 0xffff0000);
+    sums += Floats(Words(a) << 16) * Floats(Words(b) << 16);
+#endif
+  }
+};
+
+}  // namespace det::convolution
