@@ -10,7 +10,7 @@ enum class Scheme {
   /// each pixel of the data gradient its own tap in place of a patch that is nearly all padding.
   singleWindow,
   winograd,
-  last = singleWindow,
+  last = winograd,
 };
 
 struct Algorithm {

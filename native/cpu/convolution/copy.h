@@ -1,14 +1,15 @@
 // Moves floats about, a vector at a time.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "cpu/convolution/format.h"
 
 namespace det::convolution {
 
-/// What padding reads.
-alignas(64) inline constexpr float kZeros[kChunk] = {};
+/// What padding reads, and what sums start from.
+alignas(64) inline constexpr float kZeros[std::max(kChunk, kTileRows* kPanel)] = {};
 
 /// Prefetches for use within a few hundred cycles. The address need not be valid.
 DET_INLINE void prefetchNear(const float* base, int64_t offset) {

@@ -27,7 +27,9 @@ struct Implementation {
 
 /// Also changes `geometry` to the equivalent one that the algorithm computes.
 Implementation prepare(Algorithm algorithm, Geometry& geometry) {
-  const Method& method = algorithm.scheme == Scheme::depthwise ? kDepthwise : kDirect;
+  const Method& method = algorithm.scheme == Scheme::depthwise  ? kDepthwise
+                         : algorithm.scheme == Scheme::winograd ? kWinograd
+                                                                : kDirect;
   require(method.supports(geometry), "the algorithm does not support this geometry");
   if (algorithm.scheme == Scheme::singleWindow) {
     require(geometry.taps() <= kMaxStride, "the algorithm does not support so large a kernel");

@@ -112,9 +112,7 @@ DET_INLINE void multiplyWord(typename Number::Sums (&sums)[kRows][kVectors], con
 #pragma GCC unroll 6
   for (int row = 0; row < kRows; ++row) {
     const Floats word = broadcast(rows[row * rowStride], std::make_index_sequence<kLanes>());
-#pragma GCC unroll 4
-    for (int vector = 0; vector < kVectors; ++vector)
-      Number::multiplyAdd(sums[row][vector], word, columns[vector]);
+    multiplyAddRow<Number>(sums[row], word, columns);
   }
 }
 
@@ -138,9 +136,12 @@ void multiplyTile(const TileProduct& product) {
 #pragma GCC unroll 4
     for (int vector = 0; vector < kVectors; ++vector) {
       const int at = row * kPanel + vector * kLanes;
-      Floats result = convert<Floats>(sums[row][vector]);
-      if constexpr (Number::kScaled) result = result * rows[row * rowStride] * load(panel + vector * kLanes);
-      store(results + at, earlier ? result + load(earlier + at) : result);
+      const Floats sum = convert<Floats>(sums[row][vector]);
+      if constexpr (Number::kScaled) {
+        store(results + at, sum * rows[row * rowStride] * load(panel + vector * kLanes) + load(earlier + at));
+      } else {
+        store(results + at, sum + load(earlier + at));
+      }
     }
   }
 }

@@ -39,7 +39,7 @@ struct TileProduct {
   int64_t rowStride;
   const float* panel;
   int64_t words;
-  /// The sums of earlier chunks, or null, and the result. Both are [rows][kPanel].
+  /// The sums of earlier chunks and the result. Both are [rows][kPanel].
   const float* earlier;
   float* sums;
   /// Where to prefetch 1 / kUnroll of a panel from.

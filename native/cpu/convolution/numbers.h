@@ -4,6 +4,8 @@
 // forms define what the instructions do, and are what the `wide` path runs.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/lanes.h"
 
 namespace det::convolution {
@@ -38,8 +40,7 @@ struct Int16 {
 #if DET_LANES == 16 && defined(__AVX512VNNI__)
     asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
 #elif DET_LANES == 8 && defined(__AVX2__)
-    Ints products;
-    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(sums), "=&x"(products) : "x"(a), "x"(b));
+    sums += Ints(_mm256_madd_epi16(__m256i(a), __m256i(b)));
 #else
     const auto low = [](Floats words) { return Words(Ints(Words(words) << 16) >> 16); };
     const auto high = [](Floats words) { return Words(Ints(words) >> 16); };
@@ -70,5 +71,23 @@ struct Bfloat16 {
 #endif
   }
 };
+
+/// Adds one word of a row times one word of each column.
+template <class Number, int kVectors>
+DET_INLINE void multiplyAddRow(typename Number::Sums (&sums)[kVectors], Floats word,
+                               const Floats (&columns)[kVectors]) {
+#if DET_LANES == 8 && defined(__AVX2__)
+  if constexpr (std::is_same_v<Number, Int16> && kVectors == 2) {
+    // This needs all 16 registers, and is 5% faster on Zen 3 than alternating products and additions.
+    Ints products;
+    asm("vpmaddwd %4, %3, %2\n\tvpmaddwd %5, %3, %3\n\tvpaddd %2, %0, %0\n\tvpaddd %3, %1, %1"
+        : "+x"(sums[0]), "+x"(sums[1]), "=&x"(products), "+&x"(word)
+        : "x"(columns[0]), "x"(columns[1]));
+    return;
+  }
+#endif
+#pragma GCC unroll 4
+  for (int vector = 0; vector < kVectors; ++vector) Number::multiplyAdd(sums[vector], word, columns[vector]);
+}
 
 }  // namespace det::convolution

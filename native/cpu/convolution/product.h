@@ -64,7 +64,7 @@ struct BlockProduct {
   /// The panel that the caller needs next, if it is not the next chunk's.
   const float* following = nullptr;
 
-  static int64_t sumsSize(int64_t rows, int64_t columns) { return rows * roundUp(columns, kPanel); }
+  static constexpr int64_t sumsSize(int64_t rows, int64_t columns) { return rows * roundUp(columns, kPanel); }
 
   /// Calls `run(kernel, product, rows, columns)` for each tile. A panel stays in the first-level cache while
   /// all rows pass it, and the first kUnroll tiles prefetch the next one.
@@ -87,7 +87,7 @@ struct BlockProduct {
         const Range tile = piece(index, kTileRows, rowCount);
         product.rows = rows + tile.begin * product.rowStride;
         product.sums = sums + (column - columns.begin) * rowCount + tile.begin * kPanel;
-        product.earlier = chunk > 0 ? product.sums : nullptr;
+        product.earlier = chunk > 0 ? product.sums : kZeros;
         product.upcoming =
             next && index < kUnroll ? next + index * product.words * (kPanel / kUnroll) : product.panel;
         run(layout.format.tileKernels[tile.size() - 1][divideUp(panel.size(), kLanes) - 1], product, tile,

@@ -63,6 +63,11 @@ inline Sweep gradientSweep(const Geometry& geometry, int64_t phaseY, int64_t pha
           geometry.groupChannels()};
 }
 
+/// At stride 1 this is the only one.
+inline Sweep firstSweep(const Geometry& geometry, Direction direction) {
+  return direction == Direction::forward ? forwardSweep(geometry) : gradientSweep(geometry, 0, 0);
+}
+
 template <class Body>
 void forEachSweep(const Geometry& geometry, Direction direction, const Body& body) {
   if (direction == Direction::forward) return body(forwardSweep(geometry));
