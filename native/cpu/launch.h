@@ -38,4 +38,23 @@ void launchRows(const Call& call, int64_t rows, int64_t channels, int64_t steps,
   });
 }
 
+/// Calls `body(target, item, begin, end)` for each item of each target, where items may `accumulate` into the
+/// same place. Threads own disjoint channels and take the items in order, so sums repeat bit for bit.
+template <class Body>
+void launchScatter(const Call& call, int64_t targets, int64_t items, int64_t channels, const Body& body) {
+  launchRows(call, targets, channels, items, [&](int64_t target, int64_t begin, int64_t end) {
+    for (int64_t item = 0; item < items; ++item) body(target, item, begin, end);
+  });
+}
+
+DET_INLINE void accumulate(float* to, Floats lanes, int64_t count) {
+  store(to, load(to, count) + lanes, count);
+}
+
+/// Memory that lasts across the launches of one kernel.
+template <class T>
+T* workspace(const Call& call, int64_t count) {
+  return call.device->workspace<T>(count);
+}
+
 }  // namespace det

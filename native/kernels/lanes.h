@@ -69,6 +69,9 @@ DET_INLINE To convert(From from) {
 DET_INLINE Floats splat(float value) { return value - Floats{}; }
 DET_INLINE Ints splat(int32_t value) { return value + Ints{}; }
 
+/// Like `splat`, for bits that may really be an integer, which float arithmetic would change.
+DET_INLINE Floats splatBits(float bits) { return bitCast<Floats>(splat(bitCast<int32_t>(bits))); }
+
 /// 0, 1, 2, …
 DET_INLINE Ints laneIndices() {
   int32_t indices[kLanes];

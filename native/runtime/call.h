@@ -101,7 +101,20 @@ struct Call {
     return view<T>(checked(true, index, dtypeOf<T>, shape));
   }
 
+  /// For kernels that move f32 and i32 values alike: the operand's bits, seen as floats.
+  Array<const float> inputBits(size_t index, std::initializer_list<int64_t> shape = {}) const {
+    return view<const float>(checked(false, index, wordType(inputs, index), shape));
+  }
+
+  Array<float> outputBits(size_t index, std::initializer_list<int64_t> shape = {}) const {
+    return view<float>(checked(true, index, wordType(outputs, index), shape));
+  }
+
  private:
+  static DType wordType(const std::vector<Operand>& operands, size_t index) {
+    return index < operands.size() && operands[index].dtype == DType::i32 ? DType::i32 : DType::f32;
+  }
+
   const Operand& checked(bool isOutput, size_t index, DType dtype,
                          std::initializer_list<int64_t> shape) const;
 

@@ -1,0 +1,106 @@
+// The functions that JavaScript sees. src/addon.ts declares their types.
+#include "addon/queue.h"
+#include "addon/values.h"
+#include "cpu/paths.h"
+#include "kernels/operations.h"
+
+namespace det::addon {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+const Backend& toBackend(Napi::Value value) { return cpuPath(value.As<Napi::String>().Utf8Value()); }
+
+Queue& queueOf(Napi::Env env) { return *env.GetInstanceData<Queue>(); }
+
+Napi::Array toStrings(Napi::Env env, const std::vector<const char*>& strings) {
+  Napi::Array array = Napi::Array::New(env);
+  for (const char* string : strings) array.Set(array.Length(), string);
+  return array;
+}
+
+Napi::Value createBuffer(const Napi::CallbackInfo& info) {
+  const int64_t bytes = toInteger(info[0], 0, int64_t(1) << 40, "a buffer's size");
+  return toHandle(info.Env(), std::make_shared<Buffer>(bytes), bytes);
+}
+
+template <void (Executor::*copy)(std::shared_ptr<Buffer>, Bytes, Executor::Done)>
+Napi::Value transfer(const Napi::CallbackInfo& info) {
+  const auto buffer = fromHandle<Buffer>(info[0]);
+  const Bytes bytes = toBytes(info[1]);
+  return queueOf(info.Env()).submit(info[1].As<Napi::Object>(), [&](Executor& executor, Executor::Done done) {
+    (executor.*copy)(buffer, bytes, std::move(done));
+  });
+}
+
+Napi::Value createProgram(const Napi::CallbackInfo& info) {
+  constexpr int64_t kBytesOfCall = 1024;
+  const Backend& backend = toBackend(info[0]);
+  const auto program = std::make_shared<Program>();
+  const auto calls = toList(info[1], [](Napi::Value call) { return call.As<Napi::Object>(); });
+  for (const Napi::Object& call : calls) {
+    program->addCall(backend, call.Get("kernel").As<Napi::String>(), toList(call.Get("inputs"), toOperand),
+                     toList(call.Get("outputs"), toOperand), toAttributes(call.Get("attributes")));
+  }
+  for (const PlacedOperand& result : toList(info[2], toOperand)) program->addResult(result);
+  return toHandle(info.Env(), program, int64_t(calls.size()) * kBytesOfCall);
+}
+
+Napi::Value run(const Napi::CallbackInfo& info) {
+  const auto program = fromHandle<Program>(info[0]);
+  const int threads = int(toInteger(info[3], 1, kMaxThreads, "threads"));
+  Napi::Array borrowed = Napi::Array::New(info.Env());
+  const auto borrow = [&](Napi::Value array) {
+    borrowed.Set(borrowed.Length(), array);
+    return toBytes(array);
+  };
+  Run run{toList(info[1], borrow), toList(info[2], borrow), {}};
+  if (!info[4].IsUndefined()) {
+    const Bytes bytes = borrow(info[4]);
+    require(info[4].As<Napi::TypedArray>().TypedArrayType() == napi_float64_array,
+            "timings must be a Float64Array");
+    run.timings = {reinterpret_cast<double*>(bytes.data()), bytes.size() / sizeof(double)};
+  }
+  return queueOf(info.Env()).submit(borrowed, [&](Executor& executor, Executor::Done done) {
+    executor.run(program, std::move(run), threads, std::move(done));
+  });
+}
+
+Napi::Value planConvolution(const Napi::CallbackInfo& info) {
+  const ConvolutionPlan plan = toBackend(info[0]).planConvolution(toAttributes(info[1]));
+  Napi::Object result = Napi::Object::New(info.Env());
+  result.Set("algorithm", plan.algorithm);
+  result.Set("packedBytes", double(plan.packedBytes));
+  return result;
+}
+
+Napi::Object describeElementwise(Napi::Env env) {
+#define DET_NAME(name, result) #name,
+  Napi::Object description = Napi::Object::New(env);
+  description.Set("operations", toStrings(env, {DET_OPERATIONS(DET_NAME)}));
+  description.Set("maxSteps", kMaxSteps);
+  description.Set("maxViews", kMaxViews);
+  description.Set("maxResults", kMaxResults);
+  return description;
+}
+
+Napi::Object initialise(Napi::Env env, Napi::Object exports) {
+  env.SetInstanceData(new Queue(env));
+  std::vector<const char*> paths;
+  for (const Backend* path : usableCpuPaths()) paths.push_back(path->name);
+  exports.Set("cpuPaths", toStrings(env, paths));
+  exports.Set("elementwise", describeElementwise(env));
+  exports.Set("createBuffer", Napi::Function::New(env, createBuffer));
+  exports.Set("write", Napi::Function::New(env, transfer<&Executor::write>));
+  exports.Set("read", Napi::Function::New(env, transfer<&Executor::read>));
+  exports.Set("createProgram", Napi::Function::New(env, createProgram));
+  exports.Set("run", Napi::Function::New(env, run));
+  exports.Set("planConvolution", Napi::Function::New(env, planConvolution));
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(det, initialise)
+
+}  // namespace det::addon

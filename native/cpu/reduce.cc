@@ -1,0 +1,90 @@
+// Sums and maxima along one axis, in an order that depends only on the shape of one slice.
+#include "kernels/kernels.h"
+#include "kernels/math.h"
+#include "launch.h"
+
+namespace det::kernels {
+namespace {
+
+struct Sum {
+  static constexpr float kIdentity = 0;
+  static Floats combine(Floats a, Floats b) { return a + b; }
+  static float finish(Floats lanes) { return total(lanes); }
+};
+
+struct Maximum {
+  static constexpr float kIdentity = -kInfinity;
+  static Floats combine(Floats a, Floats b) { return maximum(a, b); }
+  static float finish(Floats lanes) { return largest(lanes); }
+};
+
+/// `x`, or the product of `x` and `factor`, as [outer, length, inner].
+struct Source {
+  const float *x, *factor;
+  int64_t outer, length, inner;
+
+  Floats at(int64_t offset, int64_t count) const {
+    return factor ? load(x + offset, count) * load(factor + offset, count) : load(x + offset, count);
+  }
+};
+
+template <class Reduction>
+float reduceRun(const Source& source, int64_t offset, int64_t count) {
+  const Floats identity = splat(Reduction::kIdentity);
+  // Two chains hide the latency of an addition.
+  Floats even = identity, odd = identity;
+  for (; count >= 2 * kLanes; count -= 2 * kLanes, offset += 2 * kLanes) {
+    even = Reduction::combine(even, source.at(offset, kLanes));
+    odd = Reduction::combine(odd, source.at(offset + kLanes, kLanes));
+  }
+  for (; count > 0; count -= kLanes, offset += kLanes) {
+    even = Reduction::combine(even, laneIndices() < int32_t(count) ? source.at(offset, count) : identity);
+  }
+  return Reduction::finish(Reduction::combine(even, odd));
+}
+
+/// Reduces each piece of `piece` positions along the axis, into [outer, pieces, inner].
+template <class Reduction>
+void reducePieces(const Call& call, const Source& source, int64_t piece, int64_t pieces, float* y) {
+  launchRows(call, source.outer * pieces, source.inner, piece, [&](int64_t row, int64_t begin, int64_t end) {
+    const int64_t first = row % pieces * piece, count = minimum(piece, source.length - first);
+    const int64_t offset = (row / pieces * source.length + first) * source.inner;
+    float* to = y + row * source.inner;
+    if (source.inner == 1) {
+      *to = reduceRun<Reduction>(source, offset, count);
+      return;
+    }
+    for (int64_t c = begin; c < end; c += kLanes) store(to + c, splat(Reduction::kIdentity), end - c);
+    for (int64_t line = offset; line < offset + count * source.inner; line += source.inner) {
+      for (int64_t c = begin; c < end; c += kLanes) {
+        store(to + c, Reduction::combine(load(to + c, end - c), source.at(line + c, end - c)), end - c);
+      }
+    }
+  });
+}
+
+/// Long axes go in two stages, which both spreads the work and keeps the rounding error low.
+template <class Reduction>
+void reduceAll(const Call& call, const Source& source, float* y) {
+  const int64_t piece = source.inner == 1 ? kTaskValues : 256;
+  const int64_t pieces = divideUp(source.length, piece);
+  if (pieces <= 1) return reducePieces<Reduction>(call, source, source.length, 1, y);
+  float* partial = workspace<float>(call, source.outer * pieces * source.inner);
+  reducePieces<Reduction>(call, source, piece, pieces, partial);
+  reducePieces<Reduction>(call, {partial, nullptr, source.outer, pieces, source.inner}, pieces, 1, y);
+}
+
+}  // namespace
+
+/// x [outer, length, inner], optionally times a factor of the same shape → [outer, inner].
+/// Attribute: maximum (1), or else the sum (0).
+void reduce(const Call& call) {
+  const auto x = call.input<float>(0, {kAny, kAny, kAny});
+  const auto factor = call.optional<float>(1, {x.shape[0], x.shape[1], x.shape[2]});
+  const auto y = call.output<float>(0, {x.shape[0], x.shape[2]});
+  const Source source{x.data, factor.data, x.shape[0], x.shape[1], x.shape[2]};
+  if (call.attributes.integer("maximum", 0, 1)) return reduceAll<Maximum>(call, source, y.data);
+  reduceAll<Sum>(call, source, y.data);
+}
+
+}  // namespace det::kernels

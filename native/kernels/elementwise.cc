@@ -1,0 +1,228 @@
+// A chain of elementwise steps, interpreted over tiles that stay in the first-level cache.
+#include "kernels/kernels.h"
+#include "kernels/math.h"
+#include "kernels/operations.h"
+#include "launch.h"
+
+namespace det::kernels {
+namespace {
+
+constexpr int kTile = kTileGroups * kLanes;
+/// Room after a tile, so that a short run can be written as a whole lane group.
+constexpr int kSlack = kLanes > 1 ? kLanes : 0;
+
+#define DET_NAME(name, result) name,
+enum class Operation : uint8_t { DET_OPERATIONS(DET_NAME) end };
+#undef DET_NAME
+
+struct Step {
+  Operation operation;
+  uint8_t target, a, b, c;
+  float value;
+};
+
+/// Reads an input as if it were sliced, transposed or broadcast, in row-major order of `shape`.
+struct View {
+  const float* data;
+  int rank;
+  int64_t shape[kMaxViewRank];
+  int64_t strides[kMaxViewRank];
+};
+
+/// A tile of values. With a stride of 0, one lane group stands for all of them.
+struct Register {
+  const float* data;
+  int stride;
+
+  DET_INLINE Floats operator[](int group) const { return load(data + group * stride); }
+};
+
+DET_INLINE Ints saturateToIntegers(Floats x) {
+  return convert<Ints>(x == x ? clamp(x, splat(-2147483648.f), splat(2147483520.f)) : Floats{});
+}
+
+/// Division that rounds toward −∞. A divisor under 1 counts as 1.
+DET_INLINE Words divideDown(Words dividend, Words divisor) {
+  const Ints a = bitCast<Ints>(dividend), b = maximum(bitCast<Ints>(divisor), splat(1));
+  return bitCast<Words>(a < 0 ? ~(~a / b) : a / b);
+}
+
+/// Copies `count` values of the view, from its position `begin` on, a run of the last axis at a time.
+DET_INLINE void copyFromView(const View& view, int64_t begin, int count, float* to) {
+  const int last = view.rank - 1;
+  int64_t position[kMaxViewRank], offset = 0;
+  for (int axis = last; axis >= 0; --axis) {
+    position[axis] = begin % view.shape[axis];
+    begin /= view.shape[axis];
+    offset += position[axis] * view.strides[axis];
+  }
+  const int64_t stride = view.strides[last];
+  while (count > 0) {
+    const int run = int(minimum<int64_t>(count, view.shape[last] - position[last]));
+    const float* from = view.data + offset;
+    if (stride == 1) {
+      for (int i = 0; i < run; i += kLanes) store(to + i, load(from + i, run - i));
+    } else if (stride == 0) {
+      for (int i = 0; i < run; i += kLanes) store(to + i, splatBits(*from));
+    } else {
+      for (int i = 0; i < run; ++i) to[i] = from[i * stride];
+    }
+    to += run;
+    count -= run;
+    offset += run * stride;
+    position[last] += run;
+    for (int axis = last; axis > 0 && position[axis] == view.shape[axis]; --axis) {
+      offset += view.strides[axis - 1] - view.shape[axis] * view.strides[axis];
+      position[axis] = 0;
+      ++position[axis - 1];
+    }
+  }
+}
+
+struct Interpreter {
+  int64_t size;
+  int stepCount, resultCount;
+  Step steps[kMaxSteps];
+  View views[kMaxViews];
+  float* outputs[kMaxResults];
+  uint8_t results[kMaxResults];
+
+  DET_INLINE static Register uniform(float bits, float* storage) {
+    store(storage, splatBits(bits));
+    return {storage, 0};
+  }
+
+  DET_INLINE static Register read(const View& view, int64_t begin, int count, float* storage) {
+    if (view.rank == 1 && view.strides[0] == 0) return uniform(*view.data, storage);
+    if (view.rank == 1 && view.strides[0] == 1 && count == kTile) return {view.data + begin, kLanes};
+    copyFromView(view, begin, count, storage);
+    return {storage, kLanes};
+  }
+
+  DET_BODY void operator()(int64_t tile) const {
+    alignas(4 * kLanes) float storage[kMaxSteps][kTile + kSlack];
+    Register registers[kMaxSteps];
+    const int64_t begin = tile * kTile;
+    const int count = int(minimum<int64_t>(kTile, size - begin));
+    const int groups = int(divideUp(count, kLanes));
+    for (int index = 0; index < stepCount; ++index) {
+      const Step& step = steps[index];
+      float* to = storage[step.target];
+      if (step.operation <= Operation::integer) {
+        registers[step.target] = step.operation == Operation::read ? read(views[step.a], begin, count, to)
+                                                                   : uniform(step.value, to);
+        continue;
+      }
+      const Register x = registers[step.a], y = registers[step.b], z = registers[step.c];
+      switch (step.operation) {
+#define DET_FLOAT_CASE(name, result)                              \
+  case Operation::name:                                           \
+    for (int g = 0; g < groups; ++g) {                            \
+      [[maybe_unused]] const Floats a = x[g], b = y[g], c = z[g]; \
+      store(to + g * kLanes, Floats(result));                     \
+    }                                                             \
+    break;
+#define DET_INTEGER_CASE(name, result)                                \
+  case Operation::name:                                               \
+    for (int g = 0; g < groups; ++g) {                                \
+      const Words a = bitCast<Words>(x[g]), b = bitCast<Words>(y[g]); \
+      store(to + g * kLanes, bitCast<Floats>(Words(result)));         \
+    }                                                                 \
+    break;
+        DET_FLOAT_OPERATIONS(DET_FLOAT_CASE)
+        DET_INTEGER_OPERATIONS(DET_INTEGER_CASE)
+        default:
+          break;
+      }
+      registers[step.target] = {to, kLanes};
+    }
+    for (int index = 0; index < resultCount; ++index) {
+      const Register from = registers[results[index]];
+      float* to = outputs[index] + begin;
+      for (int g = 0; g < groups; ++g) store(to + g * kLanes, from[g], count - g * kLanes);
+    }
+  }
+};
+
+/// Takes one view off the front of `fields`, and checks that it stays inside `input`.
+View parseView(std::span<const double>& fields, Array<const float> input, int64_t size) {
+  require(fields.size() >= 2, "a view is missing");
+  View view{};
+  view.rank = int(checkedInteger(fields[0], 1, kMaxViewRank, "a view's rank"));
+  require(int(fields.size()) >= 2 + 2 * view.rank, "a view is cut short");
+  view.data = input.data + checkedInteger(fields[1], 0, input.size, "a view's offset");
+  double last = fields[1], values = 1;
+  for (int axis = 0; axis < view.rank; ++axis) {
+    view.shape[axis] = checkedInteger(fields[2 + axis], 1, size, "a view's extent");
+    view.strides[axis] = checkedInteger(fields[2 + view.rank + axis], 0, input.size, "a view's stride");
+    last += double(view.shape[axis] - 1) * double(view.strides[axis]);
+    values *= double(view.shape[axis]);
+  }
+  require(values == double(size) && last < double(input.size), "a view does not fit its input or the output");
+  fields = fields.subspan(2 + 2 * view.rank);
+  return view;
+}
+
+uint8_t writtenRegister(double field, uint64_t written) {
+  const int64_t index = checkedInteger(field, 0, kMaxSteps - 1, "a register");
+  require(written >> index & 1, "a register is read before it is written");
+  return uint8_t(index);
+}
+
+Step parseStep(std::span<const double> fields, int64_t inputs, uint64_t written) {
+  Step step{};
+  step.operation = Operation(checkedInteger(fields[0], 0, int(Operation::end) - 1, "an operation"));
+  step.target = uint8_t(checkedInteger(fields[1], 0, kMaxSteps - 1, "a register"));
+  if (step.operation == Operation::read) {
+    step.a = uint8_t(checkedInteger(fields[2], 0, inputs - 1, "an input"));
+  } else if (step.operation == Operation::number) {
+    step.value = float(fields[2]);
+  } else if (step.operation == Operation::integer) {
+    step.value = bitCast<float>(int32_t(checkedInteger(fields[2], INT32_MIN, INT32_MAX, "an integer")));
+  } else {
+    const uint64_t readable = written & ~(uint64_t(1) << step.target);
+    step.a = writtenRegister(fields[2], readable);
+    step.b = writtenRegister(fields[3], readable);
+    step.c = writtenRegister(fields[4], readable);
+  }
+  return step;
+}
+
+}  // namespace
+
+/// Inputs and outputs are f32 or i32, and the outputs have equal sizes. An output may share its memory with
+/// an input that is read densely, since a tile is read before it is written.
+///   views:   for each input: rank, offset, shape, strides
+///   steps:   for each step: operation, target register, three arguments (registers, an input or a number)
+///   results: for each output, its register
+void elementwise(const Call& call) {
+  constexpr int kStepFields = 5;
+  const auto steps = call.attributes.list("steps");
+  const auto results = call.attributes.list("results", int64_t(call.outputs.size()));
+  require(call.inputs.size() <= kMaxViews && results.size() <= kMaxResults &&
+              steps.size() <= kMaxSteps * kStepFields && steps.size() % kStepFields == 0,
+          "the chain is too long");
+  Interpreter interpreter{};
+  interpreter.size = call.outputBits(0).size;
+  if (interpreter.size == 0) return;
+
+  auto views = call.attributes.list("views");
+  for (size_t index = 0; index < call.inputs.size(); ++index) {
+    interpreter.views[index] = parseView(views, call.inputBits(index), interpreter.size);
+  }
+  uint64_t written = 0;
+  for (size_t at = 0; at < steps.size(); at += kStepFields) {
+    const Step step = parseStep(steps.subspan(at, kStepFields), int64_t(call.inputs.size()), written);
+    written |= uint64_t(1) << step.target;
+    interpreter.steps[interpreter.stepCount++] = step;
+  }
+  for (size_t index = 0; index < results.size(); ++index) {
+    const auto output = call.outputBits(index);
+    require(output.size == interpreter.size, "the outputs differ in size");
+    interpreter.outputs[index] = output.data;
+    interpreter.results[interpreter.resultCount++] = writtenRegister(results[index], written);
+  }
+  launch(call, divideUp(interpreter.size, kTile), kTile, interpreter);
+}
+
+}  // namespace det::kernels

@@ -1,0 +1,68 @@
+// Kernels that move rows: concatenation, gathering and its gradient.
+#include "kernels/fill.h"
+#include "kernels/kernels.h"
+#include "launch.h"
+
+namespace det::kernels {
+
+/// Inputs [rows, width of each] → [rows, sum of the widths].
+void concat(const Call& call) {
+  const auto y = call.outputBits(0, {kAny, kAny});
+  const int64_t rows = y.shape[0], total = y.shape[1];
+  int64_t offset = 0;
+  for (size_t index = 0; index < call.inputs.size(); ++index) {
+    const auto x = call.inputBits(index, {rows, kAny});
+    const int64_t width = x.shape[1];
+    require(offset + width <= total, "the inputs are wider than the output");
+    launchRows(call, rows, width, 1, [=] DET_BODY(int64_t row, int64_t begin, int64_t end) {
+      for (int64_t c = begin; c < end; c += kLanes) {
+        store(y.data + row * total + offset + c, load(x.data + row * width + c, end - c), end - c);
+      }
+    });
+    offset += width;
+  }
+  require(offset == total, "the inputs are narrower than the output");
+}
+
+/// x [batch or 1, rows, width], indices [batch, picks] → [batch, picks, width]. An index outside the rows
+/// gives 0 for f32 and −1 for i32, so that padding stays padding.
+void gather(const Call& call) {
+  const auto x = call.inputBits(0, {kAny, kAny, kAny});
+  const auto indices = call.input<int32_t>(1, {kAny, kAny});
+  const int64_t rows = x.shape[1], width = x.shape[2], picks = indices.shape[1];
+  require(x.shape[0] == 1 || x.shape[0] == indices.shape[0], "the batch sizes differ");
+  const auto y = call.outputBits(0, {indices.shape[0], picks, width});
+  const int32_t missing = call.outputs[0].dtype == DType::i32 ? -1 : 0;
+  const int64_t batchStride = x.shape[0] == 1 ? 0 : rows * width;
+  launchRows(call, indices.size, width, 1, [=] DET_BODY(int64_t pick, int64_t begin, int64_t end) {
+    const int64_t row = indices.data[pick];
+    const int64_t from = pick / picks * batchStride + row * width;
+    for (int64_t c = begin; c < end; c += kLanes) {
+      const Floats lanes =
+          row >= 0 && row < rows ? load(x.data + from + c, end - c) : bitCast<Floats>(splat(missing));
+      store(y.data + pick * width + c, lanes, end - c);
+    }
+  });
+}
+
+/// values [batch, picks, width], indices [batch, picks] → [batch, rows, width]: the sum of the values that
+/// name each row.
+void scatterAdd(const Call& call) {
+  const auto values = call.input<float>(0, {kAny, kAny, kAny});
+  const int64_t batch = values.shape[0], picks = values.shape[1], width = values.shape[2];
+  const auto indices = call.input<int32_t>(1, {batch, picks});
+  const auto y = call.output<float>(0, {batch, kAny, width});
+  const int64_t rows = y.shape[1];
+  fillWithZeros(call, y);
+  launchScatter(call, batch, picks, width,
+                [=] DET_BODY(int64_t image, int64_t pick, int64_t begin, int64_t end) {
+                  const int64_t row = indices.data[image * picks + pick];
+                  if (row < 0 || row >= rows) return;
+                  const float* from = values.data + (image * picks + pick) * width;
+                  float* to = y.data + (image * rows + row) * width;
+                  for (int64_t c = begin; c < end; c += kLanes)
+                    accumulate(to + c, load(from + c, end - c), end - c);
+                });
+}
+
+}  // namespace det::kernels

@@ -1,0 +1,69 @@
+// Assigns anchors or proposals to true boxes by overlap.
+#include "kernels/kernels.h"
+#include "kernels/overlap.h"
+#include "launch.h"
+
+namespace det::kernels {
+namespace {
+
+// The same two values mark rows of the labels and of the result.
+constexpr int32_t kNothing = -1;
+constexpr int32_t kIgnored = -2;
+
+/// A background box is ignored when more than this share of it lies inside a crowd.
+constexpr float kInsideCrowd = 0.5f;
+
+}  // namespace
+
+/// truth [N, G, 4], labels i32 [N, G] (−1 padding, −2 a crowd), boxes [N or 1, 4, B] → i32 [N, B]: the index
+/// of the true box that overlaps most when the IoU reaches `positive`, −1 when it is under `negative`, and −2
+/// (ignore) between them. With `keepBest`, the boxes that overlap a true box best are positive in any case.
+void match(const Call& call) {
+  const auto truth = call.input<float>(0, {kAny, kAny, 4});
+  const int64_t batch = truth.shape[0], objects = truth.shape[1];
+  const auto labels = call.input<int32_t>(1, {batch, objects});
+  const auto boxes = call.input<float>(2, {kAny, 4, kAny});
+  require(boxes.shape[0] == 1 || boxes.shape[0] == batch, "the batch sizes differ");
+  const int64_t count = boxes.shape[2], batchStride = boxes.shape[0] == 1 ? 0 : 4 * count;
+  const auto matches = call.output<int32_t>(0, {batch, count});
+  const float positive = call.attributes.number("positive"), negative = call.attributes.number("negative");
+  const bool keepBest = call.attributes.integer("keepBest", 0, 1);
+
+  float* bestOfTruth = workspace<float>(call, batch * objects);
+  launch(call, batch * objects, count, [=] DET_BODY(int64_t object) {
+    const BoxLanes target = BoxLanes::of(truth.data + object * 4);
+    const float* planes = boxes.data + object / objects * batchStride;
+    Floats best{};
+    for (int64_t at = 0; keepBest && labels.data[object] >= 0 && at < count; at += kLanes) {
+      const BoxLanes box = BoxLanes::fromPlanes(planes + at, count, count - at);
+      best = maximum(best, target.iou(box, target.intersection(box)));
+    }
+    bestOfTruth[object] = largest(best);
+  });
+
+  launchRows(call, batch, count, objects, [=] DET_BODY(int64_t n, int64_t begin, int64_t end) {
+    for (int64_t at = begin; at < end; at += kLanes) {
+      const BoxLanes box = BoxLanes::fromPlanes(boxes.data + n * batchStride + at, count, end - at);
+      Floats best{};
+      Ints index = splat(kNothing), isBest{}, inCrowd{};
+      for (int64_t object = n * objects; object < (n + 1) * objects; ++object) {
+        if (labels.data[object] == kNothing) continue;
+        const BoxLanes target = BoxLanes::of(truth.data + object * 4);
+        const Floats shared = target.intersection(box);
+        if (!any(shared > 0.f)) continue;
+        if (labels.data[object] < 0) {
+          inCrowd |= shared > kInsideCrowd * box.area();
+          continue;
+        }
+        const Floats iou = target.iou(box, shared);
+        isBest |= (iou == bestOfTruth[object]) & (iou > 0.f);
+        index = iou > best ? splat(int32_t(object - n * objects)) : index;
+        best = maximum(best, iou);
+      }
+      const Ints unmatched = (best < negative) & (inCrowd == 0) ? splat(kNothing) : splat(kIgnored);
+      store(matches.data + n * count + at, (best >= positive) | (isBest != 0) ? index : unmatched, end - at);
+    }
+  });
+}
+
+}  // namespace det::kernels

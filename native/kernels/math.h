@@ -1,0 +1,79 @@
+// Elementary functions of lanes, good to about one unit in the last place.
+#pragma once
+
+#include <initializer_list>
+
+#include "kernels/lanes.h"
+
+namespace det {
+
+constexpr float kInfinity = INFINITY;
+
+#if DET_LANES == 1
+
+DET_INLINE Floats squareRoot(Floats x) { return sqrtf(x); }
+DET_INLINE Floats roundDown(Floats x) { return floorf(x); }
+DET_INLINE Floats exponential(Floats x) { return expf(x); }
+DET_INLINE Floats logarithm(Floats x) { return logf(x); }
+
+#else
+
+// ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
+constexpr float kLn2High = 0.693145751953125f;
+constexpr float kLn2Low = 1.4286068203e-6f;
+
+DET_INLINE Floats squareRoot(Floats x) {
+#if DET_LANES == 16 && defined(__AVX512F__)
+  return _mm512_maskz_sqrt_ps(0xffff, x);
+#elif DET_LANES == 8 && defined(__AVX2__)
+  return _mm256_sqrt_ps(x);
+#else
+  for (int lane = 0; lane < kLanes; ++lane) x[lane] = sqrtf(x[lane]);
+  return x;
+#endif
+}
+
+DET_INLINE Floats roundDown(Floats x) {
+  constexpr float kAlwaysWhole = 1 << 23;
+  const Floats truncated = convert<Floats>(convert<Ints>(x));
+  return (x > -kAlwaysWhole) & (x < kAlwaysWhole) ? (truncated > x ? truncated - 1 : truncated) : x;
+}
+
+/// e^x = 2^n e^r, with |r| ≤ ln 2 / 2 and e^r from its Taylor series.
+DET_INLINE Floats exponential(Floats x) {
+  constexpr float kRounder = 3 << 22;  // Adding it leaves the nearest integer in the low bits.
+  x = clamp(x, splat(-104.f), splat(89.f));
+  const Floats shifted = x * 1.442695041f + kRounder;
+  const Floats n = shifted - kRounder;
+  const Floats r = x - n * kLn2High - n * kLn2Low;
+  Floats series = splat(1.f / 5040);
+  for (float term : {1.f / 720, 1.f / 120, 1.f / 24, 1.f / 6, 0.5f, 1.f, 1.f}) series = series * r + term;
+  // Two factors, since 2^n alone can leave the range of floats when the result does not.
+  const Words biased = bitCast<Words>(shifted) - bitCast<uint32_t>(kRounder) + 2 * 127;
+  return series * bitCast<Floats>(biased >> 1 << 23) * bitCast<Floats>((biased - (biased >> 1)) << 23);
+}
+
+/// ln x = n ln 2 + 2 artanh((m − 1) / (m + 1)), with x = 2^n m and m between √½ and √2.
+DET_INLINE Floats logarithm(Floats x) {
+  const Words bits = bitCast<Words>(x);
+  const Ints exponent = bitCast<Ints>(bits - bitCast<uint32_t>(0.70710678f)) >> 23;
+  const Floats m = bitCast<Floats>(bits - (bitCast<Words>(exponent) << 23));
+  const Floats n = convert<Floats>(exponent);
+  const Floats s = (m - 1) / (m + 1);
+  Floats series = splat(2.f / 9);
+  for (float term : {2.f / 7, 2.f / 5, 2.f / 3, 2.f}) series = series * (s * s) + term;
+  const Floats result = n * kLn2High + (n * kLn2Low + series * s);
+  return x > 0 ? (x < kInfinity ? result : x) : (x == 0 ? splat(-kInfinity) : splat(NAN));
+}
+
+#endif
+
+DET_INLINE Floats absolute(Floats x) { return bitCast<Floats>(bitCast<Words>(x) & 0x7fffffffu); }
+
+/// ln(1 + e^x), without overflow. The quotient undoes the rounding of the sum.
+DET_INLINE Floats softplus(Floats x) {
+  const Floats small = exponential(-absolute(x)), sum = 1.f + small;
+  return maximum(x, Floats{}) + (sum == 1.f ? small : logarithm(sum) * (small / (sum - 1.f)));
+}
+
+}  // namespace det

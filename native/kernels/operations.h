@@ -1,0 +1,49 @@
+// The steps that the elementwise kernel interprets. The addon exports their names, in this order.
+#pragma once
+
+/// X(name, result), over float lanes `a`, `b` and `c`. Comparisons give 1 or 0.
+#define DET_FLOAT_OPERATIONS(X)                 \
+  X(copy, a)                                    \
+  X(add, a + b)                                 \
+  X(sub, a - b)                                 \
+  X(mul, (a * b))                               \
+  X(div, a / b)                                 \
+  X(minimum, b != b ? b : minimum(a, b))        \
+  X(maximum, b != b ? b : maximum(a, b))        \
+  X(relu, maximum(a, Floats{}))                 \
+  X(gate, b > 0.f ? a : Floats{})               \
+  X(abs, absolute(a))                           \
+  X(exp, exponential(a))                        \
+  X(log, logarithm(a))                          \
+  X(softplus, softplus(a))                      \
+  X(sigmoid, 1.f / (1.f + exponential(-a)))     \
+  X(sqrt, squareRoot(a))                        \
+  X(floor, roundDown(a))                        \
+  X(less, a < b ? splat(1.f) : Floats{})        \
+  X(lessEqual, a <= b ? splat(1.f) : Floats{})  \
+  X(equal, a == b ? splat(1.f) : Floats{})      \
+  X(where, a != 0.f ? b : c)                    \
+  X(toFloat, convert<Floats>(bitCast<Ints>(a))) \
+  X(toInteger, bitCast<Floats>(saturateToIntegers(a)))
+
+/// X(name, result), over unsigned lanes `a` and `b`, which wrap as two's-complement integers do.
+#define DET_INTEGER_OPERATIONS(X) \
+  X(addIntegers, a + b)           \
+  X(subIntegers, a - b)           \
+  X(mulIntegers, (a * b))         \
+  X(divIntegers, divideDown(a, b))
+
+/// Steps that bring a value in: an input through its view, or a number in the program.
+#define DET_SOURCE_OPERATIONS(X) X(read, ) X(number, ) X(integer, )
+
+#define DET_OPERATIONS(X) DET_SOURCE_OPERATIONS(X) DET_FLOAT_OPERATIONS(X) DET_INTEGER_OPERATIONS(X)
+
+namespace det {
+
+/// The most steps, inputs and outputs of one elementwise kernel, and the most axes of a view.
+constexpr int kMaxSteps = 56;
+constexpr int kMaxViews = 20;
+constexpr int kMaxResults = 16;
+constexpr int kMaxViewRank = 6;
+
+}  // namespace det

@@ -1,0 +1,70 @@
+import { createRequire } from 'node:module';
+
+export type DType = 'f32' | 'i32' | 'u8';
+export type TypedArray = Float32Array | Int32Array | Uint8Array;
+export type Attributes = Readonly<Record<string, number | readonly number[]>>;
+
+declare const kind: unique symbol;
+export type NativeBuffer = { readonly [kind]: 'buffer' };
+export type NativeProgram = { readonly [kind]: 'program' };
+
+/** A buffer of its own, an offset in the shared arena, or an argument of the run. */
+export type Place = { buffer: NativeBuffer } | { offset: number } | { argument: number; ragged?: boolean };
+
+export interface Operand {
+  dtype: DType;
+  shape: readonly number[];
+  place: Place;
+}
+
+export interface KernelCall {
+  kernel: string;
+  inputs: readonly (Operand | undefined)[];
+  outputs: readonly Operand[];
+  attributes: Attributes;
+}
+
+/**
+ * `write`, `read` and `run` take effect in the order of their calls, on a native thread. They borrow their
+ * arrays until the promise settles.
+ */
+export interface Addon {
+  /** The instruction sets that this processor runs, fastest first. */
+  readonly cpuPaths: readonly string[];
+  /** The elementwise kernel's operation names, by code, and its limits. */
+  readonly elementwise: {
+    readonly operations: readonly string[];
+    readonly maxSteps: number;
+    readonly maxViews: number;
+    readonly maxResults: number;
+  };
+  /** Zeroed memory that lasts as long as its handle or a program that uses it. */
+  createBuffer(bytes: number): NativeBuffer;
+  write(buffer: NativeBuffer, from: TypedArray): Promise<void>;
+  read(buffer: NativeBuffer, to: TypedArray): Promise<void>;
+  createProgram(path: string, calls: readonly KernelCall[], results: readonly Operand[]): NativeProgram;
+  /** `timings` receives each call's milliseconds. */
+  run(
+    program: NativeProgram,
+    inputs: readonly TypedArray[],
+    results: readonly TypedArray[],
+    threads: number,
+    timings?: Float64Array,
+  ): Promise<void>;
+  planConvolution(path: string, geometry: Attributes): { algorithm: number; packedBytes: number };
+}
+
+function load(): Addon {
+  try {
+    return createRequire(import.meta.url)('../build/Release/det.node');
+  } catch (cause) {
+    const reason = (cause as Error).message.split('\n')[0];
+    throw new Error(
+      `det's native addon did not load on ${process.platform}-${process.arch}: ${reason}. ` +
+        'Build it on this machine with `npx pnpm@10 build`, which needs CMake and a C++20 compiler.',
+      { cause },
+    );
+  }
+}
+
+export const addon: Addon = load();

@@ -1,0 +1,13 @@
+export type {
+  Addon,
+  Attributes,
+  DType,
+  KernelCall,
+  NativeBuffer,
+  NativeProgram,
+  Operand,
+  Place,
+  TypedArray,
+} from './addon.ts';
+export { addon } from './addon.ts';
+export { availableThreads } from './threads.ts';
