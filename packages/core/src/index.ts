@@ -1,8 +1,45 @@
+export type { DType, TypedArray } from '@det/native';
 export { writeFileAtomically } from './atomic-file.ts';
 export type { Box } from './boxes/box.ts';
+export { BoxCoder } from './boxes/coder.ts';
+export {
+  boxAreas,
+  boxCentres,
+  boxesFromCentres,
+  boxIou,
+  boxSizes,
+  clipBoxes,
+  shorterSides,
+} from './boxes/geometry.ts';
+export type { Arguments, Compiled, CompileOptions, HostTensor, Ragged, Results } from './compiler/compile.ts';
+export { compile, evaluateTensors } from './compiler/compile.ts';
+export type { Program, Timing } from './compiler/program.ts';
+export type { EngineOptions, Target } from './compiler/target.ts';
+export { cpuPaths, engineOptionsSchema, resolveTarget } from './compiler/target.ts';
+export { gradients } from './graph/autograd.ts';
+export { formatShape, roundUp, type Shape, sameShape } from './graph/shape.ts';
+export { arange, full, tensor } from './graph/sources.ts';
+export { Tensor, type Value } from './graph/tensor.ts';
+export { isTraining, keepUpdatesIf } from './graph/trace.ts';
+export { Variable, type VariableOptions } from './graph/variable.ts';
 export { isImageName, listImages } from './image/files.ts';
 export type { ImageInput, ImageSize, LoadedImage, LoadImageOptions, Pixels } from './image/load.ts';
 export { checkImage, loadImage, maxImagePixels, probeImage } from './image/load.ts';
+export { Conv2d, type Conv2dOptions, Linear } from './layers/convolution.ts';
+export { Module } from './layers/module.ts';
+export { BatchNorm, type BatchNormOptions, GroupNorm } from './layers/norm.ts';
+export { binaryCrossEntropy, crossEntropy, focalLoss, smoothL1 } from './losses.ts';
+export { type ConvolutionOptions, conv2d, conv2dTransposed, matmul } from './ops/convolution.ts';
+export { where } from './ops/elementwise.ts';
+export { countRows, gather, oneHot, scatterAdd } from './ops/indexing.ts';
+export { concat } from './ops/layout.ts';
+export { averagePool2d, maxPool2d, type PoolOptions } from './ops/pooling.ts';
+export { type PrepareOptions, prepareImages } from './ops/prepare-images.ts';
+export { logSoftmax, softmax } from './ops/reduction.ts';
+export { resize } from './ops/resample.ts';
+export { type RoiAlignOptions, roiAlign } from './ops/roi-align.ts';
+export { IGNORED, type MatchOptions, match, NOTHING, nms, topK, uniform } from './ops/selection.ts';
 export { parseOptions } from './options.ts';
+export { Random, seedOf } from './random.ts';
 export type { Safetensors, StoredTensor } from './safetensors.ts';
 export { readSafetensors, readSafetensorsMetadata, writeSafetensors } from './safetensors.ts';

@@ -1,0 +1,68 @@
+import type { Tensor } from '../graph/tensor.ts';
+import { isDense } from '../graph/view.ts';
+import { convolutionInputs } from '../ops/convolution.ts';
+import { type Rule, rewrite } from './rewrite.ts';
+
+export const hasEpilogue = ({ primitive }: Tensor): boolean =>
+  primitive.name === 'convolution' || primitive.name === 'convolutionDataGradient';
+
+/** The epilogue's activations, by the kernel's code for each. */
+const activations: Record<string, number | undefined> = { relu: 1 };
+
+function withInput(
+  convolution: Tensor,
+  name: keyof typeof convolutionInputs,
+  input: Tensor,
+): Tensor | undefined {
+  const inputs = [...convolution.inputs];
+  if (inputs[convolutionInputs[name]]) return undefined;
+  inputs[convolutionInputs[name]] = input;
+  return convolution.withInputs(Array.from(inputs));
+}
+
+function withAddend(convolution: Tensor, addend: Tensor): Tensor | undefined {
+  const channels = convolution.shape[3];
+  const narrow = addend.primitive.name === 'broadcast' ? addend.input(0) : addend;
+  if (addend !== narrow && narrow.size === channels && narrow.shape.at(-1) === channels) {
+    return withInput(convolution, 'bias', narrow.reshape([channels]));
+  }
+  return isDense(addend) ? withInput(convolution, 'residual', addend) : undefined;
+}
+
+/** The epilogue runs in a fixed order: bias and residual, activation, gate. */
+function extendEpilogue(convolution: Tensor, node: Tensor, index: number): Tensor | undefined {
+  const { name } = node.primitive;
+  if (convolution.inputs[convolutionInputs.gate]) return undefined;
+  if (name === 'gate') return index === 0 ? withInput(convolution, 'gate', node.input(1)) : undefined;
+  if (convolution.attributes.activation) return undefined;
+  if (name === 'add') return withAddend(convolution, node.input(1 - index));
+  const activation = activations[name];
+  return activation
+    ? convolution.withInputs(convolution.inputs, { ...convolution.attributes, activation })
+    : undefined;
+}
+
+const intoConvolution: Rule = (node, isOnlyUse) => {
+  for (const [index, input] of node.inputs.entries()) {
+    const fused = input && hasEpilogue(input) && isOnlyUse(index) && extendEpilogue(input, node, index);
+    if (fused) return fused;
+  }
+  return node;
+};
+
+/** A sum of products needs no array of the products. */
+function intoReduction(node: Tensor): Tensor {
+  const x = node.input(0);
+  const product = x.primitive.name === 'reshape' ? x.input(0) : x;
+  const factors = product.inputs as Tensor[];
+  if (product.primitive.name !== 'mul' || !factors.every(isDense)) return node;
+  return node.withInputs(factors.map((factor) => factor.reshape(x.shape)));
+}
+
+/** Moves elementwise work into the neighbouring kernel, where that can do it on the way. */
+export function absorb(roots: readonly Tensor[]): Tensor[] {
+  return rewrite(roots, (node, isOnlyUse) => {
+    if (node.primitive.name === 'reduce') return intoReduction(node);
+    return node.primitive.kind === 'step' ? intoConvolution(node, isOnlyUse) : node;
+  });
+}

@@ -1,0 +1,130 @@
+import { totalmem } from 'node:os';
+import { addon, type NativeProgram, type TypedArray } from '@det/native';
+import { formatShape, sizeOf } from '../graph/shape.ts';
+import { sourceOf, storageOf } from '../graph/sources.ts';
+import { createArray, type Storage } from '../graph/storage.ts';
+import type { Tensor } from '../graph/tensor.ts';
+import type { Updates } from '../graph/trace.ts';
+import { holderOf } from '../graph/view.ts';
+import { copy } from '../ops/elementwise.ts';
+import { absorb } from './absorb.ts';
+import { type Derived, hoist } from './hoist.ts';
+import { lower } from './lower.ts';
+import { type Layout, planMemory } from './memory.ts';
+import { schedule } from './schedule.ts';
+import { simplify } from './simplify.ts';
+import type { Target } from './target.ts';
+
+/** One kernel call of a program, with its time on one run. */
+export interface Timing {
+  kernel: string;
+  /** The operands' shapes. */
+  shapes: string;
+  milliseconds: number;
+}
+
+/** The system would grant such an arena, and then kill the process for touching it. */
+function checkMemory(bytes: number): void {
+  const limit = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  if (bytes <= limit) return;
+  const [needed, available] = [bytes, limit].map((value) => (value / 2 ** 30).toFixed(1));
+  throw new Error(
+    `This needs ${needed} GiB of memory, but there are ${available} GiB. Use a smaller batch or image size.`,
+  );
+}
+
+const optimise = (roots: readonly Tensor[], target: Target): Tensor[] =>
+  lower(absorb(simplify(roots)), target);
+
+/** A graph, compiled for fixed shapes. */
+export class Program {
+  readonly #target: Target;
+  readonly #layout: Layout;
+  readonly #native: NativeProgram;
+  readonly #changed: Storage[];
+  readonly #derived: readonly Derived[];
+
+  /** For a single run, where keeping derived values would gain nothing. */
+  static once(results: readonly Tensor[], target: Target): Program {
+    return new Program(optimise(results, target), new Map(), [], target);
+  }
+
+  static compile(results: readonly Tensor[], updates: Updates, target: Target): Program {
+    const lowered = optimise([...results, ...updates.values()], target);
+    const { roots, derived } = hoist(lowered, new Set(updates.keys()), target.path);
+    // A value that is only passed on gets memory of its own, since its source may be about to change.
+    const owned = roots.map((root) => (updates.size > 0 && sourceOf(holderOf(root)) ? copy(root) : root));
+    const values = new Map(
+      [...updates.keys()].map((variable, index) => [variable, owned[results.length + index]]),
+    );
+    return new Program(owned.slice(0, results.length), values, derived, target);
+  }
+
+  private constructor(
+    results: readonly Tensor[],
+    updates: Updates,
+    derived: readonly Derived[],
+    target: Target,
+  ) {
+    this.#target = target;
+    this.#derived = derived;
+    this.#changed = [...updates.keys()].map((variable) => storageOf(variable) as Storage);
+    this.#layout = planMemory(schedule([...results, ...updates.values()]), results, updates);
+    checkMemory(this.#layout.arenaBytes);
+    this.#native = addon.createProgram(target.path, this.#layout.calls, this.#layout.results);
+  }
+
+  /** The memory that intermediate values need. All programs share one arena. */
+  get arenaBytes(): number {
+    return this.#layout.arenaBytes;
+  }
+
+  /** Queues a run at once, so runs take effect in the order of their calls. It borrows `inputs`. */
+  async run(inputs: readonly TypedArray[], timings?: Float64Array): Promise<TypedArray[]> {
+    const results = this.#layout.results.map(({ dtype, shape }) => createArray(dtype, sizeOf(shape)));
+    const refreshed = this.#refresh();
+    for (const storage of this.#changed) storage.version++;
+    await Promise.all([refreshed, addon.run(this.#native, inputs, results, this.#target.threads, timings)]);
+    return results;
+  }
+
+  /** Runs once and times each kernel call. */
+  async profile(inputs: readonly TypedArray[]): Promise<Timing[]> {
+    const timings = new Float64Array(this.#layout.calls.length);
+    await this.run(inputs, timings);
+    return this.#describe().map((call, index) => ({ ...call, milliseconds: timings[index] }));
+  }
+
+  /** The kernel calls, one a line. */
+  toString(): string {
+    return this.#describe()
+      .map(({ kernel, shapes }) => `${kernel} ${shapes}`)
+      .join('\n');
+  }
+
+  #describe(): Omit<Timing, 'milliseconds'>[] {
+    return this.#layout.calls.map(({ kernel, inputs, outputs }) => ({
+      kernel,
+      shapes: [inputs, outputs]
+        .map((list) => list.map((operand) => (operand ? formatShape(operand.shape) : '-')).join(' '))
+        .join(' → '),
+    }));
+  }
+
+  /** Computes the derived values whose sources have changed. */
+  async #refresh(): Promise<void> {
+    const stale = this.#derived.filter(({ computedAt, version }) => computedAt !== version);
+    if (stale.length === 0) return;
+    const program = new Program(
+      [],
+      new Map(stale.map(({ stored, expression }) => [stored, expression])),
+      [],
+      this.#target,
+    );
+    for (const value of stale) value.computedAt = value.version;
+    await program.run([]).catch((error: unknown) => {
+      for (const value of stale) value.computedAt = undefined;
+      throw error;
+    });
+  }
+}

@@ -1,0 +1,37 @@
+import { addon, availableThreads } from '@det/native';
+import { z } from 'zod';
+import { parseOptions } from '../options.ts';
+
+export const engineOptionsSchema = z.object({
+  /** 'auto' takes the fastest device that is usable. */
+  device: z.enum(['auto', 'cpu', 'cuda']).default('auto'),
+  /** 'auto' multiplies in 16 bits where that is faster. 'f32' never does. */
+  precision: z.enum(['auto', 'f32']).default('auto'),
+  /** Defaults to the usable cores, within the container's CPU quota. */
+  threads: z.int().min(1).max(1024).optional(),
+});
+
+export type EngineOptions = z.input<typeof engineOptionsSchema>;
+
+/** Where and how programs run. */
+export interface Target {
+  readonly device: 'cpu';
+  /** The CPU's instruction set: 'avx512', 'avx2' or 'portable'. */
+  readonly path: string;
+  readonly precision: 'auto' | 'f32';
+  readonly threads: number;
+}
+
+/** The instruction sets that this processor runs, fastest first. `DET_CPU_PATH` forces one. */
+export const cpuPaths: readonly string[] = addon.cpuPaths;
+
+export function resolveTarget(options: EngineOptions = {}): Target {
+  const { device, precision, threads } = parseOptions(engineOptionsSchema, options, 'the engine');
+  if (device === 'cuda')
+    throw new Error("This build of det has no CUDA back end. Use device 'cpu' or 'auto'.");
+  const path = process.env.DET_CPU_PATH || cpuPaths[0];
+  if (!cpuPaths.includes(path)) {
+    throw new Error(`DET_CPU_PATH is '${path}', but this processor runs only: ${cpuPaths.join(', ')}.`);
+  }
+  return { device: 'cpu', path, precision, threads: threads ?? availableThreads() };
+}

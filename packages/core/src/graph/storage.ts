@@ -1,0 +1,45 @@
+import { addon, type DType, type NativeBuffer, type TypedArray } from '@det/native';
+
+const arrayTypes = { f32: Float32Array, i32: Int32Array, u8: Uint8Array };
+
+export const createArray = (dtype: DType, size: number): TypedArray => new arrayTypes[dtype](size);
+
+export const bytesOf = ({ dtype, size }: { dtype: DType; size: number }): number =>
+  size * arrayTypes[dtype].BYTES_PER_ELEMENT;
+
+/** Native memory that outlives a run. It is allocated, and given its first contents, when first needed. */
+export class Storage {
+  /** Grows with each change that is queued, so that values derived from this one can follow. */
+  version = 0;
+  #buffer: NativeBuffer | undefined;
+  #initial: (() => TypedArray | undefined) | undefined;
+
+  /** Without first contents, the memory holds zeros. */
+  constructor(
+    readonly bytes: number,
+    initial?: () => TypedArray | undefined,
+  ) {
+    this.#initial = initial;
+  }
+
+  get buffer(): NativeBuffer {
+    if (!this.#buffer) {
+      this.#buffer = addon.createBuffer(this.bytes);
+      const data = this.#initial?.();
+      this.#initial = undefined;
+      if (data) void addon.write(this.#buffer, data);
+    }
+    return this.#buffer;
+  }
+
+  /** Takes effect after the runs that are already queued. It borrows `data` until it resolves. */
+  write(data: TypedArray): Promise<void> {
+    this.#initial = undefined;
+    this.version++;
+    return addon.write(this.buffer, data);
+  }
+
+  read(into: TypedArray): Promise<void> {
+    return addon.read(this.buffer, into);
+  }
+}

@@ -1,0 +1,75 @@
+import { type Shape, sizeOf } from '../graph/shape.ts';
+import { expectTensor, type Tensor } from '../graph/tensor.ts';
+import { Variable } from '../graph/variable.ts';
+import { type ConvolutionOptions, conv2d } from '../ops/convolution.ts';
+import { Module } from './module.ts';
+import { BatchNorm, type GroupNorm } from './norm.ts';
+
+export interface Conv2dOptions {
+  stride?: number;
+  /** By default, what keeps the map's size at stride 1. */
+  padding?: number;
+  dilation?: number;
+  groups?: number;
+  /** Follows the convolution, in the place of a bias. */
+  norm?: BatchNorm | GroupNorm;
+  /** The standard deviation of the first weights. By default, He's for ReLU networks. */
+  deviation?: number;
+  /** The first value of the bias. */
+  bias?: number;
+}
+
+/** A convolution of [N, H, W, inputs] with a square kernel, followed by a bias or a norm. */
+export class Conv2d extends Module {
+  /** [outputs, kernel, kernel, inputs / groups] */
+  readonly weight: Variable;
+  readonly bias: Variable | undefined;
+  readonly norm: BatchNorm | GroupNorm | undefined;
+  readonly #options: ConvolutionOptions;
+
+  constructor(inputs: number, outputs: number, kernel: number, options: Conv2dOptions = {}) {
+    super();
+    const { stride, dilation = 1, groups = 1, padding = ((kernel - 1) * dilation) >> 1, norm } = options;
+    const window = [kernel, kernel, inputs / groups];
+    this.weight = new Variable([outputs, ...window], {
+      deviation: options.deviation ?? Math.sqrt(2 / sizeOf(window)),
+    });
+    this.bias = norm ? undefined : new Variable([outputs], { mean: options.bias });
+    this.norm = norm;
+    this.#options = { stride, padding, dilation, groups };
+  }
+
+  forward(x: Tensor): Tensor {
+    const affine = this.norm instanceof BatchNorm ? this.norm.affine() : undefined;
+    if (affine)
+      return conv2d(x, this.weight.mul(affine.scale.reshape([-1, 1, 1, 1])), this.#options).add(affine.shift);
+    const y = conv2d(x, this.weight, this.#options);
+    return this.norm ? this.norm.forward(y) : y.add(this.bias as Variable);
+  }
+}
+
+/** A dense layer from [rows, …inputs] to [rows, outputs]. */
+export class Linear extends Module {
+  /** [outputs, …inputs] */
+  readonly weight: Variable;
+  readonly bias: Variable;
+
+  /** The first weights' `deviation` is by default that of PyTorch. */
+  constructor(inputs: number | Shape, outputs: number, { deviation }: { deviation?: number } = {}) {
+    super();
+    const shape = [inputs].flat();
+    this.weight = new Variable([outputs, ...shape], {
+      deviation: deviation ?? Math.sqrt(1 / 3 / sizeOf(shape)),
+    });
+    this.bias = new Variable([outputs]);
+  }
+
+  /** `count` skips padded rows, as in `conv2d`. */
+  forward(x: Tensor, count?: Tensor): Tensor {
+    const [outputs, ...inputs] = this.weight.shape;
+    const [rows] = expectTensor('Linear', 'x', x, 'f32', [-1, ...inputs]);
+    const pixel = [1, 1, sizeOf(inputs)];
+    const y = conv2d(x.reshape([rows, ...pixel]), this.weight.reshape([outputs, ...pixel]), { count });
+    return y.add(this.bias).reshape([rows, outputs]);
+  }
+}

@@ -1,0 +1,93 @@
+import { expectTensor, type Tensor } from '../graph/tensor.ts';
+import { isTraining } from '../graph/trace.ts';
+import { Variable } from '../graph/variable.ts';
+import { Module } from './module.ts';
+
+export interface BatchNormOptions {
+  epsilon?: number;
+  /** The weight of each new batch in the running statistics. */
+  momentum?: number;
+  /** A frozen layer keeps its statistics, scale and shift in training. */
+  frozen?: boolean;
+}
+
+/** Normalises each channel of [N, H, W, C] over the batch in training, and by running statistics otherwise. */
+export class BatchNorm extends Module {
+  readonly weight: Variable;
+  readonly bias: Variable;
+  readonly mean: Variable;
+  readonly variance: Variable;
+  readonly #epsilon: number;
+  readonly #momentum: number;
+
+  constructor(channels: number, { epsilon = 1e-5, momentum = 0.1, frozen = false }: BatchNormOptions = {}) {
+    super();
+    this.weight = new Variable([channels], { mean: 1, trainable: !frozen });
+    this.bias = new Variable([channels], { trainable: !frozen });
+    this.mean = new Variable([channels], { trainable: false });
+    this.variance = new Variable([channels], { mean: 1, trainable: false });
+    this.#epsilon = epsilon;
+    this.#momentum = momentum;
+  }
+
+  /** When the layer is just `x · scale + shift`, those two, which a convolution can fold into its filter. */
+  affine(): { scale: Tensor; shift: Tensor } | undefined {
+    if (isTraining() && this.weight.trainable) return undefined;
+    return this.#runningAffine();
+  }
+
+  forward(x: Tensor): Tensor {
+    const [, , , channels] = expectTensor('BatchNorm', 'x', x, 'f32', [-1, -1, -1, this.weight.size]);
+    const count = x.size / channels;
+    // One value a channel has no variance to normalise by.
+    const affine = count > 1 ? this.affine() : this.#runningAffine();
+    if (affine) return x.mul(affine.scale).add(affine.shift);
+
+    const mean = x.mean([0, 1, 2]);
+    const centred = x.sub(mean);
+    const variance = centred.square().mean([0, 1, 2]);
+    const follow = (batch: Tensor) => (running: Tensor) =>
+      running.add(batch.sub(running).mul(this.#momentum));
+    this.mean.update(follow(mean));
+    this.variance.update(follow(variance.mul(count / (count - 1))));
+    return centred.mul(this.#scaleFor(variance)).add(this.bias);
+  }
+
+  #scaleFor(variance: Tensor): Tensor {
+    return this.weight.div(variance.add(this.#epsilon).sqrt());
+  }
+
+  #runningAffine(): { scale: Tensor; shift: Tensor } {
+    const scale = this.#scaleFor(this.variance);
+    return { scale, shift: this.bias.sub(this.mean.mul(scale)) };
+  }
+}
+
+/** Normalises each group of channels of each image of [N, H, W, C]. */
+export class GroupNorm extends Module {
+  readonly weight: Variable;
+  readonly bias: Variable;
+  readonly #groups: number;
+  readonly #epsilon: number;
+
+  constructor(channels: number, { groups = 32, epsilon = 1e-5 }: { groups?: number; epsilon?: number } = {}) {
+    super();
+    if (channels % groups !== 0)
+      throw new Error(`GroupNorm: ${channels} channels do not divide into ${groups} groups`);
+    this.weight = new Variable([channels], { mean: 1 });
+    this.bias = new Variable([channels]);
+    this.#groups = groups;
+    this.#epsilon = epsilon;
+  }
+
+  forward(x: Tensor): Tensor {
+    const [batch, , , channels] = expectTensor('GroupNorm', 'x', x, 'f32', [-1, -1, -1, this.weight.size]);
+    // Pixels are reduced first, so that the passes over the map run along whole rows of channels.
+    const groupMean = (values: Tensor): Tensor => {
+      const grouped = values.mean([1, 2]).reshape([batch, this.#groups, -1]);
+      return grouped.mean(2, { keep: true }).broadcastTo(grouped.shape).reshape([batch, 1, 1, channels]);
+    };
+    const centred = x.sub(groupMean(x));
+    return centred.mul(this.weight.div(groupMean(centred.square()).add(this.#epsilon).sqrt())).add(this.bias);
+  }
+}

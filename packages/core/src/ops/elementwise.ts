@@ -1,0 +1,109 @@
+import type { DType } from '@det/native';
+import type { GradientRule, Primitive } from '../graph/primitive.ts';
+import { broadcastShapes } from '../graph/shape.ts';
+import { full } from '../graph/sources.ts';
+import { Tensor, type Value } from '../graph/tensor.ts';
+
+/** Passes the gradient to the first input where `first` holds, and to the second elsewhere. */
+const route = (first: Tensor, gradient: Tensor, index: number): Tensor =>
+  index === 0 ? where(first, gradient, 0) : where(first, 0, gradient);
+
+/** Each operation of the elementwise kernel, with its gradient if it has one. */
+const rules = {
+  copy: (g) => g,
+  add: (g) => g,
+  sub: (g, _, index) => (index === 0 ? g : g.neg()),
+  mul: (g, y, index) => g.mul(y.input(1 - index)),
+  div: (g, y, index) => (index === 0 ? g : g.mul(y).neg()).div(y.input(1)),
+  minimum: (g, y, index) => route(y.input(0).lessEqual(y.input(1)), g, index),
+  maximum: (g, y, index) => route(y.input(0).greaterEqual(y.input(1)), g, index),
+  // Reading the output instead of the input lets a convolution keep only one of the two.
+  relu: (g, y): Tensor => step('gate', g, y),
+  gate: (g, y, index): Tensor | undefined => (index === 0 ? step('gate', g, y.input(1)) : undefined),
+  abs: (g, y) => g.mul(y.input(0).greater(0).sub(y.input(0).less(0))),
+  exp: (g, y) => g.mul(y),
+  log: (g, y) => g.div(y.input(0)),
+  softplus: (g, y) => g.mul(y.input(0).sigmoid()),
+  sigmoid: (g, y) => g.mul(y.sub(y.square())),
+  sqrt: (g, y) => g.div(y.mul(2)),
+  where: (g, y, index) => (index === 0 ? undefined : route(y.input(0), g, index - 1)),
+  floor: undefined,
+  less: undefined,
+  lessEqual: undefined,
+  equal: undefined,
+  toFloat: undefined,
+  toInteger: undefined,
+  addIntegers: undefined,
+  subIntegers: undefined,
+  mulIntegers: undefined,
+  divIntegers: undefined,
+} satisfies Record<string, GradientRule | undefined>;
+
+type StepName = keyof typeof rules;
+
+const primitives = new Map<string, Primitive>(
+  Object.entries(rules).map(([name, gradient]) => [name, { kind: 'step', name, gradient }]),
+);
+
+const dtypeAmong = (...values: Value[]): DType =>
+  values.find((value) => value instanceof Tensor)?.dtype ?? 'f32';
+
+function toTensor(op: string, value: Value, dtype: DType): Tensor {
+  if (typeof value === 'number') return full([], value, dtype);
+  if (value?.dtype !== dtype || dtype === 'u8') {
+    throw new Error(
+      `${op}: expected ${dtype === 'u8' ? 'f32 or i32' : dtype}, but got ${value}. Convert it with cast().`,
+    );
+  }
+  return value;
+}
+
+function createStep(name: StepName, inputs: readonly Tensor[], dtype: DType): Tensor {
+  const shape = broadcastShapes(
+    name,
+    inputs.map((input) => input.shape),
+  );
+  return new Tensor(
+    primitives.get(name) as Primitive,
+    inputs.map((input) => input.broadcastTo(shape)),
+    shape,
+    dtype,
+  );
+}
+
+/** An operation from f32 to f32. */
+export function step(name: StepName, ...values: Value[]): Tensor {
+  return createStep(
+    name,
+    values.map((value) => toTensor(name, value, 'f32')),
+    'f32',
+  );
+}
+
+export function arithmetic(name: 'add' | 'sub' | 'mul' | 'div', a: Value, b: Value): Tensor {
+  if (dtypeAmong(a, b) !== 'i32') return step(name, a, b);
+  return createStep(`${name}Integers`, [toTensor(name, a, 'i32'), toTensor(name, b, 'i32')], 'i32');
+}
+
+export function compare(name: 'equal' | 'less' | 'lessEqual', a: Value, b: Value): Tensor {
+  // Large integers can round to the same float, but their difference keeps its sign.
+  return dtypeAmong(a, b) === 'i32' ? step(name, arithmetic('sub', a, b).cast('f32'), 0) : step(name, a, b);
+}
+
+export function cast(x: Tensor, dtype: 'f32' | 'i32'): Tensor {
+  if (x.dtype === dtype) return x;
+  const from = toTensor('cast', x, dtype === 'f32' ? 'i32' : 'f32');
+  return createStep(dtype === 'f32' ? 'toFloat' : 'toInteger', [from], dtype);
+}
+
+/** `a` where `condition` is not 0, and `b` elsewhere. */
+export function where(condition: Tensor, a: Value, b: Value): Tensor {
+  const dtype = dtypeAmong(a, b);
+  const choices = [a, b].map((value) => toTensor('where', value, dtype));
+  return createStep('where', [toTensor('where', condition, 'f32'), ...choices], dtype);
+}
+
+/** The same values in memory of their own, in row-major order. */
+export function copy(x: Tensor): Tensor {
+  return createStep('copy', [toTensor('copy', x, x.dtype)], x.dtype);
+}
