@@ -34,7 +34,7 @@ def nearby_box(rng, box):
     """Some overlap `box` by exactly a threshold."""
     x, y, width, height = box
     if rng.random() < 0.3:
-        return [x, y, width, height * rng.choice([0.5, 0.75, 1])]
+        return [x, y, width, round(height * rng.choice([0.5, 0.75, 1]), 4)]
     spread = rng.choice([0.03, 0.1, 0.25])
     sides = [width, height, width, height]
     return [round(value + side * rng.uniform(-spread, spread), 2) for value, side in zip(box, sides)]

@@ -9,10 +9,7 @@ const number = z.union([z.number(), decimalText]);
 /** Ids are opaque; 7 and "7" are the same id. */
 export const cocoId = z.union([z.number(), z.string()]);
 
-/** x, y, width and height in pixels. */
-export const cocoBox = z.array(number).length(4);
-
-/** The corners of a `cocoBox`. */
+/** The corners of COCO's x, y, width and height. */
 export function toCorners([x, y, width, height]: readonly number[]): Box {
   return { x1: x, y1: y, x2: x + width, y2: y + height };
 }
@@ -58,11 +55,13 @@ export async function readCocoFile(file: string): Promise<CocoFile> {
   let entries: { list: keyof CocoFile; index: unknown; value: unknown }[] = [];
   parser.onValue = ({ value, key, stack }) =>
     entries.push({ list: stack[1].key as keyof CocoFile, index: key, value });
-  parser.onError = (cause) => {
-    throw syntaxError(file, 'JSON', cause);
-  };
+
   for await (const text of streamText(file)) {
-    parser.write(text);
+    try {
+      parser.write(text);
+    } catch (cause) {
+      throw syntaxError(file, 'JSON', cause);
+    }
     for (const { list, index, value } of entries) {
       const parsed = parseOptions(entry, { [ENTRY_NAMES[list]]: value }, `${file}: ${list}[${index}]`);
       if (parsed.image) content.images.push(parsed.image);

@@ -48,12 +48,20 @@ function gather(placed: readonly PlacedSample[], problems: Problem[]): Record<Sp
   const splits: Record<SplitName, Sample[]> = { train: [], val: [], test: [] };
   for (const { sample, splits: names } of placed)
     for (const name of new Set(names)) splits[name].push(sample);
-  const files = (chosen: readonly PlacedSample[]) => chosen.map(({ sample }) => sample.file);
-  const unplaced = placed.filter((entry) => entry.splits.length === 0);
-  if (splits.train.length === 0) splits.train = unplaced.map(({ sample }) => sample);
-  else problems.push(...problemsByFolder(files(unplaced), 'whose labels are in no split left out'));
-  const shared = placed.filter((entry) => new Set(entry.splits).size > 1);
-  problems.push(...problemsByFolder(files(shared), 'in more than one split'));
+
+  const unplaced = placed.filter((entry) => entry.splits.length === 0).map(({ sample }) => sample);
+  if (splits.train.length === 0) splits.train = unplaced;
+  else
+    problems.push(
+      ...problemsByFolder(
+        unplaced.map(({ file }) => file),
+        'in no split left out',
+      ),
+    );
+  const uses = new Map<string, number>();
+  for (const { file } of Object.values(splits).flat()) uses.set(file, (uses.get(file) ?? 0) + 1);
+  const repeated = [...uses.keys()].filter((file) => uses.get(file) !== 1);
+  problems.push(...problemsByFolder(repeated, 'used more than once, in one split or across splits'));
   return splits;
 }
 

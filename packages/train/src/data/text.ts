@@ -13,7 +13,7 @@ function unreadable(file: string, cause: unknown): Error {
 
 /** The error for a file that a parser of `syntax` refused. */
 export function syntaxError(file: string, syntax: string, cause: unknown): Error {
-  const [reason] = (cause as Error).message.split('\n');
+  const [reason] = (cause as Error).message.split(/:?\n/);
   return new Error(`${file}: this is not valid ${syntax} (${reason}). Repair it or export it again.`, {
     cause,
   });

@@ -1,13 +1,20 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
-import { cocoBox, cocoId, toCorners } from '../data/coco-file.ts';
+import { cocoId, toCorners } from '../data/coco-file.ts';
 import type { Dataset, Sample } from '../data/dataset.ts';
 
 import { parseFile } from '../data/text.ts';
 import type { ScoredBox } from './metrics.ts';
 
 const resultsFile = z.object({
-  results: z.array(z.object({ image_id: cocoId, category_id: cocoId, bbox: cocoBox, score: z.number() })),
+  results: z.array(
+    z.object({
+      image_id: cocoId,
+      category_id: cocoId,
+      bbox: z.tuple([z.number(), z.number(), z.number(), z.number()]),
+      score: z.number(),
+    }),
+  ),
 });
 
 function listExamples(ids: Iterable<string>): string {

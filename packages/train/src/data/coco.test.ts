@@ -1,0 +1,107 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { cocoJson, loadFiles, outline, photo, report, writeFolder } from './fixtures/scratch-dataset.ts';
+import { loadDataset } from './load.ts';
+
+const cat = 'a.jpg: cat 10 20 30 40';
+const annotation = (fields: object) => ({
+  id: 5,
+  image_id: 1,
+  category_id: 1,
+  bbox: [10, 20, 20, 20],
+  ...fields,
+});
+
+test('ids are opaque and classes match by name across splits', async () => {
+  const categories = (...ids: number[]) => ids.map((id, index) => ({ id, name: ['dog', 'cat'][index] }));
+  const dataset = await loadFiles({
+    'annotations/instances_train2017.json': cocoJson({ categories: categories(0, 1) }),
+    'annotations/instances_val2017.json': cocoJson({
+      images: [{ id: 'x', file_name: 'a.jpg' }],
+      annotations: [annotation({ image_id: 'x', category_id: '1' })],
+      categories: categories(1, 90).reverse(),
+    }),
+    'annotations/captions_val2017.json': '{"images": [], "annotations": [{"caption": "a cat"}]}',
+    'train2017/a.jpg': photo,
+    'val2017/a.jpg': photo,
+    'notes.json': 'not JSON',
+  });
+  expect(dataset).toMatchObject({ format: 'coco', classes: ['dog', 'cat'], problems: [] });
+  expect(outline(dataset)).toEqual({ train: [cat], val: ['a.jpg: dog 10 20 30 40'] });
+  expect(dataset.splits.val[0]).toMatchObject({
+    id: 'x',
+    width: 200,
+    file: expect.stringContaining('val2017'),
+  });
+});
+
+test("Roboflow's layout takes its splits from the folders", async () => {
+  const split = (name: string) => ({
+    [`${name}/_annotations.coco.json`]: cocoJson(),
+    [`${name}/a.jpg`]: photo,
+  });
+  const dataset = await loadFiles({ ...split('train'), ...split('valid'), ...split('test') });
+  expect(outline(dataset)).toEqual({ train: [cat], val: [cat], test: [cat] });
+  expect(dataset.problems).toEqual([]);
+});
+
+test('a file is read alone, and its images are found by the end of their paths', async () => {
+  const images = [{ id: 1, file_name: 'C:\\Users\\me\\clip2\\a.jpg' }];
+  const files = { 'annotations/val.json': cocoJson({ images }), 'annotations/train.json': cocoJson() };
+  const dataset = await loadFiles(
+    { ...files, 'clip1/a.jpg': photo, 'clip2/a.jpg': photo },
+    'annotations/val.json',
+  );
+  expect(Object.keys(dataset.splits)).toEqual(['val']);
+  expect(dataset.splits.val[0].file).toContain('clip2');
+});
+
+test('labels load without their images, which the images option can supply', async () => {
+  const root = await writeFolder({ 'set/val.json': cocoJson(), 'photos/a.jpg': photo });
+  const bare = await loadDataset(join(root, 'set'));
+  expect(outline(bare)).toEqual({ val: [cat] });
+  expect(report(bare)).toBe('set: 1 image not found (a.jpg)');
+  expect((await loadDataset(join(root, 'set'), { images: join(root, 'photos') })).problems).toEqual([]);
+});
+
+test('crowds and areas are kept, and annotations without a box or an image are reported', async () => {
+  const annotations = [
+    annotation({ iscrowd: 1, area: 7, segmentation: { counts: 'abc', size: [100, 200] } }),
+    annotation({ bbox: ['10', '20', '20', '20'], area: 0, iscrowd: '0' }),
+    annotation({ id: 6, bbox: [] }),
+    annotation({ id: 7, image_id: 2 }),
+  ];
+  const dataset = await loadFiles({ 'val.json': `\ufeff${cocoJson({ annotations })}\r\n`, 'a.jpg': photo });
+  expect(dataset.splits.val[0].objects).toMatchObject([
+    { crowd: true, area: 7 },
+    { crowd: false, area: 400 },
+  ]);
+  expect(report(dataset)).toMatch(/annotation 6: it has no bbox.*\n.*annotation 7: .*image_id 2/);
+});
+
+test('a file of many chunks keeps every annotation and every character', async () => {
+  const categories = Array.from({ length: 5000 }, (_, id) => ({ id, name: `猫🐈${id}` }));
+  const annotations = categories.map(({ id }) => annotation({ id, category_id: id }));
+  const dataset = await loadFiles({ 'val.json': cocoJson({ categories, annotations }) });
+  expect(dataset.classes).toEqual(categories.map(({ name }) => name));
+  expect(dataset.splits.val[0].objects).toHaveLength(5000);
+});
+
+test.each([
+  [cocoJson().slice(0, -20), /a\.json: this is not valid JSON \(it ends too early\)/],
+  [cocoJson().replace('10,', 'NaN,'), /a\.json: this is not valid JSON \(Unexpected "N"/],
+  [Buffer.from(`\ufeff${cocoJson()}`, 'utf16le'), /a\.json: this is not UTF-8/],
+  [cocoJson({ annotations: [annotation({ bbox: [1, 2, 3] })] }), /annotations\[0\]: .*width, height/],
+  [cocoJson({ annotations: [annotation({ bbox: ['1,5', 2, 3, 4] })] }), /annotations\[0\]: .*no comma/],
+  [cocoJson({ annotations: [annotation({ category_id: 9 })] }), /annotation 5 has category_id 9/],
+  [cocoJson({ images: [{ id: 1 }, { id: '1' }] }), /two images have the id 1/],
+])('a broken file is refused with its cause: %#', async (content, message) => {
+  await expect(loadFiles({ 'a.json': content, 'a.jpg': photo })).rejects.toThrow(message);
+});
+
+test('what could mean two things is refused', async () => {
+  const twoImages = loadFiles({ 'a.json': cocoJson(), 'x/a.jpg': photo, 'y/a.jpg': photo });
+  await expect(twoImages).rejects.toThrow(/"a.jpg" could be .* or /);
+  const twoVersions = loadFiles({ 'old.json': cocoJson(), 'new.json': cocoJson(), 'a.jpg': photo });
+  await expect(twoVersions).rejects.toThrow(/both .*new.json and .*old.json label it/);
+});

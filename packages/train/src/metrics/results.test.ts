@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import {
+  cocoJson,
+  type Files,
+  photo,
+  vocObject,
+  vocXml,
+  writeFolder,
+} from '../data/fixtures/scratch-dataset.ts';
+import { loadDataset } from '../data/load.ts';
+import { readDetections } from './results.ts';
+
+const twoSplits = {
+  'train.json': cocoJson({ categories: [{ id: 1, name: 'dog' }] }),
+  'val.json': cocoJson({
+    images: [{ id: 2, file_name: 'b.jpg', width: 200, height: 100 }],
+    annotations: [{ image_id: 2, category_id: 1, bbox: [1, 2, 3, 4] }],
+  }),
+};
+const row = (image_id: unknown, category_id: unknown) => ({
+  image_id,
+  category_id,
+  bbox: [1, 2, 3, 4],
+  score: 0.5,
+});
+const found = (classId: number) => ({ classId, score: 0.5, box: { x1: 1, y1: 2, x2: 4, y2: 6 } });
+
+async function read(labels: Files, results: unknown) {
+  const root = await writeFolder({ ...labels, 'results.json': JSON.stringify(results) });
+  const dataset = await loadDataset(root);
+  return readDetections(join(root, 'results.json'), dataset, dataset.splits.val);
+}
+
+test("ids are those of the split's own label file, and other splits are passed over", async () => {
+  expect(await read(twoSplits, [row(1, 1), row('2', 1)])).toEqual([[found(1)]]);
+  expect(await read(twoSplits, [])).toEqual([[]]);
+});
+
+test('formats without ids go by file stem, and by class index or name', async () => {
+  const labels = { 'val/a.jpg': photo, 'val/a.xml': vocXml(vocObject('cat'), vocObject('dog')) };
+  expect(await read(labels, [row('a', 0), row('a', 'dog')])).toEqual([[found(0), found(1)]]);
+});
+
+test.each([
+  [[row(3, 1)], /no image with id 3\. Use its own ids \(2\)/],
+  [[row(2, 0)], /no category with id 0\. Use its own ids \(1\)/],
+  [[row(1, 1)], /another split/],
+  [[{ ...row(2, 1), score: null }], /results\.json: expected a number for results\[0\]\.score/],
+  [{}, /results\.json: expected an array/],
+])('results that do not fit are refused: %j', async (results, message) => {
+  await expect(read(twoSplits, results)).rejects.toThrow(message);
+});
