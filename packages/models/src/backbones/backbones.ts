@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import type { Task } from '../network.ts';
+import type { Backbone } from './backbone.ts';
+import { ResNet, type ResNetOptions } from './resnet.ts';
+
+type Freezing = Omit<ResNetOptions, 'depth'>;
+
+const backbones = {
+  resnet18: (options) => new ResNet({ depth: 18, ...options }),
+  resnet34: (options) => new ResNet({ depth: 34, ...options }),
+  resnet50: (options) => new ResNet({ depth: 50, ...options }),
+  resnet101: (options) => new ResNet({ depth: 101, ...options }),
+} satisfies Record<string, (options: Freezing) => Backbone>;
+
+export type BackboneName = keyof typeof backbones;
+
+export const backboneNames = Object.keys(backbones) as BackboneName[];
+
+/** The options that choose a backbone, for an architecture's schema. A trained one is partly frozen by default. */
+export const backboneOptions = ({ pretrained }: Task) => ({
+  backbone: z.enum(backboneNames).default('resnet18'),
+  frozenNorm: z.boolean().default(pretrained),
+  frozenStages: z
+    .int()
+    .min(0)
+    .max(5)
+    .default(pretrained ? 2 : 0),
+  epsilon: z.number().min(0).default(1e-5),
+});
+
+export function createBackbone({
+  backbone,
+  frozenNorm,
+  frozenStages,
+  epsilon,
+}: Freezing & { backbone: BackboneName }): Backbone {
+  return backbones[backbone]({ frozenNorm, frozenStages, epsilon });
+}

@@ -1,0 +1,84 @@
+import { BatchNorm, Conv2d, Module, maxPool2d, type Tensor } from '@det/core';
+import type { Backbone, FeatureShape } from './backbone.ts';
+
+export interface ResNetOptions {
+  depth: 18 | 34 | 50 | 101;
+  /** Keeps every batch norm as it was trained. Small batches estimate its statistics badly. */
+  frozenNorm?: boolean;
+  /** How many stages training leaves alone. The stem counts as the first. */
+  frozenStages?: number;
+  epsilon?: number;
+}
+
+type CreateLayer = (inputs: number, outputs: number, kernel: number, stride?: number) => Conv2d;
+
+const blocksByDepth = { 18: [2, 2, 2, 2], 34: [3, 4, 6, 3], 50: [3, 4, 6, 3], 101: [3, 4, 23, 3] };
+
+class ResidualBlock extends Module {
+  constructor(
+    readonly layers: Conv2d[],
+    readonly shortcut: Conv2d | undefined,
+  ) {
+    super();
+  }
+
+  forward(x: Tensor): Tensor {
+    const [first, ...rest] = this.layers;
+    const branch = rest.reduce((y, layer) => layer.forward(y.relu()), first.forward(x));
+    return branch.add(this.shortcut?.forward(x) ?? x).relu();
+  }
+}
+
+/** ResNet (He et al., 2016), with the stride on a bottleneck's 3×3 convolution. It gives C2 to C5. */
+export class ResNet extends Module implements Backbone {
+  readonly stem: Conv2d;
+  readonly stages: ResidualBlock[][];
+  readonly features: FeatureShape[] = [];
+
+  constructor({ depth, frozenNorm = false, frozenStages = 0, epsilon }: ResNetOptions) {
+    super();
+    const layer: CreateLayer = (inputs, outputs, kernel, stride) =>
+      new Conv2d(inputs, outputs, kernel, {
+        stride,
+        norm: new BatchNorm(outputs, { frozen: frozenNorm, epsilon }),
+      });
+    const isBottleneck = depth >= 50;
+    let channels = 64;
+    this.stem = layer(3, channels, 7, 2);
+    this.stages = blocksByDepth[depth].map((length, stage) => {
+      const width = 64 << stage;
+      const outputs = isBottleneck ? 4 * width : width;
+      this.features.push({ channels: outputs, stride: 4 << stage });
+      return Array.from({ length }, (_, index) => {
+        const inputs = channels;
+        const stride = stage > 0 && index === 0 ? 2 : 1;
+        channels = outputs;
+        return new ResidualBlock(
+          isBottleneck
+            ? [layer(inputs, width, 1), layer(width, width, 3, stride), layer(width, outputs, 1)]
+            : [layer(inputs, width, 3, stride), layer(width, outputs, 3)],
+          inputs === outputs ? undefined : layer(inputs, outputs, 1, stride),
+        );
+      });
+    });
+    for (const part of [[this.stem], ...this.stages].slice(0, frozenStages).flat()) part.freeze();
+  }
+
+  forward(pixels: Tensor): Tensor[] {
+    let x = maxPool2d(this.stem.forward(pixels).relu(), 3, { stride: 2, padding: 1 });
+    return this.stages.map((blocks) => {
+      for (const block of blocks) x = block.forward(x);
+      return x;
+    });
+  }
+
+  publishedName(name: string): string {
+    return name
+      .replace(/^stem\./, 'layers.0.')
+      .replace(/^stages\.(\d+)/, (_, stage) => `layer${Number(stage) + 1}`)
+      .replace(/layers\.(\d+)(\.norm)?/, (_, index, norm) => `${norm ? 'bn' : 'conv'}${Number(index) + 1}`)
+      .replace(/shortcut(\.norm)?/, (_, norm) => `downsample.${norm ? 1 : 0}`)
+      .replace(/mean$/, 'running_mean')
+      .replace(/variance$/, 'running_var');
+  }
+}

@@ -1,0 +1,72 @@
+import { engineOptionsSchema, parseOptions } from '@det/core';
+import { z } from 'zod';
+import { type ConfigOf, findPreset, type ModelName } from './catalogue.ts';
+import { classesSchema } from './checkpoint.ts';
+import { Detector } from './detector.ts';
+import type { Architecture } from './network.ts';
+import { imagenetNormalisation, sizeSchema } from './preprocessing.ts';
+import type { DownloadProgress } from './weights/download.ts';
+import { fetchBackbone, loadBackbone } from './weights/imagenet.ts';
+
+const schema = engineOptionsSchema.extend({
+  classes: classesSchema.readonly(),
+  /** The longer side of a resized image, in pixels. */
+  size: sizeSchema.default(640),
+  /** The backbone's weights: a safetensors file, or 'none'. By default, ImageNet's are downloaded. */
+  weights: z.string().optional(),
+  /** Decides the weights that are not loaded. */
+  seed: z.int().default(0),
+  config: z.record(z.string(), z.unknown()).default({}),
+  onDownload: z
+    .custom<(progress: DownloadProgress) => void>((value) => typeof value === 'function', 'a function')
+    .optional(),
+});
+
+export type CreateOptions<Config = object> = Omit<z.input<typeof schema>, 'config'> & {
+  /** The architecture's own options. */
+  config?: Config;
+};
+
+/**
+ * A detector that is ready to train, from a model's name or from an architecture of your own.
+ *
+ * @example
+ * const model = await createDetector('retinanet-resnet18-fpn', { classes: ['cat', 'dog'], size: 416 });
+ */
+export function createDetector<Name extends ModelName>(
+  name: Name,
+  options: CreateOptions<ConfigOf<Name>>,
+): Promise<Detector>;
+export function createDetector<Config>(
+  architecture: Architecture<Config>,
+  options: CreateOptions<Config>,
+): Promise<Detector>;
+export function createDetector(name: string, options: CreateOptions): Promise<Detector>;
+export async function createDetector(
+  model: string | Architecture<never>,
+  options: CreateOptions<unknown>,
+): Promise<Detector> {
+  const { classes, size, weights, seed, config, onDownload, ...engine } = parseOptions(
+    schema,
+    options,
+    'createDetector',
+  );
+  const preset =
+    typeof model === 'string' ? findPreset(model) : { name: 'custom', architecture: model, config: {} };
+  const task = { classCount: classes.length, size, pretrained: weights !== 'none' };
+  const network = preset.architecture(task, { ...config, ...preset.config } as never).seed(seed);
+  const preprocessing = { size, antialias: true, ...imagenetNormalisation };
+  const detector = new Detector(
+    network,
+    { model: preset.name, classes: [...classes], preprocessing },
+    engine,
+  );
+  if (task.pretrained) {
+    const { backbone } = network.config as { backbone?: unknown };
+    await loadBackbone(
+      network.backbone,
+      weights ?? (await fetchBackbone(backbone, { onProgress: onDownload })),
+    );
+  }
+  return detector;
+}

@@ -1,0 +1,125 @@
+import {
+  BoxCoder,
+  concat,
+  focalLoss,
+  gather,
+  IGNORED,
+  Module,
+  match,
+  oneHot,
+  parseOptions,
+  type Tensor,
+  where,
+} from '@det/core';
+import { z } from 'zod';
+import type { Backbone } from '../../backbones/backbone.ts';
+import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
+import { Subnet } from '../../heads/subnet.ts';
+import { Fpn } from '../../necks/fpn.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Network,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network.ts';
+import { Anchors, anchorOptions } from '../../parts/anchors.ts';
+import { boxLoss } from '../../parts/box-loss.ts';
+import { type DenseLevel, decodeLevel, suppress } from '../../parts/postprocess.ts';
+
+const schemaFor = (task: Task) =>
+  z.object({
+    ...backboneOptions(task),
+    ...anchorOptions(task),
+    /** The width of the pyramid and the subnets, and the subnets' number of hidden layers. */
+    channels: z.int().min(1).max(4096).default(256),
+    depth: z.int().min(0).max(16).default(4),
+    /** The focal loss. With `gamma` 0 it is balanced cross-entropy. */
+    alpha: z.number().min(0).max(1).default(0.25),
+    gamma: z.number().min(0).default(2),
+  });
+
+export type RetinaNetOptions = z.input<ReturnType<typeof schemaFor>>;
+
+const coder = new BoxCoder();
+/** Every anchor starts at this score, so that the background does not swamp the first steps. */
+const prior = 0.01;
+const candidatesPerLevel = 1000;
+
+class RetinaNet extends Module implements Network {
+  readonly stride = 32;
+  readonly backbone: Backbone;
+  readonly neck: Fpn;
+  readonly classSubnet: Subnet;
+  readonly boxSubnet: Subnet;
+  readonly #anchors: Anchors;
+
+  constructor(
+    classCount: number,
+    readonly config: z.output<ReturnType<typeof schemaFor>>,
+  ) {
+    super();
+    const { channels, depth } = config;
+    this.backbone = createBackbone(config);
+    this.neck = new Fpn(this.backbone.features, { channels, finestStride: 8, top: 'convolutions' });
+    const sizes = this.neck.features.map((_, level) =>
+      [0, 1, 2].map((third) => Math.floor(config.smallestAnchor * 2 ** (level + third / 3))),
+    );
+    this.#anchors = new Anchors({ sizes, ratios: config.anchorRatios });
+    const subnet = { channels, depth, anchorsPerCell: this.#anchors.perCell };
+    this.classSubnet = new Subnet({ ...subnet, values: classCount, bias: Math.log(prior / (1 - prior)) });
+    this.boxSubnet = new Subnet({ ...subnet, values: 4 });
+  }
+
+  loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
+    const levels = this.#forward(images);
+    const join = (field: keyof DenseLevel): Tensor =>
+      concat(
+        levels.map((level) => level[field]),
+        1,
+      );
+    const [logits, deltas, anchors] = [join('logits'), join('deltas'), join('anchors')];
+    const matches = match(anchors, targets.boxes, targets.labels, {
+      positive: 0.5,
+      negative: 0.4,
+      keepBest: true,
+    });
+    const wanted = oneHot(gather(targets.labels, matches), logits.shape[2]);
+    const classLosses = where(
+      matches.equal(IGNORED).unsqueeze(-1),
+      0,
+      focalLoss(logits, wanted, this.config),
+    );
+    const positives = matches.greaterEqual(0).sum(1).maximum(1);
+    return {
+      class: classLosses.sum([1, 2]).div(positives).mean(),
+      box: boxLoss({ deltas, references: anchors, matches, truth: targets.boxes }, coder, 0)
+        .div(positives)
+        .mean(),
+    };
+  }
+
+  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+    const minLogit = threshold.div(threshold.neg().add(1)).log();
+    const candidates = this.#forward(images).map((level) =>
+      decodeLevel(level, coder, candidatesPerLevel, minLogit),
+    );
+    const kept = suppress(candidates, images, { iou: nms, limit: maxDetections });
+    return { ...kept, scores: kept.scores.sigmoid() };
+  }
+
+  #forward(images: ImageBatch): DenseLevel[] {
+    const pyramid = this.neck.forward(this.backbone.forward(images.pixels));
+    return this.#anchors.over(pyramid, images).map((anchors, level) => ({
+      logits: this.classSubnet.forward(pyramid[level]),
+      deltas: this.boxSubnet.forward(pyramid[level]),
+      anchors,
+    }));
+  }
+}
+
+/** RetinaNet (Lin et al., 2017): two subnets classify and refine every anchor, trained with the focal loss. */
+export const retinaNet: Architecture<RetinaNetOptions> = (task, options) =>
+  new RetinaNet(task.classCount, parseOptions(schemaFor(task), options, 'retinanet'));

@@ -1,0 +1,115 @@
+import {
+  BoxCoder,
+  binaryCrossEntropy,
+  Conv2d,
+  concat,
+  conv2d,
+  gather,
+  isTraining,
+  Module,
+  match,
+  type Tensor,
+  where,
+} from '@det/core';
+import type { ImageBatch, Targets } from '../network.ts';
+import type { Anchors } from '../parts/anchors.ts';
+import { boxLoss } from '../parts/box-loss.ts';
+import { gatherPatches } from '../parts/patches.ts';
+import { decodeLevel, suppress } from '../parts/postprocess.ts';
+import type { Regions } from '../parts/roi-pooling.ts';
+import { sampleBalanced } from '../parts/sampling.ts';
+
+export interface RpnOptions {
+  /** How many proposals an image keeps, and each level before NMS. */
+  proposals: number;
+  trainingProposals: number;
+  /** How many anchors of an image the loss reads. */
+  sampledAnchors: number;
+}
+
+const coder = new BoxCoder();
+
+/** The region proposal network (Ren et al., 2015): it scores and refines every anchor, whatever its class. */
+export class Rpn extends Module {
+  readonly hidden: Conv2d;
+  readonly objectness: Conv2d;
+  readonly deltas: Conv2d;
+  readonly #anchors: Anchors;
+  readonly #options: RpnOptions;
+
+  constructor(channels: number, anchors: Anchors, options: RpnOptions) {
+    super();
+    this.hidden = new Conv2d(channels, channels, 3, { deviation: 0.01 });
+    this.objectness = new Conv2d(channels, anchors.perCell, 1, { deviation: 0.01 });
+    this.deltas = new Conv2d(channels, 4 * anchors.perCell, 1, { deviation: 0.01 });
+    this.#anchors = anchors;
+    this.#options = options;
+  }
+
+  /** Regions that may hold an object, best first. No gradient flows through them. */
+  propose(maps: readonly Tensor[], images: ImageBatch): Regions {
+    const limit = isTraining() ? this.#options.trainingProposals : this.#options.proposals;
+    const levels = this.#anchors.over(maps, images).map((anchors, level) => {
+      const [batch] = maps[level].shape;
+      const hidden = this.hidden.forward(maps[level]).relu();
+      const logits = this.objectness.forward(hidden).reshape([batch, -1, 1]);
+      const best = decodeLevel(
+        { logits, deltas: this.deltas.forward(hidden).reshape([batch, -1, 4]), anchors },
+        coder,
+        limit,
+      );
+      // Each level is a class of its own, so that NMS stays within it.
+      return { ...best, classes: where(best.classes.less(0), best.classes, level) };
+    });
+    const { boxes, classes } = suppress(levels, images, { iou: 0.7, limit, minSide: 1e-3 });
+    return { boxes: boxes.detach(), valid: classes.greaterEqual(0) };
+  }
+
+  loss(
+    maps: readonly Tensor[],
+    images: ImageBatch,
+    targets: Targets,
+  ): { objectness: Tensor; proposalBox: Tensor } {
+    const anchors = concat(this.#anchors.over(maps, images), 1);
+    const all = match(anchors, targets.boxes, targets.labels, {
+      positive: 0.7,
+      negative: 0.3,
+      keepBest: true,
+    });
+    const sampled = sampleBalanced(all, targets.seeds, {
+      count: this.#options.sampledAnchors,
+      positiveFraction: 0.5,
+      stream: 0,
+    });
+    const matches = gather(all, sampled);
+    const valid = sampled.greaterEqual(0);
+    const count = valid.sum().maximum(1);
+    const { logits, deltas } = this.#predictAt(maps, sampled);
+    const regression = { deltas, references: gather(anchors, sampled), matches, truth: targets.boxes };
+    return {
+      objectness: binaryCrossEntropy(logits, matches.greaterEqual(0)).mul(valid).sum().div(count),
+      proposalBox: boxLoss(regression, coder, 1 / 9)
+        .sum()
+        .div(count),
+    };
+  }
+
+  /**
+   * The head's outputs at `anchors` i32 [N, K] alone, from their patches. That is what the dense pass gives there,
+   * and it spares the backward pass the whole pyramid.
+   */
+  #predictAt(maps: readonly Tensor[], anchors: Tensor): { logits: Tensor; deltas: Tensor } {
+    const { perCell } = this.#anchors;
+    const cells = anchors.div(perCell);
+    const inCell = anchors.sub(cells.mul(perCell)).reshape([-1, 1]);
+    const hidden = conv2d(gatherPatches(maps, cells), this.hidden.weight)
+      .add(this.hidden.bias ?? 0)
+      .relu();
+    const read = (layer: Conv2d): Tensor =>
+      gather(layer.forward(hidden).reshape([anchors.size, perCell, -1]), inCell);
+    return {
+      logits: read(this.objectness).reshape(anchors.shape),
+      deltas: read(this.deltas).reshape([...anchors.shape, 4]),
+    };
+  }
+}

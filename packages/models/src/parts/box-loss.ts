@@ -1,0 +1,24 @@
+import { type BoxCoder, gather, smoothL1, type Tensor, where } from '@det/core';
+
+export interface BoxRegression {
+  /** The predictions, [N, K, 4]. */
+  deltas: Tensor;
+  /** The anchors or proposals that they refine, [N or 1, K, 4]. */
+  references: Tensor;
+  /** i32 [N, K]: each one's object among `truth`, and negative for none. */
+  matches: Tensor;
+  /** [N, G, 4] */
+  truth: Tensor;
+}
+
+/** The smooth-L1 loss of the matched predictions, summed for each image, as [N]. */
+export function boxLoss(
+  { deltas, references, matches, truth }: BoxRegression,
+  coder: BoxCoder,
+  beta: number,
+): Tensor {
+  const matched = matches.greaterEqual(0).unsqueeze(-1);
+  // The other rows encode an empty box. Its infinities must stay out of the gradient as well as the sum.
+  const wanted = where(matched, coder.encode(gather(truth, matches), references), 0);
+  return smoothL1(deltas, wanted, beta).mul(matched).sum([1, 2]);
+}

@@ -1,0 +1,84 @@
+import {
+  type BoxCoder,
+  clipBoxes,
+  concat,
+  gather,
+  nms,
+  shorterSides,
+  type Tensor,
+  topK,
+  type Value,
+  where,
+} from '@det/core';
+import type { ImageBatch, Predictions } from '../network.ts';
+
+/** What a dense head predicts on one level of a pyramid. */
+export interface DenseLevel {
+  /** [N, anchors, classes] */
+  logits: Tensor;
+  /** [N, anchors, 4] */
+  deltas: Tensor;
+  /** [1, anchors, 4] */
+  anchors: Tensor;
+}
+
+/** The best `count` of `scores` [N, rows, classes] over `threshold`, with the row and class of each, padded with −1. */
+export function bestScores(
+  scores: Tensor,
+  count: number,
+  threshold?: Value,
+): { scores: Tensor; rows: Tensor; classes: Tensor } {
+  const [batch, , classCount] = scores.shape;
+  const flat = scores.reshape([batch, -1]);
+  const picks = topK(flat, Math.min(count, flat.shape[1]), threshold);
+  const rows = picks.div(classCount);
+  return {
+    scores: gather(flat, picks),
+    rows,
+    classes: where(picks.less(0), -1, picks.sub(rows.mul(classCount))),
+  };
+}
+
+/** A level's best boxes, scored by their logits. Only those are decoded. */
+export function decodeLevel(
+  { logits, deltas, anchors }: DenseLevel,
+  coder: BoxCoder,
+  count: number,
+  minLogit?: Value,
+): Predictions {
+  const { scores, rows, classes } = bestScores(logits, count, minLogit);
+  return { boxes: coder.decode(gather(deltas, rows), gather(anchors, rows)), scores, classes };
+}
+
+export interface SuppressOptions {
+  iou: number;
+  limit: number;
+  /** Boxes with a side under this many pixels, once clipped, are dropped. */
+  minSide?: number;
+}
+
+/** Joins lists of candidates, clips them to their images, and keeps the best of each class by NMS. */
+export function suppress(
+  lists: readonly Predictions[],
+  images: ImageBatch,
+  { iou, limit, minSide = 0 }: SuppressOptions,
+): Predictions {
+  const join = (field: keyof Predictions): Tensor =>
+    concat(
+      lists.map((list) => list[field]),
+      1,
+    );
+  const all = {
+    boxes: clipBoxes(join('boxes'), images.sizes),
+    scores: join('scores'),
+    classes: join('classes'),
+  };
+  const usable = all.classes.greaterEqual(0).mul(shorterSides(all.boxes).greaterEqual(minSide));
+  const count = all.scores.shape[1];
+  const sorted = pick(all, topK(where(usable, all.scores, -Infinity), count));
+  return pick(sorted, nms(sorted.boxes, sorted.classes, { iou, limit: Math.min(limit, count) }));
+}
+
+function pick({ boxes, scores, classes }: Predictions, rows: Tensor): Predictions {
+  return { boxes: gather(boxes, rows), scores: gather(scores, rows), classes: gather(classes, rows) };
+}

@@ -1,0 +1,73 @@
+import { formatShape, type StoredTensor, sameShape, tensor, type Variable } from '@det/core';
+
+export interface WeightFile {
+  /** For messages. */
+  path: string;
+  tensors: ReadonlyMap<string, StoredTensor>;
+}
+
+/** How a file names and lays out what det calls `name`. */
+export interface Convention {
+  nameOf(name: string): string;
+  /** Whether filters are [outputs, inputs, rows, columns], as in PyTorch. */
+  channelsFirst: boolean;
+  /** The tensors that may go unused. Any other is the sign of a deeper network's weights. */
+  spare: RegExp;
+}
+
+const own: Convention = { nameOf: (name) => name, channelsFirst: false, spare: /^/ };
+
+/** The shapes in which a file may hold a variable. A dense layer on a map has its inputs flattened in PyTorch. */
+function storedShapes({ shape }: Variable, { channelsFirst }: Convention): (readonly number[])[] {
+  if (!channelsFirst || shape.length !== 4) return [shape];
+  const [outputs, rows, columns, inputs] = shape;
+  return [
+    [outputs, inputs, rows, columns],
+    [outputs, inputs * rows * columns],
+  ];
+}
+
+/** Sets every variable from a file. If one is missing or has another shape, it throws and sets none. */
+export async function assignWeights(
+  variables: ReadonlyMap<string, Variable>,
+  file: WeightFile,
+  convention: Convention = own,
+): Promise<void> {
+  const misfit = (reason: string): Error =>
+    new Error(
+      `${file.path} does not fit this model: ${reason}. Check that the weights are for this architecture.`,
+    );
+  const unused = new Set(file.tensors.keys());
+  const pairs = [...variables].map(([name, variable]) => {
+    const key = convention.nameOf(name);
+    const stored = file.tensors.get(key);
+    unused.delete(key);
+    const shapes = storedShapes(variable, convention);
+    if (stored?.data instanceof Float32Array && shapes.some((shape) => sameShape(shape, stored.shape))) {
+      return { variable, data: stored.data, shape: shapes[0] };
+    }
+    const found = stored ? `is ${stored.dtype}${formatShape(stored.shape)}` : 'is missing';
+    throw misfit(`${key} must be f32${formatShape(shapes[0])}, but ${found}`);
+  });
+  const extra = [...unused].find((key) => !convention.spare.test(key));
+  if (extra) throw misfit(`it has no place for ${extra}`);
+  await Promise.all(
+    pairs.map(async ({ variable, data, shape }) => {
+      const isReordered = convention.channelsFirst && shape.length === 4 && shape[2] * shape[3] > 1;
+      await variable.set(
+        isReordered ? ((await tensor(data, shape).transpose([0, 2, 3, 1]).data()) as Float32Array) : data,
+      );
+    }),
+  );
+}
+
+/** The variables' present values, ready to be written. */
+export async function readWeights(
+  variables: ReadonlyMap<string, Variable>,
+): Promise<Map<string, StoredTensor>> {
+  const read = async ([name, variable]: [string, Variable]): Promise<[string, StoredTensor]> => [
+    name,
+    { dtype: 'f32', shape: [...variable.shape], data: await variable.data() },
+  ];
+  return new Map(await Promise.all([...variables].map(read)));
+}
