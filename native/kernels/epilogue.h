@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/lanes.h"
+#include "kernels/unroll.h"
 
 namespace det {
 
@@ -21,15 +22,33 @@ struct Epilogue {
   const float* gate = nullptr;
   Activation activation = Activation::none;
 
-  /// Finishes `count` channels, at most kLanes, from `channel` on, of the pixel whose values start at
-  /// `pixel`.
-  DET_INLINE void finish(Floats value, int64_t pixel, int64_t channel, int64_t count = kLanes) const {
-    const int64_t at = pixel + channel;
-    if (bias) value += load(bias + channel, count);
-    if (residual) value += load(residual + at, count);
-    value = activate(activation, value);
-    if (gate) value = load(gate + at, count) > 0 ? value : Floats{};
-    store(output + at, value, count);
+  /// Finishes kVectors vectors of channels, from `channel` on, of the pixels whose values start at `pixels`.
+  /// A lone vector may hold just `count` channels. Each step covers the whole tile, so that its test is made
+  /// once.
+  template <int kPixels, int kVectors>
+  DET_INLINE void finish(Floats (&tile)[kPixels][kVectors], const int64_t* pixels, int64_t channel,
+                         int64_t count = kLanes) const {
+    int64_t starts[kPixels];
+    for (int pixel = 0; pixel < kPixels; ++pixel) starts[pixel] = pixels[pixel];
+    const auto each = [&](const auto& step) __attribute__((always_inline)) {
+      DET_UNROLL
+      for (int index = 0; index < kPixels * kVectors; ++index) {
+        step(tile[index / kVectors][index % kVectors], starts[index / kVectors],
+             channel + index % kVectors * kLanes);
+      }
+    };
+    if (bias) each([&](Floats& value, int64_t, int64_t at) { value += load(bias + at, count); });
+    if (residual)
+      each([&](Floats& value, int64_t pixel, int64_t at) { value += load(residual + pixel + at, count); });
+    if (activation != Activation::none)
+      each([&](Floats& value, int64_t, int64_t) { value = activate(activation, value); });
+    if (gate) {
+      each([&](Floats& value, int64_t pixel, int64_t at) {
+        value = load(gate + pixel + at, count) > 0 ? value : Floats{};
+      });
+    }
+    each(
+        [&, to = output](Floats& value, int64_t pixel, int64_t at) { store(to + pixel + at, value, count); });
   }
 };
 

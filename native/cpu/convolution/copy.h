@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/convolution/format.h"
+#include "kernels/unroll.h"
 
 namespace det::convolution {
 
@@ -52,7 +53,7 @@ DET_INLINE void swapBlocks(Floats& a, Floats& b, std::integer_sequence<int, kLan
 
 template <int kBlock = 1>
 DET_INLINE void transposeSquare(Floats (&square)[kLanes]) {
-#pragma GCC unroll 16
+  DET_UNROLL
   for (int row = 0; row < kLanes; ++row) {
     if (row & kBlock) continue;
     swapBlocks<kBlock>(square[row], square[row | kBlock], std::make_integer_sequence<int, kLanes>());
@@ -65,10 +66,10 @@ inline void transpose(const float* from, int64_t fromStride, int64_t rows, int64
                       int64_t toStride) {
   const auto moveSquare = [&](int64_t row, int64_t column, const auto& read) {
     Floats square[kLanes];
-#pragma GCC unroll 16
+    DET_UNROLL
     for (int line = 0; line < kLanes; ++line) square[line] = read(row + line);
     transposeSquare(square);
-#pragma GCC unroll 16
+    DET_UNROLL
     for (int line = 0; line < kLanes; ++line) store(to + (column + line) * toStride + row, square[line]);
   };
   for (int64_t row = 0; row < rows; row += kLanes) {

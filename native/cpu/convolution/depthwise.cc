@@ -57,25 +57,25 @@ struct Line {
     const Range tapsY = inside(top, sweep.y.spacing, sweep.y.taps, source.height);
     const Range tapsX = inside(left, sweep.x.spacing, sweep.x.taps, source.width);
     const int64_t pixelStep = sweep.x.stride * channels, weightStride = tapStride(pass.geometry);
-    const int64_t firstPixel = target.offset(image, sweep.y.target(y), sweep.x.target(x));
+    int64_t pixels[kPixels];
+    for (int pixel = 0; pixel < kPixels; ++pixel) {
+      pixels[pixel] = target.offset(image, sweep.y.target(y), sweep.x.target(x + pixel));
+    }
 
     const auto convolveVector = [&](int64_t channel, int64_t count) __attribute__((always_inline)) {
-      Floats sums[kPixels] = {};
+      Floats sums[kPixels][1] = {};
       for (int64_t i = tapsY.begin; i < tapsY.end; ++i) {
         const float* weights = packed + sweep.y.tap(i) * pass.geometry.x.taps * weightStride + channel;
         const float* values = pass.source + source.offset(image, top + i * sweep.y.spacing, 0);
         for (int64_t j = tapsX.begin; j < tapsX.end; ++j) {
           const Floats weight = load(weights + sweep.x.tap(j) * weightStride);
           const float* first = values + (left + j * sweep.x.spacing) * channels + channel;
-#pragma GCC unroll 8
+          DET_UNROLL
           for (int pixel = 0; pixel < kPixels; ++pixel)
-            sums[pixel] += load(first + pixel * pixelStep, count) * weight;
+            sums[pixel][0] += load(first + pixel * pixelStep, count) * weight;
         }
       }
-#pragma GCC unroll 8
-      for (int pixel = 0; pixel < kPixels; ++pixel) {
-        epilogue.finish(sums[pixel], firstPixel + pixel * sweep.x.step * channels, channel, count);
-      }
+      epilogue.finish(sums, pixels, channel, count);
     };
     int64_t channel = 0;
     for (; channel + kLanes <= channels; channel += kLanes) convolveVector(channel, kLanes);

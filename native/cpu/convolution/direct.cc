@@ -47,12 +47,17 @@ void pack(Device& device, const Format& format, const Packing& packing, float* p
 
 void encodePatches(const ProductLayout& layout, int64_t chunk, const PatchReader& reader,
                    std::span<const Corner> corners, float* rows) {
-  constexpr size_t kPatchesAhead = 4;
-  const int64_t depth = layout.chunk(chunk).size(), rowStride = layout.rowStride();
-  alignas(64) float spare[kChunk + kLanes];
-  for (size_t row = 0; row < corners.size(); ++row) {
-    if (row + kPatchesAhead < corners.size()) reader.prefetch(corners[row + kPatchesAhead]);
-    layout.format.encodeRow(reader.read(corners[row], spare), depth, rows + row * rowStride);
+  const int64_t count = corners.size(), rowStride = layout.rowStride();
+  alignas(64) float spare[kLanes][kChunk + kLanes];
+  for (int64_t first = 0; first < count; first += kLanes) {
+    const float* patches[kLanes];
+    const int64_t end = minimum(count, first + kLanes);
+    for (int64_t row = first; row < end; ++row) {
+      patches[row - first] =
+          reader.read(corners[row], layout.format.paired ? spare[row - first] : rows + row * rowStride);
+    }
+    layout.format.encodeRows({patches, size_t(end - first)}, layout.chunk(chunk).size(),
+                             rows + first * rowStride, rowStride);
   }
 }
 

@@ -15,15 +15,24 @@ DET_INLINE void prefetchPixel(const Epilogue& epilogue, int64_t offset, int64_t 
   }
 }
 
-/// Finishes `count` channels of one pixel. There are at most kUsual, and usually just that many.
-template <int64_t kUsual>
-DET_INLINE void finishPixel(const Epilogue& epilogue, const float* sums, int64_t pixel, int64_t channel,
-                            int64_t count) {
-  if (count == kUsual) {
-    for (int64_t at = 0; at < kUsual; at += kLanes) epilogue.finish(load(sums + at), pixel, channel + at);
-  } else {
-    for (int64_t at = 0; at < count; at += kLanes)
-      epilogue.finish(load(sums + at), pixel, channel + at, count - at);
+/// Finishes [kPixels][kWidth] sums.
+template <int kPixels, int64_t kWidth>
+DET_INLINE void finishWhole(const Epilogue& epilogue, const float* sums, const int64_t* pixels,
+                            int64_t channel) {
+  constexpr int kVectors = kWidth / kLanes;
+  Floats tile[kPixels][kVectors];
+  DET_UNROLL
+  for (int index = 0; index < kPixels * kVectors; ++index)
+    tile[index / kVectors][index % kVectors] = load(sums + index * kLanes);
+  epilogue.finish(tile, pixels, channel);
+}
+
+/// Finishes the sums of any number of one pixel's channels.
+inline void finishPart(const Epilogue& epilogue, const float* sums, int64_t pixel, int64_t channel,
+                       int64_t count) {
+  for (int64_t at = 0; at < count; at += kLanes) {
+    Floats tile[1][1] = {{load(sums + at)}};
+    epilogue.finish(tile, &pixel, channel + at, count - at);
   }
 }
 

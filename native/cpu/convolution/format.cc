@@ -12,7 +12,8 @@
 namespace det::convolution {
 namespace {
 
-float sumOfSquares(const float* values, int64_t depth) {
+/// The lanes add up to the sum of the squares.
+DET_INLINE Floats sumSquares(const float* values, int64_t depth) {
   constexpr int kChains = 4;
   Floats squares[kChains] = {};
   int64_t at = 0;
@@ -26,31 +27,50 @@ float sumOfSquares(const float* values, int64_t depth) {
     const Floats value = load(values + at, depth - at);
     squares[0] += value * value;
   }
-  return total((squares[0] + squares[1]) + (squares[2] + squares[3]));
+  return (squares[0] + squares[1]) + (squares[2] + squares[3]);
+}
+
+/// The step of each row, a row to a lane: one row's sum across lanes and square root would be a long wait.
+template <class Number>
+Floats findRowSteps(std::span<const float* const> values, int64_t depth) {
+  Floats squares[kLanes];
+  for (size_t row = 0; row < kLanes; ++row)
+    squares[row] = row < values.size() ? sumSquares(values[row], depth) : Floats{};
+  transposeSquare(squares);
+  for (int half = kLanes / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane) squares[lane] += squares[lane + half];
+  }
+  return Number::steps(squares[0]);
 }
 
 template <class Number>
-void encodeRow(const float* values, int64_t depth, float* row) {
-  if constexpr (Number::kPaired) {
-    float step = 1;
-    if constexpr (Number::kScaled) step = Number::step(sumOfSquares(values, depth));
-    const float factor = 1 / step;
-    const auto append = [&](Floats low, Floats high) {
-      store(row, Floats(Number::pair(low * factor, high * factor)));
-      row += kLanes;
-    };
-    int64_t at = 0;
-    for (; at + 2 * kLanes <= depth; at += 2 * kLanes) append(load(values + at), load(values + at + kLanes));
-    if (at < depth) append(loadPadded(values, at, depth), loadPadded(values, at + kLanes, depth));
-    *row = step;
-  } else {
-    copyVectors(values, depth, row);
+void encodeRows(std::span<const float* const> values, int64_t depth, float* rows, int64_t rowStride) {
+  Floats steps = splat(1.0f);
+  if constexpr (Number::kScaled) steps = findRowSteps<Number>(values, depth);
+  const Floats factors = 1 / steps;
+  for (size_t row = 0; row < values.size(); ++row) {
+    const float* from = values[row];
+    float* to = rows + row * rowStride;
+    if constexpr (Number::kPaired) {
+      const float factor = Number::kScaled ? factors[row] : 1;
+      const auto append = [&](Floats low, Floats high) {
+        store(to, Floats(Number::pair(low * factor, high * factor)));
+        to += kLanes;
+      };
+      int64_t at = 0;
+      for (; at + 2 * kLanes <= depth; at += 2 * kLanes) append(load(from + at), load(from + at + kLanes));
+      if (at < depth) append(loadPadded(from, at, depth), loadPadded(from, at + kLanes, depth));
+      *to = steps[row];
+    } else {
+      if (from != to) copyVectors(from, depth, to);
+      store(to + depth, Floats{});
+    }
   }
 }
 
 /// Writes the step of each of a panel's columns.
 template <class Number>
-void findSteps(const float* values, int64_t stride, int64_t depth, float* steps) {
+void findColumnSteps(const float* values, int64_t stride, int64_t depth, float* steps) {
   constexpr int kChains = 8 / kTileVectors;
   Floats squares[kChains][kTileVectors] = {};
   const auto add = [&](int chain, int64_t line) {
@@ -66,16 +86,15 @@ void findSteps(const float* values, int64_t stride, int64_t depth, float* steps)
   for (; line < depth; ++line) add(0, line);
   for (int vector = 0; vector < kTileVectors; ++vector) {
     for (int chain = 1; chain < kChains; ++chain) squares[0][vector] += squares[chain][vector];
-    store(steps + vector * kLanes, squares[0][vector]);
+    store(steps + vector * kLanes, Number::steps(squares[0][vector]));
   }
-  for (int column = 0; column < kPanel; ++column) steps[column] = Number::step(steps[column]);
 }
 
 template <class Number>
 void encodePanel(const float* values, int64_t stride, int64_t depth, float* panel) {
   float steps[kPanel];
   for (float& step : steps) step = 1;
-  if constexpr (Number::kScaled) findSteps<Number>(values, stride, depth, steps);
+  if constexpr (Number::kScaled) findColumnSteps<Number>(values, stride, depth, steps);
   Floats factors[kTileVectors];
   for (int vector = 0; vector < kTileVectors; ++vector) factors[vector] = 1 / load(steps + vector * kLanes);
 
@@ -107,9 +126,9 @@ template <class Number, int kRows, int kVectors>
 DET_INLINE void multiplyWord(typename Number::Sums (&sums)[kRows][kVectors], const float* rows,
                              int64_t rowStride, const float* panel) {
   Floats columns[kVectors];
-#pragma GCC unroll 4
+  DET_UNROLL
   for (int vector = 0; vector < kVectors; ++vector) columns[vector] = load(panel + vector * kLanes);
-#pragma GCC unroll 6
+  DET_UNROLL
   for (int row = 0; row < kRows; ++row) {
     const Floats word = broadcast(rows[row * rowStride], std::make_index_sequence<kLanes>());
     multiplyAddRow<Number>(sums[row], word, columns);
@@ -123,7 +142,7 @@ void multiplyTile(const TileProduct& product) {
   const int64_t rowStride = product.rowStride;
   for (const float* end = rows + product.words; rows != end; upcoming += kPanel) {
     for (int64_t line = 0; line < kPanel; line += kLine) prefetchFar(upcoming, line);
-#pragma GCC unroll 4
+    DET_UNROLL
     for (int word = 0; word < kUnroll; ++word, ++rows, panel += kPanel) {
       multiplyWord<Number>(sums, rows, rowStride, panel);
     }
@@ -131,9 +150,9 @@ void multiplyTile(const TileProduct& product) {
 
   const float* earlier = product.earlier;
   float* results = product.sums;
-#pragma GCC unroll 6
+  DET_UNROLL
   for (int row = 0; row < kRows; ++row) {
-#pragma GCC unroll 4
+    DET_UNROLL
     for (int vector = 0; vector < kVectors; ++vector) {
       const int at = row * kPanel + vector * kLanes;
       const Floats sum = convert<Floats>(sums[row][vector]);
@@ -149,7 +168,7 @@ void multiplyTile(const TileProduct& product) {
 template <class Number, size_t... kIndex>
 constexpr Format describe(std::index_sequence<kIndex...>) {
   return {Number::kPaired,
-          encodeRow<Number>,
+          encodeRows<Number>,
           encodePanel<Number>,
           {multiplyTile<Number, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...}};
 }

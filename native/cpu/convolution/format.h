@@ -10,6 +10,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "kernels/lanes.h"
 
@@ -51,7 +52,8 @@ struct Format {
   using TileKernel = void (*)(const TileProduct&);
 
   bool paired;
-  void (*encodeRow)(const float* values, int64_t depth, float* row);
+  /// Encodes up to kLanes rows. An unpaired row may be encoded in place.
+  void (*encodeRows)(std::span<const float* const> values, int64_t depth, float* rows, int64_t rowStride);
   /// `values` is [depth][kPanel], with `stride` floats from one line to the next.
   void (*encodePanel)(const float* values, int64_t stride, int64_t depth, float* panel);
   /// By the tile's rows and vectors, less one.

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "kernels/lanes.h"
+#include "kernels/unroll.h"
 
 namespace det::convolution {
 
@@ -24,10 +25,13 @@ struct Int16 {
 
   /// The value of one integer step, given the sum of the squares. It is not finite if a value was not, which
   /// carries NaN and infinity into the product.
-  static DET_INLINE float step(float squares) {
+  static DET_INLINE Floats steps(Floats squares) {
     // The norm leaves room for rounding, and the floor makes up for squares that underflowed.
     constexpr float kNorm = 32760, kFloor = 1e-35f;
-    return std::sqrt(squares + kFloor) * (1 / kNorm);
+    float norms[kLanes];
+    store(norms, squares + kFloor);
+    for (float& norm : norms) norm = std::sqrt(norm);
+    return load(norms) * (1 / kNorm);
   }
 
   static DET_INLINE Words pair(Floats low, Floats high) {
@@ -86,7 +90,7 @@ DET_INLINE void multiplyAddRow(typename Number::Sums (&sums)[kVectors], Floats w
     return;
   }
 #endif
-#pragma GCC unroll 4
+  DET_UNROLL
   for (int vector = 0; vector < kVectors; ++vector) Number::multiplyAdd(sums[vector], word, columns[vector]);
 }
 

@@ -16,8 +16,11 @@ void BlockProduct::accumulateInto(const Epilogue& sharedEpilogue, const int64_t*
       prefetchPixel(epilogue, pixels[row] + channel, kPanel);
     product.sums = tile;
     kernel(product);
+    if (rows.size() == kTileRows && panel.size() == kPanel) {
+      return finishWhole<kTileRows, kPanel>(epilogue, tile, pixels + rows.begin, channel);
+    }
     for (int64_t row = 0; row < rows.size(); ++row) {
-      finishPixel<kPanel>(epilogue, tile + row * kPanel, pixels[rows.begin + row], channel, panel.size());
+      finishPart(epilogue, tile + row * kPanel, pixels[rows.begin + row], channel, panel.size());
     }
   });
 }

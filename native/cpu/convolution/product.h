@@ -17,7 +17,8 @@ struct ProductLayout {
   Range chunk(int64_t index) const { return piece(index, kChunk, depth); }
   int64_t words(int64_t index) const { return format.words(chunk(index).size()); }
 
-  int64_t rowStride() const { return roundUp(words(0) + 1, kLanes); }
+  /// The spare vector holds the scale, and whatever a copy writes beyond its last value.
+  int64_t rowStride() const { return roundUp(words(0), kLanes) + kLanes; }
 
   int64_t panels() const { return divideUp(columns, kPanel); }
   int64_t panelSize(int64_t index) const { return (words(index) + 1) * kPanel; }

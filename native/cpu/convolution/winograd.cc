@@ -85,6 +85,8 @@ struct TiledPass {
   void encode(Range tiles, const Operands& operands, float* left) const {
     constexpr int64_t kStride = positionStride(kChunk);
     alignas(64) float values[kPositions * kStride];
+    const float* lines[kPositions];
+    for (int position = 0; position < kPositions; ++position) lines[position] = values + position * kStride;
     const ProductLayout& layout = operands.layout;
     const int64_t stride = operands.leftOffset(1, 0, 0), nextTile = kTile * layout.depth;
     GridCursor tile(height, width, tiles.begin);
@@ -101,8 +103,9 @@ struct TiledPass {
           continue;
         }
         source.transform(values, kStride, nextTile);
-        for (int position = 0; position < kPositions; ++position) {
-          layout.format.encodeRow(values + position * kStride, channels.size(), rows + position * stride);
+        for (int first = 0; first < kPositions; first += kLanes) {
+          layout.format.encodeRows(std::span(lines + first, minimum(kLanes, kPositions - first)),
+                                   channels.size(), rows + first * stride, stride);
         }
       }
     }

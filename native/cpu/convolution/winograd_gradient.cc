@@ -11,7 +11,7 @@ namespace {
 using namespace winograd;
 
 constexpr int64_t kBlockRows = 8 * kTileRows;
-constexpr int64_t kBlockColumns = 64;
+constexpr int64_t kBlockColumns = 128;
 
 /// With fewer channels and filters than this, a slab takes several chunks, to give the threads enough tasks.
 constexpr int64_t kSlabChannels = 16 * kPanel;

@@ -118,8 +118,12 @@ class BlockSums {
                                    [&](int pixel, Floats value) { store(square[pixel] + lane, value); });
       }
       for (int pixel = 0; pixel < kPixels; ++pixel) {
-        if (pixels[pixel] >= 0)
-          finishPixel<kStrip>(epilogue, square[pixel], pixels[pixel], columns_.begin + at, count);
+        if (pixels[pixel] < 0) continue;
+        if (count == kStrip) {
+          finishWhole<1, kStrip>(epilogue, square[pixel], pixels + pixel, columns_.begin + at);
+        } else {
+          finishPart(epilogue, square[pixel], pixels[pixel], columns_.begin + at, count);
+        }
       }
     }
   }

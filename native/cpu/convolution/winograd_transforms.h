@@ -9,6 +9,7 @@
 #include <array>
 
 #include "kernels/lanes.h"
+#include "kernels/unroll.h"
 
 namespace det::convolution::winograd {
 
@@ -95,19 +96,19 @@ template <class Transform, class Read, class Write>
 DET_INLINE void transformSquare(const Read& read, const Write& write) {
   constexpr int kFrom = Transform::kFrom, kTo = Transform::kTo;
   Line<kFrom> rows[kTo];
-#pragma GCC unroll 6
+  DET_UNROLL
   for (int x = 0; x < kFrom; ++x) {
     Line<kFrom> column;
-#pragma GCC unroll 6
+    DET_UNROLL
     for (int y = 0; y < kFrom; ++y) column[y] = read(y * kFrom + x);
     const Line<kTo> result = Transform::apply(column);
-#pragma GCC unroll 6
+    DET_UNROLL
     for (int y = 0; y < kTo; ++y) rows[y][x] = result[y];
   }
-#pragma GCC unroll 6
+  DET_UNROLL
   for (int y = 0; y < kTo; ++y) {
     const Line<kTo> result = Transform::apply(rows[y]);
-#pragma GCC unroll 6
+    DET_UNROLL
     for (int x = 0; x < kTo; ++x) write(y * kTo + x, result[x]);
   }
 }

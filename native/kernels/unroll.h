@@ -1,0 +1,8 @@
+// DET_UNROLL unrolls the next loop whole, which lets the arrays that it indexes live in registers.
+#pragma once
+
+#ifdef __CUDACC__
+#define DET_UNROLL _Pragma("unroll")
+#else
+#define DET_UNROLL _Pragma("GCC unroll 32")
+#endif
