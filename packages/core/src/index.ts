@@ -39,7 +39,7 @@ export { logSoftmax, softmax } from './ops/reduction.ts';
 export { resize } from './ops/resample.ts';
 export { type RoiAlignOptions, roiAlign } from './ops/roi-align.ts';
 export { IGNORED, type MatchOptions, match, NOTHING, nms, topK, uniform } from './ops/selection.ts';
-export { parseOptions } from './options.ts';
+export { functionSchema, parseOptions } from './options.ts';
 export { Random, seedOf } from './random.ts';
 export type { Safetensors, StoredTensor } from './safetensors.ts';
 export { readSafetensors, readSafetensorsMetadata, writeSafetensors } from './safetensors.ts';

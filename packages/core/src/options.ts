@@ -84,3 +84,7 @@ function refusingUnknown(schema: z.ZodType): z.ZodType {
   strictSchemas.set(schema, strict);
   return strict;
 }
+
+/** The schema of an option that is a function. */
+export const functionSchema = <Signature>(): z.ZodType<Signature, Signature> =>
+  z.custom<Signature>((value) => typeof value === 'function', 'a function');

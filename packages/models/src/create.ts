@@ -1,4 +1,4 @@
-import { engineOptionsSchema, parseOptions } from '@det/core';
+import { engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { type ConfigOf, findPreset, type ModelName } from './catalogue.ts';
 import { classesSchema } from './checkpoint.ts';
@@ -17,9 +17,7 @@ const schema = engineOptionsSchema.extend({
   /** Decides the weights that are not loaded. */
   seed: z.int().default(0),
   config: z.record(z.string(), z.unknown()).default({}),
-  onDownload: z
-    .custom<(progress: DownloadProgress) => void>((value) => typeof value === 'function', 'a function')
-    .optional(),
+  onDownload: functionSchema<(progress: DownloadProgress) => void>().optional(),
 });
 
 export type CreateOptions<Config = object> = Omit<z.input<typeof schema>, 'config'> & {

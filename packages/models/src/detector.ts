@@ -91,6 +91,12 @@ export class Detector {
     );
   }
 
+  /** All that a checkpoint stores besides the weights. */
+  get description(): Description {
+    const { name: model, network, preprocessing } = this;
+    return { model, config: { ...network.config }, classes: [...this.classes], preprocessing };
+  }
+
   /**
    * Finds the objects in an image, or in each of several. The work runs off the main thread, and buffers may be
    * reused as soon as the call returns.
@@ -122,9 +128,7 @@ export class Detector {
 
   /** Writes a checkpoint from which `loadDetector` gives this detector again. The write is atomic. */
   save(path: string, extras: CheckpointExtras = {}): Promise<void> {
-    const { name: model, network, preprocessing } = this;
-    const description = { model, config: { ...network.config }, classes: [...this.classes], preprocessing };
-    return writeCheckpoint(path, description, network.variables(), extras);
+    return writeCheckpoint(path, this.description, this.network.variables(), extras);
   }
 
   /** Each image has a canvas of its own, so that its detections never depend on the others. */

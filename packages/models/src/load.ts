@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { engineOptionsSchema, parseOptions, readSafetensors } from '@det/core';
+import { engineOptionsSchema, functionSchema, parseOptions, readSafetensors } from '@det/core';
 import { z } from 'zod';
 import { findPreset, isModelName, type Preset } from './catalogue.ts';
 import { classesSchema, readCheckpoint } from './checkpoint.ts';
@@ -17,9 +17,7 @@ const schema = engineOptionsSchema.extend({
   /** The classes' names, or a text file with one a line. */
   names: z.union([z.string(), classesSchema]).optional(),
   /** What built the network, for the checkpoint of a detector that you composed. */
-  architecture: z
-    .custom<Architecture<never>>((value) => typeof value === 'function', 'a function')
-    .optional(),
+  architecture: functionSchema<Architecture<never>>().optional(),
 });
 
 export type LoadOptions = z.input<typeof schema>;

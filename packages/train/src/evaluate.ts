@@ -1,0 +1,92 @@
+import { functionSchema, parseOptions } from '@det/core';
+import type { Detector } from '@det/models';
+import pMap from 'p-map';
+import { z } from 'zod';
+import { type Dataset, type Sample, selectSplit } from './data/dataset.ts';
+import type { Metrics, ScoredBox } from './metrics/metrics.ts';
+import { detectionLimitWarning, METRIC_NAMES, scoreDetections } from './metrics/score.ts';
+
+/** More than a detector works on at once, and few enough that a failure ends the evaluation soon. */
+const imagesInFlight = 32;
+
+const schema = z.object({
+  split: z.string().default('val'),
+  metric: z.enum(METRIC_NAMES).default('coco'),
+  /** Low, since AP covers every level of recall. */
+  threshold: z.number().min(0).max(1).default(0.05),
+  nms: z.number().min(0).max(1).optional(),
+  /** The most detections of an image. */
+  maxDetections: z.int().min(1).default(100),
+  /** The data set's name for each of the model's classes that it spells otherwise. */
+  rename: z.record(z.string(), z.string()).default({}),
+  onProgress: functionSchema<(progress: { done: number; total: number }) => void>().optional(),
+  onWarning: functionSchema<(message: string) => void>().optional(),
+});
+
+export type EvaluateOptions = z.input<typeof schema>;
+
+/** For each of the model's classes, the data set's class of that name, or −1. */
+function mapClasses(
+  model: Detector,
+  data: Dataset,
+  samples: readonly Sample[],
+  rename: Record<string, string>,
+): number[] {
+  const renamed = new Map(Object.entries(rename));
+  for (const [from, to] of renamed) {
+    if (!model.classes.includes(from))
+      throw new Error(`Cannot rename '${from}': the model's classes are ${model.classes.join(', ')}.`);
+    if (!data.classes.includes(to))
+      throw new Error(`Cannot rename to '${to}': the data set's classes are ${data.classes.join(', ')}.`);
+  }
+  const mapping = model.classes.map((name) => data.classes.indexOf(renamed.get(name) ?? name));
+  const labelled = new Set(samples.flatMap(({ objects }) => objects.map(({ classId }) => classId)));
+  const unknown = data.classes.filter((_, classId) => labelled.has(classId) && !mapping.includes(classId));
+  if (unknown.length === 0) return mapping;
+  const unused = model.classes.filter((_, classId) => mapping[classId] < 0);
+  const remedy =
+    unused.length > 0
+      ? `The data set lacks the model's ${unused.join(', ')}. If they are the same, map them with \`--rename MODEL_NAME=DATA_NAME\`.`
+      : 'Train it on these classes first.';
+  throw new Error(`The model has no class for the data set's ${unknown.join(', ')}. ${remedy}`);
+}
+
+/**
+ * Runs a detector on one split and scores it. Classes are matched by name.
+ *
+ * @example
+ * const { box } = await evaluate(model, data, { split: 'test' });
+ * console.log(box.ap, box.ap50);
+ */
+export async function evaluate(
+  model: Detector,
+  data: Dataset,
+  options: EvaluateOptions = {},
+): Promise<Metrics> {
+  const {
+    split,
+    metric,
+    rename,
+    onProgress,
+    onWarning = process.emitWarning,
+    ...detecting
+  } = parseOptions(schema, options, 'evaluate');
+  const samples = selectSplit(data, split);
+  const mapping = mapClasses(model, data, samples, rename);
+  const warning = detectionLimitWarning(samples, detecting.maxDetections);
+  if (warning) onWarning(warning);
+  let done = 0;
+  const detect = async ({ file }: Sample): Promise<ScoredBox[]> => {
+    const { detections } = await model.detect(file, detecting);
+    onProgress?.({ done: ++done, total: samples.length });
+    return detections.flatMap(({ classId, score, box }) =>
+      mapping[classId] < 0 ? [] : { classId: mapping[classId], score, box },
+    );
+  };
+  const detections = await pMap(samples, detect, { concurrency: imagesInFlight });
+  return scoreDetections(samples, detections, {
+    classes: data.classes,
+    metric,
+    maxDetections: detecting.maxDetections,
+  });
+}

@@ -1,0 +1,148 @@
+import {
+  type Arguments,
+  IGNORED,
+  type ImageSize,
+  type LoadedImage,
+  NOTHING,
+  Random,
+  roundUp,
+  seedOf,
+  type Tensor,
+} from '@det/core';
+import {
+  type Detector,
+  type ImageInputs,
+  imageArguments,
+  loadFor,
+  type PlacedImage,
+  resizedSize,
+  type Targets,
+} from '@det/models';
+import { LRUCache } from 'lru-cache';
+import type { Sample } from '../data/dataset.ts';
+
+export type BatchInputs = ImageInputs & Record<keyof Targets, Tensor>;
+
+export interface Batch {
+  samples: Sample[];
+  inputs: Arguments<BatchInputs>;
+  canvas: ImageSize;
+}
+
+export interface BatchOptions {
+  batch: number;
+  seed: number;
+  /** The chance that an image is mirrored. */
+  flip: number;
+  /** A batch is scaled by up to this share, either way. */
+  scale: number;
+}
+
+/** Decoded images are kept up to this many bytes, which spares a small data set all decoding after one epoch. */
+const cacheBytes = 256 * 2 ** 20;
+
+/** Each canvas is a program to compile, so scales come from a short list. */
+const scaleSteps = [-1, -0.5, 0, 0.5, 1];
+
+/**
+ * The batches of a run. Each depends only on the seed and its step. Images decode on sharp's threads, and the
+ * engine's mirror and scale them.
+ */
+export class Batches {
+  readonly stepsPerEpoch: number;
+  readonly #size: number;
+  /** Room for the objects of the fullest image. */
+  readonly #capacity: number;
+  readonly #images: LRUCache<string, LoadedImage>;
+  #order: { epoch: number; batches: Sample[][] } | undefined;
+
+  constructor(
+    readonly model: Detector,
+    readonly samples: readonly Sample[],
+    readonly options: BatchOptions,
+  ) {
+    this.#size = Math.min(options.batch, samples.length);
+    this.stepsPerEpoch = Math.ceil(samples.length / this.#size);
+    this.#capacity = samples.reduce((most, { objects }) => Math.max(most, objects.length), 1);
+    this.#images = new LRUCache({ maxSize: cacheBytes, sizeCalculation: ({ pixels }) => pixels.data.length });
+  }
+
+  /** The batches from `first` on. Each is loaded while the one before it is in use. */
+  async *from(first: number): AsyncGenerator<Batch, never> {
+    let next = this.at(first);
+    for (let step = first + 1; ; step++) {
+      const batch = await next;
+      next = this.at(step);
+      // Its failure is thrown when its turn comes.
+      next.catch(() => {});
+      yield batch;
+    }
+  }
+
+  async at(step: number): Promise<Batch> {
+    const { seed, flip, scale } = this.options;
+    const samples = this.#epoch(Math.floor(step / this.stepsPerEpoch))[step % this.stepsPerEpoch];
+    const random = new Random(seed, 'augmentation', step);
+    const zoom = 1 + scale * random.pick(scaleSteps);
+    const images = (await Promise.all(samples.map(({ file }) => this.#load(file)))).map(
+      ({ pixels }, index) => ({
+        pixels,
+        ...resizedSize(samples[index], this.model.preprocessing, zoom),
+        mirrored: random.next() < flip,
+      }),
+    );
+    const seeds = Int32Array.from(samples, (_, index) => seedOf(seed, 'sample', step * this.#size + index));
+    const inputs = {
+      ...imageArguments(images),
+      ...this.#targets(samples, images),
+      seeds: { shape: [seeds.length], data: seeds },
+    };
+    return { samples, inputs, canvas: this.#canvas(images) };
+  }
+
+  /** Wide and tall images go into separate batches, to need less padding. The last batch is filled with repeats. */
+  #epoch(epoch: number): Sample[][] {
+    if (this.#order?.epoch === epoch) return this.#order.batches;
+    const random = new Random(this.options.seed, 'order', epoch);
+    const isTall = ({ width, height }: Sample): number => Number(height > width);
+    const order = random.shuffle(this.samples).sort((a, b) => isTall(a) - isTall(b));
+    const batches = Array.from({ length: this.stepsPerEpoch }, (_, index) => {
+      const end = Math.min((index + 1) * this.#size, order.length);
+      return order.slice(end - this.#size, end);
+    });
+    this.#order = { epoch, batches: random.shuffle(batches) };
+    return this.#order.batches;
+  }
+
+  async #load(file: string): Promise<LoadedImage> {
+    const image = this.#images.get(file) ?? (await loadFor(file, this.model.preprocessing));
+    this.#images.set(file, image);
+    return image;
+  }
+
+  /** Larger images round up more coarsely, so that the canvases stay few. */
+  #canvas(images: readonly ImageSize[]): ImageSize {
+    const { stride } = this.model.network;
+    const bucket = stride * Math.ceil(this.model.preprocessing.size / 20 / stride);
+    const side = (name: keyof ImageSize): number =>
+      roundUp(Math.max(...images.map((image) => image[name])), bucket);
+    return { width: side('width'), height: side('height') };
+  }
+
+  #targets(samples: readonly Sample[], images: readonly PlacedImage[]) {
+    const shape = [samples.length, this.#capacity];
+    const labels = new Int32Array(samples.length * this.#capacity).fill(NOTHING);
+    const boxes = new Float32Array(4 * labels.length);
+    samples.forEach((sample, index) => {
+      const { width, height, mirrored } = images[index];
+      const [across, down] = [width / sample.width, height / sample.height];
+      sample.objects.forEach(({ box, classId, crowd }, position) => {
+        const row = index * this.#capacity + position;
+        const [x1, x2] = mirrored ? [sample.width - box.x2, sample.width - box.x1] : [box.x1, box.x2];
+        boxes.set([x1 * across, box.y1 * down, x2 * across, box.y2 * down], 4 * row);
+        labels[row] = crowd ? IGNORED : classId;
+      });
+    });
+    return { boxes: { shape: [...shape, 4], data: boxes }, labels: { shape, data: labels } };
+  }
+}
