@@ -1,0 +1,27 @@
+import { isAbsolute, relative } from 'node:path';
+import { type Dataset, type LoadDatasetOptions, loadDataset } from '@det/train';
+import { warn } from './terminal.ts';
+import { formatCount } from './wording.ts';
+
+/** The flags that every command with a data set has. */
+export interface DataFlags extends LoadDatasetOptions {
+  data: string;
+}
+
+const problemsShown = 5;
+
+function shortPath(file: string): string {
+  const path = relative('.', file) || '.';
+  return isAbsolute(file) && path.length < file.length ? path : file;
+}
+
+/** Loads the data set, and warns of its first few problems. */
+export async function openData({ data, images, format }: DataFlags): Promise<Dataset> {
+  const dataset = await loadDataset(data, { images, format });
+  const { problems } = dataset;
+  for (const { file, message } of problems.slice(0, problemsShown)) warn(`${shortPath(file)}: ${message}`);
+  if (problems.length > problemsShown) {
+    warn(`The data set has ${formatCount(problems.length - problemsShown, 'more problem')}.`);
+  }
+  return dataset;
+}

@@ -1,0 +1,98 @@
+import { createRequire } from 'node:module';
+import { Command, Option } from 'commander';
+import { count, fraction, integer, jsonObject, namePairs, nonNegative, positive } from './flag-values.ts';
+import { printableLines } from './terminal.ts';
+
+// Each action imports its command, so that help and a mistyped flag load no addon.
+
+const modelOptions = (modelHelp: string): Option[] =>
+  [
+    new Option('--model <name|file>', modelHelp),
+    new Option(
+      '--weights <file>',
+      "with a model's name: torchvision's weights; to train, the backbone's or 'none'",
+    ),
+    new Option('--names <file>', "other names for the model's classes, one a line"),
+    new Option('--size <pixels>', 'the longer side of a resized image').argParser(count),
+    new Option('--device <device>', 'where to run').choices(['auto', 'cpu', 'cuda']),
+    new Option('--precision <precision>', 'auto may multiply in 16 bits').choices(['auto', 'f32']),
+    new Option('--threads <count>', 'CPU threads (default: the usable cores)').argParser(count),
+  ].map((option) => option.helpGroup('Model options:'));
+
+const dataOptions = (): Option[] =>
+  [
+    new Option(
+      '--data <path>',
+      'a folder, a COCO .json, a data.yaml or a Darknet .data',
+    ).makeOptionMandatory(),
+    new Option('--images <folder>', 'the images, when they do not lie with the labels'),
+    new Option('--format <format>', 'the labels to read, of several').choices(['coco', 'voc', 'yolo']),
+  ].map((option) => option.helpGroup('Data options:'));
+
+const filterOptions = (threshold: number, maxDetections: number): Option[] => [
+  new Option('--threshold <score>', `keep scores above this (default: ${threshold})`).argParser(fraction),
+  new Option('--nms <iou>', 'drop the lower of two boxes that overlap more (default: 0.5)').argParser(
+    fraction,
+  ),
+  new Option('--max-detections <count>', `the most of an image (default: ${maxDetections})`).argParser(count),
+];
+
+export const program = new Command('det')
+  .description('Train, evaluate and run object detectors.')
+  .version(createRequire(import.meta.url)('../package.json').version)
+  .configureOutput({ outputError: (message, write) => write(printableLines(message)) });
+
+function command(name: string, description: string, options: Option[] = []): Command {
+  return options.reduce(
+    (added, option) => added.addOption(option),
+    program.command(name).description(description),
+  );
+}
+
+command('detect', 'find the objects in images', [
+  ...modelOptions("a checkpoint, or a model's name"),
+  ...filterOptions(0.5, 300),
+])
+  .argument('<input...>', 'image files, and folders of them')
+  .option('--out <folder>', 'draw the detections on copies of the images')
+  .option('--json', 'print one line of JSON an image')
+  .action(async (inputs, flags) => (await import('./commands/detect.ts')).run(inputs, flags));
+
+command('train', 'train a detector on a data set', [
+  ...dataOptions(),
+  ...modelOptions("a model's name, or a checkpoint to go on from (default: faster-rcnn-resnet18-fpn)"),
+])
+  .requiredOption('--out <folder>', 'where the checkpoints and metrics go')
+  .option('--resume', 'go on with the run in --out')
+  .option('--epochs <count>', 'passes over the training images (default: 12)', count)
+  .addOption(new Option('--minutes <minutes>', 'train for this long').argParser(positive).conflicts('epochs'))
+  .option('--batch <count>', 'images a step (default: 4)', count)
+  .option('--seed <integer>', 'decides every random choice (default: 0)', integer)
+  .addOption(new Option('--optimiser <name>', 'adamw by default').choices(['adamw', 'sgd']))
+  .option('--learning-rate <rate>', 'the peak, after the warm-up', positive)
+  .option('--weight-decay <rate>', 'the pull of the weights towards 0', nonNegative)
+  .option('--flip <chance>', 'how often an image is mirrored (default: 0.5)', fraction)
+  .option('--scale <share>', 'how far an image is scaled, either way (default: 0.2)', fraction)
+  .option('--config <json>', `the architecture's options, such as '{"channels": 128}'`, jsonObject)
+  .action(async (flags) => (await import('./commands/train.ts')).run(flags));
+
+const needModel = [...modelOptions('').map((option) => option.attributeName()), 'nms', 'rename'];
+
+command('eval', 'score a detector, or a file of detections, on a data set', [
+  ...dataOptions(),
+  ...modelOptions("a checkpoint, or a model's name"),
+  new Option('--detections <file>', "COCO results to score, in a model's place").conflicts(needModel),
+  new Option('--split <name>', 'train, val, test or all (default: val)'),
+  new Option('--metric <name>', 'how to score').choices(['coco', 'voc', 'voc07']).default('coco'),
+  new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
+  ...filterOptions(0.05, 100),
+])
+  .option('--rename <model=data>', "the data set's name for a model's class; repeatable", namePairs)
+  .option('--json', 'print the figures as JSON')
+  .action(async (flags) => (await import('./commands/eval.ts')).run(flags));
+
+command('models', "list the models' names")
+  .option('--json', 'print the list as JSON')
+  .action(async (flags) => (await import('./commands/models.ts')).run(flags));
+
+command('doctor', 'show what det runs on').action(async () => (await import('./commands/doctor.ts')).run());

@@ -1,0 +1,34 @@
+const controlCharacters = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Text that a terminal shows rather than obeys. The escapes are JSON's, so JSON keeps its meaning. */
+export const printable = (text: string): string =>
+  text.replace(controlCharacters, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+export const printableLines = (text: string): string => text.split('\n').map(printable).join('\n');
+
+/** Writes a line of results to stdout. It resolves once the line is taken, so a slow reader sets the pace. */
+export const print = (line = ''): Promise<void> =>
+  new Promise((resolve) => process.stdout.write(`${printable(line)}\n`, () => resolve()));
+
+/** Writes a line of progress to stderr. */
+export function note(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+export const warn = (message: string): void => note(`warning: ${message}`);
+
+/** Writes an error's message to stderr, and makes the exit code 1. `DET_DEBUG` adds the stack trace. */
+export function reportFailure(error: unknown): void {
+  const { message, stack } = error instanceof Error ? error : new Error(String(error));
+  process.stderr.write(`error: ${printableLines((process.env.DET_DEBUG && stack) || message)}\n`);
+  process.exitCode = 1;
+}
+
+/** Prints rows in columns. The first `textColumns` are aligned left, and the others right. */
+export async function printTable(rows: readonly (readonly string[])[], textColumns = 1): Promise<void> {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = cells[0].map((_, column) => Math.max(...cells.map((row) => row[column].length)));
+  const pad = (cell: string, column: number): string =>
+    column < textColumns ? cell.padEnd(widths[column]) : cell.padStart(widths[column]);
+  for (const row of cells) await print(row.map(pad).join('  ').trimEnd());
+}

@@ -1,0 +1,35 @@
+import { printable } from './terminal.ts';
+
+export const formatFigure = (figure: number | null): string => figure?.toFixed(3) ?? '-';
+
+export const formatCount = (count: number, one: string, many = `${one}s`): string =>
+  `${count} ${count === 1 ? one : many}`;
+
+export function formatDuration(seconds: number): string {
+  const whole = Math.round(seconds);
+  if (whole < 60) return `${whole} s`;
+  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  return `${Math.floor(whole / 3600)} h ${Math.floor(whole / 60) % 60} min`;
+}
+
+/** One word for a POSIX shell. Control characters take the `$'…'` form, which can be shown. */
+export function shellWord(word: string): string {
+  if (/^[\w@%+:,./-]+$/.test(word)) return word;
+  if (printable(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  const escapeByte = (byte: number): string => `\\${byte.toString(8).padStart(3, '0')}`;
+  const spell = (character: string): string => [...Buffer.from(character)].map(escapeByte).join('');
+  return `$'${word.replace(/[^\w./ -]/gu, spell)}'`;
+}
+
+/** A `det` command to paste into a shell, started as this one was. Undefined flags are left out. */
+export function formatCommand(
+  command: string,
+  flags: Record<string, string | number | true | undefined>,
+): string {
+  const launcher = process.env.npm_lifecycle_event === 'det' ? 'npx pnpm@10 det' : 'det';
+  const words = Object.entries(flags).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    return value === true ? `--${name}` : `--${name} ${shellWord(String(value))}`;
+  });
+  return [launcher, command, ...words].join(' ');
+}
