@@ -25,6 +25,7 @@ export { Variable, type VariableOptions } from './graph/variable.ts';
 export { isImageName, listImages } from './image/files.ts';
 export type { ImageInput, ImageSize, LoadedImage, LoadImageOptions, Pixels } from './image/load.ts';
 export { checkImage, loadImage, maxImagePixels, probeImage } from './image/load.ts';
+export { type Activation, activate } from './layers/activation.ts';
 export { Conv2d, type Conv2dOptions, Linear } from './layers/convolution.ts';
 export { Module } from './layers/module.ts';
 export { BatchNorm, type BatchNormOptions, GroupNorm } from './layers/norm.ts';

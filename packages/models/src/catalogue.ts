@@ -1,44 +1,60 @@
 import { type BackboneName, backboneNames } from './backbones/backbones.ts';
-import { fasterRcnn } from './detectors/faster-rcnn/faster-rcnn.ts';
-import { fasterRcnnLayout } from './detectors/faster-rcnn/torchvision.ts';
-import { retinaNet } from './detectors/retinanet/retinanet.ts';
-import { retinaNetLayout } from './detectors/retinanet/torchvision.ts';
+import { classifierVariants } from './detectors/classifier/classifier.ts';
+import { fasterRcnnVariants } from './detectors/faster-rcnn/variants.ts';
+import { retinaNetVariants } from './detectors/retinanet/variants.ts';
 import type { Architecture } from './network.ts';
-import type { TorchvisionLayout } from './weights/torchvision.ts';
+import type { Variant } from './variant.ts';
 
-const families = {
-  'faster-rcnn': { architecture: fasterRcnn, torchvision: fasterRcnnLayout },
-  retinanet: { architecture: retinaNet, torchvision: retinaNetLayout },
+/** The table of models. A family joins it with one line. */
+const variants = {
+  ...fasterRcnnVariants,
+  ...retinaNetVariants,
+  ...classifierVariants,
 };
 
-type Families = typeof families;
+type Variants = typeof variants;
 
-export type ModelName = `${keyof Families}-${BackboneName}-fpn`;
+type NamesOf<Pattern extends keyof Variants> = Pattern extends `${infer Before}-*${infer After}`
+  ?
+      | `${Before}-${BackboneName}${After}`
+      | (Variants[Pattern] extends { ownBackbone: string } ? `${Before}${After}` : never)
+  : Pattern;
+
+export type ModelName = NamesOf<keyof Variants>;
 
 /** The options of the architecture that a name stands for. */
 export type ConfigOf<Name> = {
-  [Family in keyof Families]: Name extends `${Family}-${string}`
-    ? Parameters<Families[Family]['architecture']>[1]
+  [Pattern in keyof Variants]: Name extends NamesOf<Pattern>
+    ? Parameters<Variants[Pattern]['architecture']>[1]
     : never;
-}[keyof Families];
+}[keyof Variants];
 
-export interface Preset {
+/** A variant on one backbone. */
+export interface Preset extends Pick<Variant, 'family' | 'size' | 'torchvision'> {
   name: string;
-  family: string;
-  architecture: Architecture<object>;
-  /** The options that the name fixes. */
-  config: { backbone: BackboneName };
-  torchvision: TorchvisionLayout;
+  architecture: Architecture<never>;
+  config: object;
+  isListed: boolean;
 }
 
-const presets: readonly Preset[] = Object.entries(families).flatMap(([family, entry]) =>
-  backboneNames.map((backbone) => ({
-    name: `${family}-${backbone}-fpn`,
-    family,
-    config: { backbone },
-    ...entry,
-  })),
-);
+function presetsOf(pattern: string, variant: Omit<Variant, 'config'> & { config?: object }): Preset[] {
+  const { listed, ownBackbone, config = {}, ...rest } = variant;
+  if (!pattern.includes('*')) return [{ ...rest, name: pattern, config, isListed: false }];
+  const on = (backbone: BackboneName, name: string, isListed: boolean): Preset => ({
+    ...rest,
+    name,
+    config: { ...config, backbone },
+    isListed,
+  });
+  return [
+    ...(ownBackbone ? [on(ownBackbone, pattern.replace('-*', ''), true)] : []),
+    ...backboneNames.map((backbone) =>
+      on(backbone, pattern.replace('*', backbone), listed.includes(backbone)),
+    ),
+  ];
+}
+
+const presets = Object.entries(variants).flatMap(([pattern, variant]) => presetsOf(pattern, variant));
 
 export const isModelName = (name: string): name is ModelName =>
   presets.some((preset) => preset.name === name);
@@ -46,8 +62,9 @@ export const isModelName = (name: string): name is ModelName =>
 export function findPreset(name: string): Preset {
   const preset = presets.find((candidate) => candidate.name === name);
   if (preset) return preset;
+  const patterns = Object.keys(variants).filter((pattern) => pattern.includes('*'));
   throw new Error(
-    `There is no model named '${name}'. The models are: ${presets.map((known) => known.name).join(', ')}.`,
+    `There is no model named '${name}'. The models are ${patterns.join(', ')}, where * is one of ${backboneNames.join(', ')}.`,
   );
 }
 
@@ -58,5 +75,6 @@ export interface ModelInfo {
   pretrained: boolean;
 }
 
+/** The usual forms of each family. Any of them also takes any other backbone. */
 export const listModels = (): ModelInfo[] =>
-  presets.map(({ name, family }) => ({ name, family, pretrained: false }));
+  presets.filter(({ isListed }) => isListed).map(({ name, family }) => ({ name, family, pretrained: false }));

@@ -44,6 +44,8 @@ export interface Detection {
   score: number;
   /** In pixels of the upright image. */
   box: Box;
+  /** Where classes form a tree: the names from its root down to `label`. */
+  path?: string[];
 }
 
 export interface DetectionResult extends ImageSize {
@@ -154,7 +156,8 @@ export class Detector {
     return [...classes.data].flatMap((classId, row) => {
       if (classId < 0) return [];
       const box = { x1: x(4 * row), y1: y(4 * row + 1), x2: x(4 * row + 2), y2: y(4 * row + 3) };
-      return { label: this.classes[classId], classId, score: scores.data[row], box };
+      const path = this.network.pathOf?.(classId).map((node) => this.classes[node]);
+      return { label: this.classes[classId], classId, score: scores.data[row], box, ...(path && { path }) };
     });
   }
 }

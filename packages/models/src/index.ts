@@ -1,4 +1,4 @@
-export type { Backbone, FeatureShape } from './backbones/backbone.ts';
+export type { Backbone, FeatureShape, Freezing } from './backbones/backbone.ts';
 export { type BackboneName, backboneOptions, createBackbone } from './backbones/backbones.ts';
 export { ResNet, type ResNetOptions } from './backbones/resnet.ts';
 export { isModelName, listModels, type ModelInfo, type ModelName } from './catalogue.ts';
@@ -15,7 +15,9 @@ export { type LoadOptions, loadDetector } from './load.ts';
 export { Fpn, type FpnOptions } from './necks/fpn.ts';
 export type {
   Architecture,
+  Augmentation,
   ImageBatch,
+  LabelledImage,
   Network,
   Predictions,
   PredictOptions,

@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { findPreset, isModelName, type Preset } from './catalogue.ts';
 import { classesSchema, readCheckpoint } from './checkpoint.ts';
 import { Detector } from './detector.ts';
-import type { Architecture } from './network.ts';
-import { imagenetNormalisation, type Preprocessing, sizeSchema } from './preprocessing.ts';
+import type { Architecture, Network } from './network.ts';
+import { type Preprocessing, preprocessingOf, sizeSchema } from './preprocessing.ts';
 import { assignWeights } from './weights/assign.ts';
 import { torchvisionConvention } from './weights/torchvision.ts';
 
@@ -23,15 +23,8 @@ const schema = engineOptionsSchema.extend({
 export type LoadOptions = z.input<typeof schema>;
 type ResolvedOptions = z.output<typeof schema>;
 
-const torchvisionPreprocessing: Preprocessing = {
-  size: 1333,
-  shorterSide: 800,
-  antialias: false,
-  ...imagenetNormalisation,
-};
-
-const withSize = (preprocessing: Preprocessing, size: number | undefined): Preprocessing =>
-  size ? { ...preprocessing, size, shorterSide: undefined } : preprocessing;
+/** How torchvision resizes for the detectors that have no size of their own. */
+const torchvisionSides = { size: 1333, shorterSide: 800 };
 
 async function resolveNames(names: ResolvedOptions['names'], stored: string[]): Promise<string[]> {
   const list =
@@ -41,6 +34,14 @@ async function resolveNames(names: ResolvedOptions['names'], stored: string[]): 
     throw new Error(`${source} lists ${list.length} classes, but the model has ${stored.length}.`);
   }
   return parseOptions(z.object({ classes: classesSchema }), { classes: list }, source).classes;
+}
+
+/** Stored preprocessing at another size. */
+function withSize(network: Network, preprocessing: Preprocessing, size: number | undefined): Preprocessing {
+  if (!size || (size === preprocessing.size && !preprocessing.shorterSide)) return preprocessing;
+  if (network.fixedSize)
+    throw new Error(`This model takes only the size ${preprocessing.size}, not ${size}.`);
+  return { ...preprocessing, size: preprocessingOf(network, size).size, shorterSide: undefined };
 }
 
 async function fromCheckpoint(
@@ -56,13 +57,17 @@ async function fromCheckpoint(
   }
   const build = architecture ?? findPreset(model).architecture;
   const network = build(
-    { classCount: classes.length, size: preprocessing.size, pretrained: true },
+    { classCount: classes.length, classes, size: preprocessing.size, pretrained: true },
     config as never,
   );
   await assignWeights(network.variables(), checkpoint);
   return new Detector(
     network,
-    { model, classes: await resolveNames(names, classes), preprocessing: withSize(preprocessing, size) },
+    {
+      model,
+      classes: await resolveNames(names, classes),
+      preprocessing: withSize(network, preprocessing, size),
+    },
     engine,
   );
 }
@@ -72,9 +77,10 @@ async function fromTorchvision(
   { size, weights, names, architecture: _, ...engine }: ResolvedOptions,
 ): Promise<Detector> {
   const { name, torchvision: layout } = preset;
-  if (!weights) {
+  if (!weights || !layout) {
+    const other = layout ? ", or give torchvision's weights with `--weights FILE`" : '';
     throw new Error(
-      `${name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint, or give \`--weights FILE\`.`,
+      `${name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
     );
   }
   const { tensors } = await readSafetensors(weights);
@@ -82,20 +88,24 @@ async function fromTorchvision(
   if (!(Number.isInteger(classCount) && classCount > 0)) {
     throw new Error(`${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`);
   }
-  const preprocessing = withSize(torchvisionPreprocessing, size);
-  const network = preset.architecture(
-    { classCount, size: preprocessing.size, pretrained: true },
-    { ...layout.config, ...preset.config },
+  const classes = await resolveNames(
+    names,
+    Array.from({ length: classCount }, (_, index) => String(index)),
   );
+  const task = { classCount, classes, size: size ?? preset.size ?? torchvisionSides.size, pretrained: true };
+  const network = preset.architecture(task, { ...layout.config, ...preset.config } as never);
   await assignWeights(
     network.variables(),
     { path: weights, tensors },
     torchvisionConvention(network, layout),
   );
-  const classes = await resolveNames(
-    names,
-    Array.from({ length: classCount }, (_, index) => String(index)),
-  );
+  const sides = size || preset.size ? {} : torchvisionSides;
+  const preprocessing = {
+    ...preprocessingOf(network, task.size),
+    ...sides,
+    antialias: false,
+    ...layout.normalisation,
+  };
   return new Detector(network, { model: name, classes, preprocessing }, engine);
 }
 

@@ -1,5 +1,6 @@
-import type { Module, Tensor } from '@det/core';
+import type { Box, ImageSize, Module, Tensor } from '@det/core';
 import type { Backbone } from './backbones/backbone.ts';
+import type { Preprocessing } from './preprocessing.ts';
 
 /** Normalised images, each at the top left of one canvas. */
 export interface ImageBatch {
@@ -17,6 +18,10 @@ export interface Targets {
   labels: Tensor;
   /** i32 [N]: all of an image's random choices follow from its seed. */
   seeds: Tensor;
+  /** i32 [N]: the class of an image that is labelled as a whole and has no boxes, and −1 for the others. */
+  imageLabels: Tensor;
+  /** A scalar: how many images the run trained on before this batch. */
+  seen: Tensor;
 }
 
 /** A padded list of scored boxes for each image. */
@@ -37,6 +42,24 @@ export interface PredictOptions {
   maxDetections: number;
 }
 
+/** How training varies its images. A factor of 1, or a chance of 0, turns one off. */
+export interface Augmentation {
+  /** The chance that an image is mirrored. Use 0 where left and right matter. */
+  flip: number;
+  /** The least and the greatest factor on a batch's size, and for how many steps one draw holds. */
+  scale: [number, number];
+  scaleEvery: number;
+  /** The chances of SSD's two steps: shrinking the image onto a larger field, and a crop that overlaps an object. */
+  zoomOut: number;
+  crop: number;
+  /** The largest factors, either way. */
+  exposure: number;
+  contrast: number;
+  saturation: number;
+  /** The largest shift, as a share of the colour circle. */
+  hue: number;
+}
+
 /** The part of a detector that is a graph. */
 export interface Network extends Module {
   /** Every option, resolved, as plain JSON. Its architecture builds the same network from it. */
@@ -44,10 +67,25 @@ export interface Network extends Module {
   readonly backbone: Backbone;
   /** The sides of a canvas are multiples of this. */
   readonly stride: number;
+  /** Whether it takes only the size that it was built for, as a network with dense layers does. */
+  readonly fixedSize?: boolean;
+  /** Where its input differs from the default: the image's shape kept, and the backbone's normalisation. */
+  readonly preprocessing?: Partial<Omit<Preprocessing, 'size'>>;
+  /** Where its training differs from the default. */
+  readonly augmentation?: Partial<Augmentation>;
+  /** The kinds of label that its loss reads. By default, boxes alone. */
+  readonly learnsFrom?: readonly ('boxes' | 'imageLabels')[];
+  /** Where classes form a tree: those from the root down to this one. */
+  pathOf?(classId: number): number[];
   /** Scalars, by name. Training minimises their sum. */
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor>;
   /** Each image's detections, best first. */
   predict(images: ImageBatch, options: PredictOptions): Predictions;
+}
+
+/** An image's size and its objects, in its own pixels. */
+export interface LabelledImage extends ImageSize {
+  objects: readonly { box: Box }[];
 }
 
 /** What an architecture's defaults may depend on. */
@@ -57,6 +95,10 @@ export interface Task {
   size: number;
   /** Whether the backbone starts from trained weights. */
   pretrained: boolean;
+  /** The classes' names. */
+  classes: readonly string[];
+  /** The training images, where they are known, to fit anchors to. */
+  samples?: readonly LabelledImage[];
 }
 
 /** Builds a network. A checkpoint stores the network's `config`, and passes it here to build it again. */

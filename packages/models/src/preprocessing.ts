@@ -9,7 +9,7 @@ import {
   type Tensor,
 } from '@det/core';
 import { z } from 'zod';
-import type { ImageBatch } from './network.ts';
+import type { ImageBatch, Network } from './network.ts';
 
 export const sizeSchema = z.int().min(32).max(16384);
 
@@ -18,6 +18,8 @@ export const preprocessingSchema = z.strictObject({
   size: sizeSchema,
   /** If given, an image is made smaller still, until its shorter side is no longer than this. */
   shorterSide: sizeSchema.optional(),
+  /** 'inside' keeps an image's shape. 'stretch' makes it a square of `size`. */
+  fit: z.enum(['inside', 'stretch']),
   /** Whether shrinking averages all the pixels. Without it, resizing is plain bilinear. */
   antialias: z.boolean(),
   /** For red, green and blue, on a scale of 0 to 255. */
@@ -33,12 +35,22 @@ export const imagenetNormalisation = {
   deviation: [0.229, 0.224, 0.225].map((value) => value * 255),
 };
 
+/** A network's input at `size`. It is an error if the network cannot take that size. */
+export function preprocessingOf(network: Network, size: number): Preprocessing {
+  const { fit = 'inside', ...own } = network.preprocessing ?? {};
+  if (fit === 'stretch' && size % network.stride !== 0) {
+    throw new Error(`This model's size must be a multiple of ${network.stride}, but is ${size}.`);
+  }
+  return { size, fit, antialias: true, ...(network.backbone.normalisation ?? imagenetNormalisation), ...own };
+}
+
 /** An image's size on the canvas. `zoom` multiplies it. */
 export function resizedSize(
   { width, height }: ImageSize,
-  { size, shorterSide = Infinity }: Preprocessing,
+  { size, shorterSide = Infinity, fit }: Preprocessing,
   zoom = 1,
 ): ImageSize {
+  if (fit === 'stretch') return { width: Math.round(zoom * size), height: Math.round(zoom * size) };
   const scale = zoom * Math.min(size / Math.max(width, height), shorterSide / Math.min(width, height));
   return { width: Math.max(1, Math.floor(width * scale)), height: Math.max(1, Math.floor(height * scale)) };
 }

@@ -1,3 +1,4 @@
+export { loadClassFolders } from './data/class-folders.ts';
 export {
   type Dataset,
   type DatasetFormat,

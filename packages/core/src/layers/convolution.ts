@@ -2,6 +2,7 @@ import { type Shape, sizeOf } from '../graph/shape.ts';
 import { expectTensor, type Tensor } from '../graph/tensor.ts';
 import { Variable } from '../graph/variable.ts';
 import { type ConvolutionOptions, conv2d } from '../ops/convolution.ts';
+import { type Activation, activate } from './activation.ts';
 import { Module } from './module.ts';
 import { BatchNorm, type GroupNorm } from './norm.ts';
 
@@ -13,19 +14,21 @@ export interface Conv2dOptions {
   groups?: number;
   /** Follows the convolution, in the place of a bias. */
   norm?: BatchNorm | GroupNorm;
+  activation?: Activation;
   /** The standard deviation of the first weights. By default, He's for ReLU networks. */
   deviation?: number;
   /** The first value of the bias. */
   bias?: number;
 }
 
-/** A convolution of [N, H, W, inputs] with a square kernel, followed by a bias or a norm. */
+/** A convolution of [N, H, W, inputs] with a square kernel, followed by a bias or a norm, and an activation. */
 export class Conv2d extends Module {
   /** [outputs, kernel, kernel, inputs / groups] */
   readonly weight: Variable;
   readonly bias: Variable | undefined;
   readonly norm: BatchNorm | GroupNorm | undefined;
   readonly #options: ConvolutionOptions;
+  readonly #activation: Activation;
 
   constructor(inputs: number, outputs: number, kernel: number, options: Conv2dOptions = {}) {
     super();
@@ -37,9 +40,14 @@ export class Conv2d extends Module {
     this.bias = norm ? undefined : new Variable([outputs], { mean: options.bias });
     this.norm = norm;
     this.#options = { stride, padding, dilation, groups };
+    this.#activation = options.activation ?? 'linear';
   }
 
   forward(x: Tensor): Tensor {
+    return activate(this.#convolve(x), this.#activation);
+  }
+
+  #convolve(x: Tensor): Tensor {
     const affine = this.norm instanceof BatchNorm ? this.norm.affine() : undefined;
     if (affine)
       return conv2d(x, this.weight.mul(affine.scale.reshape([-1, 1, 1, 1])), this.#options).add(affine.shift);

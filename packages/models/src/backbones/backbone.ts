@@ -1,4 +1,5 @@
 import type { Module, Tensor } from '@det/core';
+import type { Preprocessing } from '../preprocessing.ts';
 
 export interface FeatureShape {
   channels: number;
@@ -6,9 +7,21 @@ export interface FeatureShape {
   stride: number;
 }
 
+/** What training leaves alone in a backbone. */
+export interface Freezing {
+  /** Keeps every batch norm as it was trained. Small batches estimate its statistics badly. */
+  frozenNorm?: boolean;
+  /** How many stages do not train. The stem counts as the first. */
+  frozenStages?: number;
+  /** Batch norm's, where it is not the backbone's usual one. */
+  epsilon?: number;
+}
+
 export interface Backbone extends Module {
   /** One entry for each map that `forward` gives, finest first. */
   readonly features: readonly FeatureShape[];
+  /** The input that its weights expect, where that is not ImageNet's usual one. */
+  readonly normalisation?: Pick<Preprocessing, 'mean' | 'deviation'>;
   /** [N, H, W, 3] → maps of [N, H / stride, W / stride, channels] */
   forward(pixels: Tensor): Tensor[];
   /** The name in the published PyTorch weights of the variable that this backbone calls `name`. */

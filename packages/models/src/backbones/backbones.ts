@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import type { Task } from '../network.ts';
-import type { Backbone } from './backbone.ts';
-import { ResNet, type ResNetOptions } from './resnet.ts';
-
-type Freezing = Omit<ResNetOptions, 'depth'>;
+import type { Backbone, Freezing } from './backbone.ts';
+import { ResNet } from './resnet.ts';
 
 const backbones = {
   resnet18: (options) => new ResNet({ depth: 18, ...options }),
@@ -25,7 +23,7 @@ export const backboneOptions = ({ pretrained }: Task) => ({
     .min(0)
     .max(5)
     .default(pretrained ? 2 : 0),
-  epsilon: z.number().min(0).default(1e-5),
+  epsilon: z.number().min(0).optional(),
 });
 
 export function createBackbone({

@@ -1,13 +1,8 @@
 import { BatchNorm, Conv2d, Module, maxPool2d, type Tensor } from '@det/core';
-import type { Backbone, FeatureShape } from './backbone.ts';
+import type { Backbone, FeatureShape, Freezing } from './backbone.ts';
 
-export interface ResNetOptions {
+export interface ResNetOptions extends Freezing {
   depth: 18 | 34 | 50 | 101;
-  /** Keeps every batch norm as it was trained. Small batches estimate its statistics badly. */
-  frozenNorm?: boolean;
-  /** How many stages training leaves alone. The stem counts as the first. */
-  frozenStages?: number;
-  epsilon?: number;
 }
 
 type CreateLayer = (inputs: number, outputs: number, kernel: number, stride?: number) => Conv2d;

@@ -1,9 +1,12 @@
 import { readSafetensors } from '@det/core';
 import type { Backbone } from '../backbones/backbone.ts';
-import { assignWeights } from './assign.ts';
+import { assignWeights, type Convention } from './assign.ts';
 import { type FetchWeightsOptions, fetchWeights, imagenetWeights, type WeightsSource } from './download.ts';
 
-export const findImagenetWeights = (backbone: unknown): WeightsSource | undefined =>
+/** The layers that follow the last feature map in published classifiers. */
+const classifierOnly = /^(fc|classifier|head|pre_logits|conv_head)\.|num_batches_tracked$/;
+
+const findImagenetWeights = (backbone: unknown): WeightsSource | undefined =>
   Object.entries(imagenetWeights).find(([name]) => name === backbone)?.[1];
 
 /** The path of a named backbone's published weights, which are downloaded once. */
@@ -16,21 +19,11 @@ export function fetchBackbone(backbone: unknown, options: FetchWeightsOptions): 
   );
 }
 
-/** Loads an image classifier, as timm or torchvision name its tensors, into a backbone. */
+/** Loads the backbone of a det checkpoint, or an image classifier as timm or torchvision name its tensors. */
 export async function loadBackbone(backbone: Backbone, path: string): Promise<void> {
   const { tensors, metadata } = await readSafetensors(path);
-  if (metadata.det) {
-    throw new Error(
-      `${path} is a det checkpoint, not a backbone. To go on from it, pass it with \`--model\`.`,
-    );
-  }
-  await assignWeights(
-    backbone.variables(),
-    { path, tensors },
-    {
-      nameOf: (name) => backbone.publishedName(name),
-      channelsFirst: true,
-      spare: /^fc\.|num_batches_tracked$/,
-    },
-  );
+  const convention: Convention = metadata.det
+    ? { nameOf: (name) => `backbone.${name}`, channelsFirst: false, spare: /^(?!backbone\.)/ }
+    : { nameOf: (name) => backbone.publishedName(name), channelsFirst: true, spare: classifierOnly };
+  await assignWeights(backbone.variables(), { path, tensors }, convention);
 }

@@ -1,15 +1,18 @@
+import type { Backbone } from '../backbones/backbone.ts';
 import type { Network } from '../network.ts';
 import type { Convention } from './assign.ts';
 
 /** How torchvision stores one family's detector. */
 export interface TorchvisionLayout {
-  /** Replacements that turn det's names for the heads into torchvision's. */
+  /** Replacements that turn det's names for the heads into torchvision's. The first that fits wins. */
   names: readonly (readonly [RegExp, string])[];
   /** The tensor whose length gives the number of classes, and how. */
   classBias: string;
   classCount(biases: number): number;
   /** The options that torchvision fixes, whatever the image size. */
   config: object;
+  /** The input that its weights expect, where that is not the backbone's. */
+  normalisation?: Backbone['normalisation'];
 }
 
 const pyramidNames: TorchvisionLayout['names'] = [
@@ -24,9 +27,9 @@ export function torchvisionConvention(network: Network, layout: TorchvisionLayou
   return {
     nameOf(name) {
       const inBackbone = /^backbone\.(.*)/.exec(name);
-      if (inBackbone) return `backbone.body.${network.backbone.publishedName(inBackbone[1])}`;
-      const rule = [...pyramidNames, ...layout.names].find(([pattern]) => pattern.test(name));
-      return rule ? name.replace(...rule) : name;
+      const key = inBackbone ? `backbone.body.${network.backbone.publishedName(inBackbone[1])}` : name;
+      const rule = [...layout.names, ...pyramidNames].find(([pattern]) => pattern.test(key));
+      return rule ? key.replace(...rule) : key;
     },
     channelsFirst: true,
     spare: /num_batches_tracked$/,

@@ -26,6 +26,8 @@ export interface Sample {
   width: number;
   height: number;
   objects: LabelledObject[];
+  /** For an image that is labelled as a whole: its class. Training then reads none of its boxes. */
+  imageClass?: number;
   /** Absolute path of the file that the labels came from. */
   labelFile?: string;
 }
@@ -39,7 +41,7 @@ export interface Problem {
 export type DatasetFormat = 'coco' | 'voc' | 'yolo';
 
 export interface Dataset {
-  format: DatasetFormat;
+  format: DatasetFormat | 'folders';
   classes: string[];
   /** Samples by split: `train`, `val` and `test`, where they exist. */
   splits: Record<string, Sample[]>;

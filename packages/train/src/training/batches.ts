@@ -10,6 +10,7 @@ import {
   type Tensor,
 } from '@det/core';
 import {
+  type Augmentation,
   type Detector,
   type ImageInputs,
   imageArguments,
@@ -20,6 +21,7 @@ import {
 } from '@det/models';
 import { LRUCache } from 'lru-cache';
 import type { Sample } from '../data/dataset.ts';
+import { drawZoom, resolveAugmentation } from './augmentation.ts';
 
 export type BatchInputs = ImageInputs & Record<keyof Targets, Tensor>;
 
@@ -32,17 +34,11 @@ export interface Batch {
 export interface BatchOptions {
   batch: number;
   seed: number;
-  /** The chance that an image is mirrored. */
-  flip: number;
-  /** A batch is scaled by up to this share, either way. */
-  scale: number;
+  augmentation?: Partial<Augmentation>;
 }
 
 /** Decoded images are kept up to this many bytes, which spares a small data set all decoding after one epoch. */
 const cacheBytes = 256 * 2 ** 20;
-
-/** Each canvas is a program to compile, so scales come from a short list. */
-const scaleSteps = [-1, -0.5, 0, 0.5, 1];
 
 /**
  * The batches of a run. Each depends only on the seed and its step. Images decode on sharp's threads, and the
@@ -51,6 +47,7 @@ const scaleSteps = [-1, -0.5, 0, 0.5, 1];
 export class Batches {
   readonly stepsPerEpoch: number;
   readonly #size: number;
+  readonly #augmentation: Augmentation;
   /** Room for the objects of the fullest image. */
   readonly #capacity: number;
   readonly #images: LRUCache<string, LoadedImage>;
@@ -62,6 +59,7 @@ export class Batches {
     readonly options: BatchOptions,
   ) {
     this.#size = Math.min(options.batch, samples.length);
+    this.#augmentation = resolveAugmentation(model, options.augmentation);
     this.stepsPerEpoch = Math.ceil(samples.length / this.#size);
     this.#capacity = samples.reduce((most, { objects }) => Math.max(most, objects.length), 1);
     this.#images = new LRUCache({ maxSize: cacheBytes, sizeCalculation: ({ pixels }) => pixels.data.length });
@@ -80,10 +78,11 @@ export class Batches {
   }
 
   async at(step: number): Promise<Batch> {
-    const { seed, flip, scale } = this.options;
+    const { seed } = this.options;
+    const { flip, scale, scaleEvery } = this.#augmentation;
     const samples = this.#epoch(Math.floor(step / this.stepsPerEpoch))[step % this.stepsPerEpoch];
     const random = new Random(seed, 'augmentation', step);
-    const zoom = 1 + scale * random.pick(scaleSteps);
+    const zoom = drawZoom(this.model, scale, new Random(seed, 'scale', Math.floor(step / scaleEvery)));
     const images = (await Promise.all(samples.map(({ file }) => this.#load(file)))).map(
       ({ pixels }, index) => ({
         pixels,
@@ -96,6 +95,11 @@ export class Batches {
       ...imageArguments(images),
       ...this.#targets(samples, images),
       seeds: { shape: [seeds.length], data: seeds },
+      imageLabels: {
+        shape: [samples.length],
+        data: Int32Array.from(samples, ({ imageClass }) => imageClass ?? NOTHING),
+      },
+      seen: { shape: [], data: Float32Array.of(step * this.#size) },
     };
     return { samples, inputs, canvas: this.#canvas(images) };
   }
@@ -123,7 +127,8 @@ export class Batches {
   /** Larger images round up more coarsely, so that the canvases stay few. */
   #canvas(images: readonly ImageSize[]): ImageSize {
     const { stride } = this.model.network;
-    const bucket = stride * Math.ceil(this.model.preprocessing.size / 20 / stride);
+    const { size, fit } = this.model.preprocessing;
+    const bucket = fit === 'stretch' ? stride : roundUp(size / 20, Math.max(stride, 32));
     const side = (name: keyof ImageSize): number =>
       roundUp(Math.max(...images.map((image) => image[name])), bucket);
     return { width: side('width'), height: side('height') };
@@ -134,6 +139,7 @@ export class Batches {
     const labels = new Int32Array(samples.length * this.#capacity).fill(NOTHING);
     const boxes = new Float32Array(4 * labels.length);
     samples.forEach((sample, index) => {
+      if (sample.imageClass !== undefined) return;
       const { width, height, mirrored } = images[index];
       const [across, down] = [width / sample.width, height / sample.height];
       sample.objects.forEach(({ box, classId, crowd }, position) => {

@@ -1,6 +1,8 @@
 import { functionSchema } from '@det/core';
 import { z } from 'zod';
+import type { Dataset } from '../data/dataset.ts';
 import type { Figures } from '../metrics/metrics.ts';
+import { augmentationSchema } from './augmentation.ts';
 import { type OptimiserName, optimisers } from './optimisers.ts';
 
 /** One validation: a line of metrics.jsonl. */
@@ -45,10 +47,8 @@ export const recipeSchema = z.object({
   /** The peak, after the warm-up. The defaults of these two depend on the optimiser. */
   learningRate: z.number().positive().optional(),
   weightDecay: z.number().min(0).optional(),
-  /** The chance that an image is mirrored. Use 0 where left and right matter. */
-  flip: z.number().min(0).max(1).default(0.5),
-  /** Images are scaled by up to this share, either way. */
-  scale: z.number().min(0).max(0.9).default(0.2),
+  /** Replaces parts of the model's own augmentation. */
+  augmentation: augmentationSchema.optional(),
 });
 
 export type Recipe = z.output<typeof recipeSchema>;
@@ -56,6 +56,10 @@ export type Recipe = z.output<typeof recipeSchema>;
 export const trainSchema = recipeSchema.extend({
   /** The run's folder. */
   out: z.string().min(1),
+  /** Images from `loadClassFolders` to train on beside the boxed ones. YOLO9000 learns their classes from them. */
+  imageLabelled: z
+    .custom<Dataset>((value) => (value as Dataset)?.format === 'folders', 'class folders')
+    .optional(),
   /** Goes on with the run in `out`, from its last checkpoint. */
   resume: z.boolean().default(false),
   /** Aborting saves the last checkpoint, and rejects with the signal's reason. */

@@ -1,6 +1,6 @@
 import { parseOptions } from '@det/core';
 import { assignWeights, type Detector } from '@det/models';
-import { type Dataset, selectSplit } from '../data/dataset.ts';
+import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
 import { checkImages } from '../data/image-checks.ts';
 import {
   type Recipe,
@@ -21,25 +21,43 @@ export interface TrainResult {
   seconds: number;
 }
 
-/** The data set with its classes numbered as the model's are. */
-function inModelClasses(data: Dataset, { classes }: Detector): Dataset {
-  const mapping = data.classes.map((name) => classes.indexOf(name));
-  const unknown = data.classes.filter((_, classId) => mapping[classId] < 0);
+/** One split, with its classes numbered as the model's are. */
+function inModelClasses(data: Dataset, split: string, { classes }: Detector): Sample[] {
+  const known = new Map(classes.map((name, classId) => [name, classId]));
+  const unknown = data.classes.filter((name) => !known.has(name));
   if (unknown.length > 0) {
     throw new Error(
       `The model has no class for the data set's ${unknown.join(', ')}. Its classes are ${classes.join(', ')}. Create it with the data set's.`,
     );
   }
-  const renumber = (split: string) =>
-    selectSplit(data, split).map((sample) => ({
-      ...sample,
-      objects: sample.objects.map((object) => ({ ...object, classId: mapping[object.classId] })),
-    }));
-  const splits = { train: renumber('train'), val: renumber('val') };
-  for (const [name, samples] of Object.entries(splits)) {
-    if (samples.length === 0) throw new Error(`The data set's ${name} split has no images.`);
+  const samples = selectSplit(data, split);
+  if (samples.length === 0) throw new Error(`The data set's ${split} split has no images.`);
+  const renumber = (classId: number): number => known.get(data.classes[classId]) as number;
+  return samples.map((sample) => ({
+    ...sample,
+    imageClass: sample.imageClass === undefined ? undefined : renumber(sample.imageClass),
+    objects: sample.objects.map((object) => ({ ...object, classId: renumber(object.classId) })),
+  }));
+}
+
+/** The two splits that a run uses. A model that would learn nothing, or the wrong thing, from an image refuses it. */
+function arrangeData(model: Detector, dataset: Dataset, imageLabelled: Dataset | undefined): Dataset {
+  const train = inModelClasses(dataset, 'train', model).concat(
+    imageLabelled ? inModelClasses(imageLabelled, 'all', model) : [],
+  );
+  const { learnsFrom = ['boxes'] } = model.network;
+  const misfit = train.find(
+    ({ imageClass }) => !learnsFrom.includes(imageClass === undefined ? 'boxes' : 'imageLabels'),
+  );
+  if (misfit) {
+    const needed = learnsFrom.includes('boxes') ? 'boxes' : 'images in class folders';
+    throw new Error(`${model.name} trains only on ${needed}, so it cannot use ${misfit.file}.`);
   }
-  return { ...data, classes: [...classes], splits };
+  return {
+    ...dataset,
+    classes: [...model.classes],
+    splits: { train, val: inModelClasses(dataset, 'val', model) },
+  };
 }
 
 async function startRun(context: RunContext, recipe: Recipe): Promise<Run> {
@@ -61,9 +79,9 @@ async function resumeRun(context: RunContext, asked: TrainOptions): Promise<Run>
   const stored = { ...state.recipe, images: state.images };
   const given = { ...asked, images: data.splits.train.length };
   for (const key of [...recipeSchema.keyof().options, 'images'] as const) {
-    if (given[key] === undefined || given[key] === stored[key]) continue;
+    if (given[key] === undefined || JSON.stringify(given[key]) === JSON.stringify(stored[key])) continue;
     throw new Error(
-      `The run in ${folder.path} has ${key} ${stored[key] ?? 'unset'}, and cannot resume with ${given[key]}. ` +
+      `The run in ${folder.path} has ${key} ${JSON.stringify(stored[key]) ?? 'unset'}, and cannot resume with ${JSON.stringify(given[key])}. ` +
         `To train further on other terms, start a new run with \`--model ${folder.last}\`.`,
     );
   }
@@ -89,12 +107,13 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
   const {
     out,
     resume,
+    imageLabelled,
     signal,
     onProgress = emitWarnings,
     ...recipe
   } = parseOptions(trainSchema, options, 'train');
   if (recipe.epochs && recipe.minutes) throw new Error('train: give either epochs or minutes, not both.');
-  const data = inModelClasses(dataset, model);
+  const data = arrangeData(model, dataset, imageLabelled);
   const folder = new RunFolder(out);
   const context = { model, data, folder, startedAt, signal, report: onProgress };
   const run = resume ? await resumeRun(context, options) : await startRun(context, recipe);

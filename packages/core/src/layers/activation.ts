@@ -1,0 +1,20 @@
+import type { Tensor } from '../graph/tensor.ts';
+
+const hardSigmoid = (x: Tensor): Tensor => x.add(3).clamp(0, 6).div(6);
+
+const activations = {
+  linear: (x) => x,
+  relu: (x) => x.relu(),
+  relu6: (x) => x.relu().minimum(6),
+  /** With Darknet's slope of 0.1. */
+  leaky: (x) => x.maximum(x.mul(0.1)),
+  sigmoid: (x) => x.sigmoid(),
+  hardSigmoid,
+  hardSwish: (x) => x.mul(hardSigmoid(x)),
+  silu: (x) => x.mul(x.sigmoid()),
+  mish: (x) => x.mul(x.softplus().mul(2).sigmoid().mul(2).sub(1)),
+} satisfies Record<string, (x: Tensor) => Tensor>;
+
+export type Activation = keyof typeof activations;
+
+export const activate = (x: Tensor, activation: Activation): Tensor => activations[activation](x);

@@ -1,0 +1,64 @@
+import { concat, crossEntropy, full, Linear, Module, parseOptions, softmax, type Tensor } from '@det/core';
+import { z } from 'zod';
+import type { Backbone } from '../../backbones/backbone.ts';
+import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Network,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network.ts';
+import { bestScores } from '../../parts/postprocess.ts';
+import type { Variant } from '../../variant.ts';
+
+// The backbone is what is being trained, so none of it is frozen, even when it starts from trained weights.
+const schemaFor = (task: Task) => z.object(backboneOptions({ ...task, pretrained: false }));
+
+export type ClassifierOptions = z.input<ReturnType<typeof schemaFor>>;
+
+class Classifier extends Module implements Network {
+  readonly stride = 32;
+  readonly learnsFrom = ['imageLabels'] as const;
+  readonly preprocessing = { fit: 'stretch' } as const;
+  readonly augmentation = { scale: [1, 1] as [number, number], crop: 0.5, exposure: 1.3, saturation: 1.3 };
+  readonly backbone: Backbone;
+  readonly head: Linear;
+
+  constructor(
+    classCount: number,
+    readonly config: z.output<ReturnType<typeof schemaFor>>,
+  ) {
+    super();
+    this.backbone = createBackbone(config);
+    const { features } = this.backbone;
+    this.head = new Linear(features[features.length - 1].channels, classCount, { deviation: 0.01 });
+  }
+
+  loss(images: ImageBatch, { imageLabels }: Targets): Record<string, Tensor> {
+    return { class: crossEntropy(this.#logits(images), imageLabels).mean() };
+  }
+
+  predict(images: ImageBatch, { threshold }: PredictOptions): Predictions {
+    const { scores, classes } = bestScores(softmax(this.#logits(images)).unsqueeze(1), 1, threshold);
+    return { boxes: concat([full(images.sizes.shape, 0), images.sizes], 1).unsqueeze(1), scores, classes };
+  }
+
+  #logits({ pixels }: ImageBatch): Tensor {
+    const maps = this.backbone.forward(pixels);
+    return this.head.forward(maps[maps.length - 1].mean([1, 2]));
+  }
+}
+
+/**
+ * An image classifier, for pretraining a backbone at any size. It reports its best class as one detection of the
+ * whole image, so the trainer, the metrics and checkpoints serve it as they are.
+ */
+export const classifier: Architecture<ClassifierOptions> = (task, options) =>
+  new Classifier(task.classCount, parseOptions(schemaFor(task), options, 'classifier'));
+
+export const classifierVariants = {
+  'classifier-*': { family: 'classifier', architecture: classifier, size: 224, listed: [] },
+} satisfies Record<string, Variant<ClassifierOptions>>;

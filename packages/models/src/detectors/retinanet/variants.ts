@@ -1,0 +1,12 @@
+import type { Variant } from '../../variant.ts';
+import { type RetinaNetOptions, retinaNet } from './retinanet.ts';
+import { retinaNetLayout } from './torchvision.ts';
+
+export const retinaNetVariants = {
+  'retinanet-*-fpn': {
+    family: 'retinanet',
+    architecture: retinaNet,
+    listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101'],
+    torchvision: retinaNetLayout,
+  },
+} satisfies Record<string, Variant<RetinaNetOptions>>;

@@ -1,0 +1,18 @@
+import type { BackboneName } from './backbones/backbones.ts';
+import type { Architecture } from './network.ts';
+import type { TorchvisionLayout } from './weights/torchvision.ts';
+
+/** A named form of a family. The catalogue keys it by its name, with `*` in the place of the backbone. */
+export interface Variant<Config = never> {
+  family: string;
+  architecture: Architecture<Config>;
+  /** The options that the name fixes, besides the backbone. */
+  config?: Config;
+  /** The default size, in pixels, where the paper has one. */
+  size?: number;
+  /** The backbone that the name means when it leaves one out. */
+  ownBackbone?: BackboneName;
+  /** The backbones with which `det models` lists it. It takes every other too. */
+  listed: readonly BackboneName[];
+  torchvision?: TorchvisionLayout;
+}

@@ -1,0 +1,60 @@
+import type { Random } from '@det/core';
+import type { Augmentation, Detector } from '@det/models';
+import { z } from 'zod';
+
+const chance = z.number().min(0).max(1);
+const factor = z.number().min(1).max(10);
+const zoom = z.number().min(0.1).max(4);
+
+export const augmentationSchema = z
+  .strictObject({
+    flip: chance,
+    scale: z.tuple([zoom, zoom]).refine(([least, greatest]) => least <= greatest, 'the smaller factor first'),
+    scaleEvery: z.int().min(1),
+    zoomOut: chance,
+    crop: chance,
+    exposure: factor,
+    contrast: factor,
+    saturation: factor,
+    hue: z.number().min(0).max(0.5),
+  })
+  .partial() satisfies z.ZodType<Partial<Augmentation>>;
+
+const defaults: Augmentation = {
+  flip: 0.5,
+  scale: [0.8, 1.2],
+  scaleEvery: 1,
+  zoomOut: 0,
+  crop: 0,
+  exposure: 1,
+  contrast: 1,
+  saturation: 1,
+  hue: 0,
+};
+
+/** What was asked for, then the model's own choices, then the defaults. */
+export function resolveAugmentation({ network }: Detector, asked: Partial<Augmentation> = {}): Augmentation {
+  const given = Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined));
+  if (network.fixedSize && asked.scale?.some((value) => value !== 1)) {
+    throw new Error('This model takes only one size, so it cannot train at other scales. Leave out `scale`.');
+  }
+  return { ...defaults, ...network.augmentation, ...given, ...(network.fixedSize && { scale: [1, 1] }) };
+}
+
+/** Each canvas is a program to compile, so an image that keeps its shape has only this many scales. */
+const scaleCount = 5;
+
+/** A factor on a batch's size. A stretched image must fill its canvas, so its sides stay multiples of the stride. */
+export function drawZoom(
+  { preprocessing, network }: Detector,
+  [least, greatest]: Augmentation['scale'],
+  random: Random,
+): number {
+  if (preprocessing.fit === 'inside') {
+    return least + ((greatest - least) * Math.floor(random.next() * scaleCount)) / (scaleCount - 1);
+  }
+  const unit = Math.max(network.stride, 32) / preprocessing.size;
+  const [first, last] = [least, greatest].map((value) => Math.round((value - 1) / unit));
+  const steps = Math.floor(random.between(first, last + 1));
+  return Math.max(1 + steps * unit, Math.min(unit, 1));
+}
