@@ -1,6 +1,15 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
-import { count, fraction, integer, jsonObject, namePairs, nonNegative, positive } from './flag-values.ts';
+import {
+  count,
+  fraction,
+  integer,
+  jsonObject,
+  namePairs,
+  nonNegative,
+  positive,
+  scaleShare,
+} from './flag-values.ts';
 import { printableLines } from './terminal.ts';
 
 // Each action imports its command, so that help and a mistyped flag load no addon.
@@ -71,8 +80,8 @@ command('train', 'train a detector on a data set', [
   .addOption(new Option('--optimiser <name>', 'adamw by default').choices(['adamw', 'sgd']))
   .option('--learning-rate <rate>', 'the peak, after the warm-up', positive)
   .option('--weight-decay <rate>', 'the pull of the weights towards 0', nonNegative)
-  .option('--flip <chance>', 'how often an image is mirrored (default: 0.5)', fraction)
-  .option('--scale <share>', 'how far an image is scaled, either way (default: 0.2)', fraction)
+  .option('--flip <chance>', 'how often an image is mirrored', fraction)
+  .option('--scale <share>', 'how far an image is scaled, either way, such as 0.2', scaleShare)
   .option('--config <json>', `the architecture's options, such as '{"channels": 128}'`, jsonObject)
   .action(async (flags) => (await import('./commands/train.ts')).run(flags));
 

@@ -10,8 +10,10 @@ import { type Progress, withProgress } from '../progress.ts';
 import { note, print, warn } from '../terminal.ts';
 import { formatCommand, formatCount, formatDuration, formatFigure } from '../wording.ts';
 
-interface Flags extends DataFlags, ModelFlags, Omit<TrainOptions, 'signal' | 'onProgress'> {
+interface Flags extends DataFlags, ModelFlags, TrainOptions {
   config?: Record<string, unknown>;
+  flip?: number;
+  scale?: number;
 }
 
 const defaultModel: ModelName = 'faster-rcnn-resnet18-fpn';
@@ -20,12 +22,12 @@ const lossSmoothing = 0.1;
 /** Package runners pass on a Ctrl-C that the terminal has already sent. Only a later one kills. */
 const repeatedSignalMs = 1000;
 
-function newModel(name: string, classes: string[], flags: Flags): Promise<Detector> {
+function newModel(name: string, { classes, splits }: Dataset, flags: Flags): Promise<Detector> {
   const { names, weights, size, seed, config, device, precision, threads } = flags;
   if (names) throw new Error("A new model takes the data set's class names. Leave out --names.");
   return withProgress((progress) =>
     createDetector(name, {
-      ...{ classes, weights, size, seed, config, device, precision, threads },
+      ...{ classes, samples: splits.train, weights, size, seed, config, device, precision, threads },
       onDownload: ({ name, received, total }) =>
         progress.show(received / total, `downloading ${name}, ${Math.round(total / 1e6)} MB`),
     }),
@@ -57,10 +59,10 @@ async function resumedModel(flags: Flags): Promise<Detector> {
   return model;
 }
 
-function modelToTrain(flags: Flags, { classes }: Dataset): Promise<Detector> {
+function modelToTrain(flags: Flags, dataset: Dataset): Promise<Detector> {
   const { model = defaultModel, resume } = flags;
   if (resume) return resumedModel(flags);
-  return isModelName(model) ? newModel(model, classes, flags) : storedModel(flags);
+  return isModelName(model) ? newModel(model, dataset, flags) : storedModel(flags);
 }
 
 const describeFigures = ({ box }: Validation): string =>
@@ -100,11 +102,16 @@ function abortOnSignals(controller: AbortController): void {
   }
 }
 
+function augmentationOf({ flip, scale }: Flags): TrainOptions['augmentation'] {
+  if (flip === undefined && scale === undefined) return undefined;
+  return { flip, scale: scale === undefined ? undefined : [1 - scale, 1 + scale] };
+}
+
 /** Resolves with nothing if a signal stopped the run. */
 function trainUntilStopped(model: Detector, dataset: Dataset, flags: Flags) {
-  const { out, resume, epochs, minutes, batch, seed, optimiser, learningRate, weightDecay, flip, scale } =
-    flags;
-  const recipe = { epochs, minutes, batch, seed, optimiser, learningRate, weightDecay, flip, scale };
+  const { out, resume, epochs, minutes, batch, seed, optimiser, learningRate, weightDecay } = flags;
+  const augmentation = augmentationOf(flags);
+  const recipe = { epochs, minutes, batch, seed, optimiser, learningRate, weightDecay, augmentation };
   const controller = new AbortController();
   const { signal } = controller;
   return withProgress(async (progress) => {
