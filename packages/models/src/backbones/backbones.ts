@@ -24,6 +24,8 @@ export const backboneOptions = ({ pretrained }: Task) => ({
     .max(5)
     .default(pretrained ? 2 : 0),
   epsilon: z.number().min(0).optional(),
+  /** Narrows or widens a ResNet, whose own is 64. There are no published weights for other values. */
+  stemChannels: z.int().min(1).max(512).optional(),
 });
 
 export function createBackbone({
@@ -31,6 +33,12 @@ export function createBackbone({
   frozenNorm,
   frozenStages,
   epsilon,
-}: Freezing & { backbone: BackboneName }): Backbone {
-  return backbones[backbone]({ frozenNorm, frozenStages, epsilon });
+  stemChannels,
+}: Freezing & { backbone: BackboneName; stemChannels?: number }): Backbone {
+  const options = { frozenNorm, frozenStages, epsilon, stemChannels };
+  const created = backbones[backbone](options);
+  if (stemChannels && !(created instanceof ResNet)) {
+    throw new Error(`Only a ResNet's width can change. Leave out \`stemChannels\` with ${backbone}.`);
+  }
+  return created;
 }

@@ -3,6 +3,8 @@ import type { Backbone, FeatureShape, Freezing } from './backbone.ts';
 
 export interface ResNetOptions extends Freezing {
   depth: 18 | 34 | 50 | 101;
+  /** The stem's channels, to which every stage's are in proportion. Published weights have 64. */
+  stemChannels?: number;
 }
 
 type CreateLayer = (inputs: number, outputs: number, kernel: number, stride?: number) => Conv2d;
@@ -30,7 +32,7 @@ export class ResNet extends Module implements Backbone {
   readonly stages: ResidualBlock[][];
   readonly features: FeatureShape[] = [];
 
-  constructor({ depth, frozenNorm = false, frozenStages = 0, epsilon }: ResNetOptions) {
+  constructor({ depth, frozenNorm = false, stemChannels = 64, frozenStages = 0, epsilon }: ResNetOptions) {
     super();
     const layer: CreateLayer = (inputs, outputs, kernel, stride) =>
       new Conv2d(inputs, outputs, kernel, {
@@ -38,10 +40,10 @@ export class ResNet extends Module implements Backbone {
         norm: new BatchNorm(outputs, { frozen: frozenNorm, epsilon }),
       });
     const isBottleneck = depth >= 50;
-    let channels = 64;
+    let channels = stemChannels;
     this.stem = layer(3, channels, 7, 2);
     this.stages = blocksByDepth[depth].map((length, stage) => {
-      const width = 64 << stage;
+      const width = stemChannels << stage;
       const outputs = isBottleneck ? 4 * width : width;
       this.features.push({ channels: outputs, stride: 4 << stage });
       return Array.from({ length }, (_, index) => {

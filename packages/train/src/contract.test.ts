@@ -1,0 +1,123 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Detector, listModels, loadDetector } from '@det/models';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { type Sample, selectSplit } from './data/dataset.ts';
+import { loadDataset } from './data/load.ts';
+import { evaluate } from './evaluate.ts';
+import {
+  batchOf,
+  capacity,
+  createSmall,
+  crowd,
+  type Member,
+  overfit,
+  padding,
+  predictTogether,
+  type Row,
+  stepOf,
+  withObjects,
+} from './fixtures/contract.ts';
+import { generateScenes } from './scenes.ts';
+
+/** A detector joins with one line, under a name that `listModels` gives. Run one with `-t NAME`. */
+const members: Record<string, Member> = {
+  'faster-rcnn-resnet18-fpn': {
+    config: { channels: 16, headWidth: 128, sampledRegions: 64 },
+  },
+  'retinanet-resnet18-fpn': { config: { channels: 32, depth: 1 } },
+};
+
+test('every family has a member', () => {
+  const models = listModels();
+  const joined = new Set(models.filter(({ name }) => name in members).map(({ family }) => family));
+  expect(joined).toEqual(new Set(models.map(({ family }) => family)));
+});
+
+let folder: string;
+let scenes: Sample[];
+
+beforeAll(async () => {
+  folder = await mkdtemp(join(tmpdir(), 'det-contract-'));
+  await generateScenes(folder, { train: 2, val: 1, test: 0, size: 96, seed: 1 });
+  scenes = selectSplit(await loadDataset(folder), 'train');
+});
+afterAll(() => rm(folder, { recursive: true }));
+
+const object: Row = [0.2, 0.3, 0.6, 0.8, 1];
+/** From 2% to half of the image's side, many with the same centre cell. */
+const swarm = Array.from({ length: capacity }, (_, index): Row => {
+  const [x, y, side] = [(index % 25) / 25, Math.floor(index / 25) / 20, 0.02 * 25 ** ((index % 7) / 6)];
+  return [x, y, Math.min(x + side, 1), Math.min(y + side, 1), index % 3];
+});
+
+describe.each(Object.entries(members))('%s', (name, member) => {
+  describe('has a finite loss and finite gradients', () => {
+    let lossOn: (...images: Row[][]) => Promise<number>;
+    beforeAll(async () => {
+      const model = await createSmall(name, member);
+      const [batch, takeStep] = [await batchOf(model, scenes), stepOf(model)];
+      // At a rate of 0 the weights stay as they are, so the losses can be compared.
+      lossOn = async (...images) => {
+        const { losses, applied } = await takeStep(withObjects(batch, images), 0, 0);
+        expect(applied, `finite gradients of ${JSON.stringify(losses)}`).toBe(true);
+        return Object.values(losses).reduce((sum, term) => sum + term);
+      };
+    });
+
+    test('on an image with no objects', async () => {
+      expect(await lossOn([object], [])).toBeGreaterThan(0);
+    });
+
+    test('on a batch with no objects, which trains as background', async () => {
+      expect(await lossOn([], [])).toBeGreaterThan(0);
+    });
+
+    test('with a crowd, which is not background', async () => {
+      expect(await lossOn([crowd, object], [crowd])).toBeGreaterThan(0);
+      expect(await lossOn([crowd], [crowd])).toBeLessThan(await lossOn([], []));
+    });
+
+    test('with 500 objects, of which the last counts', async () => {
+      expect(await lossOn(swarm, [object])).toBeGreaterThan(0);
+      expect(await lossOn([...Array(capacity - 1).fill(padding), object], [])).not.toBe(await lossOn([], []));
+    });
+  });
+
+  describe('once trained on two scenes', () => {
+    const options = { threshold: 0.01, nms: 0.5, maxDetections: 30 };
+    let model: Detector;
+    beforeAll(async () => {
+      model = await createSmall(name, member);
+      await overfit(model, scenes, member);
+    });
+
+    async function detectAlone(detector: Detector) {
+      const results = [];
+      for (const { file } of scenes) results.push(await detector.detect(file, options));
+      for (const { detections } of results) expect(detections).not.toEqual([]);
+      return results;
+    }
+
+    test('finds their objects', async () => {
+      const { box } = await evaluate(model, await loadDataset(folder), { split: 'train' });
+      expect(box.ap50).toBeGreaterThanOrEqual(0.9);
+    });
+
+    test('detects the same alone and in a batch', async () => {
+      const alone = await detectAlone(model);
+      const files = scenes.map(({ file }) => file);
+      expect(await model.detect(files, options)).toEqual(alone);
+      expect(await predictTogether(model, scenes, options)).toMatchObject(
+        alone.map(({ detections }) => detections.map(({ classId, score, box }) => ({ classId, score, box }))),
+      );
+    });
+
+    test('detects the same after saving and loading', async () => {
+      const file = join(folder, `${name}.safetensors`);
+      await model.save(file);
+      expect(await detectAlone(await loadDetector(file, model.engine))).toEqual(await detectAlone(model));
+    });
+  });
+});
