@@ -12,10 +12,11 @@ struct Sum {
   static float finish(Floats lanes) { return total(lanes); }
 };
 
+/// NaN wins, so that training notices it.
 struct Maximum {
   static constexpr float kIdentity = -kInfinity;
-  static Floats combine(Floats a, Floats b) { return maximum(a, b); }
-  static float finish(Floats lanes) { return largest(lanes); }
+  static Floats combine(Floats a, Floats b) { return b != b ? b : maximum(a, b); }
+  static float finish(Floats lanes) { return any(lanes != lanes) ? NAN : largest(lanes); }
 };
 
 /// `x`, or the product of `x` and `factor`, as [outer, length, inner].

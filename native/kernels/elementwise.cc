@@ -41,6 +41,11 @@ DET_INLINE Ints saturateToIntegers(Floats x) {
   return convert<Ints>(x == x ? clamp(x, splat(-2147483648.f), splat(2147483520.f)) : Floats{});
 }
 
+template <class Mask>
+DET_INLINE Floats oneWhere(Mask holds) {
+  return holds ? splat(1.f) : Floats{};
+}
+
 /// Division that rounds toward −∞. A divisor under 1 counts as 1.
 DET_INLINE Words divideDown(Words dividend, Words divisor) {
   const Ints a = bitCast<Ints>(dividend), b = maximum(bitCast<Ints>(divisor), splat(1));
@@ -126,7 +131,7 @@ struct Interpreter {
   case Operation::name:                                               \
     for (int g = 0; g < groups; ++g) {                                \
       const Words a = bitCast<Words>(x[g]), b = bitCast<Words>(y[g]); \
-      store(to + g * kLanes, bitCast<Floats>(Words(result)));         \
+      store(to + g * kLanes, bitCast<Floats>(result));                \
     }                                                                 \
     break;
         DET_FLOAT_OPERATIONS(DET_FLOAT_CASE)
@@ -204,6 +209,8 @@ void elementwise(const Call& call) {
           "the chain is too long");
   Interpreter interpreter{};
   interpreter.size = call.outputBits(0).size;
+  for (const Operand& output : call.outputs)
+    require(output.size() == interpreter.size, "the outputs differ in size");
   if (interpreter.size == 0) return;
 
   auto views = call.attributes.list("views");
@@ -217,9 +224,7 @@ void elementwise(const Call& call) {
     interpreter.steps[interpreter.stepCount++] = step;
   }
   for (size_t index = 0; index < results.size(); ++index) {
-    const auto output = call.outputBits(index);
-    require(output.size == interpreter.size, "the outputs differ in size");
-    interpreter.outputs[index] = output.data;
+    interpreter.outputs[index] = call.outputBits(index).data;
     interpreter.results[interpreter.resultCount++] = writtenRegister(results[index], written);
   }
   launch(call, divideUp(interpreter.size, kTile), kTile, interpreter);

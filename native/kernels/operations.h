@@ -19,19 +19,23 @@
   X(sigmoid, 1.f / (1.f + exponential(-a)))     \
   X(sqrt, squareRoot(a))                        \
   X(floor, roundDown(a))                        \
-  X(less, a < b ? splat(1.f) : Floats{})        \
-  X(lessEqual, a <= b ? splat(1.f) : Floats{})  \
-  X(equal, a == b ? splat(1.f) : Floats{})      \
+  X(less, oneWhere(a < b))                      \
+  X(lessEqual, oneWhere(a <= b))                \
+  X(equal, oneWhere(a == b))                    \
   X(where, a != 0.f ? b : c)                    \
   X(toFloat, convert<Floats>(bitCast<Ints>(a))) \
   X(toInteger, bitCast<Floats>(saturateToIntegers(a)))
 
 /// X(name, result), over unsigned lanes `a` and `b`, which wrap as two's-complement integers do.
-#define DET_INTEGER_OPERATIONS(X) \
-  X(addIntegers, a + b)           \
-  X(subIntegers, a - b)           \
-  X(mulIntegers, (a * b))         \
-  X(divIntegers, divideDown(a, b))
+/// Comparisons give the floats 1 or 0.
+#define DET_INTEGER_OPERATIONS(X)                                      \
+  X(addIntegers, a + b)                                                \
+  X(subIntegers, a - b)                                                \
+  X(mulIntegers, (a * b))                                              \
+  X(divIntegers, divideDown(a, b))                                     \
+  X(lessIntegers, oneWhere(bitCast<Ints>(a) < bitCast<Ints>(b)))       \
+  X(lessEqualIntegers, oneWhere(bitCast<Ints>(a) <= bitCast<Ints>(b))) \
+  X(equalIntegers, oneWhere(a == b))
 
 /// Steps that bring a value in: an input through its view, or a number in the program.
 #define DET_SOURCE_OPERATIONS(X) X(read, ) X(number, ) X(integer, )

@@ -1,0 +1,175 @@
+// Rows for pooling, resampling and the preparation of images.
+#include "tests/kernel_table.h"
+
+namespace det::test {
+namespace {
+
+struct Pooling {
+  Shape input;
+  int kernel[2], stride[2], padding[2];
+  bool withNan = false;
+};
+
+const Pooling kPoolings[] = {{{2, 7, 9, 19}, {3, 3}, {2, 2}, {1, 1}},
+                             {{1, 30, 31, 67}, {2, 3}, {1, 2}, {0, 1}},
+                             {{3, 5, 4, 1}, {1, 1}, {2, 2}, {0, 0}},
+                             {{1, 4, 4, 5}, {5, 5}, {1, 1}, {2, 2}, true},
+                             {{0, 4, 4, 5}, {2, 2}, {2, 2}, {0, 0}}};
+
+/// The values are few, so most windows hold ties, which the first pixel wins.
+Row poolingRow(const Pooling& p, bool isGradient) {
+  const int64_t height = p.input[1], width = p.input[2], channels = p.input[3];
+  const int64_t rows = (height + 2 * p.padding[0] - p.kernel[0]) / p.stride[0] + 1;
+  const int64_t columns = (width + 2 * p.padding[1] - p.kernel[1]) / p.stride[1] + 1;
+  auto values = numbersOf(randomIntegers(p.input, -5, -1, 1));
+  if (p.withNan) values[27] = NAN;
+  Expected y = zeros({p.input[0], rows, columns, channels}), dx = zeros(p.input);
+  const Tensor x = Tensor::of(p.input, std::vector<float>(values.begin(), values.end()));
+  const Tensor dy = Tensor::random(y.shape, 2);
+  for (int64_t at = 0; at < dy.size(); ++at) {
+    const int64_t pixel = at / channels, image = pixel / (rows * columns);
+    int64_t best = -1;
+    for (int tap = 0; tap < p.kernel[0] * p.kernel[1]; ++tap) {
+      const int64_t row = pixel / columns % rows * p.stride[0] - p.padding[0] + tap / p.kernel[1];
+      const int64_t column = pixel % columns * p.stride[1] - p.padding[1] + tap % p.kernel[1];
+      if (row < 0 || row >= height || column < 0 || column >= width) continue;
+      const int64_t source = ((image * height + row) * width + column) * channels + at % channels;
+      if (best < 0 || values[source] > values[best] || std::isnan(values[source])) best = source;
+    }
+    y.values[at] = values[best];
+    dx.values[best] += dy.values()[at];
+  }
+  const auto pair = [](const int* both) { return std::vector<double>(both, both + 2); };
+  const Settings settings{
+      {"kernel", pair(p.kernel)}, {"stride", pair(p.stride)}, {"padding", pair(p.padding)}};
+  if (isGradient) return {nameOf(p.input), {x, dy}, settings, {dx}, 1e-5};
+  return {nameOf(p.input), {x}, settings, {y}};
+}
+
+Rows poolingRows(bool isGradient) {
+  Rows rows;
+  for (const Pooling& pooling : kPoolings) rows.push_back(poolingRow(pooling, isGradient));
+  return rows;
+}
+
+DET_KERNEL_ROWS(maxPool) { return poolingRows(false); }
+DET_KERNEL_ROWS(maxPoolGradient) { return poolingRows(true); }
+
+/// [outputs, inputs], as rows of weights.
+using Matrix = std::vector<std::vector<double>>;
+
+/// Multiplies one image [H, W, C] by a matrix along each axis.
+std::vector<double> transform(const double* image, int64_t channels, const Matrix& down,
+                              const Matrix& across) {
+  std::vector<double> result;
+  for (const auto& rowWeights : down) {
+    for (const auto& columnWeights : across) {
+      result.resize(result.size() + channels);
+      double* pixel = result.data() + result.size() - channels;
+      for (size_t i = 0; i < rowWeights.size(); ++i) {
+        for (size_t j = 0; rowWeights[i] != 0 && j < columnWeights.size(); ++j) {
+          for (int64_t c = 0; columnWeights[j] != 0 && c < channels; ++c) {
+            pixel[c] +=
+                rowWeights[i] * columnWeights[j] * image[(i * columnWeights.size() + j) * channels + c];
+          }
+        }
+      }
+    }
+  }
+  return result;
+}
+
+/// `rows` and `columns` are [outputs, taps]. Some taps lie outside the map.
+Row resampleRow(Shape shape, Shape rows, Shape columns) {
+  Row row{
+      nameOf(shape), {Tensor::random(shape, 1)}, {}, {{{shape[0], rows[0], columns[0], shape[3]}, {}}}, 1e-5};
+  const auto addAxis = [&](const Shape& table, int64_t extent) {
+    const auto sources = numbersOf(row.inputs.emplace_back(randomIntegers(table, -1, int(extent), extent)));
+    const auto weights = numbersOf(row.inputs.emplace_back(Tensor::random(table, extent)));
+    Matrix matrix(table[0], std::vector<double>(extent));
+    for (size_t at = 0; at < sources.size(); ++at) {
+      if (sources[at] >= 0 && sources[at] < extent) matrix[at / table[1]][int(sources[at])] += weights[at];
+    }
+    return matrix;
+  };
+  const Matrix down = addAxis(rows, shape[1]), across = addAxis(columns, shape[2]);
+  const auto x = numbersOf(row.inputs[0]);
+  for (int64_t n = 0; n < shape[0]; ++n) {
+    std::ranges::copy(transform(x.data() + n * x.size() / shape[0], shape[3], down, across),
+                      std::back_inserter(row.outputs[0].values));
+  }
+  return row;
+}
+
+DET_KERNEL_ROWS(resample) {
+  return {resampleRow({2, 5, 7, 19}, {9, 2}, {4, 3}),  resampleRow({1, 11, 12, 70}, {23, 1}, {25, 1}),
+          resampleRow({1, 3, 4, 101}, {1, 3}, {1, 4}), resampleRow({2, 3, 4, 1}, {2, 0}, {3, 2}),
+          resampleRow({2, 0, 4, 3}, {2, 2}, {3, 2}),   resampleRow({2, 3, 4, 3}, {0, 2}, {3, 2})};
+}
+
+/// Bilinear resizing, whose triangle widens with antialiasing, as in PyTorch and Pillow.
+Matrix triangleFilter(int from, int to, bool antialias) {
+  const double scale = double(from) / to, support = antialias && scale > 1 ? scale : 1;
+  Matrix matrix(to, std::vector<double>(from));
+  for (int out = 0; out < to; ++out) {
+    double sum = 0;
+    for (int in = 0; in < from; ++in) {
+      sum += matrix[out][in] = std::max(0., 1 - std::abs(in + 0.5 - (out + 0.5) * scale) / support);
+    }
+    for (double& weight : matrix[out]) weight /= sum;
+  }
+  return matrix;
+}
+
+struct Picture {
+  int sourceWidth, sourceHeight, width, height, mirrored;
+  /// Bytes that are missing, which leaves the canvas blank.
+  int shortfall = 0;
+};
+
+Row imagesRow(int width, int height, const std::vector<Picture>& pictures, bool antialias) {
+  const std::vector<double> mean{120, 110, 100}, deviation{50, 60, 70};
+  const int64_t batch = pictures.size();
+  Row row{nameOf({width, height, antialias}),
+          {Tensor({batch, 5}, DType::i32)},
+          {{"mean", mean}, {"deviation", deviation}, {"antialias", {double(antialias)}}},
+          {zeros({batch, height, width, 3})},
+          3e-4};
+  for (int64_t n = 0; n < batch; ++n) {
+    const Picture& p = pictures[n];
+    std::ranges::copy(std::vector{p.sourceWidth, p.sourceHeight, p.width, p.height, p.mirrored},
+                      row.inputs[0].values<int32_t>().begin() + 5 * n);
+    const int64_t size = std::max(0, p.sourceWidth * p.sourceHeight * 3 - p.shortfall);
+    const auto bytes = numbersOf(randomIntegers({size}, 0, 255, n));
+    row.inputs.push_back(Tensor::of({size}, std::vector<uint8_t>(bytes.begin(), bytes.end())));
+    if (p.shortfall > 0 || size == 0 || p.width <= 0) continue;
+    Matrix across = triangleFilter(p.sourceWidth, p.width, antialias);
+    if (p.mirrored) std::ranges::reverse(across);
+    const auto resized =
+        transform(bytes.data(), 3, triangleFilter(p.sourceHeight, p.height, antialias), across);
+    for (size_t at = 0; at < resized.size(); ++at) {
+      const int64_t y = at / 3 / p.width, x = at / 3 % p.width, c = at % 3;
+      if (y >= height || x >= width) continue;
+      row.outputs[0].values[((n * height + y) * width + x) * 3 + c] = (resized[at] - mean[c]) / deviation[c];
+    }
+  }
+  return row;
+}
+
+DET_KERNEL_ROWS(prepareImages) {
+  Rows rows;
+  for (const bool antialias : {false, true}) {
+    rows.push_back(
+        imagesRow(24, 19, {{61, 47, 23, 17, 0}, {7, 5, 24, 19, 1}, {13, 11, 13, 11, 1}}, antialias));
+    rows.push_back(
+        imagesRow(150, 40, {{333, 71, 147, 37, 1}, {1, 1, 9, 9, 0}, {20, 20, 170, 50, 1}}, antialias));
+    rows.push_back(imagesRow(5, 2, {{2001, 3, 2, 1, 0}, {3, 900, 5, 2, 0}}, antialias));
+    rows.push_back(imagesRow(8, 8, {{6, 6, 8, 8, 0, 1}, {0, 0, 8, 8, 0}, {-4, 4, 8, 8, 0}, {4, 4, -8, 8, 1}},
+                             antialias));
+  }
+  rows.push_back(imagesRow(8, 8, {}, false));
+  return rows;
+}
+
+}  // namespace
+}  // namespace det::test
