@@ -54,6 +54,18 @@ importers:
         specifier: ^14.0.3
         version: 14.0.3
 
+  examples:
+    dependencies:
+      '@det/core':
+        specifier: workspace:*
+        version: link:../packages/core
+      '@det/models':
+        specifier: workspace:*
+        version: link:../packages/models
+      '@det/train':
+        specifier: workspace:*
+        version: link:../packages/train
+
   native:
     devDependencies:
       cmake-js:

@@ -2,4 +2,5 @@ packages:
   - native
   - packages/*
   - apps/*
+  - examples
 verifyDepsBeforeRun: install

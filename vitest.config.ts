@@ -13,7 +13,7 @@ export default defineConfig({
     },
   },
   test: {
-    include: ['{native,packages/*,apps/*}/src/**/*.test.ts'],
+    include: ['{native,packages/*,apps/*}/src/**/*.test.ts', 'examples/*/*.test.ts'],
     // The kernels already use every core.
     fileParallelism: false,
     testTimeout: 120_000,

@@ -1,0 +1,74 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { probeImage } from '@det/core';
+import type { Detector } from '@det/models';
+import { generateScenes } from '@det/train';
+import { beforeAll, expect, test } from 'vitest';
+import { expectFailure, smallModel, workspace } from '../fixtures/det.ts';
+
+const { det, path, start } = workspace();
+const detect = 'detect --model m.safetensors --threshold 0 --max-detections 3';
+const scene = (index) => `scenes/images/train/scene-0000${index}.png`;
+let model: Detector;
+
+beforeAll(async () => {
+  await generateScenes(path('scenes'), { size: 64, train: 8, val: 0, test: 0 });
+  model = await smallModel(['\u001b[2Jcat', '\u009b2Jdog']);
+  await model.save(path('m.safetensors'));
+});
+
+test("--json gives the API's results in input order, and bad inputs spare the others", async () => {
+  writeFileSync(path('empty.png'), '');
+  mkdirSync(path('nothing'));
+  const { code, stdout, stderr } = await det(
+    `${detect} --json ${scene(5)} empty.png nothing scenes gone.jpg`,
+  );
+  const sources = [5, 0, 1, 2, 3, 4, 5, 6, 7].map(scene);
+  const results = await model.detect(
+    sources.map((source) => path(source)),
+    { threshold: 0, maxDetections: 3 },
+  );
+  expect(results[0].detections).toHaveLength(3);
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toEqual(sources.map((source, index) => ({ source, ...results[index] })));
+  expect(stderr).toMatch(/^error: .*nothing.*\nerror: .*empty\.png.*\nerror: .*gone\.jpg.*\n$/);
+  expect(code).toBe(1);
+});
+
+test('--out draws every image, spares the inputs, and shows names as text', async () => {
+  const inputs = ['a/x.png', 'b/x.png', 'out/x.png', 'b/upload', 'b/\u001b[31m.png'];
+  for (const [index, input] of inputs.entries()) cpSync(path(scene(index)), path(input));
+  const { code, stdout, stderr } = await det(`${detect} --out out ${inputs.join(' ')}`);
+  expect(code).toBe(0);
+  const drawings = ['\u001b[31m.png', 'upload.png', 'x-2.png', 'x-3.png', 'x-4.png'];
+  expect(readdirSync(path('out')).sort()).toEqual([...drawings, 'x.png']);
+  for (const name of drawings)
+    expect(await probeImage(path('out', name))).toMatchObject({ width: 64, height: 64 });
+  expect(readFileSync(path('out/x.png'))).toEqual(readFileSync(path(scene(2))));
+  expect(stdout).toMatch(/^b\/\\u001b\[31m\.png: 3 objects\n {2}0\.\d\d {2}\\u00/m);
+  expect(stdout + stderr).not.toMatch(/(?!\n)\p{Cc}/u);
+});
+
+test("the last run's drawings in a subfolder are not inputs", async () => {
+  for (const name of ['album/trip/x.png', 'album/drawn/trip/x.png']) cpSync(path(scene(0)), path(name));
+  const { stdout } = await det(`${detect} --json --out album/drawn album`);
+  expect(JSON.parse(stdout).source).toBe('album/trip/x.png');
+  expect(readFileSync(path('album/drawn/trip/x.png'))).not.toEqual(readFileSync(path(scene(0))));
+});
+
+test('a closed pipe ends it quietly', async () => {
+  const { child, ended } = start(`${detect} --json scenes scenes`);
+  child.stdout.destroy();
+  expect(await ended).toMatchObject({ code: 0, stderr: '' });
+});
+
+test.each([
+  ['detect scenes', /--model/],
+  ['detect scenes --model retina', /retina is neither a file nor a model's name/],
+  [`${detect} scenes --max-detections 9999999`, /maxDetections/],
+])('%s fails once', async (args, cause) => {
+  expectFailure(await det(args), cause);
+});

@@ -1,0 +1,32 @@
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { drawingPaths } from './drawing-paths.ts';
+import { workspace } from './fixtures/det.ts';
+
+const { path } = workspace();
+
+test('drawings differ from each other and from the inputs, even where case does not count', () => {
+  const source = fc
+    .tuple(
+      fc.constantFrom('in', 'out'),
+      fc.constantFrom('a', 'A', 'a-2', 'a.gif'),
+      fc.constantFrom('', '.png', '.PNG', '.gif'),
+    )
+    .map(([folder, stem, extension]) => ({ file: path(folder, stem + extension), name: stem + extension }));
+  const holds = (sources) => {
+    const inputs = new Set(sources.map(({ file }) => file.toLowerCase()));
+    const drawings = drawingPaths(sources, path('out')).map((file) => file.toLowerCase());
+    expect(new Set([...inputs, ...drawings]).size).toBe(inputs.size + sources.length);
+    for (const file of drawings) expect(file).toMatch(/\/out\/[^/]+\.png$/);
+  };
+  fc.assert(fc.property(fc.array(source), holds), { seed: 1 });
+});
+
+test('an input is recognised through a link', () => {
+  mkdirSync(path('photos'));
+  writeFileSync(path('photos/a.jpg'), '');
+  symlinkSync(path('photos'), path('link'));
+  const sources = [{ file: path('photos/a.jpg'), name: 'a.jpg' }];
+  expect(drawingPaths(sources, path('link'))).toEqual([path('link/a-2.jpg')]);
+});
