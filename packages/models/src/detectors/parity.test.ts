@@ -1,0 +1,115 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Random } from '@det/core';
+import { beforeAll, describe, expect, test } from 'vitest';
+import type { Detector } from '../detector.ts';
+import { detectAlone, detectInBatch, loadSeeded, readCase, trainOnce } from './fixtures/parity-case.ts';
+
+// tools/parity/reference.py records the cases. With --live it points this test at larger ones.
+const liveFolder = process.env.DET_PARITY_CASES;
+const folder = liveFolder ?? fileURLToPath(new URL('fixtures', import.meta.url));
+const files = readdirSync(folder).filter((file) => file.endsWith('.safetensors'));
+const cases = await Promise.all(
+  files.map(async (file) => [file, await readCase(join(folder, file))] as const),
+);
+
+/** A count sketch: the distance between two tensors' sketches estimates the distance between the tensors. */
+function sketch(values: ArrayLike<number>, length: number) {
+  const random = new Random('sketch');
+  const sums = new Float64Array(2 * length);
+  for (let at = 0; at < values.length; at++) sums[Math.floor(random.next() * 2 * length)] += values[at];
+  return sums.slice(0, length).map((sum, at) => sum - sums[length + at]);
+}
+
+function distance(a: ArrayLike<number>, b: ArrayLike<number>) {
+  let sum = 0;
+  for (let at = 0; at < Math.max(a.length, b.length); at++) sum += (a[at] - b[at]) ** 2;
+  return Math.sqrt(sum);
+}
+
+/** Pairs each expected detection with the nearest unused one of its class, and gives each pair's errors. */
+function matchAsSets(found: number[][], expected: ArrayLike<number>) {
+  const unused = new Set(found);
+  return found.map((_, row) => {
+    const wanted = Array.from({ length: 6 }, (_, column) => expected[6 * row + column]);
+    const gap = (other: number[]) =>
+      other[5] === wanted[5]
+        ? Math.max(...[0, 1, 2, 3].map((at) => Math.abs(other[at] - wanted[at])))
+        : Infinity;
+    const nearest = [...unused].reduce((best, other) => (gap(other) < gap(best) ? other : best));
+    unused.delete(nearest);
+    return { box: gap(nearest), score: Math.abs(nearest[4] - wanted[4]) };
+  });
+}
+
+describe.each(cases)('against torchvision: %s', (file, reference) => {
+  let detector: Detector;
+  beforeAll(async () => {
+    detector = await loadSeeded(reference);
+  });
+
+  function expectWithin(what: string, errors: [string, number][], tolerance: number) {
+    if (liveFolder) {
+      const [name, worst] = errors.reduce((a, b) => (b[1] > a[1] ? b : a));
+      process.stdout.write(
+        `${file}: worst of ${errors.length} ${what}: ${worst.toExponential(1)} (${name})\n`,
+      );
+    }
+    expect
+      .soft(
+        errors.filter(([, error]) => !(error <= tolerance)),
+        what,
+      )
+      .toEqual([]);
+  }
+
+  test.each([
+    ['alone', detectAlone],
+    ['batch', detectInBatch],
+  ])('gives the same detections: %s', async (mode, detect) => {
+    const pairs = (await detect(detector, reference)).flatMap((found, image) => {
+      const expected = reference.tensors.get(`${mode}.${image}`);
+      expect(found.length).toBeGreaterThanOrEqual(20);
+      // Saturated scores, or a single class, would hide faults.
+      expect(found[19][4]).toBeLessThan(0.99);
+      expect(new Set(found.map((row) => row[5])).size).toBeGreaterThan(1);
+      expect([found.length, 6]).toEqual(expected?.shape);
+      return matchAsSets(found, expected?.data ?? []);
+    });
+    expectWithin(
+      'boxes',
+      pairs.map(({ box }, row) => [`${mode} ${row}`, box]),
+      0.01,
+    );
+    expectWithin(
+      'scores',
+      pairs.map(({ score }, row) => [`${mode} ${row}`, score]),
+      1e-4,
+    );
+  });
+
+  if (!reference.training) return;
+  test('gives the same losses, gradients and running statistics', async () => {
+    const found = await trainOnce(detector, reference);
+    expect(new Set(found.keys())).toEqual(new Set(Object.keys({ ...reference.losses, ...reference.norms })));
+    expectWithin(
+      'losses',
+      Object.entries(reference.losses).map(([name, loss]) => [
+        name,
+        distance(found.get(name) ?? [], [loss]) / loss,
+      ]),
+      1e-3,
+    );
+    expectWithin(
+      'tensors',
+      Object.entries(reference.norms).map(([name, norm]) => {
+        const [values, expected] = [found.get(name) ?? [], reference.tensors.get(name)?.data ?? []];
+        const error = distance(reference.whole ? values : sketch(values, expected.length), expected);
+        // A level that no sample falls on has a gradient of exactly zero.
+        return [name, error === 0 ? 0 : error / norm];
+      }),
+      1e-3,
+    );
+  });
+});

@@ -1,0 +1,155 @@
+"""torchvision's form of each det model. A family joins with one entry in FAMILIES."""
+
+import re
+from dataclasses import dataclass
+from typing import Callable, Sequence
+
+import numpy as np
+import seeded
+import ssd
+import torch
+from torchvision.models import detection
+from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
+from torchvision.ops import FrozenBatchNorm2d
+from torchvision.ops.feature_pyramid_network import LastLevelP6P7
+
+
+@dataclass
+class Family:
+    # (backbone's name, class count, size, det's options) -> model
+    build: Callable
+    # torchvision's names for the losses -> det's
+    losses: dict
+    # The label of det's class 0.
+    first_label: int = 0
+    # (model, targets, seeds): makes the model's random choices det's.
+    share_samples: Callable = lambda model, targets, seeds: None
+    # Entries that come before those of DISTRIBUTIONS.
+    distributions: Sequence = ()
+
+
+def pyramid(backbone, config, **options):
+    norm = FrozenBatchNorm2d if config.get("frozenNorm", True) else torch.nn.BatchNorm2d
+    trainable = 5 - config.get("frozenStages", 2)
+    return resnet_fpn_backbone(
+        backbone_name=backbone, weights=None, norm_layer=norm, trainable_layers=trainable, **options
+    )
+
+
+def faster_rcnn(backbone, classes, size, config):
+    proposals = config.get("trainingProposals", 2000)
+    return detection.FasterRCNN(
+        pyramid(backbone, config),
+        classes + 1,
+        min_size=size,
+        max_size=size,
+        rpn_pre_nms_top_n_train=proposals,
+        rpn_post_nms_top_n_train=proposals,
+        box_batch_size_per_image=config.get("sampledRegions", 512),
+    )
+
+
+def retinanet(backbone, classes, size, config):
+    body = pyramid(backbone, config, returned_layers=[2, 3, 4], extra_blocks=LastLevelP6P7(256, 256))
+    return detection.RetinaNet(body, classes, min_size=size, max_size=size)
+
+
+class KeyedSampler:
+    """Draws the boxes with the highest keys, as `sampleBalanced` does. `keys(image, count)` gives them."""
+
+    def __init__(self, original, keys):
+        self.batch_size_per_image = original.batch_size_per_image
+        self.positive_fraction = original.positive_fraction
+        self.keys = keys
+
+    def __call__(self, labels):
+        positives, negatives = [], []
+        for image, label in enumerate(labels):
+            order = torch.from_numpy(np.argsort(-self.keys(image, len(label)), kind="stable"))
+            positive = order[label[order] >= 1][: int(self.batch_size_per_image * self.positive_fraction)]
+            negative = order[label[order] == 0][: self.batch_size_per_image - len(positive)]
+            for masks, drawn in (positives, positive), (negatives, negative):
+                masks.append(torch.zeros(len(label), dtype=torch.uint8).index_fill(0, drawn, 1))
+        return positives, negatives
+
+
+def share_two_stage_samples(model, targets, seeds):
+    def region_keys(image, count):
+        # det pads the proposals to their capacity before the true boxes join them.
+        objects, capacity = len(targets[image]["boxes"]), model.rpn.post_nms_top_n()
+        keys = seeded.uniform(seeds[image], capacity + objects, 1)
+        return np.concatenate([keys[: count - objects], keys[capacity:]])
+
+    rpn, head = model.rpn, model.roi_heads
+    rpn.fg_bg_sampler = KeyedSampler(rpn.fg_bg_sampler, lambda image, count: seeded.uniform(seeds[image], count, 0))
+    head.fg_bg_sampler = KeyedSampler(head.fg_bg_sampler, region_keys)
+
+
+FAMILIES = {
+    "faster-rcnn": Family(
+        faster_rcnn,
+        {
+            "loss_objectness": "objectness",
+            "loss_rpn_box_reg": "proposalBox",
+            "loss_classifier": "class",
+            "loss_box_reg": "box",
+        },
+        first_label=1,
+        share_samples=share_two_stage_samples,
+    ),
+    "retinanet": Family(retinanet, {"classification": "class", "bbox_regression": "box"}),
+    "ssd300": Family(ssd.ssd300, ssd.LOSSES, first_label=1, distributions=ssd.SSD300_DISTRIBUTIONS),
+    "ssdlite320": Family(ssd.ssdlite320, ssd.LOSSES, first_label=1, distributions=ssd.SSDLITE_DISTRIBUTIONS),
+}
+
+# The first pattern that fits a tensor's name gives its mean and deviation. A filter's deviation is a gain, to be
+# divided by the root of its inputs. They keep activations near 1, and scores and boxes varied.
+DISTRIBUTIONS = [
+    (r"running_var", 1, 0.25),
+    (r"(bn\d|downsample\.1)\.weight", 0.6, 0.12),
+    (r"classification_head\.cls_logits\.bias", -4, 0.2),
+    (r"bias|running_mean", 0, 0.1),
+    (r"bbox_\w+\.weight", 0, 0.2),
+    (r"cls_score\.weight", 0, 0.4),
+    (r"fpn|cls_logits\.weight", 0, 1),
+    (r"weight", 0, 1.4),
+]
+
+
+def distribution(name, shape, own=()):
+    mean, deviation = next(values for pattern, *values in [*own, *DISTRIBUTIONS] if re.search(pattern, name))
+    return mean, round(deviation / float(np.prod(shape[1:])) ** 0.5, 5)
+
+
+def seeded_model(name, classes, size, config, seed):
+    """The model that det calls `name`, its family, and the [name, shape, mean, deviation] of each weight."""
+    prefix, family = next(entry for entry in FAMILIES.items() if name.startswith(entry[0] + "-"))
+    model = family.build(name[len(prefix) + 1 :].removesuffix("-fpn"), classes, size, config)
+    state = {key: value for key, value in model.state_dict().items() if value.is_floating_point()}
+    weights = [[key, list(value.shape), *distribution(key, value.shape, family.distributions)] for key, value in state.items()]
+    for weight in weights:
+        state[weight[0]].copy_(torch.from_numpy(seeded.weight(seed, *weight)))
+    return model, family, weights
+
+
+def set_limits(model, threshold, nms, maxDetections):
+    """Applies the options of `detect`."""
+    owner = getattr(model, "roi_heads", model)
+    owner.score_thresh, owner.nms_thresh, owner.detections_per_img = threshold, nms, maxDetections
+
+
+def to_input(pixels):
+    """Bytes [height, width, 3] -> torchvision's image."""
+    return torch.from_numpy(pixels).permute(2, 0, 1) / 255
+
+
+def to_rows(result, family):
+    """One image's detections as [count, 6]: the box, the score and det's class."""
+    classes = result["labels"] - family.first_label
+    return torch.column_stack([result["boxes"].float(), result["scores"].float(), classes.float()])
+
+
+def to_target(objects, family):
+    """Rows of x1, y1, x2, y2 and det's class -> torchvision's target."""
+    rows = torch.tensor(objects, dtype=torch.float32).reshape(-1, 5)
+    return {"boxes": rows[:, :4], "labels": rows[:, 4].long() + family.first_label}
