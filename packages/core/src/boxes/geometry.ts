@@ -25,11 +25,24 @@ export const boxAreas = (boxes: Tensor): Tensor => combineSides(boxes, (width, h
 export const shorterSides = (boxes: Tensor): Tensor =>
   combineSides(boxes, (width, height) => width.minimum(height));
 
-/** The intersection over union of each pair, as […]. The two sets of boxes broadcast. */
-export function boxIou(a: Tensor, b: Tensor): Tensor {
+/** Keeps the ratios of empty boxes finite. */
+const leastArea = 1e-12;
+
+function overlapOf(a: Tensor, b: Tensor): { iou: Tensor; union: Tensor } {
   const start = topLeft(a).maximum(topLeft(b));
   const shared = boxAreas(concat([start, bottomRight(a).minimum(bottomRight(b)).maximum(start)], -1));
-  return shared.div(boxAreas(a).add(boxAreas(b)).sub(shared).maximum(1e-12));
+  const union = boxAreas(a).add(boxAreas(b)).sub(shared);
+  return { iou: shared.div(union.maximum(leastArea)), union };
+}
+
+/** The intersection over union of each pair, as […]. The two sets of boxes broadcast. */
+export const boxIou = (a: Tensor, b: Tensor): Tensor => overlapOf(a, b).iou;
+
+/** As `boxIou`, less the share of the smallest box around a pair that neither covers. It lies between −1 and 1. */
+export function generalisedIou(a: Tensor, b: Tensor): Tensor {
+  const { iou, union } = overlapOf(a, b);
+  const hull = boxAreas(concat([topLeft(a).minimum(topLeft(b)), bottomRight(a).maximum(bottomRight(b))], -1));
+  return iou.sub(hull.sub(union).div(hull.maximum(leastArea)));
 }
 
 /** Clips `boxes` [N, count, 4] to their images, whose `sizes` are [N, 2]. */

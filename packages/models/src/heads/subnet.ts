@@ -1,9 +1,18 @@
-import { Conv2d, Module, type Tensor } from '@det/core';
+import { Conv2d, GroupNorm, Module, type Tensor } from '@det/core';
+import { z } from 'zod';
+
+/** The width of a pyramid and its subnets, and their number of hidden layers, for an architecture's schema. */
+export const subnetOptions = {
+  channels: z.int().min(1).max(4096).default(256),
+  depth: z.int().min(0).max(16).default(4),
+};
 
 export interface SubnetOptions {
   channels: number;
   /** How many hidden convolutions there are. */
   depth: number;
+  /** If given, group norm with this many groups follows each hidden convolution. */
+  groups?: number;
   anchorsPerCell: number;
   /** How many values it predicts for an anchor. */
   values: number;
@@ -14,21 +23,35 @@ export interface SubnetOptions {
 /** A stack of 3×3 convolutions that predicts at every anchor, shared by the levels of a pyramid. */
 export class Subnet extends Module {
   readonly hidden: Conv2d[];
+  readonly norms: GroupNorm[];
   readonly output: Conv2d;
   readonly #values: number;
 
-  constructor({ channels, depth, anchorsPerCell, values, bias }: SubnetOptions) {
+  constructor({ channels, depth, groups, anchorsPerCell, values, bias }: SubnetOptions) {
     super();
     // 0.01 at the paper's 256 channels, and the same gain at other widths.
     const deviation = 0.16 / Math.sqrt(channels);
     this.hidden = Array.from({ length: depth }, () => new Conv2d(channels, channels, 3, { deviation }));
+    this.norms = groups ? this.hidden.map(() => new GroupNorm(channels, { groups })) : [];
     this.output = new Conv2d(channels, anchorsPerCell * values, 3, { deviation, bias });
     this.#values = values;
   }
 
   /** [N, H, W, channels] → [N, H·W·anchorsPerCell, values] */
   forward(map: Tensor): Tensor {
-    const hidden = this.hidden.reduce((x, layer) => layer.forward(x).relu(), map);
-    return this.output.forward(hidden).reshape([map.shape[0], -1, this.#values]);
+    return this.predict(this.hiddenMap(map));
+  }
+
+  /** The first part of `forward`, which keeps the map's shape. */
+  hiddenMap(map: Tensor): Tensor {
+    return this.hidden.reduce((x, layer, index) => {
+      const y = layer.forward(x);
+      return (this.norms[index]?.forward(y) ?? y).relu();
+    }, map);
+  }
+
+  /** The rest of `forward`. */
+  predict(hidden: Tensor): Tensor {
+    return this.output.forward(hidden).reshape([hidden.shape[0], -1, this.#values]);
   }
 }

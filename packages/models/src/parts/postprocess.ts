@@ -1,4 +1,5 @@
 import {
+  arange,
   type BoxCoder,
   clipBoxes,
   concat,
@@ -22,6 +23,22 @@ export interface DenseLevel {
   anchors: Tensor;
 }
 
+/** How many of a level's boxes go on to NMS in a one-stage detector. */
+export const candidatesPerLevel = 1000;
+
+/** The named fields of several lists, each [N, rows, …], joined along their rows. */
+export function joinRows<Field extends string>(
+  lists: readonly Record<NoInfer<Field>, Tensor>[],
+  fields: readonly Field[],
+): Record<Field, Tensor> {
+  const join = (field: Field): Tensor =>
+    concat(
+      lists.map((list) => list[field]),
+      1,
+    );
+  return Object.fromEntries(fields.map((field) => [field, join(field)])) as Record<Field, Tensor>;
+}
+
 /** The best `count` of `scores` [N, rows, classes] over `threshold`, with the row and class of each, padded with −1. */
 export function bestScores(
   scores: Tensor,
@@ -39,10 +56,27 @@ export function bestScores(
   };
 }
 
+/** As `bestScores`, with the best `count` of every class. */
+export function bestOfEachClass(
+  scores: Tensor,
+  count: number,
+  threshold?: Value,
+): ReturnType<typeof bestScores> {
+  const [batch, rows, classCount] = scores.shape;
+  const byClass = scores.transpose([0, 2, 1]).reshape([batch * classCount, rows]);
+  const picks = topK(byClass, Math.min(count, rows), threshold);
+  const classes = where(picks.reshape([batch, classCount, -1]).less(0), -1, arange(classCount).unsqueeze(1));
+  return {
+    scores: gather(byClass, picks).reshape([batch, -1]),
+    rows: picks.reshape([batch, -1]),
+    classes: classes.reshape([batch, -1]),
+  };
+}
+
 /** A level's best boxes, scored by their logits. Only those are decoded. */
 export function decodeLevel(
   { logits, deltas, anchors }: DenseLevel,
-  coder: BoxCoder,
+  coder: Pick<BoxCoder, 'decode'>,
   count: number,
   minLogit?: Value,
 ): Predictions {
@@ -63,16 +97,8 @@ export function suppress(
   images: ImageBatch,
   { iou, limit, minSide = 0 }: SuppressOptions,
 ): Predictions {
-  const join = (field: keyof Predictions): Tensor =>
-    concat(
-      lists.map((list) => list[field]),
-      1,
-    );
-  const all = {
-    boxes: clipBoxes(join('boxes'), images.sizes),
-    scores: join('scores'),
-    classes: join('classes'),
-  };
+  const joined = joinRows(lists, ['boxes', 'scores', 'classes']);
+  const all = { ...joined, boxes: clipBoxes(joined.boxes, images.sizes) };
   const usable = all.classes.greaterEqual(0).mul(shorterSides(all.boxes).greaterEqual(minSide));
   const count = all.scores.shape[1];
   const sorted = pick(all, topK(where(usable, all.scores, -Infinity), count));

@@ -1,20 +1,8 @@
-import {
-  BoxCoder,
-  concat,
-  focalLoss,
-  gather,
-  IGNORED,
-  Module,
-  match,
-  oneHot,
-  parseOptions,
-  type Tensor,
-  where,
-} from '@det/core';
+import { BoxCoder, Module, match, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../backbones/backbone.ts';
 import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { Subnet } from '../../heads/subnet.ts';
+import { Subnet, subnetOptions } from '../../heads/subnet.ts';
 import { Fpn } from '../../necks/fpn.ts';
 import type {
   Architecture,
@@ -27,26 +15,26 @@ import type {
 } from '../../network.ts';
 import { Anchors, anchorOptions } from '../../parts/anchors.ts';
 import { boxLoss } from '../../parts/box-loss.ts';
-import { type DenseLevel, decodeLevel, suppress } from '../../parts/postprocess.ts';
+import { focalClassLoss, focalOptions, priorBias } from '../../parts/focal.ts';
+import {
+  candidatesPerLevel,
+  type DenseLevel,
+  decodeLevel,
+  joinRows,
+  suppress,
+} from '../../parts/postprocess.ts';
 
 const schemaFor = (task: Task) =>
   z.object({
     ...backboneOptions(task),
     ...anchorOptions(task),
-    /** The width of the pyramid and the subnets, and the subnets' number of hidden layers. */
-    channels: z.int().min(1).max(4096).default(256),
-    depth: z.int().min(0).max(16).default(4),
-    /** The focal loss. With `gamma` 0 it is balanced cross-entropy. */
-    alpha: z.number().min(0).max(1).default(0.25),
-    gamma: z.number().min(0).default(2),
+    ...subnetOptions,
+    ...focalOptions,
   });
 
 export type RetinaNetOptions = z.input<ReturnType<typeof schemaFor>>;
 
 const coder = new BoxCoder();
-/** Every anchor starts at this score, so that the background does not swamp the first steps. */
-const prior = 0.01;
-const candidatesPerLevel = 1000;
 
 class RetinaNet extends Module implements Network {
   readonly stride = 32;
@@ -69,32 +57,20 @@ class RetinaNet extends Module implements Network {
     );
     this.#anchors = new Anchors({ sizes, ratios: config.anchorRatios });
     const subnet = { channels, depth, anchorsPerCell: this.#anchors.perCell };
-    this.classSubnet = new Subnet({ ...subnet, values: classCount, bias: Math.log(prior / (1 - prior)) });
+    this.classSubnet = new Subnet({ ...subnet, values: classCount, bias: priorBias(0.01) });
     this.boxSubnet = new Subnet({ ...subnet, values: 4 });
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
-    const levels = this.#forward(images);
-    const join = (field: keyof DenseLevel): Tensor =>
-      concat(
-        levels.map((level) => level[field]),
-        1,
-      );
-    const [logits, deltas, anchors] = [join('logits'), join('deltas'), join('anchors')];
+    const { logits, deltas, anchors } = joinRows(this.#forward(images), ['logits', 'deltas', 'anchors']);
     const matches = match(anchors, targets.boxes, targets.labels, {
       positive: 0.5,
       negative: 0.4,
       keepBest: true,
     });
-    const wanted = oneHot(gather(targets.labels, matches), logits.shape[2]);
-    const classLosses = where(
-      matches.equal(IGNORED).unsqueeze(-1),
-      0,
-      focalLoss(logits, wanted, this.config),
-    );
     const positives = matches.greaterEqual(0).sum(1).maximum(1);
     return {
-      class: classLosses.sum([1, 2]).div(positives).mean(),
+      class: focalClassLoss(logits, matches, targets.labels, this.config).div(positives).mean(),
       box: boxLoss({ deltas, references: anchors, matches, truth: targets.boxes }, coder, 0)
         .div(positives)
         .mean(),

@@ -1,0 +1,75 @@
+import { Conv2d, Module, parseOptions, type Tensor } from '@det/core';
+import { z } from 'zod';
+import type { Backbone } from '../../backbones/backbone.ts';
+import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
+import { Upsampler } from '../../necks/upsampler.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Network,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network.ts';
+import { priorBias } from '../../parts/focal.ts';
+import { cellSide, decodePeaks, type PointMaps, pointLosses } from './points.ts';
+
+const schemaFor = (task: Task) =>
+  z.object({
+    ...backboneOptions(task),
+    /** The width of the upsampled map and of the heads. */
+    channels: z.int().min(1).max(1024).default(64),
+    /** Adds the backbone's finer maps on the way up. The paper's ResNets go without, and so lose small objects. */
+    skips: z.boolean().default(true),
+  });
+
+export type CenterNetOptions = z.input<ReturnType<typeof schemaFor>>;
+
+class CenterNet extends Module implements Network {
+  readonly stride: number;
+  readonly backbone: Backbone;
+  readonly neck: Upsampler;
+  readonly heatHead: Conv2d[];
+  readonly sizeHead: Conv2d[];
+  readonly offsetHead: Conv2d[];
+
+  constructor(
+    classCount: number,
+    readonly config: z.output<ReturnType<typeof schemaFor>>,
+  ) {
+    super();
+    const { channels, skips } = config;
+    this.backbone = createBackbone(config);
+    this.stride = Math.max(32, ...this.backbone.features.map(({ stride }) => stride));
+    this.neck = new Upsampler(this.backbone.features, { channels, stride: cellSide, skips });
+    const head = (outputs: number, bias?: number): Conv2d[] => [
+      new Conv2d(channels, channels, 3, { activation: 'relu' }),
+      new Conv2d(channels, outputs, 1, { deviation: 0.01, bias }),
+    ];
+    this.heatHead = head(classCount, priorBias(0.01));
+    this.sizeHead = head(2);
+    this.offsetHead = head(2, 0.5);
+  }
+
+  loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
+    return pointLosses(this.#forward(images), targets);
+  }
+
+  predict(images: ImageBatch, options: PredictOptions): Predictions {
+    return decodePeaks(this.#forward(images), images.sizes, options);
+  }
+
+  #forward({ pixels }: ImageBatch): PointMaps {
+    const map = this.neck.forward(this.backbone.forward(pixels));
+    const through = (head: Conv2d[]): Tensor => head.reduce((x, layer) => layer.forward(x), map);
+    return { heat: through(this.heatHead), sizes: through(this.sizeHead), offsets: through(this.offsetHead) };
+  }
+}
+
+/**
+ * CenterNet (Zhou et al., 2019): an object is a peak of its class's heat map, with a size and an offset read at that
+ * point. Peaks take the place of NMS, so the `nms` option changes nothing.
+ */
+export const centerNet: Architecture<CenterNetOptions> = (task, options) =>
+  new CenterNet(task.classCount, parseOptions(schemaFor(task), options, 'centernet'));
