@@ -6,7 +6,7 @@ import { evaluate, generateScenes, loadDataset, type TrainEvent, train } from '@
 
 const out = 'runs/demo';
 const size = 96;
-const seconds = 85;
+const seconds = 80;
 
 await rm(out, { recursive: true, force: true });
 console.log('Generating scenes of circles, squares and triangles');
@@ -56,7 +56,7 @@ console.log(
 );
 
 for (const { file } of unseen.splits.test.slice(0, 12)) {
-  const { detections } = await model.detect(file);
+  const { detections } = await model.detect(file, { threshold: 0.7 });
   await drawDetections(file, detections, `${out}/detections/${basename(file)}`);
 }
 console.log(`Drawn detections: ${out}/detections\nThe detector: ${checkpoint}`);
