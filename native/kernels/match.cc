@@ -13,11 +13,32 @@ constexpr int32_t kIgnored = -2;
 /// A background box is ignored when more than this share of it lies inside a crowd.
 constexpr float kInsideCrowd = 0.5f;
 
+/// The value of `keepBest` with which each true box claims one box.
+constexpr int64_t kClaimed = 2;
+
+/// The first of `count` boxes whose IoU with `target` is the highest, or −1 if none meets it.
+DET_INLINE int32_t firstBest(const BoxLanes& target, const float* planes, int64_t count) {
+  Floats best{};
+  Ints first{};
+  for (int64_t at = 0; at < count; at += kLanes) {
+    const BoxLanes box = BoxLanes::fromPlanes(planes + at, count, count - at);
+    const Floats iou = target.iou(box, target.intersection(box));
+    first = iou > best ? laneIndices() + int32_t(at) : first;
+    best = iou > best ? iou : best;
+  }
+  const float highest = largest(best);
+  int32_t lanes[kLanes], index = INT32_MAX;
+  store(lanes, best == highest ? first : splat(INT32_MAX));
+  for (const int32_t lane : lanes) index = minimum(index, lane);
+  return highest > 0.f ? index : -1;
+}
+
 }  // namespace
 
 /// truth [N, G, 4], labels i32 [N, G] (−1 padding, −2 a crowd), boxes [N or 1, 4, B] → i32 [N, B]: the index
 /// of the true box that overlaps most when the IoU reaches `positive`, −1 when it is under `negative`, and −2
-/// (ignore) between them. With `keepBest`, the boxes that overlap a true box best are positive in any case.
+/// (ignore) between them. With `keepBest` 1, the boxes that overlap a true box best are positive in any case.
+/// With 2, the first of them goes to that true box, whatever it overlaps more; of two claims the later wins.
 void match(const Call& call) {
   const auto truth = call.input<float>(0, {kAny, kAny, 4});
   const int64_t batch = truth.shape[0], objects = truth.shape[1];
@@ -27,7 +48,8 @@ void match(const Call& call) {
   const int64_t count = boxes.shape[2], batchStride = boxes.shape[0] == 1 ? 0 : 4 * count;
   const auto matches = call.output<int32_t>(0, {batch, count});
   const float positive = call.attributes.number("positive"), negative = call.attributes.number("negative");
-  const bool keepBest = call.attributes.integer("keepBest", 0, 1);
+  const int64_t rule = call.attributes.integer("keepBest", 0, kClaimed);
+  const bool keepBest = rule == 1;
 
   float* bestOfTruth = workspace<float>(call, batch * objects);
   launch(call, batch * objects, count, [=] DET_BODY(int64_t object) {
@@ -62,6 +84,20 @@ void match(const Call& call) {
       }
       const Ints unmatched = (best < negative) & (inCrowd == 0) ? splat(kNothing) : splat(kIgnored);
       store(matches.data + n * count + at, (best >= positive) | (isBest != 0) ? index : unmatched, end - at);
+    }
+  });
+  if (rule != kClaimed) return;
+
+  int32_t* claims = reinterpret_cast<int32_t*>(bestOfTruth);
+  launch(call, batch * objects, count, [=] DET_BODY(int64_t object) {
+    const float* planes = boxes.data + object / objects * batchStride;
+    claims[object] =
+        labels.data[object] < 0 ? -1 : firstBest(BoxLanes::of(truth.data + object * 4), planes, count);
+  });
+  launch(call, batch, objects, [=] DET_BODY(int64_t n) {
+    for (int64_t object = 0; object < objects; ++object) {
+      const int32_t claim = claims[n * objects + object];
+      if (claim >= 0) matches.data[n * count + claim] = int32_t(object);
     }
   });
 }

@@ -95,7 +95,7 @@ DET_KERNEL_ROWS(nms) {
                  30)};
 }
 
-Row matchRow(std::string name, const Tensor& truth, const Tensor& boxes, bool keepBest, int leastLabel = -2) {
+Row matchRow(std::string name, const Tensor& truth, const Tensor& boxes, int keepBest, int leastLabel = -2) {
   constexpr float kPositive = 0.5, kNegative = 0.25;
   const int64_t batch = truth.shape()[0], objects = truth.shape()[1], count = boxes.shape()[1];
   const Tensor labels = randomIntegers({batch, objects}, leastLabel, 4, 3);
@@ -121,10 +121,16 @@ Row matchRow(std::string name, const Tensor& truth, const Tensor& boxes, bool ke
         if (label == -2 && sharedArea(targets + object * 4, box) > std::fmax(areaOf(box) / 2, 0))
           inCrowd = true;
         const float iou = label < 0 ? 0 : iouOf(targets + object * 4, box);
-        if (keepBest && iou > 0 && iou == highest[object]) isBest = true;
+        if (keepBest == 1 && iou > 0 && iou == highest[object]) isBest = true;
         if (iou > best) best = iou, index = object;
       }
       matches.values.push_back(best >= kPositive || isBest ? index : best < kNegative && !inCrowd ? -1 : -2);
+    }
+    for (int64_t object = 0; keepBest == 2 && object < objects; ++object) {
+      if (labels.values()[n * objects + object] < 0 || !(highest[object] > 0)) continue;
+      int64_t at = 0;
+      while (iouOf(targets + object * 4, own + at * 4) != highest[object]) ++at;
+      matches.values[n * count + at] = object;
     }
   }
   const Settings settings{
@@ -134,7 +140,7 @@ Row matchRow(std::string name, const Tensor& truth, const Tensor& boxes, bool ke
 
 DET_KERNEL_ROWS(match) {
   Rows rows;
-  for (const bool keepBest : {true, false}) {
+  for (const int keepBest : {0, 1, 2}) {
     rows.push_back(matchRow("proposals", randomBoxes(2, 9, 12, 1), randomBoxes(2, 101, 12, 2), keepBest));
     rows.push_back(matchRow("anchors", randomBoxes(2, 21, 60, 1), randomBoxes(1, 2003, 60, 2), keepBest));
     rows.push_back(matchRow("few boxes", randomBoxes(1, 30, 20, 1), randomBoxes(1, 11, 20, 2), keepBest));
