@@ -9,6 +9,9 @@ export type PoolOptions = Omit<WindowOptions, 'dilation'>;
 function describe(op: string, x: Tensor, kernel: number | Pair, { stride = kernel, padding }: PoolOptions) {
   const [, height, width] = expectTensor(op, 'x', x, 'f32', [-1, -1, -1, -1]);
   const window = resolveWindow(op, kernel, { stride, padding });
+  if (window.padding.some((extent, axis) => extent >= window.kernel[axis])) {
+    throw new Error(`${op}: the padding must be smaller than the window, but is ${padding}`);
+  }
   return { window, extents: slide(op, window, [height, width]) };
 }
 
@@ -27,9 +30,22 @@ const maxPooling: Primitive = {
   },
 };
 
-/** The largest value in each window of `x` [N, H, W, C]. Padding never wins. */
-export function maxPool2d(x: Tensor, kernel: number | Pair, options: PoolOptions = {}): Tensor {
+/**
+ * The largest value in each window of `x` [N, H, W, C]. Padding never wins. With `ceil`, a last window may hang
+ * over the bottom and the right, so that no pixel is left out.
+ */
+export function maxPool2d(
+  x: Tensor,
+  kernel: number | Pair,
+  options: PoolOptions & { ceil?: boolean } = {},
+): Tensor {
   const { window, extents } = describe('maxPool2d', x, kernel, options);
+  for (const axis of options.ceil ? [0, 1] : []) {
+    const next = extents[axis] * window.stride[axis] - window.padding[axis];
+    const covered = next - window.stride[axis] + window.kernel[axis];
+    const side = x.shape[axis + 1];
+    if (covered < side + window.padding[axis] && next < side) extents[axis]++;
+  }
   return new Tensor(maxPooling, [x], [x.shape[0], ...extents, x.shape[3]], 'f32', window);
 }
 

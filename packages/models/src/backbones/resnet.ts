@@ -3,11 +3,19 @@ import type { Backbone, FeatureShape, Freezing } from './backbone.ts';
 
 export interface ResNetOptions extends Freezing {
   depth: 18 | 34 | 50 | 101;
+  /** Makes a ResNeXt (Xie et al., 2017): a bottleneck's 3×3 convolution has `count` groups, `width` wide in C2. */
+  groups?: { count: number; width: number };
   /** The stem's channels, to which every stage's are in proportion. Published weights have 64. */
   stemChannels?: number;
 }
 
-type CreateLayer = (inputs: number, outputs: number, kernel: number, stride?: number) => Conv2d;
+type CreateLayer = (
+  inputs: number,
+  outputs: number,
+  kernel: number,
+  stride?: number,
+  groups?: number,
+) => Conv2d;
 
 const blocksByDepth = { 18: [2, 2, 2, 2], 34: [3, 4, 6, 3], 50: [3, 4, 6, 3], 101: [3, 4, 23, 3] };
 
@@ -32,11 +40,19 @@ export class ResNet extends Module implements Backbone {
   readonly stages: ResidualBlock[][];
   readonly features: FeatureShape[] = [];
 
-  constructor({ depth, frozenNorm = false, stemChannels = 64, frozenStages = 0, epsilon }: ResNetOptions) {
+  constructor({
+    depth,
+    groups = { count: 1, width: 64 },
+    frozenNorm = false,
+    stemChannels = 64,
+    frozenStages = 0,
+    epsilon,
+  }: ResNetOptions) {
     super();
-    const layer: CreateLayer = (inputs, outputs, kernel, stride) =>
+    const layer: CreateLayer = (inputs, outputs, kernel, stride, groups) =>
       new Conv2d(inputs, outputs, kernel, {
         stride,
+        groups,
         norm: new BatchNorm(outputs, { frozen: frozenNorm, epsilon }),
       });
     const isBottleneck = depth >= 50;
@@ -44,6 +60,7 @@ export class ResNet extends Module implements Backbone {
     this.stem = layer(3, channels, 7, 2);
     this.stages = blocksByDepth[depth].map((length, stage) => {
       const width = stemChannels << stage;
+      const inner = (width * groups.count * groups.width) / 64;
       const outputs = isBottleneck ? 4 * width : width;
       this.features.push({ channels: outputs, stride: 4 << stage });
       return Array.from({ length }, (_, index) => {
@@ -52,7 +69,11 @@ export class ResNet extends Module implements Backbone {
         channels = outputs;
         return new ResidualBlock(
           isBottleneck
-            ? [layer(inputs, width, 1), layer(width, width, 3, stride), layer(width, outputs, 1)]
+            ? [
+                layer(inputs, inner, 1),
+                layer(inner, inner, 3, stride, groups.count),
+                layer(inner, outputs, 1),
+              ]
             : [layer(inputs, width, 3, stride), layer(width, outputs, 3)],
           inputs === outputs ? undefined : layer(inputs, outputs, 1, stride),
         );

@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Random } from '@det/core';
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { Detector } from '../detector.ts';
 import { detectAlone, detectInBatch, loadSeeded, readCase, trainOnce } from './fixtures/parity-case.ts';
+import { distance, sketch } from './fixtures/seeded.ts';
 
 // tools/parity/reference.py records the cases. With --live it points this test at larger ones.
 const liveFolder = process.env.DET_PARITY_CASES;
@@ -13,20 +13,6 @@ const files = readdirSync(folder).filter((file) => file.endsWith('.safetensors')
 const cases = await Promise.all(
   files.map(async (file) => [file, await readCase(join(folder, file))] as const),
 );
-
-/** A count sketch: the distance between two tensors' sketches estimates the distance between the tensors. */
-function sketch(values: ArrayLike<number>, length: number) {
-  const random = new Random('sketch');
-  const sums = new Float64Array(2 * length);
-  for (let at = 0; at < values.length; at++) sums[Math.floor(random.next() * 2 * length)] += values[at];
-  return sums.slice(0, length).map((sum, at) => sum - sums[length + at]);
-}
-
-function distance(a: ArrayLike<number>, b: ArrayLike<number>) {
-  let sum = 0;
-  for (let at = 0; at < Math.max(a.length, b.length); at++) sum += (a[at] - b[at]) ** 2;
-  return Math.sqrt(sum);
-}
 
 /** Pairs each expected detection with the nearest unused one of its class, and gives each pair's errors. */
 function matchAsSets(found: number[][], expected: ArrayLike<number>) {
