@@ -26,6 +26,7 @@ export function topK(scores: Tensor, k: number, threshold: Value = -Infinity): T
 export function nms(boxes: Tensor, groups: Tensor, { iou, limit }: { iou: number; limit: number }): Tensor {
   const [batch, count] = expectTensor('nms', 'boxes', boxes, 'f32', [-1, -1, 4]);
   expectTensor('nms', 'groups', groups, 'i32', [batch, count]);
+  if (!(iou >= 0 && iou <= 1)) throw new Error(`nms: iou must be from 0 to 1, but is ${iou}`);
   return new Tensor(
     { kind: 'kernel', name: 'nms' },
     [boxes, groups],
@@ -45,8 +46,11 @@ export interface MatchOptions {
   positive: number;
   /** A box is background under this IoU, unless most of it lies in a crowd. */
   negative: number;
-  /** Whether the boxes that overlap an object best match in any case. */
-  keepBest: boolean;
+  /**
+   * Whether the boxes that overlap an object best match in any case. With 'claimed', as in SSD, only the first
+   * of them does, and it goes to that object even if it overlaps another more.
+   */
+  keepBest: boolean | 'claimed';
 }
 
 /**
@@ -65,7 +69,7 @@ export function match(boxes: Tensor, truth: Tensor, labels: Tensor, options: Mat
     {
       positive: options.positive,
       negative: options.negative,
-      keepBest: Number(options.keepBest),
+      keepBest: options.keepBest === 'claimed' ? 2 : Number(options.keepBest),
     },
   );
 }

@@ -1,6 +1,6 @@
 import type { Backbone } from '../backbones/backbone.ts';
 import type { Network } from '../network.ts';
-import type { Convention } from './assign.ts';
+import type { Convention, WeightFile } from './assign.ts';
 
 /** How torchvision stores one family's detector. */
 export interface TorchvisionLayout {
@@ -11,6 +11,8 @@ export interface TorchvisionLayout {
   classCount(biases: number): number;
   /** The options that torchvision fixes, whatever the image size. */
   config: object;
+  /** The options that only a file's shapes tell. */
+  configOf?(tensors: WeightFile['tensors']): object;
   /** The input that its weights expect, where that is not the backbone's. */
   normalisation?: Backbone['normalisation'];
 }

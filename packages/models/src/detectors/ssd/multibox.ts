@@ -1,0 +1,149 @@
+import {
+  arange,
+  BoxCoder,
+  concat,
+  crossEntropy,
+  gather,
+  Module,
+  match,
+  NOTHING,
+  softmax,
+  type Tensor,
+  topK,
+  where,
+} from '@det/core';
+import { z } from 'zod';
+import type { Backbone } from '../../backbones/backbone.ts';
+import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network.ts';
+import { boxLoss } from '../../parts/box-loss.ts';
+import { bestOfEachClass, type DenseLevel, suppress } from '../../parts/postprocess.ts';
+import type { DefaultBoxes } from './default-boxes.ts';
+
+/** The options that SSD and SSDLite share, for their schemas. */
+export const multiBoxOptions = (candidatesPerClass: number) => ({
+  /** How many of an image's hardest negatives count for each of its positives. */
+  negativeRatio: z.number().positive().default(3),
+  /** The fewest that count. With 0, as in the paper, an image without objects teaches nothing. */
+  minNegatives: z.int().min(0).default(3),
+  /** How many boxes of each class enter NMS. */
+  candidatesPerClass: z.int().min(1).default(candidatesPerClass),
+});
+
+type MultiBoxConfig = z.output<z.ZodObject<ReturnType<typeof multiBoxOptions>>>;
+
+/** Turns a backbone's maps into the levels that predict. */
+export interface MultiBoxNeck extends Module {
+  /** Of each level, finest first. */
+  readonly channels: readonly number[];
+  forward(backbone: readonly Tensor[]): Tensor[];
+}
+
+export interface Predictor extends Module {
+  /** [N, H, W, channels] → [N, H·W·anchorsPerCell, values] */
+  forward(map: Tensor): Tensor;
+}
+
+export interface PredictorShape {
+  channels: number;
+  anchorsPerCell: number;
+  values: number;
+}
+
+export interface MultiBoxParts {
+  backbone: Backbone;
+  neck: MultiBoxNeck;
+  defaultBoxes: DefaultBoxes;
+  createPredictor(shape: PredictorShape): Predictor;
+}
+
+/** The inverses of the paper's variances, 0.1 and 0.2. */
+const coder = new BoxCoder(10, 5);
+
+/** SSD's loss, from the predictions at all the default boxes. The first logit is the background's. */
+export function multiBoxLoss(
+  { logits, deltas, anchors }: DenseLevel,
+  { boxes, labels }: Pick<Targets, 'boxes' | 'labels'>,
+  { negativeRatio, minNegatives }: Pick<MultiBoxConfig, 'negativeRatio' | 'minNegatives'>,
+): Record<string, Tensor> {
+  const matches = match(anchors, boxes, labels, { positive: 0.5, negative: 0.5, keepBest: 'claimed' });
+  const isPositive = matches.greaterEqual(0);
+  const classLosses = crossEntropy(logits, gather(labels, matches).add(1));
+
+  const count = anchors.shape[1];
+  const hardestFirst = topK(where(matches.equal(NOTHING), classLosses, -Infinity), count);
+  const quota = isPositive.sum(1, { keep: true }).mul(negativeRatio).maximum(minNegatives);
+  const negatives = gather(classLosses, hardestFirst).mul(arange(count).cast('f32').less(quota));
+
+  const positives = isPositive.sum().maximum(1);
+  return {
+    class: classLosses.mul(isPositive).add(negatives).sum().div(positives),
+    box: boxLoss({ deltas, references: anchors, matches, truth: boxes }, coder, 1).sum().div(positives),
+  };
+}
+
+/** What SSD and SSDLite share: each level classifies and refines its default boxes, with predictors of its own. */
+export class MultiBox extends Module implements Network {
+  readonly stride = 1;
+  // The default boxes are shares of the image, so at another size the weights would misjudge them.
+  readonly fixedSize = true;
+  readonly preprocessing = { fit: 'stretch' } as const;
+  readonly augmentation = {
+    zoomOut: 0.5,
+    crop: 6 / 7,
+    exposure: 1.125,
+    contrast: 1.5,
+    saturation: 1.5,
+    hue: 0.05,
+  };
+  readonly backbone: Backbone;
+  readonly neck: MultiBoxNeck;
+  readonly classPredictors: Predictor[];
+  readonly boxPredictors: Predictor[];
+  readonly defaultBoxes: DefaultBoxes;
+
+  constructor(
+    classCount: number,
+    readonly config: MultiBoxConfig,
+    { backbone, neck, defaultBoxes, createPredictor }: MultiBoxParts,
+  ) {
+    super();
+    const predictors = (values: number): Predictor[] =>
+      neck.channels.map((channels, level) =>
+        createPredictor({ channels, anchorsPerCell: defaultBoxes.perCell[level], values }),
+      );
+    this.backbone = backbone;
+    this.neck = neck;
+    this.classPredictors = predictors(classCount + 1);
+    this.boxPredictors = predictors(4);
+    this.defaultBoxes = defaultBoxes;
+  }
+
+  loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
+    return multiBoxLoss(this.#forward(images), targets, this.config);
+  }
+
+  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+    const { logits, deltas, anchors } = this.#forward(images);
+    const { scores, rows, classes } = bestOfEachClass(
+      softmax(logits).slice(2, 1, logits.shape[2]),
+      this.config.candidatesPerClass,
+      threshold,
+    );
+    const boxes = gather(coder.decode(deltas, anchors), rows);
+    return suppress([{ boxes, scores, classes }], images, { iou: nms, limit: maxDetections });
+  }
+
+  #forward({ pixels }: ImageBatch): DenseLevel {
+    const maps = this.neck.forward(this.backbone.forward(pixels));
+    const predict = (predictors: Predictor[]): Tensor =>
+      concat(
+        maps.map((map, level) => predictors[level].forward(map)),
+        1,
+      );
+    return {
+      logits: predict(this.classPredictors),
+      deltas: predict(this.boxPredictors),
+      anchors: this.defaultBoxes.over(maps),
+    };
+  }
+}

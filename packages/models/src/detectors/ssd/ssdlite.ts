@@ -1,0 +1,90 @@
+import { BatchNorm, Conv2d, type Conv2dOptions, Module, parseOptions, type Tensor } from '@det/core';
+import { z } from 'zod';
+import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
+import { MobileNet } from '../../backbones/mobilenet.ts';
+import type { Architecture, Task } from '../../network.ts';
+import { DefaultBoxes, resolveScales, scalesSchema } from './default-boxes.ts';
+import { Extras } from './extras.ts';
+import { MultiBox, multiBoxOptions, type Predictor, type PredictorShape } from './multibox.ts';
+
+const levels = 6;
+const extraChannels = [512, 256, 256, 128];
+
+/** The published boxes, none smaller than a fifth of the image, and a finer level with boxes for small objects. */
+const scalesByStride = { 16: [0.2, 0.35, 0.5, 0.65, 0.8, 0.95, 1], 8: 'coco' as const };
+
+const schemaFor = (task: Task) =>
+  z
+    .object({
+      ...backboneOptions(task),
+      ...multiBoxOptions(300),
+      /** Of the first level. By default 16 on a MobileNet, as published, and 8 on other backbones. */
+      finestStride: z.literal([8, 16]).optional(),
+      /** By default, those that suit `finestStride`. */
+      scales: scalesSchema.optional(),
+      /** Halves MobileNet v3's channels at stride 32, as in torchvision's COCO weights. */
+      reducedTail: z.boolean().default(false),
+    })
+    .transform((config) => {
+      const { finestStride = config.backbone.startsWith('mobilenet') ? 16 : 8 } = config;
+      return { ...config, finestStride, scales: config.scales ?? scalesByStride[finestStride] };
+    });
+
+export type SsdLiteOptions = z.input<ReturnType<typeof schemaFor>>;
+
+const layer = (inputs: number, outputs: number, kernel: number, options: Conv2dOptions = {}): Conv2d =>
+  new Conv2d(inputs, outputs, kernel, {
+    ...options,
+    norm: new BatchNorm(outputs, { epsilon: 1e-3 }),
+    activation: 'relu6',
+  });
+
+const depthwise = (channels: number, stride = 1): Conv2d =>
+  layer(channels, channels, 3, { stride, groups: channels });
+
+const extraBlock =
+  (outputs: number) =>
+  (inputs: number): Conv2d[] => [
+    layer(inputs, outputs / 2, 1),
+    depthwise(outputs / 2, 2),
+    layer(outputs / 2, outputs, 1),
+  ];
+
+class SeparablePredictor extends Module implements Predictor {
+  readonly depthwise: Conv2d;
+  readonly output: Conv2d;
+  readonly #values: number;
+
+  constructor({ channels, anchorsPerCell, values }: PredictorShape) {
+    super();
+    this.depthwise = depthwise(channels);
+    this.output = new Conv2d(channels, anchorsPerCell * values, 1, { deviation: 0.03 });
+    this.#values = values;
+  }
+
+  forward(map: Tensor): Tensor {
+    return this.output.forward(this.depthwise.forward(map)).reshape([map.shape[0], -1, this.#values]);
+  }
+}
+
+/** SSDLite (Sandler et al., 2018): SSD with depthwise-separable convolutions in its extras and predictors. */
+export const ssdLite: Architecture<SsdLiteOptions> = (task, options) => {
+  const config = parseOptions(schemaFor(task), options, 'ssdlite');
+  if (config.reducedTail && config.backbone !== 'mobilenet-v3') {
+    throw new Error(
+      `Only mobilenet-v3 has a reduced tail. Leave out \`reducedTail\` for ${config.backbone}.`,
+    );
+  }
+  const backbone = config.reducedTail ? new MobileNet({ ...config, version: 3 }) : createBackbone(config);
+  const maps = backbone.features.filter(({ stride }) => stride >= config.finestStride);
+  return new MultiBox(task.classCount, config, {
+    backbone,
+    neck: new Extras(maps, extraChannels.slice(0, levels - maps.length).map(extraBlock)),
+    defaultBoxes: new DefaultBoxes({
+      size: task.size,
+      scales: resolveScales(config.scales, levels),
+      ratios: Array.from({ length: levels }, () => [2, 3]),
+    }),
+    createPredictor: (shape) => new SeparablePredictor(shape),
+  });
+};

@@ -1,0 +1,23 @@
+import type { Variant } from '../../variant.ts';
+import { type SsdOptions, ssd } from './ssd.ts';
+import { type SsdLiteOptions, ssdLite } from './ssdlite.ts';
+import { ssd300Layout, ssdLiteLayout } from './torchvision.ts';
+
+export const ssdVariants = {
+  'ssd300-*': {
+    family: 'ssd',
+    architecture: ssd,
+    config: { form: 300 },
+    size: 300,
+    listed: ['vgg16', 'resnet18'],
+    torchvision: ssd300Layout,
+  },
+  'ssd512-*': { family: 'ssd', architecture: ssd, config: { form: 512 }, size: 512, listed: ['vgg16'] },
+  'ssdlite320-*': {
+    family: 'ssdlite',
+    architecture: ssdLite,
+    size: 320,
+    listed: ['mobilenet-v3', 'mobilenet-v2', 'resnet18'],
+    torchvision: ssdLiteLayout,
+  },
+} satisfies Record<string, Variant<SsdOptions> | Variant<SsdLiteOptions>>;
