@@ -7,10 +7,8 @@ import { logSoftmax } from './ops/reduction.ts';
 
 /** `logits` […, classes] and `labels` i32 […] give […]. A negative label gives 0. */
 export function crossEntropy(logits: Tensor, labels: Tensor): Tensor {
-  return logSoftmax(logits)
-    .mul(oneHot(labels, logits.shape.at(-1) as number))
-    .sum(-1)
-    .neg();
+  const wanted = oneHot(labels, logits.shape.at(-1) as number);
+  return where(wanted, logSoftmax(logits), 0).sum(-1).neg();
 }
 
 /** `targets` are probabilities. */

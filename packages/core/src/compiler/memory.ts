@@ -31,9 +31,10 @@ function lastReads(instructions: readonly Instruction[], results: readonly Tenso
  */
 function placeUpdates(instructions: readonly Instruction[], results: readonly Tensor[], updates: Updates) {
   const last = lastReads(instructions, results);
-  const producers = new Map(
-    instructions.flatMap(({ outputs }, position) => outputs.map((node) => [node, position])),
-  );
+  const producers = new Map<Tensor, number>();
+  instructions.forEach(({ outputs }, position) => {
+    for (const output of outputs) producers.set(output, position);
+  });
   const homes = new Map<Tensor, Tensor>();
   const copies: Instruction[] = [];
   for (const [variable, value] of updates) {
@@ -42,7 +43,7 @@ function placeUpdates(instructions: readonly Instruction[], results: readonly Te
     const isFree =
       read < position || (read === position && instructions[position].overwritable?.includes(variable));
     const written = isFree && !homes.has(holderOf(value)) ? holderOf(value) : copy(value);
-    if (written !== holderOf(value)) copies.push(new Chain([written], new Map([[written, 1]])).encode());
+    if (written !== holderOf(value)) copies.push(new Chain().add(written, 1).encode());
     homes.set(written, variable);
   }
   return { homes, copies };

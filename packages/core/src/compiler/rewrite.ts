@@ -10,17 +10,17 @@ export type Rule = (node: Tensor, isOnlyUse: (index: number) => boolean) => Tens
 /** Rebuilds a graph in its own order, passing each node through `rule`. Gives the new roots. */
 export function rewrite(roots: readonly Tensor[], rule: Rule): Tensor[] {
   const nodes = nodesOf(roots);
-  const uses = countUses([...roots, ...nodes.flatMap((node) => node.inputs)]);
   const replaced = new Map<Tensor | undefined, Tensor>();
+  const replacementOf = (input: Tensor | undefined): Tensor | undefined => replaced.get(input);
+  // Most rules never ask.
+  let uses: Map<Tensor, number> | undefined;
   for (const node of nodes) {
-    const rebuilt =
-      node.primitive.kind === 'source'
-        ? node
-        : node.withInputs(node.inputs.map((input) => replaced.get(input)));
-    replaced.set(
-      node,
-      rule(rebuilt, (index) => uses.get(node.input(index)) === 1),
-    );
+    const rebuilt = node.primitive.kind === 'source' ? node : node.withInputs(node.inputs.map(replacementOf));
+    const isOnlyUse = (index: number): boolean => {
+      uses ??= countUses(roots, nodes);
+      return uses.get(node.input(index)) === 1;
+    };
+    replaced.set(node, rule(rebuilt, isOnlyUse));
   }
   return roots.map((root) => replaced.get(root) as Tensor);
 }

@@ -13,9 +13,7 @@ export function schedule(roots: readonly Tensor[]): Instruction[] {
   const nodes = nodesOf(roots).filter(
     ({ primitive }) => primitive.kind === 'step' || primitive.kind === 'kernel',
   );
-  const uses = countUses(
-    [...roots, ...nodes.flatMap((node) => node.inputs)].map((node) => node && holderOf(node)),
-  );
+  const uses = countUses(roots, nodes, holderOf);
   const instructions: Instruction[] = [];
   const open = new Map<Tensor, Chain>();
 
@@ -38,14 +36,20 @@ export function schedule(roots: readonly Tensor[]): Instruction[] {
       });
       continue;
     }
-    inputs.filter((input) => open.has(holderOf(input)) && !isDense(input)).forEach(finish);
-    const joined = new Set(inputs.flatMap((input) => open.get(holderOf(input)) ?? []));
-    let chain = new Chain([...[...joined].flatMap(({ members }) => members), node], uses);
-    if (!chain.fits) {
-      inputs.forEach(finish);
-      chain = new Chain([node], uses);
+    for (const input of inputs) if (open.has(holderOf(input)) && !isDense(input)) finish(input);
+    const joined: Chain[] = [];
+    for (const input of inputs) {
+      const chain = open.get(holderOf(input));
+      if (chain && !joined.includes(chain)) joined.push(chain);
     }
-    for (const member of chain.members) open.set(member, chain);
+    const fits = Chain.canJoin(joined, node);
+    if (!fits) inputs.forEach(finish);
+    const [chain = new Chain(), ...others] = fits ? joined : [];
+    for (const other of others) {
+      chain.join(other);
+      for (const member of other.members) open.set(member, chain);
+    }
+    open.set(node, chain.add(node, uses.get(node) as number));
   }
   roots.forEach(finish);
   return instructions;

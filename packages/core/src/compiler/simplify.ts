@@ -5,9 +5,16 @@ import { rewrite } from './rewrite.ts';
 /** Equal for nodes that compute the same values from inputs with equal keys. */
 export function signatureOf(node: Tensor, keyOf: (input: Tensor) => string | number | undefined): string {
   const source = sourceOf(node);
-  if (source) return source.name === 'number' ? `${node.dtype} ${source.value}` : `#${node.id}`;
-  const inputs = node.inputs.map((input) => input && keyOf(input));
-  return `${node.primitive.name}(${inputs})${node.shape}${JSON.stringify(node.attributes)}`;
+  if (source?.name === 'number') return `${node.dtype} ${Object.is(source.value, -0) ? '-0' : source.value}`;
+  if (source) return `#${node.id}`;
+  const { name, kind } = node.primitive;
+  let signature = name;
+  for (const input of node.inputs) signature += `,${input && keyOf(input)}`;
+  // The inputs say all there is to say about a step.
+  if (kind === 'step') return signature;
+  signature += node.dtype;
+  for (const extent of node.shape) signature += `,${extent}`;
+  return name === 'broadcast' || name === 'reshape' ? signature : signature + JSON.stringify(node.attributes);
 }
 
 /** Gives the first node that it saw with the same operation and inputs. */
@@ -15,9 +22,9 @@ export function createInterner(): (node: Tensor) => Tensor {
   const known = new Map<string, Tensor>();
   return (node) => {
     const signature = signatureOf(node, (input) => input.id);
-    const first = known.get(signature) ?? node;
-    known.set(signature, first);
-    return first;
+    const first = known.get(signature);
+    if (!first) known.set(signature, node);
+    return first ?? node;
   };
 }
 

@@ -4,7 +4,7 @@ import { expectTensor, type Tensor } from './tensor.ts';
 
 /**
  * The gradient of a scalar with respect to each of `variables`, as more graph. It is zero for those that the
- * scalar does not depend on.
+ * scalar does not depend on, and for integers.
  */
 export function gradients(loss: Tensor, variables: readonly Tensor[]): Tensor[] {
   expectTensor('gradients', 'the loss', loss, 'f32', []);
@@ -19,7 +19,7 @@ export function gradients(loss: Tensor, variables: readonly Tensor[]): Tensor[] 
     const gradient = found.get(node);
     if (!gradient) continue;
     node.inputs.forEach((input, index) => {
-      if (!input || !varying.has(input)) return;
+      if (input?.dtype !== 'f32' || !varying.has(input)) return;
       const share = node.primitive.gradient?.(gradient, node, index);
       if (share) found.set(input, found.get(input)?.add(share) ?? share);
     });

@@ -9,9 +9,19 @@ export function nodesOf(roots: readonly Tensor[]): Tensor[] {
   return [...nodes].sort((a, b) => a.id - b.id);
 }
 
-/** How often each tensor occurs in a list. */
-export function countUses(uses: Iterable<Tensor | undefined>): Map<Tensor, number> {
+/** How often each tensor is a root or an input of one of `nodes`. `countAs` may name another in its place. */
+export function countUses(
+  roots: readonly Tensor[],
+  nodes: readonly Tensor[],
+  countAs = (node: Tensor): Tensor => node,
+): Map<Tensor, number> {
   const counts = new Map<Tensor, number>();
-  for (const node of uses) if (node) counts.set(node, (counts.get(node) ?? 0) + 1);
+  const count = (node: Tensor | undefined): void => {
+    if (!node) return;
+    const counted = countAs(node);
+    counts.set(counted, (counts.get(counted) ?? 0) + 1);
+  };
+  roots.forEach(count);
+  for (const { inputs } of nodes) inputs.forEach(count);
   return counts;
 }

@@ -38,9 +38,12 @@ export function checkLength(op: string, data: ArrayLike<number>, shape: Shape): 
 
 /** A constant that holds a copy of `values`. Plain numbers become f32. */
 export function tensor(values: TypedArray | readonly number[], shape: Shape = [values.length]): Tensor {
-  const data = Array.isArray(values) ? Float32Array.from(values) : (values as TypedArray).slice();
+  const given = Array.isArray(values) ? Float32Array.from(values) : (values as TypedArray);
+  const dtype = dtypeOf(given);
+  // A Buffer's own `slice` makes no copy.
+  const data = dtype === 'u8' ? new Uint8Array(given) : given.slice();
   checkLength('tensor', data, shape);
-  return new Tensor(storedIn(new Storage(data.byteLength, () => data)), [], shape, dtypeOf(data));
+  return new Tensor(storedIn(new Storage(data.byteLength, () => data)), [], shape, dtype);
 }
 
 /** One number in every position. It takes no memory. */
@@ -53,7 +56,8 @@ export function full(shape: Shape, value: number, dtype: DType = 'f32'): Tensor 
 }
 
 /** 0, 1, … up to `count`, as i32. */
-export const arange = (count: number): Tensor => tensor(new Int32Array(count).map((_, index) => index));
+export const arange = (count: number): Tensor =>
+  tensor(new Int32Array(checkShape('arange', [count])[0]).map((_, index) => index));
 
 export function argument(
   position: number,

@@ -10,6 +10,7 @@ import { formatShape, type Shape, sizeOf } from './shape.ts';
 export type Value = Tensor | number;
 
 let created = 0;
+const noAttributes: Attributes = {};
 
 /**
  * An immutable node of a graph. Building one computes nothing: `compile` turns a function of tensors into a
@@ -26,7 +27,7 @@ export class Tensor {
     readonly inputs: readonly (Tensor | undefined)[],
     readonly shape: Shape,
     readonly dtype: DType = 'f32',
-    readonly attributes: Attributes = {},
+    readonly attributes: Attributes = noAttributes,
   ) {
     this.size = sizeOf(shape);
   }

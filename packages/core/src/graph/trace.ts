@@ -1,5 +1,5 @@
 import { where } from '../ops/elementwise.ts';
-import type { Tensor } from './tensor.ts';
+import { expectTensor, type Tensor } from './tensor.ts';
 
 /** The new value of each stored tensor that a program changes. */
 export type Updates = Map<Tensor, Tensor>;
@@ -34,5 +34,6 @@ export function pendingUpdates(op: string): Updates {
 /** Makes every assignment so far depend on a scalar: where it is 0, the variables keep their values. */
 export function keepUpdatesIf(condition: Tensor): void {
   const updates = pendingUpdates('keepUpdatesIf');
+  expectTensor('keepUpdatesIf', 'the condition', condition, 'f32', []);
   for (const [variable, value] of updates) updates.set(variable, where(condition, value, variable));
 }

@@ -1,4 +1,4 @@
-import { type Shape, sizeOf } from './shape.ts';
+import type { Shape } from './shape.ts';
 import type { Tensor } from './tensor.ts';
 
 /** How a tensor's values are found in the memory of `source`. Offsets and strides count values. */
@@ -10,7 +10,9 @@ export interface View {
 }
 
 export function denseView(source: Tensor, shape: Shape): View {
-  return { source, offset: 0, shape, strides: shape.map((_, axis) => sizeOf(shape.slice(axis + 1))) };
+  const strides = shape.map(() => 1);
+  for (let axis = shape.length - 1; axis > 0; axis--) strides[axis - 1] = strides[axis] * shape[axis];
+  return { source, offset: 0, shape, strides };
 }
 
 /** Follows a chain of views back to the tensor that holds the values. */
@@ -34,12 +36,14 @@ export function collapse(view: View): View {
     shape.push(joins ? (shape.pop() as number) * extent : extent);
     strides[shape.length - 1] = view.strides[axis];
   });
-  return shape.length > 0 ? { ...view, shape, strides } : { ...view, shape: [1], strides: [1] };
+  const { source, offset } = view;
+  return shape.length > 0 ? { source, offset, shape, strides } : { source, offset, shape: [1], strides: [1] };
 }
 
 /** Whether a tensor is all of its source's values, in their order. */
 export function isDense(node: Tensor): boolean {
   if (node.primitive.kind !== 'view') return true;
-  const { source, strides } = collapse(viewOf(node));
-  return node.size === source.size && strides.length === 1 && strides[0] === 1;
+  if (node.size !== holderOf(node).size) return false;
+  const { strides } = collapse(viewOf(node));
+  return strides.length === 1 && strides[0] === 1;
 }

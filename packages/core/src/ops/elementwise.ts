@@ -37,9 +37,13 @@ const rules = {
   subIntegers: undefined,
   mulIntegers: undefined,
   divIntegers: undefined,
+  lessIntegers: undefined,
+  lessEqualIntegers: undefined,
+  equalIntegers: undefined,
 } satisfies Record<string, GradientRule | undefined>;
 
 type StepName = keyof typeof rules;
+type Comparison = 'equal' | 'less' | 'lessEqual';
 
 const primitives = new Map<string, Primitive>(
   Object.entries(rules).map(([name, gradient]) => [name, { kind: 'step', name, gradient }]),
@@ -80,14 +84,22 @@ export function step(name: StepName, ...values: Value[]): Tensor {
   );
 }
 
-export function arithmetic(name: 'add' | 'sub' | 'mul' | 'div', a: Value, b: Value): Tensor {
+function binary(
+  name: 'add' | 'sub' | 'mul' | 'div' | Comparison,
+  a: Value,
+  b: Value,
+  ofIntegers: DType,
+): Tensor {
   if (dtypeAmong(a, b) !== 'i32') return step(name, a, b);
-  return createStep(`${name}Integers`, [toTensor(name, a, 'i32'), toTensor(name, b, 'i32')], 'i32');
+  return createStep(`${name}Integers`, [toTensor(name, a, 'i32'), toTensor(name, b, 'i32')], ofIntegers);
 }
 
-export function compare(name: 'equal' | 'less' | 'lessEqual', a: Value, b: Value): Tensor {
-  // Large integers can round to the same float, but their difference keeps its sign.
-  return dtypeAmong(a, b) === 'i32' ? step(name, arithmetic('sub', a, b).cast('f32'), 0) : step(name, a, b);
+export function arithmetic(name: 'add' | 'sub' | 'mul' | 'div', a: Value, b: Value): Tensor {
+  return binary(name, a, b, 'i32');
+}
+
+export function compare(name: Comparison, a: Value, b: Value): Tensor {
+  return binary(name, a, b, 'f32');
 }
 
 export function cast(x: Tensor, dtype: 'f32' | 'i32'): Tensor {

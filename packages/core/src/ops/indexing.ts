@@ -1,5 +1,5 @@
 import type { Primitive } from '../graph/primitive.ts';
-import { sizeOf } from '../graph/shape.ts';
+import { checkShape, sizeOf } from '../graph/shape.ts';
 import { arange } from '../graph/sources.ts';
 import { expectTensor, Tensor } from '../graph/tensor.ts';
 
@@ -41,7 +41,7 @@ const scattering: Primitive = {
 export function scatterAdd(values: Tensor, indices: Tensor, rows: number): Tensor {
   const [batch, picks, width] = expectTensor('scatterAdd', 'values', values, 'f32', [-1, -1, -1]);
   expectTensor('scatterAdd', 'indices', indices, 'i32', [batch, picks]);
-  return new Tensor(scattering, [values, indices], [batch, rows, width]);
+  return new Tensor(scattering, [values, indices], checkShape('scatterAdd', [batch, rows, width]));
 }
 
 /** i32 […] → f32 […, count]. An index outside the count gives a row of zeros. */

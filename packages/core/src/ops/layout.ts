@@ -95,7 +95,8 @@ const broadcasting: Primitive = {
   kind: 'view',
   name: 'broadcast',
   view: (input, { shape }) => ({
-    ...input,
+    source: input.source,
+    offset: input.offset,
     shape,
     strides: shape.map((_, axis) =>
       isStretched(input.shape, shape, axis) ? 0 : input.strides[axis - shape.length + input.shape.length],
@@ -142,6 +143,6 @@ export function concat(parts: readonly Tensor[], along: number): Tensor {
     parts.reduce((sum, part) => sum + part.shape[axis], 0),
   );
   const asRows = (of: Shape): Shape => [sizeOf(of.slice(0, axis)), sizeOf(of.slice(axis))];
-  const rows = parts.filter((part) => part.size > 0).map((part) => part.reshape(asRows(part.shape)));
+  const rows = parts.filter((part) => part.shape[axis] > 0).map((part) => part.reshape(asRows(part.shape)));
   return new Tensor(concatenating, rows, asRows(joined), dtype).reshape(joined);
 }

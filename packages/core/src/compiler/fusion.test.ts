@@ -1,0 +1,132 @@
+import { addon } from '@det/native';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import {
+  BatchNorm,
+  Conv2d,
+  compile,
+  conv2d,
+  cpuPaths,
+  gradients,
+  type Program,
+  type Tensor,
+  Variable,
+} from '../index.ts';
+import { convolve } from '../ops/fixtures/map-rows.ts';
+import { expectClose, floats, map, random, toHost } from '../ops/fixtures/plain.ts';
+
+const shape = [1, 5, 6, 8];
+const input = random(shape);
+const x = toHost(input);
+const exact = { precision: 'f32' } as const;
+const kernelsOf = (program: Program) =>
+  program
+    .toString()
+    .split('\n')
+    .map((line) => line.split(' ')[0]);
+const valuesOf = async (variable: Variable) => floats([...(await variable.data())], [...variable.shape]);
+
+async function residualBlock() {
+  const norm = new BatchNorm(8, { frozen: true });
+  const layer = new Conv2d(8, 8, 3, { norm });
+  for (const [seed, variable] of [...norm.variables().values()].entries())
+    await variable.set(Float32Array.from(random([8], 0.5, 2, seed).data));
+  const forward = ({ x }: { x: Tensor }) => ({ y: layer.forward(x).add(x).relu() });
+  const expected = async () => {
+    const [filter, ...statistics] = await Promise.all(
+      [layer.weight, norm.mean, norm.variance, norm.weight, norm.bias].map(valuesOf),
+    );
+    const sums = convolve(input, filter, shape, { padding: [1, 1] });
+    return map([sums, input, ...statistics], (sum, residual, mean, variance, weight, bias) =>
+      Math.max(((sum - mean) / Math.sqrt(variance + 1e-5)) * weight + bias + residual, 0),
+    ).data;
+  };
+  return { layer, norm, forward, expected };
+}
+
+test.for(['avx512', 'avx2', 'portable'])(
+  'on %s, convolution, frozen batch norm, residual and ReLU are one call',
+  async (path, { skip }) => {
+    skip(!cpuPaths.includes(path), `this build and processor run only ${cpuPaths.join(', ')}`);
+    vi.stubEnv('DET_CPU_PATH', path);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { forward, expected } = await residualBlock();
+    const run = compile(forward, exact);
+    expect(kernelsOf(run.program({ x }))).toEqual(['convolution']);
+    expectClose((await run({ x })).y.data, await expected());
+  },
+);
+
+test('packed filters follow Variable.set, in the order of the calls', async () => {
+  const { layer, norm, forward, expected } = await residualBlock();
+  const run = compile(forward, exact);
+  for (const variable of [layer.weight, norm.variance, norm.bias]) {
+    const old = await expected();
+    const [before, , after] = await Promise.all([
+      run({ x }),
+      variable.set(Float32Array.from(random(variable.shape, 0.1, 0.3).data)),
+      run({ x }),
+    ]);
+    expectClose(before.y.data, old);
+    expectClose(after.y.data, await expected());
+    expect(after.y.data).not.toEqual(before.y.data);
+  }
+});
+
+test('packed filters follow training in another program', async () => {
+  const { layer, forward, expected } = await residualBlock();
+  const run = compile(forward, exact);
+  const train = compile(
+    (inputs: { x: Tensor }) => {
+      const { y } = forward(inputs);
+      layer.weight.update((weight) => weight.sub(gradients(y.mean(), [weight])[0]));
+      return { y };
+    },
+    { ...exact, training: true },
+  );
+  for (let step = 0; step < 3; step++) {
+    const old = await expected();
+    expectClose((await run({ x })).y.data, old);
+    expectClose((await train({ x })).y.data, old);
+    expect(await expected()).not.toEqual(old);
+  }
+});
+
+test('programs for different batches share packed filters, which are packed once', async () => {
+  const { forward } = await residualBlock();
+  const [first, second] = [compile(forward, exact), compile(forward, exact)];
+  const spy = vi.spyOn(addon, 'run');
+  onTestFinished(() => spy.mockRestore());
+  await first({ x });
+  expect(spy).toHaveBeenCalledTimes(2);
+  await first({ x });
+  await second({ x: toHost(random(shape.with(0, 2))) });
+  expect(spy).toHaveBeenCalledTimes(4);
+});
+
+test('a convolution with a second reader, or with steps out of order, keeps its values', async () => {
+  const [filter, bias] = [new Variable([8, 1, 1, 8], { deviation: 1 }), new Variable([8], { deviation: 1 })];
+  const run = compile(({ x }: { x: Tensor }) => {
+    const shared = conv2d(x, filter);
+    return {
+      shared,
+      reread: shared.add(shared).relu(),
+      late: conv2d(x.neg(), filter).add(bias).add(bias).relu().add(x),
+    };
+  }, exact);
+  const { shared, reread, late } = await run({ x });
+  const sums = convolve(input, await valuesOf(filter), shape, {});
+  expectClose(shared.data, sums.data);
+  expectClose(reread.data, map([sums], (sum) => Math.max(2 * sum, 0)).data);
+  expectClose(
+    late.data,
+    map([sums, await valuesOf(bias), input], (sum, b, residual) => Math.max(2 * b - sum, 0) + residual).data,
+  );
+});
+
+test('steps fuse, products move into their sum, and repeated work is done once', () => {
+  const run = compile(({ x }: { x: Tensor }) => ({
+    a: x.exp().add(1).log().square().sum(),
+    b: x.exp().add(1),
+  }));
+  expect(kernelsOf(run.program({ x }))).toEqual(['elementwise', 'reduce']);
+});
