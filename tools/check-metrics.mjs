@@ -3,18 +3,12 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadDataset, readDetections, scoreDetections, selectSplit } from '../packages/train/dist/index.js';
+import { check } from './check.mjs';
 
 const [folder] = process.argv.slice(2);
 if (!folder) {
   console.error('Give the folder that holds the data sets: node tools/check-metrics.mjs DATA_FOLDER');
   process.exit(2);
-}
-
-function check(name, actual, expected, tolerance = 0) {
-  const passed =
-    typeof expected === 'number' ? Math.abs(actual - expected) <= tolerance : actual === expected;
-  console.log(`${passed ? 'ok  ' : 'FAIL'} ${name}: ${actual}${passed ? '' : `, expected ${expected}`}`);
-  if (!passed) process.exitCode = 1;
 }
 
 async function checkCounts() {

@@ -9,6 +9,7 @@ export {
   boxIou,
   boxSizes,
   clipBoxes,
+  generalisedIou,
   shorterSides,
 } from './boxes/geometry.ts';
 export type { Arguments, Compiled, CompileOptions, HostTensor, Ragged, Results } from './compiler/compile.ts';
@@ -16,6 +17,7 @@ export { compile, evaluateTensors } from './compiler/compile.ts';
 export type { Program, Timing } from './compiler/program.ts';
 export type { EngineOptions, Target } from './compiler/target.ts';
 export { cpuPaths, engineOptionsSchema, resolveTarget } from './compiler/target.ts';
+export { readFailure } from './file-failure.ts';
 export { gradients } from './graph/autograd.ts';
 export { formatShape, roundUp, type Shape, sameShape } from './graph/shape.ts';
 export { arange, full, tensor } from './graph/sources.ts';
@@ -44,3 +46,4 @@ export { functionSchema, parseOptions } from './options.ts';
 export { Random, seedOf } from './random.ts';
 export type { Safetensors, StoredTensor } from './safetensors.ts';
 export { readSafetensors, readSafetensorsMetadata, writeSafetensors } from './safetensors.ts';
+export { readLines, readText, splitLines, unreadableText } from './text-file.ts';

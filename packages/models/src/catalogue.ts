@@ -1,7 +1,11 @@
 import { type BackboneName, backboneNames } from './backbones/backbones.ts';
+import { centerNetVariants } from './detectors/centernet/variants.ts';
 import { classifierVariants } from './detectors/classifier/classifier.ts';
 import { fasterRcnnVariants } from './detectors/faster-rcnn/variants.ts';
+import { fcosVariants } from './detectors/fcos/variants.ts';
 import { retinaNetVariants } from './detectors/retinanet/variants.ts';
+import { ssdVariants } from './detectors/ssd/variants.ts';
+import { yoloVariants } from './detectors/yolo/variants.ts';
 import type { Architecture } from './network.ts';
 import type { Variant } from './variant.ts';
 
@@ -9,6 +13,10 @@ import type { Variant } from './variant.ts';
 const variants = {
   ...fasterRcnnVariants,
   ...retinaNetVariants,
+  ...fcosVariants,
+  ...centerNetVariants,
+  ...ssdVariants,
+  ...yoloVariants,
   ...classifierVariants,
 };
 

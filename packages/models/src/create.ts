@@ -1,9 +1,14 @@
 import { engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
 import { z } from 'zod';
-import { type ConfigOf, findPreset, type ModelName } from './catalogue.ts';
+import { type ConfigOf, findPreset, type ModelName, type Preset } from './catalogue.ts';
 import { classesSchema } from './checkpoint.ts';
+import { namesSchema } from './class-names.ts';
+import { darknet, darknetModel } from './darknet/architecture.ts';
+import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
+import { readTree } from './darknet/tree-file.ts';
+import { isDarknetWeights, loadDarknetBackbone } from './darknet/weights.ts';
 import { Detector } from './detector.ts';
-import type { Architecture, LabelledImage } from './network.ts';
+import type { Architecture, LabelledImage, Network } from './network.ts';
 import { preprocessingOf, sizeSchema } from './preprocessing.ts';
 import type { DownloadProgress } from './weights/download.ts';
 import { fetchBackbone, loadBackbone } from './weights/imagenet.ts';
@@ -14,12 +19,19 @@ const schema = engineOptionsSchema.extend({
   classes: classesSchema.readonly(),
   /** The longer side of a resized image, in pixels. By default, the model's own. */
   size: sizeSchema.optional(),
-  /** The backbone's weights: a classifier's safetensors file, a checkpoint, or 'none'. By default, ImageNet's are downloaded. */
+  /**
+   * The backbone's weights: a classifier's safetensors file, a checkpoint, Darknet's file, or 'none'. By default,
+   * ImageNet's are downloaded. With a cfg, the whole network's.
+   */
   weights: z.string().optional(),
   /** Decides the weights that are not loaded. */
   seed: z.int().default(0),
   /** The training images, such as `data.splits.train`. YOLO fits its anchors to their boxes. */
   samples: z.custom<readonly LabelledImage[]>(Array.isArray, 'an array').optional(),
+  /** YOLO9000's hierarchy, as a Darknet `.tree` file. Its nodes become the model's classes, and must include `classes`. */
+  tree: z.string().optional(),
+  /** Other names for the nodes of `tree`, or a text file with one a line. */
+  names: namesSchema.optional(),
   config: z.record(z.string(), z.unknown()).default({}),
   onDownload: functionSchema<(progress: DownloadProgress) => void>().optional(),
 });
@@ -29,8 +41,64 @@ export type CreateOptions<Config = object> = Omit<z.input<typeof schema>, 'confi
   config?: Config;
 };
 
+type ResolvedOptions = z.output<typeof schema>;
+
+/** What to build, and how it gets its first weights. */
+interface Source extends Pick<Preset, 'name' | 'architecture' | 'config' | 'size'> {
+  load(
+    network: Network,
+    classCount: number,
+    options: Pick<ResolvedOptions, 'weights' | 'onDownload'>,
+  ): Promise<void>;
+}
+
+const loadIntoBackbone: Source['load'] = async (network, _, { weights, onDownload }) => {
+  if (weights && isDarknetWeights(weights)) return loadDarknetBackbone(network, weights);
+  const { backbone } = network.config as { backbone?: unknown };
+  await loadBackbone(
+    network.backbone,
+    weights ?? (await fetchBackbone(backbone, { onProgress: onDownload })),
+  );
+};
+
+async function findSource(model: string | Architecture<never>): Promise<Source> {
+  if (typeof model !== 'string')
+    return { name: 'custom', architecture: model, config: {}, load: loadIntoBackbone };
+  if (!isDarknetCfg(model)) return { ...findPreset(model), load: loadIntoBackbone };
+  const file = await CfgFile.read(model);
+  return {
+    name: darknetModel,
+    architecture: darknet,
+    config: file.config,
+    size: file.size,
+    async load(network, classCount, { weights }) {
+      if (weights) return file.fineTune(network, classCount, weights);
+      throw new Error(
+        `Give the weights that ${model} starts from with \`--weights FILE\`, or \`--weights none\`.`,
+      );
+    },
+  };
+}
+
+/** The model's classes, with the options that put them in a tree. */
+async function arrangeClasses({
+  classes,
+  tree,
+  names,
+}: ResolvedOptions): Promise<{ classes: string[]; parents?: number[] }> {
+  if (!tree && names)
+    throw new Error('createDetector: `names` renames the nodes of a `tree`. Without one, give `classes`.');
+  if (!tree) return { classes: [...classes] };
+  const nodes = await readTree(tree, names);
+  const missing = classes.filter((name) => !nodes.classes.includes(name));
+  if (missing.length === 0) return nodes;
+  throw new Error(
+    `${tree} has no node for ${missing.join(', ')}. Add a line for each, or rename the classes.`,
+  );
+}
+
 /**
- * A detector that is ready to train, from a model's name or from an architecture of your own.
+ * A detector that is ready to train, from a model's name, a Darknet cfg or an architecture of your own.
  *
  * @example
  * const model = await createDetector('retinanet-resnet18-fpn', { classes: ['cat', 'dog'], size: 416 });
@@ -48,35 +116,17 @@ export async function createDetector(
   model: string | Architecture<never>,
   options: CreateOptions<unknown>,
 ): Promise<Detector> {
-  const {
-    classes,
-    size: asked,
-    samples,
-    weights,
-    seed,
-    config,
-    onDownload,
-    ...engine
-  } = parseOptions(schema, options, 'createDetector');
-  const preset =
-    typeof model === 'string'
-      ? findPreset(model)
-      : { name: 'custom', architecture: model, config: {}, size: undefined };
-  const size = asked ?? preset.size ?? defaultSize;
+  const resolved = parseOptions(schema, options, 'createDetector');
+  const { samples, weights, seed, config } = resolved;
+  const source = await findSource(model);
+  const { classes, ...hierarchy } = await arrangeClasses(resolved);
+  const size = resolved.size ?? source.size ?? defaultSize;
   const task = { classCount: classes.length, classes, samples, size, pretrained: weights !== 'none' };
-  const network = preset.architecture(task, { ...config, ...preset.config } as never).seed(seed);
-  const preprocessing = preprocessingOf(network, size);
-  const detector = new Detector(
-    network,
-    { model: preset.name, classes: [...classes], preprocessing },
-    engine,
-  );
-  if (task.pretrained) {
-    const { backbone } = network.config as { backbone?: unknown };
-    await loadBackbone(
-      network.backbone,
-      weights ?? (await fetchBackbone(backbone, { onProgress: onDownload })),
-    );
-  }
+  const network = source
+    .architecture(task, { ...config, ...hierarchy, ...source.config } as never)
+    .seed(seed);
+  const description = { model: source.name, classes, preprocessing: preprocessingOf(network, size) };
+  const detector = new Detector(network, description, engineOptionsSchema.strip().parse(resolved));
+  if (task.pretrained) await source.load(network, classes.length, resolved);
   return detector;
 }

@@ -1,18 +1,35 @@
 export type { Backbone, FeatureShape, Freezing } from './backbones/backbone.ts';
 export { type BackboneName, backboneOptions, createBackbone } from './backbones/backbones.ts';
+export { DarknetBackbone } from './backbones/darknet.ts';
+export { MobileNet, type MobileNetOptions } from './backbones/mobilenet.ts';
 export { ResNet, type ResNetOptions } from './backbones/resnet.ts';
+export { Vgg16 } from './backbones/vgg.ts';
 export { isModelName, listModels, type ModelInfo, type ModelName } from './catalogue.ts';
 export { type Checkpoint, type CheckpointExtras, readCheckpoint } from './checkpoint.ts';
 export { type CreateOptions, createDetector } from './create.ts';
+export { isDarknetCfg } from './darknet/cfg-file.ts';
+export { type LayerPlan, LayerStack } from './darknet/layer-stack.ts';
+export * as darknetLayers from './darknet/layers.ts';
+export { readTree, type TreeClasses } from './darknet/tree-file.ts';
 export { type Detection, type DetectionResult, type DetectOptions, Detector } from './detector.ts';
+export { type CenterNetOptions, centerNet } from './detectors/centernet/centernet.ts';
 export { type FasterRcnnOptions, fasterRcnn } from './detectors/faster-rcnn/faster-rcnn.ts';
+export { type FcosOptions, fcos } from './detectors/fcos/fcos.ts';
 export { type RetinaNetOptions, retinaNet } from './detectors/retinanet/retinanet.ts';
+export { DefaultBoxes, type DefaultBoxOptions } from './detectors/ssd/default-boxes.ts';
+export { multiBoxLoss } from './detectors/ssd/multibox.ts';
+export { type SsdOptions, ssd } from './detectors/ssd/ssd.ts';
+export { type SsdLiteOptions, ssdLite } from './detectors/ssd/ssdlite.ts';
+export { type YoloV1Options, yoloV1 } from './detectors/yolo/yolov1.ts';
+export { type Yolo9000Options, type YoloV2Options, yolo9000, yoloV2 } from './detectors/yolo/yolov2.ts';
+export { type YoloV3Options, yoloV3 } from './detectors/yolo/yolov3.ts';
 export { type DrawnDetection, drawDetections } from './draw.ts';
 export { BoxHead, type SampledRegions, sampleRegions } from './heads/box-head.ts';
 export { Rpn, type RpnOptions } from './heads/rpn.ts';
 export { Subnet, type SubnetOptions } from './heads/subnet.ts';
 export { type LoadOptions, loadDetector } from './load.ts';
 export { Fpn, type FpnOptions } from './necks/fpn.ts';
+export { Upsampler, type UpsamplerOptions } from './necks/upsampler.ts';
 export type {
   Architecture,
   Augmentation,
@@ -24,9 +41,13 @@ export type {
   Targets,
   Task,
 } from './network.ts';
+export { type AnchorSize, type Clustering, clusterAnchors } from './parts/anchor-clustering.ts';
 export { type AnchorOptions, Anchors, anchorOptions } from './parts/anchors.ts';
 export { type BoxRegression, boxLoss } from './parts/box-loss.ts';
+export { matchCrowds } from './parts/crowds.ts';
+export { focalClassLoss, priorBias } from './parts/focal.ts';
 export {
+  bestOfEachClass,
   bestScores,
   type DenseLevel,
   decodeLevel,
@@ -35,6 +56,7 @@ export {
 } from './parts/postprocess.ts';
 export { poolFromPyramid, type Regions } from './parts/roi-pooling.ts';
 export { type SamplingOptions, sampleBalanced } from './parts/sampling.ts';
+export { WordTree } from './parts/word-tree.ts';
 export {
   type ImageInputs,
   imageArguments,

@@ -1,8 +1,12 @@
-import { readFile } from 'node:fs/promises';
 import { engineOptionsSchema, functionSchema, parseOptions, readSafetensors } from '@det/core';
 import { z } from 'zod';
 import { findPreset, isModelName, type Preset } from './catalogue.ts';
-import { classesSchema, readCheckpoint } from './checkpoint.ts';
+import { readCheckpoint } from './checkpoint.ts';
+import { namesSchema, resolveNames } from './class-names.ts';
+import { darknet, darknetModel } from './darknet/architecture.ts';
+import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
+import { readTree } from './darknet/tree-file.ts';
+import { assignPresent, isDarknetWeights, readDarknetWeights } from './darknet/weights.ts';
 import { Detector } from './detector.ts';
 import type { Architecture, Network } from './network.ts';
 import { type Preprocessing, preprocessingOf, sizeSchema } from './preprocessing.ts';
@@ -12,10 +16,10 @@ import { torchvisionConvention } from './weights/torchvision.ts';
 const schema = engineOptionsSchema.extend({
   /** The longer side of a resized image, in pixels. By default, what the weights were trained at. */
   size: sizeSchema.optional(),
-  /** With an architecture's name: its torchvision `state_dict`, saved as safetensors. */
+  /** With an architecture's name: its torchvision `state_dict`, saved as safetensors. With a cfg: Darknet's file. */
   weights: z.string().optional(),
   /** The classes' names, or a text file with one a line. */
-  names: z.union([z.string(), classesSchema]).optional(),
+  names: namesSchema.optional(),
   /** What built the network, for the checkpoint of a detector that you composed. */
   architecture: functionSchema<Architecture<never>>().optional(),
 });
@@ -26,21 +30,14 @@ type ResolvedOptions = z.output<typeof schema>;
 /** How torchvision resizes for the detectors that have no size of their own. */
 const torchvisionSides = { size: 1333, shorterSide: 800 };
 
-async function resolveNames(names: ResolvedOptions['names'], stored: string[]): Promise<string[]> {
-  const list =
-    typeof names === 'string' ? (await readFile(names, 'utf8')).trim().split(/\s*\n\s*/) : (names ?? stored);
-  const source = typeof names === 'string' ? names : 'names';
-  if (list.length !== stored.length) {
-    throw new Error(`${source} lists ${list.length} classes, but the model has ${stored.length}.`);
-  }
-  return parseOptions(z.object({ classes: classesSchema }), { classes: list }, source).classes;
+function checkFixedSize({ fixedSize }: Network, own: number, asked: number): void {
+  if (fixedSize && asked !== own) throw new Error(`This model takes only the size ${own}, not ${asked}.`);
 }
 
 /** Stored preprocessing at another size. */
 function withSize(network: Network, preprocessing: Preprocessing, size: number | undefined): Preprocessing {
   if (!size || (size === preprocessing.size && !preprocessing.shorterSide)) return preprocessing;
-  if (network.fixedSize)
-    throw new Error(`This model takes only the size ${preprocessing.size}, not ${size}.`);
+  checkFixedSize(network, preprocessing.size, size);
   return { ...preprocessing, size: preprocessingOf(network, size).size, shorterSide: undefined };
 }
 
@@ -55,7 +52,7 @@ async function fromCheckpoint(
   if (model === 'custom' && !architecture) {
     throw new Error(`${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`);
   }
-  const build = architecture ?? findPreset(model).architecture;
+  const build = architecture ?? (model === darknetModel ? darknet : findPreset(model).architecture);
   const network = build(
     { classCount: classes.length, classes, size: preprocessing.size, pretrained: true },
     config as never,
@@ -88,12 +85,11 @@ async function fromTorchvision(
   if (!(Number.isInteger(classCount) && classCount > 0)) {
     throw new Error(`${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`);
   }
-  const classes = await resolveNames(
-    names,
-    Array.from({ length: classCount }, (_, index) => String(index)),
-  );
+  const classes = await resolveNames(names, classCount);
   const task = { classCount, classes, size: size ?? preset.size ?? torchvisionSides.size, pretrained: true };
-  const network = preset.architecture(task, { ...layout.config, ...preset.config } as never);
+  const config = { ...layout.config, ...layout.configOf?.(tensors), ...preset.config };
+  const network = preset.architecture(task, config as never);
+  checkFixedSize(network, preset.size ?? task.size, task.size);
   await assignWeights(
     network.variables(),
     { path: weights, tensors },
@@ -109,8 +105,31 @@ async function fromTorchvision(
   return new Detector(network, { model: name, classes, preprocessing }, engine);
 }
 
+async function fromDarknet(
+  path: string,
+  { size, weights, names, architecture: _, ...engine }: ResolvedOptions,
+): Promise<Detector> {
+  const file = await CfgFile.read(path);
+  if (!weights)
+    throw new Error(`${path} describes a network without its weights. Give them with \`--weights FILE\`.`);
+  const { classCount, heads } = file.description;
+  const tree = file.findTree();
+  const { classes, parents } = tree
+    ? await readTree(tree, names)
+    : { classes: await resolveNames(names, classCount), parents: undefined };
+  if (classes.length !== classCount) {
+    throw heads[0].error(`has ${classCount} classes, but ${tree} has ${classes.length} nodes.`, 'classes');
+  }
+  const task = { classCount, classes, size: size ?? file.size, pretrained: true };
+  const network = darknet(task, { ...file.config, ...(parents && { parents }) });
+  const preprocessing = preprocessingOf(network, task.size);
+  await assignPresent(network, await readDarknetWeights(weights, network));
+  return new Detector(network, { model: darknetModel, classes, preprocessing }, engine);
+}
+
 /**
- * A trained detector: from a checkpoint's path, or from an architecture's name with torchvision's `weights`.
+ * A trained detector: from a checkpoint's path, from a Darknet cfg with its `weights` and `names`, or from
+ * an architecture's name with torchvision's `weights`.
  *
  * @example
  * const detector = await loadDetector('runs/pets/best.safetensors');
@@ -118,6 +137,12 @@ async function fromTorchvision(
  */
 export async function loadDetector(source: string, options: LoadOptions = {}): Promise<Detector> {
   const resolved = parseOptions(schema, options, 'loadDetector');
+  if (isDarknetCfg(source)) return fromDarknet(source, resolved);
+  if ([source, resolved.weights ?? ''].some(isDarknetWeights)) {
+    throw new Error(
+      "Darknet's weights load with the cfg that they were trained with: `--model CFG --weights FILE`.",
+    );
+  }
   return isModelName(source)
     ? fromTorchvision(findPreset(source), resolved)
     : fromCheckpoint(source, resolved);

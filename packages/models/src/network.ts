@@ -85,7 +85,7 @@ export interface Network extends Module {
 
 /** An image's size and its objects, in its own pixels. */
 export interface LabelledImage extends ImageSize {
-  objects: readonly { box: Box }[];
+  objects: readonly { box: Box; crowd?: boolean }[];
 }
 
 /** What an architecture's defaults may depend on. */

@@ -20,6 +20,8 @@ export const preprocessingSchema = z.strictObject({
   shorterSide: sizeSchema.optional(),
   /** 'inside' keeps an image's shape. 'stretch' makes it a square of `size`. */
   fit: z.enum(['inside', 'stretch']),
+  /** With 'stretch': the width over the height, where the result is not a square. */
+  aspect: z.number().positive().optional(),
   /** Whether shrinking averages all the pixels. Without it, resizing is plain bilinear. */
   antialias: z.boolean(),
   /** For red, green and blue, on a scale of 0 to 255. */
@@ -47,10 +49,11 @@ export function preprocessingOf(network: Network, size: number): Preprocessing {
 /** An image's size on the canvas. `zoom` multiplies it. */
 export function resizedSize(
   { width, height }: ImageSize,
-  { size, shorterSide = Infinity, fit }: Preprocessing,
+  { size, shorterSide = Infinity, fit, aspect = 1 }: Preprocessing,
   zoom = 1,
 ): ImageSize {
-  if (fit === 'stretch') return { width: Math.round(zoom * size), height: Math.round(zoom * size) };
+  const stretched = (share: number): number => Math.round(zoom * size * Math.min(share, 1));
+  if (fit === 'stretch') return { width: stretched(aspect), height: stretched(1 / aspect) };
   const scale = zoom * Math.min(size / Math.max(width, height), shorterSide / Math.min(width, height));
   return { width: Math.max(1, Math.floor(width * scale)), height: Math.max(1, Math.floor(height * scale)) };
 }

@@ -1,13 +1,23 @@
 import { z } from 'zod';
 import type { Task } from '../network.ts';
 import type { Backbone, Freezing } from './backbone.ts';
+import { darknetBackbones } from './darknet.ts';
+import { MobileNet } from './mobilenet.ts';
 import { ResNet } from './resnet.ts';
+import { Vgg16 } from './vgg.ts';
 
 const backbones = {
   resnet18: (options) => new ResNet({ depth: 18, ...options }),
   resnet34: (options) => new ResNet({ depth: 34, ...options }),
   resnet50: (options) => new ResNet({ depth: 50, ...options }),
   resnet101: (options) => new ResNet({ depth: 101, ...options }),
+  resnext50: (options) => new ResNet({ depth: 50, groups: { count: 32, width: 4 }, ...options }),
+  resnext101: (options) => new ResNet({ depth: 101, groups: { count: 32, width: 8 }, ...options }),
+  vgg16: (options) => new Vgg16(options),
+  'mobilenet-v1': (options) => new MobileNet({ version: 1, ...options }),
+  'mobilenet-v2': (options) => new MobileNet({ version: 2, ...options }),
+  'mobilenet-v3': (options) => new MobileNet({ version: 3, ...options }),
+  ...darknetBackbones,
 } satisfies Record<string, (options: Freezing) => Backbone>;
 
 export type BackboneName = keyof typeof backbones;

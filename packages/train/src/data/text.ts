@@ -1,15 +1,10 @@
 import { createReadStream } from 'node:fs';
-import { open, readFile } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
+import { readText, unreadableText } from '@det/core';
+
+export { readLines, readText } from '@det/core';
 
 const HEAD_BYTES = 65_536;
-
-function unreadable(file: string, cause: unknown): Error {
-  const { code, message } = cause as NodeJS.ErrnoException;
-  if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
-    return new Error(`${file}: this is not UTF-8 text. Save it with the UTF-8 encoding.`, { cause });
-  }
-  return new Error(`${file}: cannot be read (${message}). Check the path and its permissions.`, { cause });
-}
 
 /** The error for a file that a parser of `syntax` refused. */
 export function syntaxError(file: string, syntax: string, cause: unknown): Error {
@@ -19,24 +14,13 @@ export function syntaxError(file: string, syntax: string, cause: unknown): Error
   });
 }
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-/** A UTF-8 file's text, without its byte-order mark. */
-export async function readText(file: string): Promise<string> {
-  try {
-    return utf8.decode(await readFile(file));
-  } catch (cause) {
-    throw unreadable(file, cause);
-  }
-}
-
 /** The same text as `readText` gives, in pieces. */
 export async function* streamText(file: string): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   try {
     for await (const chunk of createReadStream(file)) yield decoder.decode(chunk, { stream: true });
   } catch (cause) {
-    throw unreadable(file, cause);
+    throw unreadableText(file, cause);
   }
 }
 
@@ -50,14 +34,6 @@ export async function parseFile(file: string, syntax: string, parse: (text: stri
   }
 }
 
-/** The lines that are not blank, trimmed, with their numbers from 1. */
-export async function readLines(file: string): Promise<{ text: string; line: number }[]> {
-  return (await readText(file))
-    .split(/\r*\n|\r/)
-    .map((text, index) => ({ text: text.trim(), line: index + 1 }))
-    .filter(({ text }) => text !== '');
-}
-
 /** Whether the ASCII characters at the start of a file match a pattern; for telling what a file is for. */
 export async function startMatches(file: string, pattern: RegExp): Promise<boolean> {
   try {
@@ -65,7 +41,7 @@ export async function startMatches(file: string, pattern: RegExp): Promise<boole
     const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES)).finally(() => handle.close());
     return pattern.test(buffer.toString('latin1', 0, bytesRead).replace(/[^\t-~]/g, ''));
   } catch (cause) {
-    throw unreadable(file, cause);
+    throw unreadableText(file, cause);
   }
 }
 

@@ -1,0 +1,32 @@
+import { readFile } from 'node:fs/promises';
+
+/** The error for a text file that could not be read or decoded. */
+export function unreadableText(file: string, cause: unknown): Error {
+  const { code, message } = cause as NodeJS.ErrnoException;
+  if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+    return new Error(`${file}: this is not UTF-8 text. Save it with the UTF-8 encoding.`, { cause });
+  }
+  return new Error(`${file}: cannot be read (${message}). Check the path and its permissions.`, { cause });
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** A UTF-8 file's text, without its byte-order mark. */
+export async function readText(file: string): Promise<string> {
+  try {
+    return utf8.decode(await readFile(file));
+  } catch (cause) {
+    throw unreadableText(file, cause);
+  }
+}
+
+/** The lines that are not blank, trimmed, with their numbers from 1. */
+export const splitLines = (whole: string): { text: string; line: number }[] =>
+  whole
+    .split(/\r*\n|\r/)
+    .map((text, index) => ({ text: text.trim(), line: index + 1 }))
+    .filter(({ text }) => text !== '');
+
+/** As `splitLines`, of a UTF-8 file. */
+export const readLines = async (file: string): Promise<ReturnType<typeof splitLines>> =>
+  splitLines(await readText(file));

@@ -1,0 +1,94 @@
+import { concat, crossEntropy, oneHot, softmax, type Tensor, topK, where } from '@det/core';
+import type { ImageBatch, Targets } from '../../network.ts';
+import type { AnchorSize } from '../../parts/anchor-clustering.ts';
+import type { WordTree } from '../../parts/word-tree.ts';
+import { AnchorGrid } from './anchor-grid.ts';
+import { markPicks } from './assignment.ts';
+import { type LossWeights, perImage, type YoloHead } from './yolo.ts';
+
+export interface YoloV2HeadOptions {
+  anchors: readonly AnchorSize[];
+  /** A prediction that overlaps an object by this IoU or more is not background, even if it answers for none. */
+  ignoreIou: number;
+  /** Whether objectness learns the predicted box's IoU, rather than 1. */
+  rescore: boolean;
+  weights: LossWeights;
+  /** Makes it YOLO9000's head. A detection descends the tree while its probability stays above `treeThreshold`. */
+  tree?: WordTree;
+  treeThreshold?: number;
+}
+
+/** For this many images, the predictors without an object are drawn gently toward their anchors. */
+const settling = { images: 12_800, weight: 0.01 };
+/** The IoU that the best box of an image without boxes is assumed to reach. */
+const assumedIou = 0.3;
+
+const halfSquare = (error: Tensor): Tensor => error.square().mul(0.5);
+
+/** Squared errors on boxes and objectness, and a softmax over the classes or over each group of a tree. */
+export class YoloV2Head implements YoloHead {
+  /** Objectness starts at this. A squared error would be slow to raise a sigmoid from much lower. */
+  static readonly prior = 0.1;
+  readonly tree: WordTree | undefined;
+
+  constructor(readonly options: YoloV2HeadOptions) {
+    this.tree = options.tree;
+  }
+
+  loss(maps: readonly Tensor[], images: ImageBatch, targets: Targets): Record<string, Tensor> {
+    const { ignoreIou, rescore, weights } = this.options;
+    const grid = new AnchorGrid(maps, [this.options], images);
+    const { picks, assigned, predicted, wanted, boxWeights, ious, background } = grid.assign(
+      targets,
+      ignoreIou,
+    );
+    const isBoxed = targets.imageLabels.less(0).unsqueeze(1);
+    const boxErrors = concat(
+      [predicted.centres.sigmoid().sub(wanted.centres), predicted.sizes.sub(wanted.sizes)],
+      2,
+    );
+    const objectErrors = predicted.objectness.sigmoid().sub(rescore ? ious : 1);
+    const strays = halfSquare(concat([grid.all.centres.sigmoid().sub(0.5), grid.all.sizes], 2)).sum(2);
+    const isSettling = where(markPicks(picks, strays.shape[1]), 0, isBoxed).mul(
+      targets.seen.less(settling.images),
+    );
+    return {
+      box: perImage(halfSquare(boxErrors).mul(boxWeights)).mul(weights.box),
+      object: perImage(halfSquare(objectErrors).mul(assigned)).mul(weights.object),
+      background: perImage(halfSquare(grid.all.objectness.sigmoid()).mul(background).mul(isBoxed)).mul(
+        weights.background,
+      ),
+      class: perImage(this.#classLosses(predicted.classes, targets.labels).mul(assigned)).mul(weights.class),
+      settling: perImage(strays.mul(isSettling)).mul(settling.weight),
+      ...(this.tree && { imageLabel: this.#imageLabelLoss(grid, targets.imageLabels.unsqueeze(1)) }),
+    };
+  }
+
+  decode(maps: readonly Tensor[], images: ImageBatch, threshold: Tensor) {
+    const { tree, treeThreshold = 0.5 } = this.options;
+    return new AnchorGrid(maps, [this.options], images).decode(threshold, (logits) =>
+      tree ? tree.descend(logits, treeThreshold) : softmax(logits),
+    );
+  }
+
+  /** In a tree, a label says nothing of the nodes below it. A negative label gives 0. */
+  #classLosses(logits: Tensor, labels: Tensor): Tensor {
+    if (!this.tree) return crossEntropy(logits, labels);
+    return this.tree.logProbabilities(logits).mul(oneHot(labels, logits.shape[2])).sum(2).neg();
+  }
+
+  /** An image with only a label, i32 [N, 1], trains the one predictor that scores that label highest. */
+  #imageLabelLoss(grid: AnchorGrid, labels: Tensor): Tensor {
+    const { weights } = this.options;
+    const surprise = this.#classLosses(grid.all.classes.detach(), labels).add(
+      grid.all.objectness.neg().softplus(),
+    );
+    const best = grid.pick(topK(surprise.neg().detach(), 1));
+    const shortfall = best.objectness.sigmoid().neg().add(assumedIou).relu().mul(labels.greaterEqual(0));
+    return perImage(
+      this.#classLosses(best.classes, labels)
+        .mul(weights.class)
+        .add(halfSquare(shortfall).mul(weights.object)),
+    );
+  }
+}

@@ -1,0 +1,109 @@
+import { parseOptions } from '@det/core';
+import { z } from 'zod';
+import type { Backbone } from '../../backbones/backbone.ts';
+import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
+import type { LayerPlan } from '../../darknet/layer-stack.ts';
+import { convolution, reorg, route, spaceToDepth } from '../../darknet/layers.ts';
+import type { Architecture, Task } from '../../network.ts';
+import type { AnchorSize } from '../../parts/anchor-clustering.ts';
+import { WordTree } from '../../parts/word-tree.ts';
+import {
+  anchorsOption,
+  channelsOption,
+  defaultAnchors,
+  isDarknetBackbone,
+  predictionLayers,
+  treeOptions,
+} from './options.ts';
+import { createNeck, mapOfStride, multiScale, Yolo } from './yolo.ts';
+import { YoloV2Head } from './yolov2-head.ts';
+
+const stride = 32;
+const weights = { box: 1, object: 5, background: 1, class: 1 };
+
+const inPixels = (cells: AnchorSize[]): AnchorSize[] =>
+  cells.map(([width, height]) => [width * stride, height * stride]);
+
+// biome-ignore format: pairs of width and height
+const publishedAnchors = {
+  yolov2: inPixels([[0.57273, 0.677385], [1.87446, 2.06253], [3.33843, 5.47434], [7.88282, 3.52778], [9.77052, 9.16828]]),
+  yolo9000: inPixels([[0.77871, 1.14074], [3.00525, 4.31277], [9.22725, 9.61974]]),
+};
+
+const sharedOptions = (task: Task, published: AnchorSize[], count?: number) => ({
+  ...backboneOptions(task),
+  anchors: anchorsOption.default(() => defaultAnchors(task, published, count)),
+  ignoreIou: z.number().min(0).max(1).default(0.6),
+});
+
+function assemble(
+  task: Task,
+  config: z.output<z.ZodObject<ReturnType<typeof sharedOptions>>> & {
+    parents?: number[];
+    treeThreshold?: number;
+  },
+  layersOn: (backbone: Backbone) => LayerPlan[],
+): Yolo {
+  const backbone = createBackbone(config);
+  return new Yolo({
+    config,
+    backbone,
+    neck: createNeck(
+      backbone,
+      [
+        route([mapOfStride(backbone, stride)]),
+        ...layersOn(backbone),
+        ...predictionLayers(config.anchors.length, task.classCount, YoloV2Head.prior),
+      ],
+      config,
+    ),
+    head: new YoloV2Head({
+      ...config,
+      rescore: true,
+      weights,
+      tree: config.parents && new WordTree(config.parents),
+    }),
+    stride,
+    augmentation: multiScale(task.size),
+  });
+}
+
+const yoloV2Schema = (task: Task, isPublished: boolean) =>
+  z.object({
+    ...sharedOptions(task, publishedAnchors.yolov2),
+    channels: channelsOption(isPublished),
+    /** 'blocks' stacks neighbouring pixels, as the paper says. 'darknet' is the order that Darknet's code gives. */
+    passthrough: z.enum(['darknet', 'blocks']).default(isPublished ? 'darknet' : 'blocks'),
+  });
+
+export type YoloV2Options = z.input<ReturnType<typeof yoloV2Schema>>;
+
+/** YOLOv2 (Redmon and Farhadi, 2017): clustered anchors on one map, to which a passthrough adds finer features. */
+export const yoloV2: Architecture<YoloV2Options> = (task, options) => {
+  const config = parseOptions(yoloV2Schema(task, isDarknetBackbone(options)), options, 'yolov2');
+  const wide = convolution(config.channels, 3);
+  return assemble(task, config, (backbone) => [
+    wide,
+    wide,
+    route([mapOfStride(backbone, stride / 2)]),
+    convolution(config.channels / 16, 1),
+    config.passthrough === 'darknet' ? reorg() : spaceToDepth(),
+    route([-1, -4]),
+    wide,
+  ]);
+};
+
+function yolo9000Schema(task: Task) {
+  const { parents, treeThreshold } = treeOptions(task);
+  return z.object({
+    ...sharedOptions(task, publishedAnchors.yolo9000, 3),
+    parents: parents.default(() => Array<number>(task.classCount).fill(-1)),
+    treeThreshold,
+  });
+}
+
+export type Yolo9000Options = z.input<ReturnType<typeof yolo9000Schema>>;
+
+/** YOLO9000, from the same paper: three anchors, classes in a WordTree, and training on images without boxes too. */
+export const yolo9000: Architecture<Yolo9000Options> = (task, options) =>
+  assemble(task, parseOptions(yolo9000Schema(task), options, 'yolo9000'), () => []);
