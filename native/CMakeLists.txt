@@ -33,7 +33,8 @@ file(GLOB_RECURSE cpu_kernels CONFIGURE_DEPENDS cpu/*.cc)
 list(FILTER cpu_kernels EXCLUDE REGEX "cpu/(device|paths)\\.cc$")
 
 # Matching compares overlaps for equality, so they must round the same way wherever they are computed.
-set_source_files_properties(kernels/match.cc cpu/nms.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# RoIAlign takes a channel through one of two loops, by the number of threads, and they must round alike too.
+set_source_files_properties(kernels/match.cc kernels/roi_align.cc cpu/nms.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_library(det_runtime STATIC ${runtime_sources} cpu/device.cc cpu/paths.cc)
 target_link_libraries(det_runtime PUBLIC Threads::Threads)

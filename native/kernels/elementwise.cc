@@ -41,6 +41,12 @@ DET_INLINE Ints saturateToIntegers(Floats x) {
   return convert<Ints>(x == x ? clamp(x, splat(-2147483648.f), splat(2147483520.f)) : Floats{});
 }
 
+DET_INLINE void storeRun(float* to, Register from, int count) {
+  const int whole = count / kLanes;
+  for (int g = 0; g < whole; ++g) store(to + g * kLanes, from[g]);
+  if (count > whole * kLanes) store(to + whole * kLanes, from[whole], count - whole * kLanes);
+}
+
 template <class Mask>
 DET_INLINE Floats oneWhere(Mask holds) {
   return holds ? splat(1.f) : Floats{};
@@ -66,7 +72,9 @@ DET_INLINE void copyFromView(const View& view, int64_t begin, int count, float* 
     const int run = int(minimum<int64_t>(count, view.shape[last] - position[last]));
     const float* from = view.data + offset;
     if (stride == 1) {
-      for (int i = 0; i < run; i += kLanes) store(to + i, load(from + i, run - i));
+      int i = 0;
+      for (; i + kLanes <= run; i += kLanes) store(to + i, load(from + i));
+      if (i < run) store(to + i, load(from + i, run - i));
     } else if (stride == 0) {
       for (int i = 0; i < run; i += kLanes) store(to + i, splatBits(*from));
     } else {
@@ -100,6 +108,12 @@ struct Interpreter {
   DET_INLINE static Register read(const View& view, int64_t begin, int count, float* storage) {
     if (view.rank == 1 && view.strides[0] == 0) return uniform(*view.data, storage);
     if (view.rank == 1 && view.strides[0] == 1 && count == kTile) return {view.data + begin, kLanes};
+    // A tile within one row of a matrix, such as a row of channels or of classes, needs no copy either.
+    if (kLanes > 1 && view.rank == 2 && view.strides[1] <= 1 &&
+        begin % view.shape[1] + kTile <= view.shape[1]) {
+      const float* row = view.data + begin / view.shape[1] * view.strides[0];
+      return view.strides[1] == 0 ? uniform(*row, storage) : Register{row + begin % view.shape[1], kLanes};
+    }
     copyFromView(view, begin, count, storage);
     return {storage, kLanes};
   }
@@ -144,7 +158,7 @@ struct Interpreter {
     for (int index = 0; index < resultCount; ++index) {
       const Register from = registers[results[index]];
       float* to = outputs[index] + begin;
-      for (int g = 0; g < groups; ++g) store(to + g * kLanes, from[g], count - g * kLanes);
+      storeRun(to, from, count);
     }
   }
 };

@@ -70,10 +70,12 @@ DET_INLINE Floats logarithm(Floats x) {
 
 DET_INLINE Floats absolute(Floats x) { return bitCast<Floats>(bitCast<Words>(x) & 0x7fffffffu); }
 
-/// ln(1 + e^x), without overflow. The quotient undoes the rounding of the sum.
+/// ln(1 + e^x), without overflow: max(x, 0) + 2 artanh(t / (2 + t)), with t = e^−|x|.
 DET_INLINE Floats softplus(Floats x) {
-  const Floats small = exponential(-absolute(x)), sum = 1.f + small;
-  return maximum(x, Floats{}) + (sum == 1.f ? small : logarithm(sum) * (small / (sum - 1.f)));
+  const Floats t = exponential(-absolute(x)), twice = t / (1.f + 0.5f * t), square = 0.25f * twice * twice;
+  Floats series = splat(1.f / 13);
+  for (float term : {1.f / 11, 1.f / 9, 1.f / 7, 1.f / 5, 1.f / 3, 1.f}) series = series * square + term;
+  return maximum(x, Floats{}) + twice * series;
 }
 
 }  // namespace det

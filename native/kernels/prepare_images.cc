@@ -1,5 +1,8 @@
 // Turns RGB bytes into a network's input: resized, mirrored, normalised and padded in one pass.
+#include <utility>
+
 #include "kernels/kernels.h"
+#include "kernels/math.h"
 #include "launch.h"
 
 namespace det::kernels {
@@ -10,23 +13,70 @@ struct Placement {
   int32_t sourceWidth, sourceHeight, width, height, mirrored;
 };
 
-/// A triangle filter over the source pixels from `first` up to `end`. Its weights are not yet normalised.
-struct Triangle {
-  int first, end;
-  float centre, slope;
+/// For each lane, a triangle filter over the source pixels from `first` to `last`. Its weights are not yet
+/// normalised.
+struct Triangles {
+  Ints first, last;
+  Floats centre;
+  float slope;
 
   /// With a radius of one source pixel this is plain bilinear interpolation.
-  DET_INLINE Triangle(int position, int extent, int sourceExtent, bool antialias) {
+  DET_INLINE Triangles(Ints positions, int extent, int sourceExtent, bool antialias) {
     const float scale = float(sourceExtent) / float(extent);
     const float radius = antialias ? maximum(scale, 1.f) : 1.f;
-    centre = (float(position) + 0.5f) * scale - 0.5f;
+    centre = (convert<Floats>(positions) + 0.5f) * scale - 0.5f;
     slope = 1 / radius;
-    first = clamp(int(centre - radius + 1), 0, sourceExtent - 1);
-    end = clamp(int(centre + radius) + 1, first + 1, sourceExtent);
+    first = clamp(convert<Ints>(centre - radius + 1), Ints{}, splat(sourceExtent - 1));
+    last = clamp(convert<Ints>(centre + radius), first, splat(sourceExtent - 1));
   }
 
-  DET_INLINE float weight(int at) const { return maximum(0.f, 1 - fabsf(float(at) - centre) * slope); }
+  DET_INLINE Floats weight(Ints at) const {
+    return at <= last ? maximum(Floats{}, 1 - absolute(convert<Floats>(at) - centre) * slope) : Floats{};
+  }
 };
+
+/// `valueOf(lane)` in each lane.
+template <class ValueOf>
+DET_INLINE Ints lanesOf(const ValueOf& valueOf) {
+#if DET_LANES == 1
+  return valueOf(0);
+#else
+  return [&]<int... kLane>(std::integer_sequence<int, kLane...>) {
+    return Ints{valueOf(kLane)...};
+  }(std::make_integer_sequence<int, kLanes>());
+#endif
+}
+
+/// One pixel a lane, with red in the low byte. A fourth byte is read along where one is known to follow.
+DET_INLINE Ints loadPixels(const uint8_t* line, const int32_t* offsets, bool hasSlack) {
+  return lanesOf([=](int lane) {
+    int32_t word = 0;
+    hasSlack ? memcpy(&word, line + offsets[lane], 4) : memcpy(&word, line + offsets[lane], 3);
+    return word;
+  });
+}
+
+/// The filtered red, green and blue of each lane. All lanes of `down` are the same.
+DET_INLINE void filter(const uint8_t* bytes, const Placement& p, const Triangles& down,
+                       const Triangles& across, Floats (&colour)[3]) {
+  int32_t top[kLanes], bottom[kLanes], offsets[kLanes];
+  store(top, down.first);
+  store(bottom, down.last);
+  Floats weights{};
+  for (Ints column = across.first; any(column <= across.last); column += 1) {
+    store(offsets, minimum(column, across.last) * 3);
+    const Floats columnWeight = across.weight(column);
+    for (int row = top[0]; row <= bottom[0]; ++row) {
+      const uint8_t* line = bytes + int64_t(row) * p.sourceWidth * 3;
+      const Ints pixels =
+          row + 1 < p.sourceHeight ? loadPixels(line, offsets, true) : loadPixels(line, offsets, false);
+      const Floats weight = columnWeight * down.weight(splat(row));
+      for (int c = 0; c < 3; ++c) colour[c] += weight * convert<Floats>(pixels >> 8 * c & 0xff);
+      weights += weight;
+    }
+  }
+  for (Floats& channel : colour) channel *= 1 / weights;
+}
 
 struct Normalisation {
   float scale[3], shift[3];
@@ -62,19 +112,20 @@ void prepareImages(const Call& call) {
           row < p.height && fits(p, bytes.size) ? clamp<int64_t>(p.width, begin, end) : begin;
       for (int64_t at = filled * 3; at < end * 3; ++at) to[at] = 0;
       if (filled == begin) return;
-      const Triangle down(int(row), p.height, p.sourceHeight, antialias);
-      for (int column = int(begin); column < filled; ++column) {
-        const Triangle across(p.mirrored ? p.width - 1 - column : column, p.width, p.sourceWidth, antialias);
-        float sum[3] = {}, weights = 0;
-        for (int i = down.first; i < down.end; ++i) {
-          const uint8_t* line = bytes.data + int64_t(i) * p.sourceWidth * 3;
-          for (int j = across.first; j < across.end; ++j) {
-            const float weight = down.weight(i) * across.weight(j);
-            for (int c = 0; c < 3; ++c) sum[c] += weight * float(line[j * 3 + c]);
-            weights += weight;
-          }
+      const Triangles down(splat(int32_t(row)), p.height, p.sourceHeight, antialias);
+      for (int64_t at = begin; at < filled; at += kLanes) {
+        const Ints columns = minimum(laneIndices() + int32_t(at), splat(p.width - 1));
+        const Triangles across(p.mirrored ? p.width - 1 - columns : columns, p.width, p.sourceWidth,
+                               antialias);
+        Floats colour[3] = {};
+        filter(bytes.data, p, down, across, colour);
+        float planes[3][kLanes], pixels[3 * kLanes];
+        for (int c = 0; c < 3; ++c) store(planes[c], colour[c] * normal.scale[c] + normal.shift[c]);
+        for (int lane = 0; lane < kLanes; ++lane) {
+          for (int c = 0; c < 3; ++c) pixels[lane * 3 + c] = planes[c][lane];
         }
-        for (int c = 0; c < 3; ++c) to[column * 3 + c] = sum[c] / weights * normal.scale[c] + normal.shift[c];
+        const int64_t count = 3 * minimum<int64_t>(filled - at, kLanes);
+        for (int i = 0; i < count; i += kLanes) store(to + at * 3 + i, load(pixels + i), count - i);
       }
     });
   }

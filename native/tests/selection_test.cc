@@ -127,7 +127,7 @@ Row matchRow(std::string name, const Tensor& truth, const Tensor& boxes, int kee
       matches.values.push_back(best >= kPositive || isBest ? index : best < kNegative && !inCrowd ? -1 : -2);
     }
     for (int64_t object = 0; keepBest == 2 && object < objects; ++object) {
-      if (labels.values()[n * objects + object] < 0 || !(highest[object] > 0)) continue;
+      if (labels.values<int32_t>()[n * objects + object] < 0 || !(highest[object] > 0)) continue;
       int64_t at = 0;
       while (iouOf(targets + object * 4, own + at * 4) != highest[object]) ++at;
       matches.values[n * count + at] = object;
