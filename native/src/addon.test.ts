@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { addon, type KernelCall, type Operand, type Place } from './addon.ts';
+
+const [path] = addon.cpuPaths;
+const floats = (shape: number[], place: Place): Operand => ({ dtype: 'f32', shape, place });
+const sums = floats([2, 1], { offset: 0 });
+const summing = (place: Place): KernelCall => ({
+  kernel: 'reduce',
+  inputs: [floats([2, 3, 1], place)],
+  outputs: [sums],
+  attributes: { maximum: 0 },
+});
+const program = addon.createProgram(path, [summing({ argument: 0 })], [sums]);
+const values = Float32Array.of(1, 2, 3, 4, 5, 6);
+
+async function expectWorking(of = program) {
+  const result = new Float32Array(2);
+  await addon.run(of, [values], [result], 2);
+  expect([...result]).toEqual([6, 15]);
+}
+
+test('writes, runs and reads take effect in the order of their calls', async () => {
+  const buffer = addon.createBuffer(24);
+  const stored = addon.createProgram(path, [summing({ buffer })], [sums]);
+  const [before, after, copy] = [2, 2, 6].map((length) => new Float32Array(length).fill(-1));
+  await Promise.all([
+    addon.run(stored, [], [before], 1),
+    addon.write(buffer, values),
+    addon.run(stored, [], [after], 1),
+    addon.read(buffer, copy),
+  ]);
+  expect([...before, ...after, ...copy]).toEqual([0, 0, 6, 15, ...values]);
+});
+
+const create = (call: KernelCall) => addon.createProgram(path, [call], [sums]);
+const valid = summing({ argument: 0 });
+
+test.each<[string, () => unknown]>([
+  ['a whole number', () => addon.createBuffer(-1)],
+  ['differ in length', () => addon.write(addon.createBuffer(8), values)],
+  ['another kind', () => addon.read(program as never, values)],
+  ['no kernel named sort', () => create({ ...valid, kernel: 'sort' })],
+  ['larger than its buffer', () => create(summing({ buffer: addon.createBuffer(20) }))],
+  ['not aligned', () => create(summing({ offset: 2 }))],
+  ['read-only', () => create({ ...valid, outputs: [floats([2, 1], { argument: 0 })] })],
+  ['too large', () => create({ ...valid, inputs: [floats([2 ** 30, 2 ** 30, 1], { offset: 0 })] })],
+  [
+    'reduce: an argument has the wrong length',
+    () => addon.run(program, [values.subarray(1)], [new Float32Array(2)], 1),
+  ],
+  ['a result has the wrong length', () => addon.run(program, [values], [new Float32Array(1)], 1)],
+  [
+    'reduce: attribute maximum is missing',
+    () => addon.run(create({ ...valid, attributes: {} }), [values], [new Float32Array(2)], 1),
+  ],
+  ['threads must be', () => addon.run(program, [values], [new Float32Array(2)], 0)],
+])('a mistake gives an error with "%s", and the addon goes on', async (message, mistake) => {
+  await expect(async () => mistake()).rejects.toThrow(message);
+  await expectWorking();
+});
