@@ -3,7 +3,7 @@
     python tools/metrics_fixtures.py
         rewrites the fixtures of packages/train/src/metrics
     python tools/metrics_fixtures.py --out DIR --images 5000 --classes 80 --detections 100
-        writes a large case, with pycocotools' times, for tools/bench-metrics.mjs
+        writes a large case, with pycocotools' times, for bench/metrics.mjs
 """
 
 import argparse

@@ -1,5 +1,5 @@
 // Times COCO scoring against pycocotools, on a case that tools/metrics_fixtures.py wrote on this computer.
-// Usage: pnpm build && node tools/bench-metrics.mjs CASE_FOLDER
+// Usage: pnpm build && node bench/metrics.mjs CASE_FOLDER
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadDataset, readDetections, scoreDetections } from '../packages/train/dist/index.js';

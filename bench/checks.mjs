@@ -1,0 +1,39 @@
+// Each check compares det's outputs with the peer's in float32. Both are arrays by name.
+
+export const sameValues = (tolerance) => (found, expected) => {
+  const errors = Object.entries(expected).map(([name, values]) => {
+    const error = values.reduce((sum, value, at) => sum + (value - found[name][at]) ** 2, 0);
+    return Math.sqrt(error / values.reduce((sum, value) => sum + value ** 2, 0));
+  });
+  const worst = Math.max(...errors);
+  return { passed: worst <= tolerance, text: `relative L2 error ${worst.toExponential(1)}` };
+};
+
+export function samePicks(found, expected) {
+  const passed = found.picks.join() === expected.picks.join();
+  return { passed, text: `${passed ? 'the same' : 'not the'} ${expected.picks.length} boxes kept` };
+}
+
+/** The margin is for two-stage models, where 16-bit products reorder the proposals and so change the sample. */
+export function sameLosses(found, expected) {
+  const passed = expected.losses.every((loss, step) => Math.abs(found.losses[step] / loss - 1) <= 0.05);
+  const list = ({ losses }) => Array.from(losses, (loss) => loss.toFixed(3)).join(' → ');
+  return { passed, text: `loss ${list(found)}, peer ${list(expected)}` };
+}
+
+const rowsOf = (values) =>
+  Array.from({ length: values.length / 6 }, (_, row) => values.subarray(6 * row, 6 * row + 6));
+
+/** Detections are rows of x1, y1, x2, y2, score and class. */
+export function sameDetections(found, expected) {
+  const tolerances = [1, 1, 1, 1, 0.01, 0];
+  const [ours, theirs] = [rowsOf(found.detections), rowsOf(expected.detections)];
+  const matched = theirs.filter((wanted) =>
+    ours.some((row) => row.every((value, at) => Math.abs(value - wanted[at]) <= tolerances[at])),
+  ).length;
+  const proposals = expected.proposals ? `; ${expected.proposals[0]} proposals` : '';
+  return {
+    passed: theirs.length >= 20 && matched >= 0.9 * Math.max(ours.length, theirs.length),
+    text: `${matched} of ${theirs.length} detections within 1 px and 0.01${proposals}`,
+  };
+}
