@@ -20,11 +20,15 @@ const schemaFor = (task: Task) =>
     ...backboneOptions(task),
     /** The width of the upsampled map and of the heads. */
     channels: z.int().min(1).max(1024).default(64),
-    /** Adds the backbone's finer maps on the way up. The paper's ResNets go without, and so lose small objects. */
+    /** Adds the backbone's finer maps on the way up. The paper's ResNets go without. */
     skips: z.boolean().default(true),
   });
 
 export type CenterNetOptions = z.input<ReturnType<typeof schemaFor>>;
+
+/** A box's side before training, and the largest that the head can give, in cells. */
+const firstSize = 8;
+const largestSize = 4096;
 
 class CenterNet extends Module implements Network {
   readonly stride: number;
@@ -43,12 +47,12 @@ class CenterNet extends Module implements Network {
     this.backbone = createBackbone(config);
     this.stride = Math.max(32, ...this.backbone.features.map(({ stride }) => stride));
     this.neck = new Upsampler(this.backbone.features, { channels, stride: cellSide, skips });
-    const head = (outputs: number, bias?: number): Conv2d[] => [
+    const head = (outputs: number, bias: number): Conv2d[] => [
       new Conv2d(channels, channels, 3, { activation: 'relu' }),
-      new Conv2d(channels, outputs, 1, { deviation: 0.01, bias }),
+      new Conv2d(channels, outputs, 1, { deviation: 0.4 / Math.sqrt(channels), bias }),
     ];
     this.heatHead = head(classCount, priorBias(0.01));
-    this.sizeHead = head(2);
+    this.sizeHead = head(2, Math.log(firstSize));
     this.offsetHead = head(2, 0.5);
   }
 
@@ -63,7 +67,9 @@ class CenterNet extends Module implements Network {
   #forward({ pixels }: ImageBatch): PointMaps {
     const map = this.neck.forward(this.backbone.forward(pixels));
     const through = (head: Conv2d[]): Tensor => head.reduce((x, layer) => layer.forward(x), map);
-    return { heat: through(this.heatHead), sizes: through(this.sizeHead), offsets: through(this.offsetHead) };
+    // A head that gives the logarithm reaches both small and large sizes in few steps.
+    const sizes = through(this.sizeHead).minimum(Math.log(largestSize)).exp();
+    return { heat: through(this.heatHead), sizes, offsets: through(this.offsetHead) };
   }
 }
 

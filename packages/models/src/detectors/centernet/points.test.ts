@@ -16,7 +16,7 @@ function randomMaps(seed: number): Maps[] {
     Array.from({ length: grid.rows * grid.columns * channels }, () => Math.fround(random.between(low, high)));
   return [0, 1].map(() => ({
     heat: map(grid.classCount, -6, 3),
-    sizes: map(2, -1, 12),
+    sizes: map(2, 0, 12),
     offsets: map(2, -0.5, 1.5),
   }));
 }

@@ -93,6 +93,6 @@ export function decodePeaks(
   const peaks = where(inPadding, 0, byCell(heat.sigmoid().mul(isPeak)));
   const { scores, rows, classes } = bestScores(peaks, maxDetections, threshold);
   const centres = gather(corners, rows).add(gather(byCell(offsets), rows));
-  const boxes = boxesFromCentres(centres, gather(byCell(sizes), rows).relu()).mul(cellSide);
+  const boxes = boxesFromCentres(centres, gather(byCell(sizes), rows)).mul(cellSide);
   return { boxes: clipBoxes(boxes, imageSizes), scores, classes };
 }
