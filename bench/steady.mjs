@@ -41,12 +41,18 @@ async function generateImages(folder) {
   ];
 }
 
+/** A new model draws its weights when it first runs, which a loaded one is spared. */
+async function saveUntrained(folder) {
+  const file = join(folder, 'untrained.safetensors');
+  const detector = await createDetector(model, { classes: ['a', 'b', 'c'], size: 320, weights: 'none' });
+  await detector.save(file);
+  return file;
+}
+
 async function delay(folder) {
   const images = values.photos ? await listImages(values.photos) : await generateImages(folder);
   const inputs = Array.from({ length: calls }, (_, at) => images[at % images.length]);
-  const detector = values.model
-    ? await loadDetector(values.model)
-    : await createDetector(model, { classes: ['a', 'b', 'c'], size: 320, weights: 'none' });
+  const detector = await loadDetector(values.model ?? (await saveUntrained(folder)));
   const detect = (input) => detector.detect(input, { threshold: 0.05 });
   const patterns = {
     'in turn, compiling for each new shape': async () => {

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import kinks
 import seeded
+import ssd
 import torch
 import torchvision
 from families import seeded_model, set_limits, to_input, to_rows, to_target
@@ -43,8 +44,16 @@ FEW_REGIONS = {"trainingProposals": 200, "sampledRegions": 64}
 LIVE_NORM = {"frozenNorm": False, "frozenStages": 0}
 # These sizes are rounded when they are resized.
 DETECTION_ONLY = {"training": None, "images": [{"width": 131, "height": 90}, {"width": 333, "height": 421}]}
-SSD300 = {"model": "ssd300-vgg16", "size": 300}
-SSDLITE = {"model": "ssdlite320-mobilenet-v3", "size": 320, "detect": DEFAULTS["detect"] | {"maxDetections": 1000}}
+# Resized, some usual objects have their centres exactly at the limit of centre sampling. Two of these also nest.
+FCOS_OBJECTS = [
+    [[8.3, 10, 61, 52.6, 0], [40.5, 22, 125.1, 83.4, 3], [99, 5.2, 111.6, 19, 1], [65.4, 37, 96.9, 71.3, 2]],
+    [[12, 30, 310, 401, 2], [150, 62, 262, 172, 4]],
+]
+FCOS_IMAGES = [image | {"objects": objects} for image, objects in zip(IMAGES, FCOS_OBJECTS)]
+FCOS = {"model": "fcos-resnet18-fpn", "images": FCOS_IMAGES}
+SSD300 = {"model": "ssd300-vgg16", "size": 300, "images": [ssd.WITH_SMALL_OBJECT, ssd.IMAGES[1]]}
+# Its last level is one pixel, and a batch norm over only two values would magnify rounding error.
+SSDLITE = {"model": "ssdlite320-mobilenet-v3", "size": 320, "images": ssd.IMAGES}
 
 FIXTURES = {
     "faster-rcnn-resnet18": {"model": "faster-rcnn-resnet18-fpn", "training": FEW_REGIONS},
@@ -52,7 +61,8 @@ FIXTURES = {
     "retinanet-resnet18": {"model": "retinanet-resnet18-fpn"},
     "retinanet-resnet18-live-norm": {"model": "retinanet-resnet18-fpn", "training": LIVE_NORM},
     "retinanet-resnet50": {"model": "retinanet-resnet50-fpn", **DETECTION_ONLY},
-    "ssd300-vgg16": {**SSD300, "images": IMAGES[:1], "training": {"frozenStages": 3}},
+    "fcos-resnet18": FCOS,
+    "ssd300-vgg16": {**SSD300, "images": [ssd.WITH_SMALL_OBJECT], "training": {"frozenStages": 4}},
     "ssdlite320-whole-tail": {**SSDLITE, "training": {"reducedTail": False}},
     "ssdlite320-reduced-tail": {**SSDLITE, **DETECTION_ONLY},
 }
@@ -62,9 +72,14 @@ LIVE = {
     for family in ("faster-rcnn", "retinanet")
     for backbone in ("resnet18", "resnet50")
 } | {
+    "fcos-resnet50": {**FCOS, **LARGER, "model": "fcos-resnet50-fpn"},
     "ssd300-vgg16": {**SSD300, "training": {"frozenStages": 0}},
     "ssdlite320-frozen-norm": {**SSDLITE, "training": {"frozenStages": 0}},
 }
+# Among 2,000 proposals some scores tie, and their order decides the sample. So det trains on torchvision's here,
+# and on its own in the fixture.
+LIVE["faster-rcnn-resnet18"] |= {"shareProposals": True}
+LIVE["faster-rcnn-resnet50"] |= {"shareProposals": True, "size": 160, "detect": LONG_LIST}
 
 
 def record_training(model, family, case, images, shift):
@@ -73,8 +88,9 @@ def record_training(model, family, case, images, shift):
     family.share_samples(model.train(), targets, seeds=range(len(images)))
     statistics = {name: value.clone() for name, value in model.named_buffers() if "running_" in name}
     shifts = kinks.shift_biases(model, lambda: model(images, targets)) if shift else {}
-    with torch.no_grad():
-        kinks.without_ties(lambda: list(model(images, targets).values()))
+    if not case.get("shareProposals"):
+        with torch.no_grad():
+            kinks.without_ties(lambda: list(model(images, targets).values()))
     model.load_state_dict(statistics, strict=False)
     losses = model(images, targets)
     sum(losses.values()).backward()
@@ -91,13 +107,16 @@ def record(case, path, whole, shift):
         case["model"], case["classes"], case["size"], case["training"] or {}, case["seed"]
     )
     images = [to_input(seeded.image(at, image["width"], image["height"])) for at, image in enumerate(case["images"])]
-    shifts, losses, found = {}, {}, {}
+    shifts, losses, found, proposals = {}, {}, {}, {}
+    if case.get("shareProposals"):
+        model.rpn.register_forward_hook(lambda _, given, out: proposals.update(enumerate(out[0])))
     if case["training"] is not None:
         shifts, losses, found = record_training(model, family, case, images, shift)
     norms = {name: value.double().norm().item() for name, value in found.items()}
     tensors = {name: value.contiguous().numpy() for name, value in found.items()}
     if not whole:
         tensors = {name: seeded.sketch(values, SKETCH_LENGTH) for name, values in tensors.items()}
+    tensors |= {f"proposals.{at}": boxes.numpy() for at, boxes in proposals.items()}
 
     set_limits(model.eval(), **case["detect"])
     for mode, batches in ("batch", [images]), ("alone", [[image] for image in images]):
