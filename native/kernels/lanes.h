@@ -81,6 +81,21 @@ DET_INLINE Ints laneIndices() {
   return lanes;
 }
 
+#if DET_LANES == 1
+
+// nvcc would turn a memcpy into four accesses of one byte.
+template <class T>
+DET_INLINE T load(const T* from, int64_t count = kLanes) {
+  return count > 0 ? *from : T{};
+}
+
+template <class T>
+DET_INLINE void store(T* to, T lanes, int64_t count = kLanes) {
+  if (count > 0) *to = lanes;
+}
+
+#else
+
 /// Reads `count` values, at most kLanes, from any alignment. The other lanes are zero.
 DET_INLINE Floats load(const float* from, int64_t count = kLanes) {
   Floats lanes{};
@@ -122,6 +137,8 @@ DET_INLINE Ints load(const int32_t* from, int64_t count = kLanes) {
 DET_INLINE void store(int32_t* to, Ints lanes, int64_t count = kLanes) {
   store(reinterpret_cast<float*>(to), bitCast<Floats>(lanes), count);
 }
+
+#endif
 
 /// Whether a comparison holds in some lane.
 template <class Mask>

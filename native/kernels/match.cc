@@ -16,12 +16,19 @@ constexpr float kInsideCrowd = 0.5f;
 /// The value of `keepBest` with which each true box claims one box.
 constexpr int64_t kClaimed = 2;
 
-/// The first of `count` boxes whose IoU with `target` is the highest, or −1 if none meets it.
-DET_INLINE int32_t firstBest(const BoxLanes& target, const float* planes, int64_t count) {
+/// The first box whose IoU with a true box is the highest. The index is −1 if none meets it.
+struct Best {
+  float iou = 0;
+  int32_t index = -1;
+};
+
+/// Searches from `begin` up to `end` among `count` boxes.
+DET_INLINE Best firstBest(const BoxLanes& target, const float* planes, int64_t count, int64_t begin,
+                          int64_t end) {
   Floats best{};
-  Ints first{};
-  for (int64_t at = 0; at < count; at += kLanes) {
-    const BoxLanes box = BoxLanes::fromPlanes(planes + at, count, count - at);
+  Ints first = splat(-1);
+  for (int64_t at = begin; at < end; at += kLanes) {
+    const BoxLanes box = BoxLanes::fromPlanes(planes + at, count, end - at);
     const Floats iou = target.iou(box, target.intersection(box));
     first = iou > best ? laneIndices() + int32_t(at) : first;
     best = iou > best ? iou : best;
@@ -30,7 +37,31 @@ DET_INLINE int32_t firstBest(const BoxLanes& target, const float* planes, int64_
   int32_t lanes[kLanes], index = INT32_MAX;
   store(lanes, best == highest ? first : splat(INT32_MAX));
   for (const int32_t lane : lanes) index = minimum(index, lane);
-  return highest > 0.f ? index : -1;
+  return {highest, index};
+}
+
+/// Each true box's best. True boxes are too few to fill a GPU, so each one's search is split into pieces.
+const Best* findBests(const Call& call, Array<const float> truth, Array<const int32_t> labels,
+                      Array<const float> boxes) {
+  constexpr int64_t kPiece = 256 * kLanes;
+  const int64_t count = boxes.shape[2], batchStride = boxes.shape[0] == 1 ? 0 : 4 * count;
+  const int64_t pieces = divideUp(count, kPiece);
+  Best* bests = workspace<Best>(call, labels.size * (1 + pieces));
+  Best* ofPieces = bests + labels.size;
+  launch(call, labels.size * pieces, kPiece, [=] DET_BODY(int64_t at) {
+    const int64_t object = at / pieces, begin = at % pieces * kPiece;
+    const float* planes = boxes.data + object / labels.shape[1] * batchStride;
+    const int64_t end = labels.data[object] < 0 ? begin : minimum(begin + kPiece, count);
+    ofPieces[at] = firstBest(BoxLanes::of(truth.data + object * 4), planes, count, begin, end);
+  });
+  launch(call, labels.size, pieces, [=] DET_BODY(int64_t object) {
+    Best best;
+    for (int64_t at = object * pieces; at < (object + 1) * pieces; ++at) {
+      if (ofPieces[at].iou > best.iou) best = ofPieces[at];
+    }
+    bests[object] = best;
+  });
+  return bests;
 }
 
 }  // namespace
@@ -51,17 +82,7 @@ void match(const Call& call) {
   const int64_t rule = call.attributes.integer("keepBest", 0, kClaimed);
   const bool keepBest = rule == 1;
 
-  float* bestOfTruth = workspace<float>(call, batch * objects);
-  launch(call, batch * objects, count, [=] DET_BODY(int64_t object) {
-    const BoxLanes target = BoxLanes::of(truth.data + object * 4);
-    const float* planes = boxes.data + object / objects * batchStride;
-    Floats best{};
-    for (int64_t at = 0; keepBest && labels.data[object] >= 0 && at < count; at += kLanes) {
-      const BoxLanes box = BoxLanes::fromPlanes(planes + at, count, count - at);
-      best = maximum(best, target.iou(box, target.intersection(box)));
-    }
-    bestOfTruth[object] = largest(best);
-  });
+  const Best* bests = rule > 0 ? findBests(call, truth, labels, boxes) : nullptr;
 
   launchRows(call, batch, count, objects, [=] DET_BODY(int64_t n, int64_t begin, int64_t end) {
     for (int64_t at = begin; at < end; at += kLanes) {
@@ -78,7 +99,7 @@ void match(const Call& call) {
           continue;
         }
         const Floats iou = target.iou(box, shared);
-        isBest |= (iou == bestOfTruth[object]) & (iou > 0.f);
+        if (keepBest) isBest |= (iou == bests[object].iou) & (iou > 0.f);
         index = iou > best ? splat(int32_t(object - n * objects)) : index;
         best = maximum(best, iou);
       }
@@ -88,15 +109,9 @@ void match(const Call& call) {
   });
   if (rule != kClaimed) return;
 
-  int32_t* claims = reinterpret_cast<int32_t*>(bestOfTruth);
-  launch(call, batch * objects, count, [=] DET_BODY(int64_t object) {
-    const float* planes = boxes.data + object / objects * batchStride;
-    claims[object] =
-        labels.data[object] < 0 ? -1 : firstBest(BoxLanes::of(truth.data + object * 4), planes, count);
-  });
   launch(call, batch, objects, [=] DET_BODY(int64_t n) {
     for (int64_t object = 0; object < objects; ++object) {
-      const int32_t claim = claims[n * objects + object];
+      const int32_t claim = bests[n * objects + object].index;
       if (claim >= 0) matches.data[n * count + claim] = int32_t(object);
     }
   });

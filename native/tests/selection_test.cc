@@ -142,7 +142,7 @@ DET_KERNEL_ROWS(match) {
   Rows rows;
   for (const int keepBest : {0, 1, 2}) {
     rows.push_back(matchRow("proposals", randomBoxes(2, 9, 12, 1), randomBoxes(2, 101, 12, 2), keepBest));
-    rows.push_back(matchRow("anchors", randomBoxes(2, 21, 60, 1), randomBoxes(1, 2003, 60, 2), keepBest));
+    rows.push_back(matchRow("anchors", randomBoxes(2, 21, 60, 1), randomBoxes(1, 9003, 60, 2), keepBest));
     rows.push_back(matchRow("few boxes", randomBoxes(1, 30, 20, 1), randomBoxes(1, 11, 20, 2), keepBest));
     rows.push_back(matchRow("wild boxes", withWildBoxes(randomBoxes(1, 12, 9, 1)),
                             withWildBoxes(randomBoxes(1, 40, 9, 2)), keepBest, 0));
