@@ -37,7 +37,7 @@ list(FILTER cpu_kernels EXCLUDE REGEX "cpu/(device|paths)\\.cc$")
 set_source_files_properties(kernels/match.cc kernels/roi_align.cc cpu/nms.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_library(det_runtime STATIC ${runtime_sources} cpu/device.cc cpu/paths.cc)
-target_link_libraries(det_runtime PUBLIC Threads::Threads)
+target_link_libraries(det_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # `wide` is for tests: the AVX-512 path's code and tile sizes, in instructions that any processor has.
 set(flags_avx512 -DDET_LANES=16 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mavx512bf16 -mfma)
@@ -81,6 +81,8 @@ if(CMAKE_JS_VERSION)
     target_link_options(det PRIVATE -Wl,--exclude-libs,ALL)
   endif()
 endif()
+
+add_subdirectory(cuda)
 
 if(DET_TESTS)
   enable_testing()

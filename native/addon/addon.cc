@@ -9,7 +9,10 @@ namespace {
 
 constexpr int kMaxThreads = 1024;
 
-const Backend& toBackend(Napi::Value value) { return cpuPath(value.As<Napi::String>().Utf8Value()); }
+const Backend& toBackend(Napi::Value value) {
+  const std::string name = value.As<Napi::String>();
+  return name == "cuda" ? loadedPlugin().backend : cpuPath(name);
+}
 
 Queue& queueOf(Napi::Env env) { return *env.GetInstanceData<Queue>(); }
 
@@ -21,12 +24,12 @@ Napi::Array toStrings(Napi::Env env, const std::vector<const char*>& strings) {
 
 Napi::Value createBuffer(const Napi::CallbackInfo& info) {
   const int64_t bytes = toInteger(info[0], 0, int64_t(1) << 40, "a buffer's size");
-  return toHandle(info.Env(), std::make_shared<Buffer>(bytes), bytes);
+  return toHandle(info.Env(), std::make_shared<Storage>(bytes), bytes);
 }
 
-template <void (Executor::*copy)(std::shared_ptr<Buffer>, Bytes, Executor::Done)>
+template <void (Executor::*copy)(std::shared_ptr<Storage>, Bytes, Executor::Done)>
 Napi::Value transfer(const Napi::CallbackInfo& info) {
-  const auto buffer = fromHandle<Buffer>(info[0]);
+  const auto buffer = fromHandle<Storage>(info[0]);
   const Bytes bytes = toBytes(info[1]);
   return queueOf(info.Env()).submit(info[1].As<Napi::Object>(), [&](Executor& executor, Executor::Done done) {
     (executor.*copy)(buffer, bytes, std::move(done));
@@ -35,11 +38,10 @@ Napi::Value transfer(const Napi::CallbackInfo& info) {
 
 Napi::Value createProgram(const Napi::CallbackInfo& info) {
   constexpr int64_t kBytesOfCall = 1024;
-  const Backend& backend = toBackend(info[0]);
-  const auto program = std::make_shared<Program>();
+  const auto program = std::make_shared<Program>(toBackend(info[0]));
   const auto calls = toList(info[1], [](Napi::Value call) { return call.As<Napi::Object>(); });
   for (const Napi::Object& call : calls) {
-    program->addCall(backend, call.Get("kernel").As<Napi::String>(), toList(call.Get("inputs"), toOperand),
+    program->addCall(call.Get("kernel").As<Napi::String>(), toList(call.Get("inputs"), toOperand),
                      toList(call.Get("outputs"), toOperand), toAttributes(call.Get("attributes")));
   }
   for (const PlacedOperand& result : toList(info[2], toOperand)) program->addResult(result);
@@ -64,6 +66,18 @@ Napi::Value run(const Napi::CallbackInfo& info) {
   return queueOf(info.Env()).submit(borrowed, [&](Executor& executor, Executor::Done done) {
     executor.run(program, std::move(run), threads, std::move(done));
   });
+}
+
+void runBlocking(const Napi::CallbackInfo& info) {
+  const auto program = fromHandle<Program>(info[0]);
+  Run run{{}, toList(info[1], toBytes), {}};
+  queueOf(info.Env()).await([&](Executor& executor, Executor::Done done) {
+    executor.run(program, std::move(run), 1, std::move(done));
+  });
+}
+
+Napi::Value loadCuda(const Napi::CallbackInfo& info) {
+  return Napi::String::New(info.Env(), loadPlugin(info[0].As<Napi::String>()).card);
 }
 
 Napi::Value planConvolution(const Napi::CallbackInfo& info) {
@@ -95,6 +109,8 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   exports.Set("read", Napi::Function::New(env, transfer<&Executor::read>));
   exports.Set("createProgram", Napi::Function::New(env, createProgram));
   exports.Set("run", Napi::Function::New(env, run));
+  exports.Set("runBlocking", Napi::Function::New(env, runBlocking));
+  exports.Set("loadCuda", Napi::Function::New(env, loadCuda));
   exports.Set("planConvolution", Napi::Function::New(env, planConvolution));
   return exports;
 }

@@ -1,5 +1,7 @@
 #include "addon/queue.h"
 
+#include <future>
+
 namespace det::addon {
 
 Queue::Queue(Napi::Env env) : signal_(Signal::New(env, "det", 0, 1, this)), executor_(std::in_place) {
@@ -26,6 +28,14 @@ Napi::Promise Queue::submit(Napi::Object borrowed,
   }
   signal_.Ref(env);
   return pending_.back().deferred.Promise();
+}
+
+void Queue::await(const std::function<void(Executor&, Executor::Done)>& start) {
+  const auto outcome = std::make_shared<std::promise<std::optional<std::string>>>();
+  auto ended = outcome->get_future();
+  start(executor_.value(),
+        [outcome](std::optional<std::string> error) { outcome->set_value(std::move(error)); });
+  if (const auto error = ended.get()) fail(*error);
 }
 
 void Queue::settle(Napi::Env env, Napi::Function, Queue* queue, std::optional<std::string>* error) {

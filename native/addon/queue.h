@@ -17,6 +17,9 @@ class Queue {
   /// `start` hands one job to the executor. `borrowed` is kept from the garbage collector until it ends.
   Napi::Promise submit(Napi::Object borrowed, const std::function<void(Executor&, Executor::Done)>& start);
 
+  /// Hands one job to the executor, and blocks until it has ended. It throws the job's error.
+  void await(const std::function<void(Executor&, Executor::Done)>& start);
+
  private:
   struct Pending {
     Napi::Promise::Deferred deferred;

@@ -14,7 +14,7 @@ DType toDType(Napi::Value value) {
 }
 
 Place toPlace(Napi::Object place) {
-  if (place.Has("buffer")) return {Place::Kind::buffer, 0, fromHandle<Buffer>(place.Get("buffer"))};
+  if (place.Has("buffer")) return {Place::Kind::buffer, 0, fromHandle<Storage>(place.Get("buffer"))};
   if (place.Has("offset"))
     return {Place::Kind::arena, toInteger(place.Get("offset"), 0, kMaxOffset, "offset"), {}};
   return {Place::Kind::argument,
@@ -51,8 +51,9 @@ PlacedOperand toOperand(Napi::Value value) {
   if (value.IsUndefined()) return {{DType::f32, {}, nullptr, false}, {}};
   const auto object = value.As<Napi::Object>();
   const auto toExtent = [](Napi::Value extent) { return toInteger(extent, 0, INT32_MAX, "an extent"); };
-  return {{toDType(object.Get("dtype")), toList(object.Get("shape"), toExtent)},
-          toPlace(object.Get("place").As<Napi::Object>())};
+  // GCC 12 destroys a nested aggregate twice when a later initialiser throws.
+  const Operand operand{toDType(object.Get("dtype")), toList(object.Get("shape"), toExtent)};
+  return {operand, toPlace(object.Get("place").As<Napi::Object>())};
 }
 
 }  // namespace det::addon

@@ -23,7 +23,7 @@ auto toList(Napi::Value value, Convert convert) {
 }
 
 template <class T>
-constexpr napi_type_tag kTag{0x6465742d6e617469, std::is_same_v<T, Buffer> ? 1 : 2};
+constexpr napi_type_tag kTag{0x6465742d6e617469, std::is_same_v<T, Storage> ? 1 : 2};
 
 /// An opaque value that shares in owning `object`. Its `bytes` tell the garbage collector what it holds.
 template <class T>

@@ -26,6 +26,8 @@ struct Backend {
   const char* name;
   std::span<const NamedKernel> kernels;
   ConvolutionPlan (*planConvolution)(const Attributes&);
+  /// A GPU's kernels live in the plug-in, which runs them by name. Here they have no function.
+  bool isGpu = false;
 
   Kernel find(std::string_view kernel) const {
     for (const NamedKernel& entry : kernels) {

@@ -57,6 +57,7 @@ class Attributes {
   float number(std::string_view name) const;
   /// Throws unless the attribute is a whole number from `low` to `high`.
   int64_t integer(std::string_view name, int64_t low, int64_t high) const;
+  const auto& entries() const { return entries_; }
 
  private:
   std::vector<std::pair<std::string, std::vector<double>>> entries_;

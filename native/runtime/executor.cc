@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace det {
+namespace {
+
+std::optional<std::string> errorOf(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const std::exception& failure) {
+    return failure.what();
+  }
+}
+
+}  // namespace
 
 Executor::~Executor() {
   {
@@ -14,47 +26,60 @@ Executor::~Executor() {
 }
 
 void Executor::run(std::shared_ptr<Program> program, Run run, int threads, Done done) {
-  submit(
-      [this, program, run, threads] {
-        program->run(run, arena_, devices_.try_emplace(threads, threads).first->second, stopping_);
-      },
-      std::move(done));
+  const auto work = [this, program, run, threads] {
+    if (program->backend.isGpu) return (gpu_ ? *gpu_ : gpu_.emplace()).start(*program, run);
+    program->run(run, arena_, devices_.try_emplace(threads, threads).first->second, stopping_);
+  };
+  submit({work, std::move(done), program->backend.isGpu});
 }
 
-void Executor::write(std::shared_ptr<Buffer> buffer, Bytes from, Done done) {
+void Executor::write(std::shared_ptr<Storage> buffer, Bytes from, Done done) {
   require(from.size() == buffer->size(), "the data and the buffer differ in length");
-  submit([=] { std::ranges::copy(from, buffer->data()); }, std::move(done));
+  submit({[=] { buffer->write(from); }, std::move(done)});
 }
 
-void Executor::read(std::shared_ptr<Buffer> buffer, Bytes to, Done done) {
+void Executor::read(std::shared_ptr<Storage> buffer, Bytes to, Done done) {
   require(to.size() == buffer->size(), "the data and the buffer differ in length");
-  submit([=] { std::copy_n(buffer->data(), to.size(), to.data()); }, std::move(done));
+  submit({[=] { std::copy_n(buffer->onHost(), to.size(), to.data()); }, std::move(done)});
 }
 
-void Executor::submit(std::function<void()> work, Done done) {
+void Executor::submit(Job job) {
   {
     const std::lock_guard lock(mutex_);
-    jobs_.push_back({std::move(work), std::move(done)});
+    jobs_.push_back(std::move(job));
   }
   changed_.notify_one();
+}
+
+void Executor::finishOnGpu() {
+  if (!onGpu_) return;
+  onGpu_->done(errorOf([this] { gpu_->finish(); }));
+  onGpu_.reset();
 }
 
 void Executor::serve() {
   flushDenormals();
   while (true) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
+    changed_.wait(lock, [this] { return stopping_ || onGpu_ || !jobs_.empty(); });
     if (stopping_) return;
-    const Job job = std::move(jobs_.front());
+    if (jobs_.empty()) {
+      // CUDA's own wait polls too, but would not notice a new job.
+      lock.unlock();
+      gpu_->canFinish() ? finishOnGpu() : std::this_thread::yield();
+      continue;
+    }
+    Job job = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
-    std::optional<std::string> error;
-    try {
-      job.work();
-    } catch (const std::exception& failure) {
-      error = failure.what();
+    if (!job.onGpu) finishOnGpu();
+    std::optional<std::string> error = errorOf(job.work);
+    finishOnGpu();
+    if (job.onGpu && !error) {
+      onGpu_ = std::move(job);
+    } else {
+      job.done(std::move(error));
     }
-    job.done(std::move(error));
   }
 }
 

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "cpu/device.h"
-#include "runtime/program.h"
+#include "runtime/gpu.h"
 
 namespace det {
 
@@ -25,20 +25,26 @@ class Executor {
   ~Executor();
 
   void run(std::shared_ptr<Program> program, Run run, int threads, Done done);
-  void write(std::shared_ptr<Buffer> buffer, Bytes from, Done done);
-  void read(std::shared_ptr<Buffer> buffer, Bytes to, Done done);
+  void write(std::shared_ptr<Storage> buffer, Bytes from, Done done);
+  void read(std::shared_ptr<Storage> buffer, Bytes to, Done done);
 
  private:
   struct Job {
     std::function<void()> work;
     Done done;
+    /// Whether `work` only starts the job on the GPU.
+    bool onGpu = false;
   };
 
-  void submit(std::function<void()> work, Done done);
+  void submit(Job job);
   void serve();
+  void finishOnGpu();
 
   Buffer arena_;
   std::map<int, Device> devices_;
+  std::optional<Gpu> gpu_;
+  /// The job that the GPU is working on. The next may start meanwhile, which hides its upload.
+  std::optional<Job> onGpu_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Job> jobs_;

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <span>
 
 #include "runtime/backend.h"
-#include "runtime/buffer.h"
+#include "runtime/storage.h"
 
 namespace det {
 
@@ -16,7 +17,7 @@ struct Place {
   Kind kind = Kind::absent;
   /// The offset in the arena, or the argument's position.
   int64_t index = 0;
-  std::shared_ptr<Buffer> buffer;
+  std::shared_ptr<Storage> buffer;
   /// A one-axis argument whose length is that of the array passed, and may change from run to run.
   bool ragged = false;
 };
@@ -36,17 +37,10 @@ struct Run {
   std::span<double> timings;
 };
 
+struct GpuPlacement;
+
 class Program {
  public:
-  /// These throw when an operand does not fit its place.
-  void addCall(const Backend& backend, std::string kernel, const std::vector<PlacedOperand>& inputs,
-               const std::vector<PlacedOperand>& outputs, Attributes attributes);
-  void addResult(const PlacedOperand& result);
-
-  /// Grows the arena as needed. One thread at a time may run a program. It stops early once `cancelled`.
-  void run(const Run& run, Buffer& arena, Device& device, const std::atomic<bool>& cancelled);
-
- private:
   struct Instruction {
     std::string name;
     Kernel kernel;
@@ -54,10 +48,43 @@ class Program {
     std::vector<Place> inputs, outputs;
   };
 
-  void admit(const PlacedOperand& placed);
+  struct Argument {
+    /// kAny if it is ragged.
+    int64_t bytes;
+    /// The first kernel that reads it, for messages.
+    std::string reader;
+  };
+
+  explicit Program(const Backend& backend) : backend(backend) {}
+
+  const Backend& backend;
+  /// What the GPU keeps of the program from one run to the next.
+  std::shared_ptr<GpuPlacement> placement;
+
+  /// These throw when an operand does not fit its place.
+  void addCall(std::string kernel, const std::vector<PlacedOperand>& inputs,
+               const std::vector<PlacedOperand>& outputs, Attributes attributes);
+  void addResult(const PlacedOperand& result);
+
+  const std::vector<Instruction>& instructions() const { return instructions_; }
+  const std::vector<PlacedOperand>& results() const { return results_; }
+  int64_t arenaBytes() const { return arenaBytes_; }
+  /// The arguments that the program reads, by their positions.
+  const std::map<int64_t, Argument>& arguments() const { return arguments_; }
+
+  /// Throws unless the run's arrays fit the program.
+  void check(const Run& run) const;
+
+  /// Runs on the CPU, and grows the arena as needed. One thread at a time may run a program. It stops early
+  /// once `cancelled`.
+  void run(const Run& run, Buffer& arena, Device& device, const std::atomic<bool>& cancelled);
+
+ private:
+  void admit(const PlacedOperand& placed, const std::string& user);
 
   std::vector<Instruction> instructions_;
   std::vector<PlacedOperand> results_;
+  std::map<int64_t, Argument> arguments_;
   int64_t arenaBytes_ = 0;
 };
 

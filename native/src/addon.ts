@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
 
 export type DType = 'f32' | 'i32' | 'u8';
 export type TypedArray = Float32Array | Int32Array | Uint8Array;
@@ -38,7 +39,10 @@ export interface Addon {
     readonly maxViews: number;
     readonly maxResults: number;
   };
-  /** Zeroed memory that lasts as long as its handle or a program that uses it. */
+  /**
+   * Zeroed memory that lasts as long as its handle or a program that uses it. Its values move between the host
+   * and the GPU as programs need them.
+   */
   createBuffer(bytes: number): NativeBuffer;
   write(buffer: NativeBuffer, from: TypedArray): Promise<void>;
   read(buffer: NativeBuffer, to: TypedArray): Promise<void>;
@@ -51,6 +55,13 @@ export interface Addon {
     threads: number,
     timings?: Float64Array,
   ): Promise<void>;
+  /** Like `run`, for a short program without arguments. It blocks until the queue is empty. */
+  runBlocking(program: NativeProgram, results: readonly TypedArray[]): void;
+  /**
+   * Loads the CUDA plug-in, after which 'cuda' is a path too, and gives the GPU's name. It throws, with the
+   * remedy, if the driver or the card is not usable.
+   */
+  loadCuda(file: string): string;
   planConvolution(path: string, geometry: Attributes): { algorithm: number; packedBytes: number };
 }
 
@@ -68,3 +79,8 @@ function load(): Addon {
 }
 
 export const addon: Addon = load();
+
+/** Where the build leaves the CUDA plug-in, if it found nvcc. */
+export const builtCudaPlugin: string = fileURLToPath(
+  new URL('../build/Release/det_cuda.so', import.meta.url),
+);

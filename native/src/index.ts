@@ -9,5 +9,5 @@ export type {
   Place,
   TypedArray,
 } from './addon.ts';
-export { addon } from './addon.ts';
+export { addon, builtCudaPlugin } from './addon.ts';
 export { availableThreads } from './threads.ts';

@@ -71,6 +71,8 @@ TEST_P(ConvolutionOperands, AlgorithmsOfOtherGeometries) {
       {{.size = {8, 8}, .channels = 8, .filters = 8, .kernel = {3, 3}, .groups = 8}, kForward},
       {{.size = {3, 3}, .channels = 8, .filters = 8, .kernel = {3, 3}}, kDataGradient}};
   for (const auto& [shape, direction] : others) {
+    // A GPU has one algorithm for every geometry but the depthwise.
+    if (backend().isGpu && shape.groups == 1) continue;
     Calls calls;
     calls.settings["algorithm"] = {double(ConvolutionCase(shape).plan(direction, false).algorithm)};
     EXPECT_THROW(calls.convolve(), std::exception) << shape;

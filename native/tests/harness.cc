@@ -69,7 +69,7 @@ void KernelTest::run(std::string_view kernel, const std::vector<const Tensor*>& 
   }
   for (const Tensor* output : outputs) call.outputs.push_back(output->operand());
   flushDenormals();
-  backend().find(kernel)(call);
+  backend().isGpu ? runOnGpu(backend(), kernel, call) : backend().find(kernel)(call);
   for (const Tensor* output : outputs)
     EXPECT_TRUE(output->guardsAreIntact()) << kernel << " wrote out of bounds";
 }

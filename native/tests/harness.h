@@ -1,4 +1,4 @@
-// Runs kernels by name, on every CPU path, with guard regions around their operands.
+// Runs kernels by name, on every CPU path or on CUDA, with guard regions around their operands.
 //
 //   DET_KERNEL_SUITE(Pooling);
 //   TEST_P(Pooling, Halves) {
@@ -15,7 +15,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/paths.h"
+#include "tests/cuda_harness.h"
 
 namespace det::test {
 
@@ -84,7 +84,7 @@ class KernelTest : public ::testing::TestWithParam<const Backend*> {
 }  // namespace det::test
 
 /// Declares a suite whose TEST_P tests are KernelTests.
-#define DET_KERNEL_SUITE(Suite)                                                   \
-  class Suite : public ::det::test::KernelTest {};                                \
-  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::det::usableCpuPaths()), \
+#define DET_KERNEL_SUITE(Suite)                                                            \
+  class Suite : public ::det::test::KernelTest {};                                         \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::det::test::backendsUnderTest()), \
                            [](const auto& path) { return std::string(path.param->name); })

@@ -126,6 +126,7 @@ TEST_P(KernelTable, MatchesTheReferences) {
 }
 
 TEST_P(KernelTable, GivesTheSameBitsOnAnyNumberOfThreads) {
+  if (backend().isGpu) GTEST_SKIP() << "a GPU's scatters add in an order that varies";
   forEachRow([](Attempt attempt, const Row&) { EXPECT_TRUE(Attempt(attempt).run(1) == attempt.run(3)); });
 }
 

@@ -70,7 +70,7 @@ export class Program {
     this.#derived = derived;
     this.#changed = [...updates.keys()].map((variable) => storageOf(variable) as Storage);
     this.#layout = planMemory(schedule([...results, ...updates.values()]), results, updates);
-    checkMemory(this.#layout.arenaBytes);
+    if (target.device === 'cpu') checkMemory(this.#layout.arenaBytes);
     this.#native = addon.createProgram(target.path, this.#layout.calls, this.#layout.results);
   }
 
@@ -81,10 +81,17 @@ export class Program {
 
   /** Queues a run at once, so runs take effect in the order of their calls. It borrows `inputs`. */
   async run(inputs: readonly TypedArray[], timings?: Float64Array): Promise<TypedArray[]> {
-    const results = this.#layout.results.map(({ dtype, shape }) => createArray(dtype, sizeOf(shape)));
+    const results = this.#createResults();
     const refreshed = this.#refresh();
     for (const storage of this.#changed) storage.version++;
     await Promise.all([refreshed, addon.run(this.#native, inputs, results, this.#target.threads, timings)]);
+    return results;
+  }
+
+  /** For a short program from `once`, where nothing can be awaited. */
+  runBlocking(): TypedArray[] {
+    const results = this.#createResults();
+    addon.runBlocking(this.#native, results);
     return results;
   }
 
@@ -100,6 +107,10 @@ export class Program {
     return this.#describe()
       .map(({ kernel, shapes }) => `${kernel} ${shapes}`)
       .join('\n');
+  }
+
+  #createResults(): TypedArray[] {
+    return this.#layout.results.map(({ dtype, shape }) => createArray(dtype, sizeOf(shape)));
   }
 
   #describe(): Omit<Timing, 'milliseconds'>[] {

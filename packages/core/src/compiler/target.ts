@@ -1,6 +1,7 @@
 import { addon, availableThreads } from '@det/native';
 import { z } from 'zod';
 import { parseOptions } from '../options.ts';
+import { describeGpu } from './gpu.ts';
 
 export const engineOptionsSchema = z.object({
   /** 'auto' takes the fastest device that is usable. */
@@ -15,8 +16,8 @@ export type EngineOptions = z.input<typeof engineOptionsSchema>;
 
 /** Where and how programs run. */
 export interface Target {
-  readonly device: 'cpu';
-  /** The CPU's instruction set: 'avx512', 'avx2' or 'portable'. */
+  readonly device: 'cpu' | 'cuda';
+  /** The set of kernels: 'cuda', or the CPU's instruction set ('avx512', 'avx2' or 'portable'). */
   readonly path: string;
   readonly precision: 'auto' | 'f32';
   readonly threads: number;
@@ -26,12 +27,17 @@ export interface Target {
 export const cpuPaths: readonly string[] = addon.cpuPaths;
 
 export function resolveTarget(options: EngineOptions = {}): Target {
-  const { device, precision, threads } = parseOptions(engineOptionsSchema, options, 'the engine');
-  if (device === 'cuda')
-    throw new Error("This build of det has no CUDA back end. Use device 'cpu' or 'auto'.");
+  const parsed = parseOptions(engineOptionsSchema, options, 'the engine');
+  const { device, precision, threads = availableThreads() } = parsed;
+  if (device !== 'cpu') {
+    const { usable, reason } = describeGpu();
+    if (usable) return { device: 'cuda', path: 'cuda', precision, threads };
+    if (device === 'cuda')
+      throw new Error(`The GPU cannot be used. ${reason} Device 'cpu' works without it.`);
+  }
   const path = process.env.DET_CPU_PATH || cpuPaths[0];
   if (!cpuPaths.includes(path)) {
     throw new Error(`DET_CPU_PATH is '${path}', but this processor runs only: ${cpuPaths.join(', ')}.`);
   }
-  return { device: 'cpu', path, precision, threads: threads ?? availableThreads() };
+  return { device: 'cpu', path, precision, threads };
 }

@@ -1,0 +1,75 @@
+# The CUDA plug-in, det_cuda.so. It is built when nvcc is found, and needs only the driver to run.
+
+file(GLOB host_sources CONFIGURE_DEPENDS *.cc convolution/*.cc)
+file(GLOB device_sources CONFIGURE_DEPENDS *.cu convolution/*.cu)
+list(APPEND host_sources ${PROJECT_SOURCE_DIR}/runtime/call.cc)
+list(APPEND device_sources ${shared_kernels})
+
+if(DET_TESTS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  include(emulation/emulation.cmake)
+endif()
+
+set(DET_NVCC "$ENV{DET_NVCC}" CACHE STRING "The CUDA compiler: a path, 'none', or empty to look for it")
+set(DET_CUDA_ARCHITECTURES "$ENV{DET_CUDA_ARCHITECTURES}" CACHE STRING "Such as 80,86,89,90. Empty means 80")
+
+# As a glob, this makes the next build notice a compiler that was installed in the meantime.
+file(GLOB pinned CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/../.cache/cuda/nvidia/*/bin/nvcc)
+if(DET_NVCC OR pinned)
+  set(candidates ${DET_NVCC} ${pinned})
+  list(GET candidates 0 nvcc)
+else()
+  find_program(nvcc nvcc PATHS /usr/local/cuda/bin NO_CACHE)
+endif()
+if(NOT nvcc OR nvcc STREQUAL "none")
+  return()
+endif()
+execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE version)
+if(NOT version MATCHES "release (1[3-9]|[2-9][0-9])\\.")
+  message(WARNING "Building without CUDA: ${nvcc} is not nvcc 13 or newer. tools/install-cuda.sh installs it.")
+  return()
+endif()
+
+file(REAL_PATH ${nvcc} toolkit)
+get_filename_component(toolkit ${toolkit}/../.. ABSOLUTE)
+find_library(cudart libcudart_static.a HINTS ${toolkit}/lib64 ${toolkit}/lib NO_CACHE REQUIRED)
+
+# The source is compiled to PTX once, which is kept for newer cards and assembled for each architecture.
+string(REPLACE "," ";" architectures "${DET_CUDA_ARCHITECTURES}")
+if(NOT architectures)
+  set(architectures 80)
+endif()
+list(TRANSFORM architectures PREPEND sm_)
+list(JOIN architectures "," codes)
+set(nvcc_flags
+    -x cu -std=c++20 -O3 -ccbin ${CMAKE_CXX_COMPILER} -DDET_LANES=1 -I${PROJECT_SOURCE_DIR}
+    -I${CMAKE_CURRENT_SOURCE_DIR} -arch=compute_80 -code=${codes},compute_80 --extended-lambda
+    --expt-relaxed-constexpr -Werror cross-execution-space-call -Xcompiler -fPIC,-fvisibility=hidden)
+
+foreach(source IN LISTS device_sources)
+  get_filename_component(name ${source} NAME_WE)
+  set(flags ${nvcc_flags})
+  if(name MATCHES "^(match|nms)$")
+    # Overlaps must round as they do on the CPU.
+    list(APPEND flags -fmad=false)
+  elseif(source MATCHES "/convolution/[^/]*$")
+    # A spill would cost much speed, silently.
+    list(APPEND flags -Xptxas --warn-on-spills $<$<BOOL:${DET_TESTS}>:-Xptxas=--warning-as-error>)
+  endif()
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_custom_command(
+    OUTPUT ${object}
+    COMMAND ${nvcc} ${flags} -MD -MF ${object}.d -c ${source} -o ${object}
+    DEPENDS ${source}
+    DEPFILE ${object}.d
+    COMMENT "Compiling ${name} for ${codes}"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  list(APPEND objects ${object})
+endforeach()
+
+add_library(det_cuda MODULE ${host_sources} ${objects})
+set_target_properties(det_cuda PROPERTIES PREFIX "")
+target_include_directories(det_cuda SYSTEM PRIVATE ${toolkit}/include)
+target_compile_definitions(det_cuda PRIVATE DET_LANES=1)
+target_link_libraries(det_cuda PRIVATE ${cudart} Threads::Threads ${CMAKE_DL_LIBS} rt)
+# With no undefined symbol allowed, a kernel that is listed but has no CUDA body fails the build.
+target_link_options(det_cuda PRIVATE -Wl,--exclude-libs,ALL -Wl,--no-undefined)

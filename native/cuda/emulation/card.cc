@@ -1,0 +1,135 @@
+// The emulated card: what it reports, its memory and its limits on launches.
+#include <cuda_runtime.h>
+
+#include <cstdlib>
+#include <map>
+#include <string_view>
+
+#include "cuda/emulation/streams.h"
+
+using namespace det::emulation;
+
+namespace {
+
+constexpr size_t kTotalBytes = size_t(1) << 30;
+/// So few that small shapes reach the large tiles, and threads of the grid-stride launcher loop.
+constexpr int kMultiprocessors = 2;
+/// The least of the supported cards, sm_86 and sm_89, gives a block 99 KiB on request.
+constexpr int kDefaultSharedBytes = 48 << 10, kMostSharedBytes = 99 << 10;
+
+using Blocks = std::map<const std::byte*, size_t>;
+Blocks deviceBlocks, pinnedBlocks;
+size_t usedBytes;
+std::map<const void*, int> allowedSharedBytes;
+
+/// DET_EMULATED_GPU may be no-driver, old-driver, no-card or old-card.
+bool pretends(std::string_view trouble) {
+  const char* setting = std::getenv("DET_EMULATED_GPU");
+  return setting && setting == trouble;
+}
+
+bool holds(const Blocks& blocks, const void* start, size_t bytes) {
+  const auto* first = static_cast<const std::byte*>(start);
+  auto block = blocks.upper_bound(first);
+  return block != blocks.begin() && (--block, first + bytes <= block->first + block->second);
+}
+
+/// Blocks have exact sizes, so that the address sanitizer sees every step outside them, and start as NaN.
+cudaError_t allocate(Blocks& blocks, void** block, size_t bytes) {
+  const auto lock = enterRuntime();
+  forbidCapture();
+  if (usedBytes + bytes > kTotalBytes || posix_memalign(block, 256, bytes) != 0)
+    return cudaErrorMemoryAllocation;
+  std::memset(*block, 0xff, bytes);
+  blocks[static_cast<std::byte*>(*block)] = bytes;
+  usedBytes += bytes;
+  return cudaSuccess;
+}
+
+cudaError_t release(Blocks& blocks, void* block) {
+  const auto lock = enterRuntime();
+  forbidCapture();
+  const auto entry = blocks.extract(static_cast<std::byte*>(block));
+  if (!entry) fault("a block was freed twice, or as the wrong kind");
+  usedBytes -= entry.mapped();
+  std::free(block);
+  return cudaSuccess;
+}
+
+}  // namespace
+
+const char* cudaGetErrorString(cudaError_t status) {
+  constexpr const char* kTexts[] = {"no error",  "invalid argument", "out of memory",
+                                    "no device", "no kernel image",  "not ready"};
+  return kTexts[status];
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = pretends("no-driver") ? 0 : pretends("old-driver") ? 12040 : CUDART_VERSION;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = !pretends("no-card");
+  return *count ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
+  *properties = pretends("old-card") ? cudaDeviceProp{"An emulated Turing", 7, 5}
+                                     : cudaDeviceProp{"CUDA emulation", 8, 6};
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) {
+  *value = kMultiprocessors;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** block, size_t bytes) { return allocate(deviceBlocks, block, bytes); }
+cudaError_t cudaMallocHost(void** block, size_t bytes) { return allocate(pinnedBlocks, block, bytes); }
+cudaError_t cudaFree(void* block) { return release(deviceBlocks, block); }
+cudaError_t cudaFreeHost(void* block) { return release(pinnedBlocks, block); }
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  const auto lock = enterRuntime();
+  *free = kTotalBytes - usedBytes;
+  *total = kTotalBytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  const auto lock = enterRuntime();
+  if (holds(deviceBlocks, to, bytes) != (kind != cudaMemcpyDeviceToHost) ||
+      holds(deviceBlocks, from, bytes) != (kind != cudaMemcpyHostToDevice)) {
+    return cudaErrorInvalidValue;
+  }
+  return enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
+  const auto lock = enterRuntime();
+  if (!holds(deviceBlocks, to, bytes)) return cudaErrorInvalidValue;
+  return enqueue(stream, [=] { std::memset(to, value, bytes); });
+}
+
+namespace det::emulation {
+
+cudaError_t allowSharedBytes(const void* kernel, int bytes) {
+  const auto lock = enterRuntime();
+  if (bytes > kMostSharedBytes) return cudaErrorInvalidValue;
+  allowedSharedBytes[kernel] = bytes;
+  return cudaSuccess;
+}
+
+cudaError_t enqueueKernel(const cudaLaunchConfig_t& config, const void* kernel,
+                          std::function<void()> thread) {
+  const auto lock = enterRuntime();
+  const size_t allowed = allowedSharedBytes.try_emplace(kernel, kDefaultSharedBytes).first->second;
+  if (config.gridDim.x == 0 || config.dynamicSmemBytes > allowed) return cudaErrorInvalidValue;
+  return enqueue(config.stream, [config, thread = std::move(thread)] {
+    runGrid(config.gridDim.x, config.blockDim.x, config.dynamicSmemBytes, thread);
+  });
+}
+
+}  // namespace det::emulation

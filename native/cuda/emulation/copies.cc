@@ -1,0 +1,48 @@
+// cp.async, at its least convenient: the destination is spoilt at once, and the data arrives only when the
+// thread waits for it.
+#include <vector>
+
+#include "cuda/instructions.h"
+
+namespace det::gpu {
+namespace {
+
+constexpr size_t kBytes = 16;
+
+struct Copy {
+  void* to;
+  const void* from;
+  int64_t group;
+};
+
+struct Queue {
+  std::vector<Copy> copies;
+  int64_t committed = 0;
+};
+
+Queue queues[1024];
+
+}  // namespace
+
+void copyAsync(void* to, const void* from, bool real) {
+  if (size_t(static_cast<std::byte*>(to) - emulation::sharedMemory()) >= emulation::sharedBytes() ||
+      uintptr_t(to) % kBytes != 0 || uintptr_t(from) % kBytes != 0) {
+    emulation::fault("cp.async needs aligned addresses, and a destination in shared memory");
+  }
+  std::memset(to, 0xff, kBytes);
+  Queue& queue = queues[threadIdx.x];
+  queue.copies.push_back({to, real ? from : nullptr, queue.committed});
+}
+
+void commitCopies() { ++queues[threadIdx.x].committed; }
+
+void awaitCopies(int pending) {
+  Queue& queue = queues[threadIdx.x];
+  auto copy = queue.copies.begin();
+  for (; copy != queue.copies.end() && copy->group < queue.committed - pending; ++copy) {
+    copy->from ? std::memcpy(copy->to, copy->from, kBytes) : std::memset(copy->to, 0, kBytes);
+  }
+  queue.copies.erase(queue.copies.begin(), copy);
+}
+
+}  // namespace det::gpu

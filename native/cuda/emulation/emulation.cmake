@@ -1,0 +1,52 @@
+# The plug-in's own sources, compiled for the host under the address sanitizer. Only tests build these.
+
+set(emulation ${CMAKE_CURRENT_LIST_DIR})
+
+function(add_emulated_objects name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  target_include_directories(${name} BEFORE PRIVATE ${emulation} ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE DET_LANES=1)
+  target_compile_options(${name} PRIVATE -x c++ -O1 -g1 -fsanitize=address,alignment -fno-sanitize-recover=all
+                                         -fno-strict-aliasing -ffp-contract=off -Wno-unknown-pragmas)
+endfunction()
+
+function(add_emulated_plugin name)
+  add_library(${name} MODULE EXCLUDE_FROM_ALL)
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  target_link_libraries(${name} PRIVATE det_emulation det_emulated_warps ${ARGN})
+  target_link_options(${name} PRIVATE -fsanitize=address,alignment)
+endfunction()
+
+# The scheduler and the matrix instructions take most of the time, and check their own addresses.
+set(warp_sources ${emulation}/threads.cc ${emulation}/warp_instructions.cc)
+add_library(det_emulated_warps OBJECT EXCLUDE_FROM_ALL ${warp_sources})
+target_include_directories(det_emulated_warps BEFORE PRIVATE ${emulation})
+target_compile_options(det_emulated_warps PRIVATE -O3 -fno-sanitize=all -fcf-protection=none)
+
+set(pass ${CMAKE_CURRENT_SOURCE_DIR}/convolution/pass.cu)
+set(others ${device_sources})
+list(REMOVE_ITEM others ${pass})
+set_source_files_properties(${device_sources} PROPERTIES LANGUAGE CXX)
+add_emulated_objects(det_emulation ${host_sources} ${others} ${emulation}/card.cc ${emulation}/copies.cc
+                     ${emulation}/streams.cc)
+add_emulated_objects(det_emulated_pass ${pass})
+add_emulated_plugin(det_cuda_emulated det_emulated_pass)
+
+# The same plug-in with one fault in the forward pass, which the tests must find. `header` is copied with
+# `right` changed to `wrong`, and the copy hides the original.
+function(plant_fault name header right wrong)
+  file(READ ${CMAKE_CURRENT_SOURCE_DIR}/${header} original)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  string(REPLACE "${right}" "${wrong}" changed "${original}")
+  if(changed STREQUAL original)
+    message(FATAL_ERROR "${header} no longer has '${right}'. Choose another place for the fault '${name}'.")
+  endif()
+  file(GENERATE OUTPUT ${name}/cuda/${header} CONTENT "${changed}")
+  add_emulated_objects(det_${name}_pass ${pass})
+  target_include_directories(det_${name}_pass BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  add_emulated_plugin(det_cuda_${name} det_${name}_pass)
+endfunction()
+
+plant_fault(missing_barrier convolution/product.h "awaitCopies<kStages - 2>();\n      __syncthreads();"
+            "awaitCopies<kStages - 2>();")
+plant_fault(index_slip convolution/product.h "from + (real ? at : 0)" "from + (real ? at + 1 : 0)")

@@ -1,0 +1,120 @@
+// Fills in the plug-in's table. No exception crosses it.
+#include <cstdio>
+
+#include "cuda/session.h"
+#include "kernels/kernels.h"
+
+struct DetSession : det::gpu::Session {};
+struct DetGraph : det::gpu::Graph {
+  using Graph::Graph;
+};
+
+namespace det::gpu {
+namespace {
+
+#define DET_ENTRY(name) {#name, kernels::name},
+#define DET_NAME(name) #name,
+constexpr NamedKernel kKernels[] = {DET_SHARED_KERNELS(DET_ENTRY) DET_DEVICE_KERNELS(DET_ENTRY)};
+constexpr const char* kNames[] = {DET_SHARED_KERNELS(DET_NAME) DET_DEVICE_KERNELS(DET_NAME) nullptr};
+
+/// Ampere brought asynchronous copies, and bfloat16 and TF32 products.
+constexpr int kLeastCapability = 8;
+constexpr uintptr_t kAlignment = 16;
+
+template <class Work>
+DetError attempt(const Work& work) {
+  thread_local std::string message;
+  try {
+    work();
+    return nullptr;
+  } catch (const std::exception& error) {
+    message = error.what();
+    return message.c_str();
+  }
+}
+
+std::string describeCard() {
+  const auto dotted = [](int major, int minor) {
+    return std::to_string(major) + "." + std::to_string(minor);
+  };
+  const std::string needed = dotted(CUDART_VERSION / 1000, 0);
+  int driver = 0, cards = 0;
+  check(cudaDriverGetVersion(&driver));
+  require(driver > 0, "No NVIDIA driver is installed. Install one for CUDA " + needed + " or newer.");
+  require(driver / 1000 >= CUDART_VERSION / 1000, "The NVIDIA driver is for CUDA " +
+                                                      dotted(driver / 1000, driver % 1000 / 10) +
+                                                      ". Update it to one for CUDA " + needed + " or newer.");
+  const cudaError_t counted = cudaGetDeviceCount(&cards);
+  require(
+      counted != cudaErrorNoDevice,
+      "The NVIDIA driver sees no GPU. Check CUDA_VISIBLE_DEVICES, and that a container was given the GPU.");
+  check(counted);
+  cudaDeviceProp card;
+  check(cudaGetDeviceProperties(&card, 0));
+  require(card.major >= kLeastCapability, std::string(card.name) + " has compute capability " +
+                                              dotted(card.major, card.minor) + ". Use a card of " +
+                                              dotted(kLeastCapability, 0) + " (Ampere) or newer.");
+  return card.name;
+}
+
+Attributes toAttributes(std::span<const DetAttribute> list) {
+  Attributes attributes;
+  for (const auto& [name, values, count] : list) attributes.set(name, {values, values + count});
+  return attributes;
+}
+
+Graph::Step toStep(const DetCall& from) {
+  const auto kernel = std::ranges::find(kKernels, std::string_view(from.kernel), &NamedKernel::name);
+  require(kernel != std::end(kKernels), "there is no CUDA kernel named " + std::string(from.kernel));
+  Call call{{}, {}, toAttributes({from.attributes, from.attributeCount})};
+  for (size_t index = 0; index < from.inputCount + from.outputCount; ++index) {
+    const auto& [dtype, shape, rank, data] = from.operands[index];
+    require(uintptr_t(data) % kAlignment == 0, "an operand is not aligned");
+    (index < from.inputCount ? call.inputs : call.outputs)
+        .push_back({DType(std::max(dtype, 0)), {shape, shape + rank}, data, dtype >= 0});
+  }
+  return {*kernel, std::move(call)};
+}
+
+DetError planConvolution(const DetAttribute* attributes, size_t count, int* algorithm, int64_t* bytes) {
+  return attempt([&] {
+    const ConvolutionPlan plan = kernels::planConvolution(toAttributes({attributes, count}));
+    *algorithm = plan.algorithm;
+    *bytes = plan.packedBytes;
+  });
+}
+
+DetError createGraph(const DetCall* calls, size_t count, DetGraph** graph) {
+  return attempt([&] {
+    std::vector<Graph::Step> steps;
+    for (const DetCall& call : std::span(calls, count)) steps.push_back(toStep(call));
+    *graph = new DetGraph(std::move(steps));
+  });
+}
+
+constexpr DetPlugin kPlugin{
+    .version = kDetPluginVersion,
+    .kernels = kNames,
+    .planConvolution = planConvolution,
+    .describe =
+        [](char* name, size_t capacity) {
+          return attempt([&] { std::snprintf(name, capacity, "%s", describeCard().c_str()); });
+        },
+    .open = [](DetSession** session) { return attempt([&] { *session = new DetSession; }); },
+    .close = [](DetSession* session) { delete session; },
+    .allocate = [](size_t bytes,
+                   void** block) { return attempt([&] { *block = allocate(Memory::device, bytes); }); },
+    .release = [](void* block) { release(Memory::device, block); },
+    .upload = [](DetSession* session, DetCopy copy) { return attempt([&] { session->upload(copy); }); },
+    .download = [](DetSession* session, DetCopy copy) { return attempt([&] { session->download(copy); }); },
+    .createGraph = createGraph,
+    .destroyGraph = [](DetGraph* graph) { delete graph; },
+    .start = [](DetSession* session, DetGraph* graph,
+                DetRun run) { return attempt([&] { session->start(*graph, run); }); },
+    .canFinish = [](DetSession* session) { return int(session->canFinish()); },
+    .finish = [](DetSession* session) { return attempt([&] { session->finish(); }); }};
+
+}  // namespace
+}  // namespace det::gpu
+
+extern "C" __attribute__((visibility("default"))) const DetPlugin* detPlugin() { return &det::gpu::kPlugin; }

@@ -1,0 +1,88 @@
+// All that the runtime and the CUDA plug-in know of each other: plain C types and one table of functions.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+extern "C" {
+
+/// Raise it with every change to this file.
+enum { kDetPluginVersion = 1 };
+
+/// Null on success. Otherwise a message, which lasts until the same thread's next call.
+typedef const char* DetError;
+
+/// A stream of work. One thread at a time may use it.
+typedef struct DetSession DetSession;
+/// Kernel calls that run as one CUDA graph.
+typedef struct DetGraph DetGraph;
+
+typedef struct {
+  /// A det::DType, or −1 in the place of an optional input that was left out.
+  int dtype;
+  const int64_t* shape;
+  size_t rank;
+  /// Device memory, aligned to 16 bytes.
+  void* data;
+} DetOperand;
+
+typedef struct {
+  const char* name;
+  const double* values;
+  size_t count;
+} DetAttribute;
+
+typedef struct {
+  const char* kernel;
+  const DetOperand* operands;
+  /// The outputs follow the inputs.
+  size_t inputCount, outputCount;
+  const DetAttribute* attributes;
+  size_t attributeCount;
+} DetCall;
+
+typedef struct {
+  void *host, *device;
+  size_t bytes;
+} DetCopy;
+
+typedef struct {
+  const DetCopy* copies;
+  /// The downloads follow the uploads.
+  size_t uploadCount, downloadCount;
+  /// When not null, the calls run one by one, and this receives each one's milliseconds.
+  double* timings;
+} DetRun;
+
+typedef struct {
+  int version;
+  /// The kernels' names, and then a null.
+  const char* const* kernels;
+  DetError (*planConvolution)(const DetAttribute* attributes, size_t count, int* algorithm, int64_t* bytes);
+  /// Fails, with the remedy, unless the driver and the first visible card are usable.
+  DetError (*describe)(char* name, size_t capacity);
+
+  DetError (*open)(DetSession** session);
+  void (*close)(DetSession* session);
+
+  /// Any thread may call these two.
+  DetError (*allocate)(size_t bytes, void** block);
+  void (*release)(void* block);
+  /// These follow the runs that have been started, and return when done. A null `host` uploads zeros.
+  DetError (*upload)(DetSession* session, DetCopy copy);
+  DetError (*download)(DetSession* session, DetCopy copy);
+
+  DetError (*createGraph)(const DetCall* calls, size_t count, DetGraph** graph);
+  void (*destroyGraph)(DetGraph* graph);
+
+  /// Queues a run and returns. At most two may be unfinished. A graph serves one session.
+  DetError (*start)(DetSession* session, DetGraph* graph, DetRun run);
+  /// Whether `finish` would return without waiting.
+  int (*canFinish)(DetSession* session);
+  /// Waits for the oldest unfinished run, and only then writes its downloads to the host.
+  DetError (*finish)(DetSession* session);
+} DetPlugin;
+
+/// The plug-in's one exported symbol.
+const DetPlugin* detPlugin();
+}

@@ -1,0 +1,77 @@
+#include "runtime/plugin.h"
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <mutex>
+#include <stdexcept>
+
+namespace det {
+namespace {
+
+/// Never freed or unloaded: handles may outlive every owner, and CUDA has exit handlers of its own.
+std::atomic<const Plugin*> loaded{nullptr};
+
+ConvolutionPlan planConvolution(const Attributes& attributes) {
+  const std::vector<DetAttribute> list = listAttributes(attributes);
+  ConvolutionPlan plan{};
+  check(loadedPlugin().table.planConvolution(list.data(), list.size(), &plan.algorithm, &plan.packedBytes));
+  return plan;
+}
+
+const DetPlugin& openTable(const std::string& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) fail(std::string("The CUDA plug-in did not load: ") + dlerror() + ". Build det again.");
+  const auto entry = reinterpret_cast<decltype(&detPlugin)>(dlsym(library, "detPlugin"));
+  require(entry && entry()->version == kDetPluginVersion,
+          path + " is not a CUDA plug-in for this version of det. Build det again.");
+  return *entry();
+}
+
+}  // namespace
+
+void check(DetError error) {
+  if (error) throw std::runtime_error(error);
+}
+
+const Plugin& loadPlugin(const std::string& path) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (loaded) return *loaded;
+  const DetPlugin& table = openTable(path);
+  char card[256];
+  check(table.describe(card, sizeof card));
+  auto* plugin = new Plugin{table, card, {}, {}};
+  for (const char* const* name = table.kernels; *name; ++name) plugin->kernels.push_back({*name, nullptr});
+  plugin->backend = {"cuda", plugin->kernels, planConvolution, true};
+  loaded = plugin;
+  return *plugin;
+}
+
+const Plugin& loadedPlugin() {
+  require(loaded, "the CUDA plug-in has not been loaded");
+  return *loaded;
+}
+
+std::vector<DetAttribute> listAttributes(const Attributes& attributes) {
+  std::vector<DetAttribute> list;
+  for (const auto& [name, values] : attributes.entries())
+    list.push_back({name.c_str(), values.data(), values.size()});
+  return list;
+}
+
+GpuSession openGpuSession() {
+  const DetPlugin& table = loadedPlugin().table;
+  DetSession* session = nullptr;
+  check(table.open(&session));
+  return {session, table.close};
+}
+
+GpuMemory allocateOnGpu(size_t bytes) {
+  const DetPlugin& table = loadedPlugin().table;
+  void* block = nullptr;
+  check(table.allocate(bytes, &block));
+  return {static_cast<std::byte*>(block), table.release};
+}
+
+}  // namespace det
