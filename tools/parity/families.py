@@ -49,9 +49,16 @@ def faster_rcnn(backbone, classes, size, config):
     )
 
 
+def p3_to_p7(backbone, config):
+    return pyramid(backbone, config, returned_layers=[2, 3, 4], extra_blocks=LastLevelP6P7(256, 256))
+
+
 def retinanet(backbone, classes, size, config):
-    body = pyramid(backbone, config, returned_layers=[2, 3, 4], extra_blocks=LastLevelP6P7(256, 256))
-    return detection.RetinaNet(body, classes, min_size=size, max_size=size)
+    return detection.RetinaNet(p3_to_p7(backbone, config), classes, min_size=size, max_size=size)
+
+
+def fcos(backbone, classes, size, config):
+    return detection.FCOS(p3_to_p7(backbone, config), classes, min_size=size, max_size=size)
 
 
 class KeyedSampler:
@@ -98,6 +105,15 @@ FAMILIES = {
         share_samples=share_two_stage_samples,
     ),
     "retinanet": Family(retinanet, {"classification": "class", "bbox_regression": "box"}),
+    "fcos": Family(
+        fcos,
+        {"classification": "class", "bbox_regression": "box", "bbox_ctrness": "centreness"},
+        distributions=[
+            (r"conv\.(1|4|7|10)\.weight", 1, 0.2),
+            (r"bbox_reg\.bias", 2, 0.5),
+            (r"bbox_\w+\.weight", 0, 2),
+        ],
+    ),
     "ssd300": Family(ssd.ssd300, ssd.LOSSES, first_label=1, distributions=ssd.SSD300_DISTRIBUTIONS),
     "ssdlite320": Family(ssd.ssdlite320, ssd.LOSSES, first_label=1, distributions=ssd.SSDLITE_DISTRIBUTIONS),
 }

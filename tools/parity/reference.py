@@ -51,7 +51,7 @@ FCOS_OBJECTS = [
 ]
 FCOS_IMAGES = [image | {"objects": objects} for image, objects in zip(IMAGES, FCOS_OBJECTS)]
 FCOS = {"model": "fcos-resnet18-fpn", "images": FCOS_IMAGES}
-SSD300 = {"model": "ssd300-vgg16", "size": 300, "images": [ssd.WITH_SMALL_OBJECT, ssd.IMAGES[1]]}
+SSD300 = {"model": "ssd300-vgg16", "size": 300, "images": [ssd.WITH_SMALL_OBJECT]}
 # Its last level is one pixel, and a batch norm over only two values would magnify rounding error.
 SSDLITE = {"model": "ssdlite320-mobilenet-v3", "size": 320, "images": ssd.IMAGES}
 
@@ -62,7 +62,7 @@ FIXTURES = {
     "retinanet-resnet18-live-norm": {"model": "retinanet-resnet18-fpn", "training": LIVE_NORM},
     "retinanet-resnet50": {"model": "retinanet-resnet50-fpn", **DETECTION_ONLY},
     "fcos-resnet18": FCOS,
-    "ssd300-vgg16": {**SSD300, "images": [ssd.WITH_SMALL_OBJECT], "training": {"frozenStages": 4}},
+    "ssd300-vgg16": {**SSD300, "training": {"frozenStages": 4}},
     "ssdlite320-whole-tail": {**SSDLITE, "training": {"reducedTail": False}},
     "ssdlite320-reduced-tail": {**SSDLITE, **DETECTION_ONLY},
 }
@@ -72,8 +72,9 @@ LIVE = {
     for family in ("faster-rcnn", "retinanet")
     for backbone in ("resnet18", "resnet50")
 } | {
-    "fcos-resnet50": {**FCOS, **LARGER, "model": "fcos-resnet50-fpn"},
-    "ssd300-vgg16": {**SSD300, "training": {"frozenStages": 0}},
+    "fcos-resnet18": {**FCOS, **LARGER},
+    # With its first two stages trained, too many ReLU inputs lie near zero to shift in reasonable time.
+    "ssd300-vgg16": SSD300,
     "ssdlite320-frozen-norm": {**SSDLITE, "training": {"frozenStages": 0}},
 }
 # Among 2,000 proposals some scores tie, and their order decides the sample. So det trains on torchvision's here,
