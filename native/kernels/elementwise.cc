@@ -1,4 +1,5 @@
 // A chain of elementwise steps, interpreted over tiles that stay in the first-level cache.
+#include "kernels/activations.h"
 #include "kernels/kernels.h"
 #include "kernels/math.h"
 #include "kernels/operations.h"

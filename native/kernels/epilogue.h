@@ -1,16 +1,17 @@
 // What a convolution does to each sum before it stores it.
 #pragma once
 
-#include "kernels/lanes.h"
+#include "kernels/activations.h"
 #include "kernels/unroll.h"
 
 namespace det {
 
-enum class Activation { none, relu, last = relu };
+enum class Activation { none, relu, relu6, leakyRelu, last = leakyRelu };
 
-/// NaN stays NaN, so that training notices it.
 DET_INLINE Floats activate(Activation activation, Floats value) {
-  return activation == Activation::relu ? maximum(value, Floats{}) : value;
+  if (activation == Activation::relu) return relu(value);
+  if (activation == Activation::relu6) return relu6(value);
+  return activation == Activation::leakyRelu ? leakyRelu(value) : value;
 }
 
 /// Stores activation(sum + bias + residual), or zero where the gate is not positive. The bias has one value a

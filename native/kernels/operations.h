@@ -10,7 +10,9 @@
   X(div, a / b)                                 \
   X(minimum, b != b ? b : minimum(a, b))        \
   X(maximum, b != b ? b : maximum(a, b))        \
-  X(relu, maximum(a, Floats{}))                 \
+  X(relu, relu(a))                              \
+  X(relu6, relu6(a))                            \
+  X(leakyRelu, leakyRelu(a))                    \
   X(gate, b > 0.f ? a : Floats{})               \
   X(abs, absolute(a))                           \
   X(exp, exponential(a))                        \

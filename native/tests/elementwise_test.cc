@@ -37,6 +37,11 @@ const std::map<std::string, Reference> kReferences{
     {"minimum", {DET_RESULT(std::isunordered(a, b) ? NAN : std::fmin(a, b))}},
     {"maximum", {DET_RESULT(std::isunordered(a, b) ? NAN : std::fmax(a, b))}},
     {"relu", {DET_RESULT(a < 0 ? 0 : a)}},
+    {"relu6",
+     {DET_RESULT(a < 0   ? 0
+                 : a > 6 ? 6
+                         : a)}},
+    {"leakyRelu", {DET_RESULT(a < 0 ? 0.1 * a : a)}},
     {"gate", {DET_RESULT(b > 0 ? a : 0)}},
     {"abs", {DET_RESULT(std::abs(a))}},
     {"exp", {DET_RESULT(std::exp(a))}},

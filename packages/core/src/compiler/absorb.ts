@@ -7,7 +7,7 @@ export const hasEpilogue = ({ primitive }: Tensor): boolean =>
   primitive.name === 'convolution' || primitive.name === 'convolutionDataGradient';
 
 /** The epilogue's activations, by the kernel's code for each. */
-const activations: Record<string, number | undefined> = { relu: 1 };
+const activations: Record<string, number | undefined> = { relu: 1, relu6: 2, leakyRelu: 3 };
 
 function withInput(
   convolution: Tensor,

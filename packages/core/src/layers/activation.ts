@@ -1,13 +1,14 @@
 import type { Tensor } from '../graph/tensor.ts';
+import { step } from '../ops/elementwise.ts';
 
 const hardSigmoid = (x: Tensor): Tensor => x.add(3).clamp(0, 6).div(6);
 
 const activations = {
   linear: (x) => x,
   relu: (x) => x.relu(),
-  relu6: (x) => x.relu().minimum(6),
+  relu6: (x) => step('relu6', x),
   /** With Darknet's slope of 0.1. */
-  leaky: (x) => x.maximum(x.mul(0.1)),
+  leaky: (x) => step('leakyRelu', x),
   sigmoid: (x) => x.sigmoid(),
   hardSigmoid,
   hardSwish: (x) => x.mul(hardSigmoid(x)),

@@ -19,6 +19,8 @@ const rules = {
   maximum: (g, y, index) => route(y.input(0).greaterEqual(y.input(1)), g, index),
   // Reading the output instead of the input lets a convolution keep only one of the two.
   relu: (g, y): Tensor => step('gate', g, y),
+  relu6: (g, y): Tensor => step('gate', g, y.mul(y.less(6))),
+  leakyRelu: (g, y): Tensor => where(y.greater(0), g, g.mul(0.1)),
   gate: (g, y, index): Tensor | undefined => (index === 0 ? step('gate', g, y.input(1)) : undefined),
   abs: (g, y) => g.mul(y.input(0).greater(0).sub(y.input(0).less(0))),
   exp: (g, y) => g.mul(y),

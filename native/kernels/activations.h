@@ -1,0 +1,14 @@
+// The activations that are both elementwise steps and part of a convolution's epilogue. Each keeps NaN, so
+// that training notices it.
+#pragma once
+
+#include "kernels/lanes.h"
+
+namespace det {
+
+DET_INLINE Floats relu(Floats x) { return maximum(x, Floats{}); }
+DET_INLINE Floats relu6(Floats x) { return clamp(x, Floats{}, splat(6.f)); }
+/// With Darknet's slope.
+DET_INLINE Floats leakyRelu(Floats x) { return maximum(x, x * 0.1f); }
+
+}  // namespace det
