@@ -156,6 +156,25 @@ Row imagesRow(int width, int height, const std::vector<Picture>& pictures, bool 
   return row;
 }
 
+/// A window at the source's own scale, with red and blue swapped and green doubled. A wild one shows nothing.
+Row variedImageRow(float left, float top) {
+  constexpr int kSide = 9, kWindow = 13;
+  Row row = imagesRow(kWindow, kWindow, {{kSide, kSide, kWindow, kWindow, 0}}, true);
+  const auto bytes = numbersOf(randomIntegers({kSide * kSide * 3}, 0, 255, 0));
+  row.name = "window at " + std::to_string(left);
+  row.inputs.push_back(Tensor::of(
+      {1, 16}, std::vector<float>{left, top, kWindow, kWindow, 0, 0, 1, 0, 0, 2, 0, -9, 1, 0, 0, 0}));
+  for (int at = 0; at < kWindow * kWindow * 3; ++at) {
+    const double y = at / 3 / kWindow + top, x = at / 3 % kWindow + left;
+    const int c = at % 3;
+    double& expected = row.outputs[0].values[at] = 0;
+    if (!(y >= 0 && y < kSide && x >= 0 && x < kSide)) continue;
+    const double value = bytes[int(y * kSide + x) * 3 + 2 - c];
+    expected = ((c == 1 ? std::clamp(2 * value - 9, 0., 255.) : value) - (120 - 10 * c)) / (50 + 10 * c);
+  }
+  return row;
+}
+
 DET_KERNEL_ROWS(prepareImages) {
   Rows rows;
   for (const bool antialias : {false, true}) {
@@ -168,6 +187,7 @@ DET_KERNEL_ROWS(prepareImages) {
                              antialias));
   }
   rows.push_back(imagesRow(8, 8, {}, false));
+  for (const float left : {-2.f, 3.f, 1e30f, NAN}) rows.push_back(variedImageRow(left, -1));
   return rows;
 }
 

@@ -5,6 +5,7 @@ import {
   type LoadedImage,
   loadImage,
   type Pixels,
+  type PrepareOptions,
   prepareImages,
   type Tensor,
 } from '@det/core';
@@ -90,12 +91,12 @@ export function imageArguments(images: readonly PlacedImage[]): Arguments<ImageI
 
 /** Inside a compiled function: the images, resized and normalised on one canvas. */
 export function toImageBatch(
-  { images, placements }: ImageInputs,
+  { images, placements, variations }: ImageInputs & Pick<PrepareOptions, 'variations'>,
   canvas: ImageSize,
   preprocessing: Preprocessing,
 ): ImageBatch {
   return {
-    pixels: prepareImages(images, placements, { ...preprocessing, ...canvas }),
+    pixels: prepareImages(images, placements, { ...preprocessing, ...canvas, variations }),
     sizes: placements.slice(1, 2, 4).cast('f32'),
   };
 }

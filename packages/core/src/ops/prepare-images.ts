@@ -10,6 +10,11 @@ export interface PrepareOptions {
   deviation: readonly number[];
   /** Whether the bilinear filter widens when it shrinks an image. */
   antialias: boolean;
+  /**
+   * [N, 16]: the window of each image that is shown (x, y, width and height in its pixels, which may reach outside
+   * it), then for each channel its factors of red, green and blue, and an offset.
+   */
+  variations?: Tensor;
 }
 
 /**
@@ -21,12 +26,13 @@ export function prepareImages(
   placements: Tensor,
   options: PrepareOptions,
 ): Tensor {
-  const { width, height, mean, deviation, antialias } = options;
+  const { width, height, mean, deviation, antialias, variations } = options;
   expectTensor('prepareImages', 'placements', placements, 'i32', [images.length, 5]);
+  if (variations) expectTensor('prepareImages', 'variations', variations, 'f32', [images.length, 16]);
   for (const image of images) expectTensor('prepareImages', 'each image', image, 'u8', [-1]);
   return new Tensor(
     { kind: 'kernel', name: 'prepareImages' },
-    [placements, ...images],
+    [placements, ...images, variations],
     checkShape('prepareImages', [images.length, height, width, 3]),
     'f32',
     { mean, deviation, antialias: Number(antialias) },

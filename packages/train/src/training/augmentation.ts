@@ -1,6 +1,9 @@
-import type { Random } from '@det/core';
-import type { Augmentation, Detector } from '@det/models';
+import type { Box, ImageSize, Pixels, Random } from '@det/core';
+import type { Augmentation, Detector, PlacedImage } from '@det/models';
 import { z } from 'zod';
+import type { LabelledObject, Sample } from '../data/dataset.ts';
+import { drawColour } from './colour.ts';
+import { boxInWindow, clipToWindow, drawWindow } from './window.ts';
 
 const chance = z.number().min(0).max(1);
 const factor = z.number().min(1).max(10);
@@ -57,4 +60,60 @@ export function drawZoom(
   const [first, last] = [least, greatest].map((value) => Math.round((value - 1) / unit));
   const steps = Math.floor(random.between(first, last + 1));
   return Math.max(1 + steps * unit, Math.min(unit, 1));
+}
+
+/** An image as one step sees it. */
+export interface VariedImage extends PlacedImage {
+  /** A row of `prepareImages`' variations. */
+  variation: number[];
+  /** With boxes in pixels of the canvas. */
+  objects: Pick<LabelledObject, 'box' | 'classId' | 'crowd'>[];
+}
+
+const scaleBox = ({ x1, y1, x2, y2 }: Box, from: ImageSize, to: ImageSize): Box => {
+  const [across, down] = [to.width / from.width, to.height / from.height];
+  return { x1: x1 * across, y1: y1 * down, x2: x2 * across, y2: y2 * down };
+};
+
+/** Draws a sample's window, mirroring and colours, and moves its boxes along. `pixels` may have been shrunk. */
+export function vary(
+  sample: Sample,
+  pixels: Pixels,
+  augmentation: Augmentation,
+  sizeOf: (window: ImageSize) => ImageSize,
+  random: Random,
+): VariedImage {
+  const mirrored = random.next() < augmentation.flip;
+  const window = drawWindow(
+    sample,
+    sample.objects.filter(({ crowd }) => !crowd).map(({ box }) => box),
+    augmentation,
+    random,
+  );
+  const size = sizeOf(window);
+  const boxed = sample.imageClass === undefined ? sample.objects : [];
+  const objects = boxed.flatMap(({ box: original, classId, crowd }) => {
+    // Whatever shows of a crowd is still a region to ignore.
+    const shown = (crowd ? clipToWindow : boxInWindow)(original, window);
+    if (!shown) return [];
+    const box = scaleBox(shown, window, size);
+    return {
+      classId,
+      crowd,
+      box: mirrored ? { ...box, x1: size.width - box.x2, x2: size.width - box.x1 } : box,
+    };
+  });
+  // The four numbers scale as a box's corners do.
+  const { x1, y1, x2, y2 } = scaleBox(
+    { x1: window.x, y1: window.y, x2: window.width, y2: window.height },
+    sample,
+    pixels,
+  );
+  return {
+    pixels,
+    ...size,
+    mirrored,
+    objects,
+    variation: [x1, y1, x2, y2, ...drawColour(augmentation, random)],
+  };
 }

@@ -15,15 +15,14 @@ import {
   type ImageInputs,
   imageArguments,
   loadFor,
-  type PlacedImage,
   resizedSize,
   type Targets,
 } from '@det/models';
 import { LRUCache } from 'lru-cache';
 import type { Sample } from '../data/dataset.ts';
-import { drawZoom, resolveAugmentation } from './augmentation.ts';
+import { drawZoom, resolveAugmentation, type VariedImage, vary } from './augmentation.ts';
 
-export type BatchInputs = ImageInputs & Record<keyof Targets, Tensor>;
+export type BatchInputs = ImageInputs & Record<keyof Targets | 'variations', Tensor>;
 
 export interface Batch {
   samples: Sample[];
@@ -42,7 +41,7 @@ const cacheBytes = 256 * 2 ** 20;
 
 /**
  * The batches of a run. Each depends only on the seed and its step. Images decode on sharp's threads, and the
- * engine's mirror and scale them.
+ * engine's carry out the variations that are drawn here.
  */
 export class Batches {
   readonly stepsPerEpoch: number;
@@ -79,21 +78,23 @@ export class Batches {
 
   async at(step: number): Promise<Batch> {
     const { seed } = this.options;
-    const { flip, scale, scaleEvery } = this.#augmentation;
+    const { scale, scaleEvery } = this.#augmentation;
     const samples = this.#epoch(Math.floor(step / this.stepsPerEpoch))[step % this.stepsPerEpoch];
     const random = new Random(seed, 'augmentation', step);
     const zoom = drawZoom(this.model, scale, new Random(seed, 'scale', Math.floor(step / scaleEvery)));
-    const images = (await Promise.all(samples.map(({ file }) => this.#load(file)))).map(
-      ({ pixels }, index) => ({
-        pixels,
-        ...resizedSize(samples[index], this.model.preprocessing, zoom),
-        mirrored: random.next() < flip,
-      }),
+    const loaded = await Promise.all(samples.map(({ file }) => this.#load(file)));
+    const sizeOf = (window: ImageSize): ImageSize => resizedSize(window, this.model.preprocessing, zoom);
+    const images = samples.map((sample, index) =>
+      vary(sample, loaded[index].pixels, this.#augmentation, sizeOf, random),
     );
     const seeds = Int32Array.from(samples, (_, index) => seedOf(seed, 'sample', step * this.#size + index));
     const inputs = {
       ...imageArguments(images),
-      ...this.#targets(samples, images),
+      ...this.#targets(images),
+      variations: {
+        shape: [images.length, 16],
+        data: Float32Array.from(images.flatMap(({ variation }) => variation)),
+      },
       seeds: { shape: [seeds.length], data: seeds },
       imageLabels: {
         shape: [samples.length],
@@ -134,18 +135,14 @@ export class Batches {
     return { width: side('width'), height: side('height') };
   }
 
-  #targets(samples: readonly Sample[], images: readonly PlacedImage[]) {
-    const shape = [samples.length, this.#capacity];
-    const labels = new Int32Array(samples.length * this.#capacity).fill(NOTHING);
+  #targets(images: readonly VariedImage[]) {
+    const shape = [images.length, this.#capacity];
+    const labels = new Int32Array(images.length * this.#capacity).fill(NOTHING);
     const boxes = new Float32Array(4 * labels.length);
-    samples.forEach((sample, index) => {
-      if (sample.imageClass !== undefined) return;
-      const { width, height, mirrored } = images[index];
-      const [across, down] = [width / sample.width, height / sample.height];
-      sample.objects.forEach(({ box, classId, crowd }, position) => {
+    images.forEach(({ objects }, index) => {
+      objects.forEach(({ box, classId, crowd }, position) => {
         const row = index * this.#capacity + position;
-        const [x1, x2] = mirrored ? [sample.width - box.x2, sample.width - box.x1] : [box.x1, box.x2];
-        boxes.set([x1 * across, box.y1 * down, x2 * across, box.y2 * down], 4 * row);
+        boxes.set([box.x1, box.y1, box.x2, box.y2], 4 * row);
         labels[row] = crowd ? IGNORED : classId;
       });
     });
