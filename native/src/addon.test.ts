@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { addon, type KernelCall, type Operand, type Place } from './addon.ts';
 
@@ -56,5 +57,80 @@ test.each<[string, () => unknown]>([
   ['threads must be', () => addon.run(program, [values], [new Float32Array(2)], 0)],
 ])('a mistake gives an error with "%s", and the addon goes on', async (message, mistake) => {
   await expect(async () => mistake()).rejects.toThrow(message);
+  await expectWorking();
+});
+
+/** Each copy of `value` in which one part, at any depth, is `junk`. */
+function spoil(value: unknown, junk: unknown): unknown[] {
+  if (Array.isArray(value))
+    return value.flatMap((item, at) => [junk, ...spoil(item, junk)].map((bad) => value.with(at, bad)));
+  if (value?.constructor !== Object) return [];
+  return Object.entries(value).flatMap(([key, item]) =>
+    [junk, ...spoil(item, junk)].map((bad) => ({ ...value, [key]: bad })),
+  );
+}
+
+test('junk in any part of any argument gives an Error or a result, and never a crash', async () => {
+  const buffer = addon.createBuffer(24);
+  const geometry = {
+    kernel: [1, 1],
+    stride: [1, 1],
+    padding: [0, 0],
+    dilation: [1, 1],
+    groups: 1,
+    input: [4, 4, 3],
+    output: [4, 4, 2],
+    direction: 0,
+    reduced: 0,
+  };
+  const createAndRun = (...all: Parameters<typeof addon.createProgram>) =>
+    addon.run(addon.createProgram(...all), [values], [new Float32Array(2)], 1);
+  const calls: [(...all: never[]) => unknown, unknown[]][] = [
+    [addon.createBuffer, [24]],
+    [addon.write, [buffer, values]],
+    [addon.read, [buffer, new Float32Array(6)]],
+    [createAndRun, [path, [valid, summing({ buffer })], [sums]]],
+    [addon.run, [program, [values], [new Float32Array(2)], 1, new Float64Array(1)]],
+    [addon.planConvolution, [path, geometry]],
+  ];
+  for (const [call, all] of calls) await call(...(all as never[]));
+  const hostile = new Proxy({}, { get: () => expect.unreachable('a getter throws') });
+  const chosen = [
+    undefined,
+    null,
+    NaN,
+    -1,
+    0.5,
+    2 ** 53,
+    1n,
+    'x',
+    Symbol(),
+    [],
+    {},
+    () => 0,
+    hostile,
+    buffer,
+    program,
+    new DataView(new ArrayBuffer(24)),
+    new Uint8Array(25).subarray(1),
+  ];
+  const drawn = fc.sample(fc.anything({ maxDepth: 2, withTypedArray: true, withSparseArray: false }), {
+    seed: 1,
+    numRuns: 20,
+  });
+  const outcomes = new Set();
+  for (const junk of [...chosen, ...drawn]) {
+    for (const [call, all] of calls) {
+      for (const spoiled of spoil(all, junk)) {
+        outcomes.add(
+          await (async () => call(...(spoiled as never[])))().then(
+            () => 'result',
+            (error) => (error instanceof Error ? 'Error' : error),
+          ),
+        );
+      }
+    }
+  }
+  expect(outcomes).toEqual(new Set(['Error', 'result']));
   await expectWorking();
 });

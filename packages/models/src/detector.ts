@@ -156,6 +156,8 @@ export class Detector {
     return [...classes.data].flatMap((classId, row) => {
       if (classId < 0) return [];
       const box = { x1: x(4 * row), y1: y(4 * row + 1), x2: x(4 * row + 2), y2: y(4 * row + 3) };
+      // A box that lay wholly in the canvas's padding has been clipped to nothing.
+      if (!(box.x1 < box.x2 && box.y1 < box.y2)) return [];
       const path = this.network.pathOf?.(classId).map((node) => this.classes[node]);
       return { label: this.classes[classId], classId, score: scores.data[row], box, ...(path && { path }) };
     });

@@ -12,6 +12,8 @@ const imagesInFlight = 32;
 const schema = z.object({
   split: z.string().default('val'),
   metric: z.enum(METRIC_NAMES).default('coco'),
+  /** One IoU threshold, in the place of the metric's own. */
+  iou: z.number().gt(0).max(1).optional(),
   /** Low, since AP covers every level of recall. */
   threshold: z.number().min(0).max(1).default(0.05),
   nms: z.number().min(0).max(1).optional(),
@@ -66,6 +68,7 @@ export async function evaluate(
   const {
     split,
     metric,
+    iou,
     rename,
     onProgress,
     onWarning = process.emitWarning,
@@ -87,6 +90,7 @@ export async function evaluate(
   return scoreDetections(samples, detections, {
     classes: data.classes,
     metric,
+    iou,
     maxDetections: detecting.maxDetections,
   });
 }

@@ -65,7 +65,9 @@ function typeOf(value: Argument, name: string) {
 
 const arraysOf = (inputs: object): TypedArray[] =>
   Object.values(
-    mapArguments(inputs, (value) => ('bytes' in value ? value.bytes : value.data.slice())),
+    mapArguments(inputs, (value) =>
+      'bytes' in value ? value.bytes : Uint8Array.prototype.slice.call(value.data),
+    ),
   ).flat();
 
 /**

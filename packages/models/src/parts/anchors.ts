@@ -1,4 +1,4 @@
-import { type Tensor, tensor } from '@det/core';
+import { arange, type Tensor, tensor } from '@det/core';
 import { z } from 'zod';
 import type { ImageBatch, Task } from '../network.ts';
 
@@ -45,20 +45,21 @@ export class Anchors {
   /** For each map [N, H, W, C], its anchors as [1, H·W·perCell, 4]. */
   over(maps: readonly Tensor[], { pixels }: ImageBatch): Tensor[] {
     return maps.map(({ shape: [, rows, columns] }, level) => {
-      const [down, across] = [Math.floor(pixels.shape[1] / rows), Math.floor(pixels.shape[2] / columns)];
-      const boxes = new Float32Array(rows * columns * this.perCell * 4);
-      const halves = this.#halves[level];
-      for (let anchor = 0; anchor < boxes.length / 4; anchor++) {
-        const cell = Math.floor(anchor / this.perCell);
-        const x = (cell % columns) * across;
-        const y = Math.floor(cell / columns) * down;
-        const half = halves[anchor % this.perCell];
-        boxes[4 * anchor] = x - half[0];
-        boxes[4 * anchor + 1] = y - half[1];
-        boxes[4 * anchor + 2] = x + half[0];
-        boxes[4 * anchor + 3] = y + half[1];
-      }
-      return tensor(boxes, [1, boxes.length / 4, 4]);
+      const positions = (cells: number, extent: number): Tensor =>
+        arange(cells)
+          .cast('f32')
+          .mul(Math.floor(extent / cells));
+      const down = positions(rows, pixels.shape[1])
+        .reshape([rows, 1, 1, 1])
+        .mul(tensor([0, 1, 0, 1]));
+      const across = positions(columns, pixels.shape[2])
+        .reshape([columns, 1, 1])
+        .mul(tensor([1, 0, 1, 0]));
+      const corners = tensor(
+        this.#halves[level].flatMap(([x, y]) => [-x, -y, x, y]),
+        [this.perCell, 4],
+      );
+      return down.add(across.add(corners)).reshape([1, -1, 4]);
     });
   }
 }

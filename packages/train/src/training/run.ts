@@ -25,7 +25,7 @@ const warmupShare = 0.08;
 const maxWarmupSeconds = 300;
 /** How many validation images a timed run tries, to learn what a validation costs. */
 const trialImages = 8;
-/** A run stops after this many steps in a row that could not be applied. */
+/** A run stops after this many steps in a row that could not be applied, or when it ends with nothing but those. */
 const maxSkippedSteps = 10;
 
 /** The validation with the highest AP, and the later of two equal ones. */
@@ -148,9 +148,9 @@ export class Run {
     const terms = Object.keys(losses).filter((name) => !Number.isFinite(losses[name]));
     const cause = terms.length > 0 ? `the ${terms.join(' and ')} loss` : 'a gradient';
     const message = `Step ${this.state.step} was not applied: ${cause} is not finite on ${samples.map(({ file }) => file).join(', ')}.`;
-    if (++this.#skipped >= maxSkippedSteps) {
+    if (++this.#skipped >= Math.min(maxSkippedSteps, this.state.schedule?.steps ?? Infinity)) {
       throw new Error(
-        `${message} That makes ${maxSkippedSteps} in a row, so the run has stopped. Try a lower learning rate.`,
+        `${message} That makes ${this.#skipped} in a row, so the run has stopped. Try a lower learning rate.`,
       );
     }
     this.context.report({ type: 'warning', message });

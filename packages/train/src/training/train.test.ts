@@ -1,0 +1,163 @@
+import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createDetector, loadDetector } from '@det/models';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { loadDataset } from '../data/load.ts';
+import { evaluate } from '../evaluate.ts';
+import { generateScenes } from '../scenes.ts';
+import { train } from './train.ts';
+
+let folder;
+let data;
+let runs = 0;
+
+beforeAll(async () => {
+  folder = await mkdtemp(join(tmpdir(), 'det-train-'));
+  await generateScenes(join(folder, 'scenes'), { train: 7, val: 3, test: 1, size: 64 });
+  data = await loadDataset(join(folder, 'scenes'));
+});
+afterAll(() => rm(folder, { recursive: true }));
+
+const config = {
+  stemChannels: 8,
+  channels: 16,
+  headWidth: 32,
+  sampledRegions: 16,
+  sampledAnchors: 32,
+  trainingProposals: 50,
+  proposals: 20,
+};
+const create = (options) =>
+  createDetector('faster-rcnn-resnet18-fpn', {
+    classes: data.classes,
+    size: 64,
+    weights: 'none',
+    config,
+    ...options,
+  });
+const recipe = (options) => ({ out: join(folder, `run-${runs++}`), epochs: 3, batch: 2, ...options });
+const weightsOf = (model) =>
+  Promise.all([...model.network.variables().values()].map((variable) => variable.data()));
+const linesOf = async ({ out }) =>
+  (await readFile(join(out, 'metrics.jsonl'), 'utf8'))
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+describe('a finished run', () => {
+  let model;
+  let options;
+  let result;
+  beforeAll(async () => {
+    model = await create();
+    options = recipe();
+    result = await train(model, data, options);
+  });
+
+  test('logs each epoch, and leaves the best weights in the model and in its checkpoint', async () => {
+    const lines = await linesOf(options);
+    expect(lines.map(({ epoch, step }) => [epoch, step])).toEqual([
+      [1, 4],
+      [2, 8],
+      [3, 12],
+    ]);
+    expect(Object.keys(lines[0].losses)).toEqual(['objectness', 'proposalBox', 'class', 'box']);
+    expect(result.best.box.ap).toBe(Math.max(...lines.map(({ box }) => box.ap)));
+    expect((await evaluate(model, data)).box).toEqual(result.best.box);
+    expect(await weightsOf(await loadDetector(result.checkpoint))).toEqual(await weightsOf(model));
+  });
+
+  test('is never overwritten', async () => {
+    await expect(train(await create(), data, options)).rejects.toThrow(/already holds a run.*--resume/);
+  });
+
+  test('equals, bit for bit, one that was stopped and resumed with other threads', async () => {
+    const stop = new AbortController();
+    const broken = recipe();
+    const onProgress = ({ type, step }) => type === 'step' && step === 6 && stop.abort(new Error('stopped'));
+    await expect(train(await create(), data, { ...broken, signal: stop.signal, onProgress })).rejects.toThrow(
+      'stopped',
+    );
+    await train(await create({ seed: 5, threads: 3 }), data, { out: broken.out, resume: true });
+    const last = async ({ out }) => weightsOf(await loadDetector(join(out, 'last.safetensors')));
+    expect(await last(broken)).toEqual(await last(options));
+    const timeless = async (run) => (await linesOf(run)).map(({ seconds: _, ...line }) => line);
+    expect(await timeless(broken)).toEqual(await timeless(options));
+  });
+
+  test('resumes only on its own terms', async () => {
+    const resume = { out: options.out, resume: true };
+    await expect(train(await create(), data, { ...resume, batch: 3 })).rejects.toThrow(
+      /has batch 2, and cannot resume with 3/,
+    );
+    await expect(train(await create({ size: 96 }), data, resume)).rejects.toThrow(/has the preprocessing/);
+    await expect(train(await create(), data, recipe({ resume: true }))).rejects.toThrow(/no run to resume/);
+  });
+
+  test('is scored by class name, whatever the order or spelling', async () => {
+    const scored = { threshold: 0 };
+    const expected = (await evaluate(model, data, scored)).box;
+    const reorder = (sample) => ({
+      ...sample,
+      objects: sample.objects.map((object) => ({ ...object, classId: 2 - object.classId })),
+    });
+    const reversed = {
+      ...data,
+      classes: data.classes.toReversed(),
+      splits: { val: data.splits.val.map(reorder) },
+    };
+    expect((await evaluate(model, reversed, scored)).box.ar100).toBeCloseTo(expected.ar100, 12);
+    const shouted = { ...data, classes: data.classes.map((name) => name.toUpperCase()) };
+    await expect(evaluate(model, shouted)).rejects.toThrow(
+      /no class for the data set's.*lacks the model's circle.*--rename/,
+    );
+    const rename = Object.fromEntries(data.classes.map((name) => [name, name.toUpperCase()]));
+    expect((await evaluate(model, shouted, { ...scored, rename })).box).toEqual(expected);
+  });
+});
+
+test('a step whose loss is not finite changes nothing, and a row of them stops the run', async () => {
+  const model = await create();
+  await model.network.variables().get('head.classifier.bias').set(new Float32Array(4).fill(Number.NaN));
+  const before = await weightsOf(model);
+  const warnings = [];
+  const onProgress = ({ type, message }) => type === 'warning' && warnings.push(message);
+  await expect(train(model, data, recipe({ epochs: 1, batch: 1, onProgress }))).rejects.toThrow(/in a row/);
+  expect(warnings[0]).toMatch(/Step 1 was not applied: the class loss is not finite on .*images/);
+  expect(await weightsOf(model)).toEqual(before);
+});
+
+test('a timed run fixes its length after the warm-up, and ends there', async () => {
+  const lengths = new Set();
+  const onProgress = ({ type, steps }) => type === 'step' && lengths.add(steps);
+  const { steps } = await train(
+    await create(),
+    data,
+    recipe({ epochs: undefined, minutes: 0.03, onProgress }),
+  );
+  expect([...lengths]).toEqual([undefined, steps]);
+});
+
+test('a truncated image is named before training starts', async () => {
+  const copy = join(folder, 'damaged');
+  await cp(join(folder, 'scenes'), copy, { recursive: true });
+  const damaged = await loadDataset(copy);
+  const { file } = damaged.splits.train[5];
+  const bytes = await readFile(file);
+  await writeFile(file, bytes.subarray(0, bytes.length * 0.7));
+  const events = [];
+  await expect(
+    train(await create(), damaged, recipe({ onProgress: (event) => events.push(event) })),
+  ).rejects.toThrow(file);
+  expect(events).toEqual([]);
+});
+
+test('wrong options and classes are refused', async () => {
+  const model = await create();
+  await expect(train(model, data, recipe({ minutes: 1 }))).rejects.toThrow(/either epochs or minutes/);
+  await expect(train(model, data, recipe({ batch: 0 }))).rejects.toThrow(/at least 1 for batch/);
+  await expect(train(await create({ classes: ['circle'] }), data, recipe())).rejects.toThrow(
+    /no class for the data set's square, triangle/,
+  );
+});
