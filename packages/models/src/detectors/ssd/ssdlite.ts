@@ -32,9 +32,13 @@ const schemaFor = (task: Task) =>
 
 export type SsdLiteOptions = z.input<ReturnType<typeof schemaFor>>;
 
+/** Before a norm, the weights' size decides only how fast they turn. He's would leave a depthwise filter almost still. */
+const deviation = 0.03;
+
 const layer = (inputs: number, outputs: number, kernel: number, options: Conv2dOptions = {}): Conv2d =>
   new Conv2d(inputs, outputs, kernel, {
     ...options,
+    deviation,
     norm: new BatchNorm(outputs, { epsilon: 1e-3 }),
     activation: 'relu6',
   });
@@ -58,7 +62,7 @@ class SeparablePredictor extends Module implements Predictor {
   constructor({ channels, anchorsPerCell, values }: PredictorShape) {
     super();
     this.depthwise = depthwise(channels);
-    this.output = new Conv2d(channels, anchorsPerCell * values, 1, { deviation: 0.03 });
+    this.output = new Conv2d(channels, anchorsPerCell * values, 1, { deviation: 0.01 });
     this.#values = values;
   }
 
