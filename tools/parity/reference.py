@@ -75,7 +75,7 @@ LIVE = {
     "fcos-resnet18": {**FCOS, **LARGER},
     # With its first two stages trained, too many ReLU inputs lie near zero to shift in reasonable time.
     "ssd300-vgg16": SSD300,
-    "ssdlite320-frozen-norm": {**SSDLITE, "training": {"frozenStages": 0}},
+    "ssdlite320-whole-tail": {**SSDLITE, "training": {"reducedTail": False}},
 }
 # Among 2,000 proposals some scores tie, and their order decides the sample. So det trains on torchvision's here,
 # and on its own in the fixture.
