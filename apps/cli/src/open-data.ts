@@ -1,11 +1,13 @@
 import { isAbsolute, relative } from 'node:path';
-import { type Dataset, type LoadDatasetOptions, loadDataset } from '@det/train';
+import { type Dataset, loadClassFolders, loadDataset } from '@det/train';
 import { warn } from './terminal.ts';
 import { formatCount } from './wording.ts';
 
 /** The flags that every command with a data set has. */
-export interface DataFlags extends LoadDatasetOptions {
+export interface DataFlags {
   data: string;
+  images?: string;
+  format?: Dataset['format'];
 }
 
 const problemsShown = 5;
@@ -17,7 +19,9 @@ function shortPath(file: string): string {
 
 /** Loads the data set, and warns of its first few problems. */
 export async function openData({ data, images, format }: DataFlags): Promise<Dataset> {
-  const dataset = await loadDataset(data, { images, format });
+  const dataset = await (format === 'folders'
+    ? loadClassFolders(data)
+    : loadDataset(data, { images, format }));
   const { problems } = dataset;
   for (const { file, message } of problems.slice(0, problemsShown)) warn(`${shortPath(file)}: ${message}`);
   if (problems.length > problemsShown) {

@@ -19,7 +19,7 @@ const modelOptions = (modelHelp: string): Option[] =>
     new Option('--model <name|file>', modelHelp),
     new Option(
       '--weights <file>',
-      "with a model's name: torchvision's weights; to train, the backbone's or 'none'",
+      "torchvision's or Darknet's weights; to train a named model, the backbone's or 'none'",
     ),
     new Option('--names <file>', "other names for the model's classes, one a line"),
     new Option('--size <pixels>', 'the longer side of a resized image').argParser(count),
@@ -35,7 +35,12 @@ const dataOptions = (): Option[] =>
       'a folder, a COCO .json, a data.yaml or a Darknet .data',
     ).makeOptionMandatory(),
     new Option('--images <folder>', 'the images, when they do not lie with the labels'),
-    new Option('--format <format>', 'the labels to read, of several').choices(['coco', 'voc', 'yolo']),
+    new Option('--format <format>', "the labels to read, of several; 'folders' is a classifier's").choices([
+      'coco',
+      'voc',
+      'yolo',
+      'folders',
+    ]),
   ].map((option) => option.helpGroup('Data options:'));
 
 const filterOptions = (threshold: number, maxDetections: number): Option[] => [
@@ -59,7 +64,7 @@ function command(name: string, description: string, options: Option[] = []): Com
 }
 
 command('detect', 'find the objects in images', [
-  ...modelOptions("a checkpoint, or a model's name"),
+  ...modelOptions("a checkpoint, a Darknet cfg or a model's name"),
   ...filterOptions(0.5, 300),
 ])
   .argument('<input...>', 'image files, and folders of them')
@@ -69,7 +74,9 @@ command('detect', 'find the objects in images', [
 
 command('train', 'train a detector on a data set', [
   ...dataOptions(),
-  ...modelOptions("a model's name, or a checkpoint to go on from (default: faster-rcnn-resnet18-fpn)"),
+  ...modelOptions(
+    "a model's name, a Darknet cfg, or a checkpoint to go on from (default: faster-rcnn-resnet18-fpn)",
+  ),
 ])
   .requiredOption('--out <folder>', 'where the checkpoints and metrics go')
   .option('--resume', 'go on with the run in --out')
@@ -82,6 +89,8 @@ command('train', 'train a detector on a data set', [
   .option('--weight-decay <rate>', 'the pull of the weights towards 0', nonNegative)
   .option('--flip <chance>', 'how often an image is mirrored', fraction)
   .option('--scale <share>', 'how far an image is scaled, either way, such as 0.2', scaleShare)
+  .option('--tree <file>', "YOLO9000's hierarchy of classes, as a Darknet .tree")
+  .option('--image-labelled <folder>', 'class folders of images without boxes, for YOLO9000')
   .option('--config <json>', `the architecture's options, such as '{"channels": 128}'`, jsonObject)
   .action(async (flags) => (await import('./commands/train.ts')).run(flags));
 
@@ -89,7 +98,7 @@ const needModel = [...modelOptions('').map((option) => option.attributeName()), 
 
 command('eval', 'score a detector, or a file of detections, on a data set', [
   ...dataOptions(),
-  ...modelOptions("a checkpoint, or a model's name"),
+  ...modelOptions("a checkpoint, a Darknet cfg or a model's name"),
   new Option('--detections <file>', "COCO results to score, in a model's place").conflicts(needModel),
   new Option('--split <name>', 'train, val, test or all (default: val)'),
   new Option('--metric <name>', 'how to score').choices(['coco', 'voc', 'voc07']).default('coco'),

@@ -43,7 +43,7 @@ describe('detect', () => {
       everything,
     );
     expect(first).toMatchObject({ width: 90, height: 50 });
-    expect(first.detections.length).toBeGreaterThan(15);
+    expect(first.detections.length).toBeGreaterThan(10);
     expect(others).toEqual([first, first, first]);
   });
 

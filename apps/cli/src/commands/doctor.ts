@@ -7,9 +7,10 @@ export async function run(): Promise<void> {
   await printFact('Node', `${process.versions.node} on ${process.platform}-${process.arch}`);
   await printFact('CPU', cpus()[0]?.model.trim() ?? 'unknown');
   // Imported late: if the addon does not load, the lines above stand beside its explanation.
-  const { cpuPaths, resolveTarget } = await import('@det/core');
+  const { cpuPaths, describeGpu, resolveTarget } = await import('@det/core');
   const { path, threads } = resolveTarget({ device: 'cpu' });
   await printFact('CPU path', `${path} (usable: ${cpuPaths.join(', ')})`);
   await printFact('Threads', String(threads));
-  await printFact('GPU', 'none: this build has no CUDA back end');
+  const { usable, name, reason } = describeGpu();
+  await printFact('GPU', usable ? `${name}` : `not used. ${reason}`);
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { readCheckpoint } from '@det/models';
 import { generateScenes } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
@@ -55,6 +55,30 @@ test('a checkpoint starts a new run', async () => {
   );
   expect(after.description).toEqual(before.description);
   expect(after.tensors.get('backbone.stem.weight')).toEqual(before.tensors.get('backbone.stem.weight'));
+});
+
+test('a classifier trains on class folders, goes on at another size, and lends a detector its backbone', async () => {
+  for (const [index, name] of readdirSync(path('scenes/images/train')).entries()) {
+    cpSync(path('scenes/images/train', name), path('classes', index % 2 ? 'odd' : 'even', name));
+  }
+  const folders = 'train --data classes --format folders --epochs 1';
+  const slim = '--config {"stemChannels":4}';
+  expect(
+    (await det(`${folders} --model classifier-resnet18 --weights none ${slim} --size 32 --out small`)).code,
+  ).toBe(0);
+  expect((await det(`${folders} --model small/best.safetensors --size 64 --out large`)).code).toBe(0);
+  const config = JSON.stringify({ ...narrow, stemChannels: 4 });
+  await det(
+    `train --data scenes --epochs 1 --size 64 --weights large/best.safetensors --config ${config} --out boxed`,
+  );
+  const [classifier, detector] = await Promise.all(
+    ['large', 'boxed'].map((run) => readCheckpoint(path(run, 'best.safetensors'))),
+  );
+  expect(classifier.description).toMatchObject({ classes: ['even', 'odd'], preprocessing: { size: 64 } });
+  expect(detector.tensors.get('backbone.stem.weight')).toEqual(
+    classifier.tensors.get('backbone.stem.weight'),
+  );
+  expectFailure(await det(`${folders} --weights none --size 64 --out wrong`), /trains only on boxes/);
 });
 
 test.each([

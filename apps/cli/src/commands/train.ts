@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { createDetector, type Detector, isModelName, type ModelName } from '@det/models';
+import { createDetector, type Detector, isDarknetCfg, isModelName, type ModelName } from '@det/models';
 import { type Dataset, type TrainEvent, type TrainOptions, train, type Validation } from '@det/train';
 import { type DataFlags, openData } from '../open-data.ts';
 import { type ModelFlags, openModel } from '../open-model.ts';
@@ -10,7 +10,9 @@ import { type Progress, withProgress } from '../progress.ts';
 import { note, print, warn } from '../terminal.ts';
 import { formatCommand, formatCount, formatDuration, formatFigure } from '../wording.ts';
 
-interface Flags extends DataFlags, ModelFlags, TrainOptions {
+interface Flags extends DataFlags, ModelFlags, Omit<TrainOptions, 'imageLabelled'> {
+  tree?: string;
+  imageLabelled?: string;
   config?: Record<string, unknown>;
   flip?: number;
   scale?: number;
@@ -23,11 +25,23 @@ const lossSmoothing = 0.1;
 const repeatedSignalMs = 1000;
 
 function newModel(name: string, { classes, splits }: Dataset, flags: Flags): Promise<Detector> {
-  const { names, weights, size, seed, config, device, precision, threads } = flags;
-  if (names) throw new Error("A new model takes the data set's class names. Leave out --names.");
+  const { names, tree, weights, size, seed, config, device, precision, threads } = flags;
+  if (names && !tree) throw new Error("A new model takes the data set's class names. Leave out --names.");
   return withProgress((progress) =>
     createDetector(name, {
-      ...{ classes, samples: splits.train, weights, size, seed, config, device, precision, threads },
+      ...{
+        classes,
+        samples: splits.train,
+        tree,
+        names,
+        weights,
+        size,
+        seed,
+        config,
+        device,
+        precision,
+        threads,
+      },
       onDownload: ({ name, received, total }) =>
         progress.show(received / total, `downloading ${name}, ${Math.round(total / 1e6)} MB`),
     }),
@@ -52,7 +66,7 @@ async function resumedModel(flags: Flags): Promise<Detector> {
   const last = join(flags.out, 'last.safetensors');
   if (!existsSync(last))
     throw new Error(`There is no run to resume: ${last} does not exist. Leave out --resume.`);
-  const model = await storedModel({ ...flags, model: last, weights: undefined });
+  const model = await storedModel({ ...flags, model: last, weights: undefined, names: undefined });
   if (flags.model && isModelName(flags.model) && flags.model !== model.name) {
     throw new Error(`The run in ${flags.out} trains ${model.name}, not ${flags.model}. Leave out --model.`);
   }
@@ -62,7 +76,9 @@ async function resumedModel(flags: Flags): Promise<Detector> {
 function modelToTrain(flags: Flags, dataset: Dataset): Promise<Detector> {
   const { model = defaultModel, resume } = flags;
   if (resume) return resumedModel(flags);
-  return isModelName(model) ? newModel(model, dataset, flags) : storedModel(flags);
+  if (isModelName(model) || isDarknetCfg(model)) return newModel(model, dataset, flags);
+  if (flags.tree) throw new Error(`${model} holds its own classes. Leave out --tree.`);
+  return storedModel(flags);
 }
 
 const describeFigures = ({ box }: Validation): string =>
@@ -108,10 +124,13 @@ function augmentationOf({ flip, scale }: Flags): TrainOptions['augmentation'] {
 }
 
 /** Resolves with nothing if a signal stopped the run. */
-function trainUntilStopped(model: Detector, dataset: Dataset, flags: Flags) {
+async function trainUntilStopped(model: Detector, dataset: Dataset, flags: Flags) {
   const { out, resume, epochs, minutes, batch, seed, optimiser, learningRate, weightDecay } = flags;
   const augmentation = augmentationOf(flags);
   const recipe = { epochs, minutes, batch, seed, optimiser, learningRate, weightDecay, augmentation };
+  const imageLabelled = flags.imageLabelled
+    ? await openData({ data: flags.imageLabelled, format: 'folders' })
+    : undefined;
   const controller = new AbortController();
   const { signal } = controller;
   return withProgress(async (progress) => {
@@ -124,7 +143,7 @@ function trainUntilStopped(model: Detector, dataset: Dataset, flags: Flags) {
       show(event);
     };
     try {
-      return await train(model, dataset, { ...recipe, out, resume, signal, onProgress });
+      return await train(model, dataset, { ...recipe, imageLabelled, out, resume, signal, onProgress });
     } catch (error) {
       if (!signal.aborted || error !== signal.reason) throw error;
       process.exitCode = 128 + constants.signals[error as NodeJS.Signals];
@@ -144,7 +163,7 @@ export async function run(flags: Flags): Promise<void> {
   if (!result) {
     note('Stopped and saved. To go on:');
     note(
-      `  ${formatCommand('train', { data, images, format, out, device, precision, threads, resume: true })}`,
+      `  ${formatCommand('train', { data, images, format, 'image-labelled': flags.imageLabelled, out, device, precision, threads, resume: true })}`,
     );
     return;
   }
