@@ -1,4 +1,5 @@
 import type { Activation } from '@det/core';
+import { predictionGain } from '../detectors/yolo/options.ts';
 import type { Section } from './cfg.ts';
 import type { LayerPlan } from './layer-stack.ts';
 import { convolution, dense, dropout, local, maxPool, reorg, route, shortcut, upsample } from './layers.ts';
@@ -33,9 +34,6 @@ function placesOf(section: Section, key: string, { index }: LayerContext): numbe
   });
 }
 
-/** The first weights of a layer that feeds a head are small, so that it starts at its biases. */
-const outputDeviation = 0.01;
-
 /** How each section that computes a map is read. The defaults are Darknet's. */
 export const layerSections: Record<string, (section: Section, context: LayerContext) => LayerPlan> = {
   convolutional(section, { outputs }) {
@@ -51,7 +49,7 @@ export const layerSections: Record<string, (section: Section, context: LayerCont
       groups,
       batchNorm,
       activation: activationOf(section),
-      ...(outputs && !batchNorm && { biases: outputs.biases, deviation: outputDeviation }),
+      ...(outputs && !batchNorm && { biases: outputs.biases, gain: predictionGain }),
     });
   },
   maxpool(section) {
@@ -89,7 +87,7 @@ export const layerSections: Record<string, (section: Section, context: LayerCont
     const width = section.integer('output', 1);
     return dense(outputs?.count ?? width, {
       activation: activationOf(section),
-      deviation: outputs && outputDeviation / 10,
+      deviation: outputs && 0.001,
     });
   },
 };

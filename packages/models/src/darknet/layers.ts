@@ -28,8 +28,10 @@ const plain =
   (forward: (x: Tensor) => Tensor): LayerPlan =>
   () => ({ forward: (maps) => forward(last(maps)) });
 
-export interface ConvolutionPlan extends Omit<Conv2dOptions, 'norm' | 'bias'> {
+export interface ConvolutionPlan extends Omit<Conv2dOptions, 'norm' | 'bias' | 'deviation'> {
   batchNorm?: boolean;
+  /** A factor on the first weights, which are otherwise He's. */
+  gain?: number;
   /** The first biases of a layer without a norm. They repeat along its filters. */
   biases?: readonly number[];
 }
@@ -39,13 +41,14 @@ export const convolution =
   (
     filters: number,
     size: number,
-    { batchNorm = true, biases, ...options }: ConvolutionPlan = {},
+    { batchNorm = true, gain = 1, biases, ...options }: ConvolutionPlan = {},
   ): LayerPlan =>
   (examples, createNorm) => {
     const [inputs, groups] = [last(examples).shape[3], options.groups ?? 1];
     if (inputs % groups !== 0) throw new Error(`${inputs} channels do not divide into ${groups} groups`);
     const norm = batchNorm ? createNorm(filters) : undefined;
-    const module = new Conv2d(inputs, filters, size, { activation: 'leaky', ...options, norm });
+    const deviation = gain * Math.sqrt((2 * groups) / (size * size * inputs));
+    const module = new Conv2d(inputs, filters, size, { activation: 'leaky', ...options, deviation, norm });
     const bias = module.bias as Variable;
     // The write is queued ahead of everything that could read the variable.
     if (biases) void bias.set(Float32Array.from({ length: filters }, (_, at) => biases[at % biases.length]));

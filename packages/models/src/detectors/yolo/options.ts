@@ -34,15 +34,19 @@ export function defaultAnchors(
   const sizes = stretchedSizes(samples, size);
   if (sizes.length > 0) return clusterAnchors(sizes, count).anchors;
   const scale = Math.min(1, size / publishedSize);
-  return published.map(([width, height]) => [width * scale, height * scale]);
+  const scaled = published.map(([width, height]): AnchorSize => [width * scale, height * scale]);
+  return count && count !== scaled.length ? clusterAnchors(scaled, count).anchors : scaled;
 }
+
+/** Scales a predicting layer's first weights. Much smaller ones would take Adam hundreds of steps to grow. */
+export const predictionGain = 0.35;
 
 /** The 1×1 convolution that predicts for every anchor, with each objectness starting near `prior`. */
 export const predictionLayers = (anchorCount: number, classCount: number, prior: number): LayerPlan[] => [
   convolution(anchorCount * (5 + classCount), 1, {
     batchNorm: false,
     activation: 'linear',
-    deviation: 0.01,
+    gain: predictionGain,
     biases: predictorBiases(classCount, prior),
   }),
   output(),

@@ -4,7 +4,7 @@ import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
 import type { LayerPlan } from '../../darknet/layer-stack.ts';
 import { convolution, dense, dropout, maxPool, output, route, shortcut } from '../../darknet/layers.ts';
 import type { Architecture, Task } from '../../network.ts';
-import { channelsOption, isDarknetBackbone } from './options.ts';
+import { channelsOption, isDarknetBackbone, predictionGain } from './options.ts';
 import { createNeck, mapOfStride, Yolo } from './yolo.ts';
 import { YoloV1Head } from './yolov1-head.ts';
 
@@ -49,7 +49,12 @@ const freeGain = 0.02;
  */
 function sharedDense(channels: number, side: number, biases?: number[]): LayerPlan[] {
   return [
-    convolution(channels, 1, { batchNorm: false, activation: 'linear', biases, deviation: biases && 0.01 }),
+    convolution(channels, 1, {
+      batchNorm: false,
+      activation: 'linear',
+      biases,
+      gain: biases && predictionGain / 2,
+    }),
     route([-2]),
     dense(channels, { side, activation: 'linear', deviation: 0, gain: freeGain }),
     shortcut(-3, biases ? 'linear' : 'leaky'),

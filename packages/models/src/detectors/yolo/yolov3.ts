@@ -59,21 +59,22 @@ const publishedAnchors: Record<'full' | 'tiny', AnchorSize[]> = {
   ],
 };
 
-function schemaFor(task: Task, given?: { backbone?: string; form?: string }) {
-  const [published, scales] =
-    given?.form === 'tiny' ? [publishedAnchors.tiny, 2] : [publishedAnchors.full, 3];
-  return z.object({
+const schemaFor = (task: Task, isPublished: boolean) =>
+  z.object({
     ...backboneOptions(task),
     /** 'spp' pools the coarsest map at several sizes. 'tiny' has two scales and few layers. */
     form: z.enum(['plain', 'spp', 'tiny']).default('plain'),
-    channels: channelsOption(isDarknetBackbone(given)),
-    /** Smallest first. The scales share them equally. */
-    anchors: anchorsOption
-      .refine(({ length }) => length % scales === 0, `a multiple of ${scales} anchors`)
-      .default(() => defaultAnchors(task, published, published.length)),
-    ignoreIou: z.number().min(0).max(1).default(0.7),
+    channels: channelsOption(isPublished),
+    /** Smallest first, and shared equally by the scales. Without them, `anchorsPerScale` are fitted for each. */
+    anchors: anchorsOption.optional(),
+    anchorsPerScale: z.int().min(1).max(16).default(3),
+    /** The cfg files have 0.7, and the paper 0.5. */
+    ignoreIou: z
+      .number()
+      .min(0)
+      .max(1)
+      .default(isPublished ? 0.7 : 0.5),
   });
-}
 
 type Schema = ReturnType<typeof schemaFor>;
 export type YoloV3Options = z.input<Schema>;
@@ -120,12 +121,17 @@ function neckLayers(
 
 /** YOLOv3 (Redmon and Farhadi, 2018): anchors on three scales, or two in its tiny form. */
 export const yoloV3: Architecture<YoloV3Options> = (task, options) => {
-  const config = parseOptions(schemaFor(task, options), options, 'yolov3');
+  const given = parseOptions(schemaFor(task, isDarknetBackbone(options)), options, 'yolov3');
+  const [published, scales] = given.form === 'tiny' ? [publishedAnchors.tiny, 2] : [publishedAnchors.full, 3];
+  const anchors = given.anchors ?? defaultAnchors(task, published, scales * given.anchorsPerScale);
+  const perScale = anchors.length / scales;
+  if (!Number.isInteger(perScale)) {
+    throw new Error(`yolov3: expected a multiple of ${scales} anchors, but received ${anchors.length}`);
+  }
+  const config = { ...given, anchors, anchorsPerScale: perScale };
   const backbone = createBackbone(config);
-  const scales = config.form === 'tiny' ? 2 : 3;
-  const perScale = config.anchors.length / scales;
   const levels = Array.from({ length: scales }, (_, scale) => ({
-    anchors: config.anchors.slice(scale * perScale, (scale + 1) * perScale),
+    anchors: anchors.slice(scale * perScale, (scale + 1) * perScale),
   })).reverse();
   const predict = predictionLayers(perScale, task.classCount, YoloV3Head.prior);
   return new Yolo({
