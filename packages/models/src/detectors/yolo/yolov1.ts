@@ -4,7 +4,7 @@ import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
 import type { LayerPlan } from '../../darknet/layer-stack.ts';
 import { convolution, dense, dropout, maxPool, output, route, shortcut } from '../../darknet/layers.ts';
 import type { Architecture, Task } from '../../network.ts';
-import { channelsOption, isDarknetBackbone, predictionGain } from './options.ts';
+import { channelsOption, isDarknetBackbone } from './options.ts';
 import { createNeck, mapOfStride, Yolo } from './yolo.ts';
 import { YoloV1Head } from './yolov1-head.ts';
 
@@ -41,6 +41,8 @@ export type YoloV1Options = z.input<Schema>;
 const fastBottleneck = 256;
 /** How much slower the free part of a shared dense layer learns than the shared part. */
 const freeGain = 0.02;
+/** The outputs are linear and under 1, so their first weights must add little noise. */
+const outputGain = 0.06;
 
 /**
  * A dense layer between two grids, whose matrix is the sum of a free one and one block that every cell applies to
@@ -53,7 +55,7 @@ function sharedDense(channels: number, side: number, biases?: number[]): LayerPl
       batchNorm: false,
       activation: 'linear',
       biases,
-      gain: biases && predictionGain / 2,
+      gain: biases && outputGain,
     }),
     route([-2]),
     dense(channels, { side, activation: 'linear', deviation: 0, gain: freeGain }),
