@@ -43,6 +43,12 @@ test('without split folders, validation images are drawn, and loose images are r
   expect(problems[0].message).toMatch(/in no class folder/);
 });
 
+test('unlabelled test images beside split folders make no class', async () => {
+  const { classes, problems } = await load('train/cat/a.png', 'val/cat/b.png', 'test/c.png');
+  expect(classes).toEqual(['cat']);
+  expect(problems).toMatchObject([{ message: '1 image in no class folder left out (c.png)' }]);
+});
+
 test('a folder without class folders is refused', async () => {
   await expect(load('a.png')).rejects.toThrow(/no class folders/);
 });

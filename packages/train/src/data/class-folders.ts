@@ -18,13 +18,16 @@ export async function loadClassFolders(path: string): Promise<Dataset> {
     const split = folders.length > 1 ? splitOfWord(folders[0]) : undefined;
     return { file, splits: split ? [split] : [], name: folders.at(split ? 1 : 0)?.normalize('NFC') };
   });
-  const classes = [...new Set(images.flatMap(({ name }) => name ?? []))].sort();
+  // Beside train/CLASS/…, another folder is no class: test/ often holds images without labels.
+  const isSplit = images.some(({ splits }) => splits.includes('train'));
+  const used = images.filter(({ splits }) => !isSplit || splits.length > 0);
+  const classes = [...new Set(used.flatMap(({ name }) => name ?? []))].sort();
   if (classes.length === 0) {
     throw new Error(`${path}: no class folders were found. Put each class's images in a folder of its name.`);
   }
-  const loose = images.filter(({ name }) => name === undefined).map(({ file }) => file);
-  const problems: Problem[] = problemsByFolder(loose, 'in no class folder left out');
   const classIds = new Map(classes.map((name, classId) => [name as string | undefined, classId]));
+  const loose = images.filter(({ name }) => !classIds.has(name)).map(({ file }) => file);
+  const problems: Problem[] = problemsByFolder(loose, 'in no class folder left out');
   const place = async ({ file, splits, name }: (typeof images)[number]): Promise<PlacedSample[]> => {
     const classId = classIds.get(name);
     if (classId === undefined) return [];

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type Variable, writeFileAtomically } from '@det/core';
 import { assignWeights, type Checkpoint, type Detector, readCheckpoint } from '@det/models';
+import { lockFolder } from './folder-lock.ts';
 import type { Recipe, Validation } from './options.ts';
 import type { Schedule } from './schedule.ts';
 
@@ -15,6 +15,7 @@ export interface RunState {
   /** Absent while a timed run is still measuring its speed. */
   schedule?: Schedule;
   step: number;
+  /** The time spent, as of the last save. */
   seconds: number;
   validations: Validation[];
   /** Each term's sum since the last validation, and the number of steps in it. */
@@ -33,19 +34,21 @@ export class RunFolder {
     this.metrics = join(path, 'metrics.jsonl');
   }
 
-  /** Makes the folder for a new run, and refuses one that already holds a run. */
-  async create(): Promise<void> {
-    if ([this.best, this.last, this.metrics].some(existsSync)) {
-      throw new Error(
-        `${this.path} already holds a run. Go on with it with \`--resume\`, or choose another \`--out\`.`,
-      );
+  /** Takes the folder, which must hold a run to resume and none otherwise. The result gives it up again. */
+  claim(resume: boolean): () => void {
+    const canResume = existsSync(this.last);
+    if (resume && !canResume) throw new Error(`There is no run to resume: ${this.last} does not exist.`);
+    if (!resume && [this.best, this.last, this.metrics].some(existsSync)) {
+      const remedy = canResume
+        ? 'Go on with it with `--resume`'
+        : 'It has no last.safetensors to resume from, so delete it';
+      throw new Error(`${this.path} already holds a run. ${remedy}, or choose another \`--out\`.`);
     }
-    await mkdir(this.path, { recursive: true });
+    return lockFolder(this.path);
   }
 
   /** The last checkpoint, which must be of this model. */
   async open(model: Detector): Promise<{ checkpoint: Checkpoint; state: RunState }> {
-    if (!existsSync(this.last)) throw new Error(`There is no run to resume: ${this.last} does not exist.`);
     const checkpoint = await readCheckpoint(this.last);
     if (!checkpoint.metadata.run) throw new Error(`${this.last} holds no training state to resume from.`);
     const given = JSON.parse(JSON.stringify(model.description));

@@ -27,6 +27,8 @@ const maxWarmupSeconds = 300;
 const trialImages = 8;
 /** A run stops after this many steps in a row that could not be applied, or when it ends with nothing but those. */
 const maxSkippedSteps = 10;
+/** Where validations are further apart than this, the last checkpoint is also saved between them. */
+const maxUnsavedSeconds = 600;
 
 /** The validation with the highest AP, and the later of two equal ones. */
 export const bestOf = (validations: readonly Validation[]): Validation =>
@@ -59,8 +61,18 @@ export class Run {
     return this.#earlierSeconds + (performance.now() - this.context.startedAt) / 1000;
   }
 
-  /** Trains to the end of the schedule. */
+  /** Trains to the end of the schedule. If the signal stops it, it saves first. */
   async complete(): Promise<void> {
+    const { signal } = this.context;
+    try {
+      await this.#followSchedule();
+    } catch (error) {
+      if (signal?.aborted && error === signal.reason) await this.#save();
+      throw error;
+    }
+  }
+
+  async #followSchedule(): Promise<void> {
     const { state } = this;
     const { epochs = defaultEpochs, minutes } = state.recipe;
     const batches = this.#batches.from(state.step);
@@ -68,14 +80,20 @@ export class Run {
       ? await this.#warmUp(batches, 60 * minutes)
       : scheduleEpochs(epochs, this.#batches.stepsPerEpoch);
     const { schedule } = state;
+    const rateAt = (step: number): number => this.#peakRate * rateShare(schedule, step);
+    const validateIfDue = async (): Promise<void> => {
+      const isDue = state.step % schedule.validateEvery === 0 || state.step === schedule.steps;
+      const validated = state.validations.at(-1)?.step ?? (minutes ? schedule.warmupSteps : 0);
+      if (isDue && state.step > validated) await this.#validate(rateAt(state.step - 1));
+    };
+    // The run may have been stopped in the middle of one.
+    await validateIfDue();
     const start = { step: state.step, seconds: this.#seconds };
     const secondsLeft = (): number =>
       ((this.#seconds - start.seconds) / (state.step - start.step)) * (schedule.steps - state.step);
     while (state.step < schedule.steps) {
-      const rate = this.#peakRate * rateShare(schedule, state.step);
-      await this.#step((await batches.next()).value, rate, secondsLeft);
-      if (state.step % schedule.validateEvery === 0 || state.step === schedule.steps)
-        await this.#validate(rate);
+      await this.#step((await batches.next()).value, rateAt(state.step), secondsLeft);
+      await validateIfDue();
     }
   }
 
@@ -95,12 +113,14 @@ export class Run {
     const settled = ends.slice(Math.floor((ends.length - 1) / 4));
     const step = (settled[settled.length - 1] - settled[0]) / (settled.length - 1);
     const validation = await this.#timeValidation();
-    return scheduleSeconds(
-      budget - this.#seconds,
-      { step, validation },
-      this.state.step,
-      this.#batches.stepsPerEpoch,
-    );
+    const left = budget - this.#seconds;
+    if (left - validation < budget / 2) {
+      const message =
+        `Less than half of the time is left for training: ${Math.ceil(this.#seconds)} s have passed, and a ` +
+        `validation takes about ${Math.ceil(validation)} s. Give more \`--minutes\`, or fewer validation images.`;
+      this.context.report({ type: 'warning', message });
+    }
+    return scheduleSeconds(left, { step, validation }, this.state.step, this.#batches.stepsPerEpoch);
   }
 
   async #timeValidation(): Promise<number> {
@@ -121,10 +141,8 @@ export class Run {
 
   async #step(batch: Batch, rate: number, secondsLeft: () => number): Promise<void> {
     const { state, context } = this;
-    if (context.signal?.aborted) {
-      await this.#save();
-      context.signal.throwIfAborted();
-    }
+    context.signal?.throwIfAborted();
+    if (this.#seconds - state.seconds > maxUnsavedSeconds) await this.#save();
     const result = await this.#takeStep(batch, rate, state.step);
     state.step++;
     if (!result.applied) return this.#skip(result, batch);
@@ -161,7 +179,9 @@ export class Run {
       (count, { objects }) => Math.max(count, objects.length),
       100,
     );
-    return (await evaluate(this.context.model, data, { split: 'val', maxDetections: most })).box;
+    const { model, signal } = this.context;
+    const onProgress = (): void => signal?.throwIfAborted();
+    return (await evaluate(model, data, { split: 'val', maxDetections: most, onProgress })).box;
   }
 
   async #validate(learningRate: number): Promise<void> {

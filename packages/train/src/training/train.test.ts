@@ -1,8 +1,9 @@
-import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { spawnSync } from 'node:child_process';
+import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createDetector, loadDetector } from '@det/models';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createDetector, loadDetector, readCheckpoint } from '@det/models';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { loadDataset } from '../data/load.ts';
 import { evaluate } from '../evaluate.ts';
 import { generateScenes } from '../scenes.ts';
@@ -45,6 +46,24 @@ const linesOf = async ({ out }) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
+const stateOf = async ({ out }) =>
+  JSON.parse((await readCheckpoint(join(out, 'last.safetensors'))).metadata.run);
+
+function stopAt(last) {
+  const stop = new AbortController();
+  const onProgress = ({ type, step }) => type === 'step' && step === last && stop.abort(new Error('stopped'));
+  return { signal: stop.signal, onProgress };
+}
+
+/** Makes the clock jump by `seconds` each time that the result is called. */
+function fastClock(seconds) {
+  const now = performance.now.bind(performance);
+  let jumps = 0;
+  const spy = vi.spyOn(performance, 'now').mockImplementation(() => now() + 1000 * seconds * jumps);
+  onTestFinished(() => spy.mockRestore());
+  return () => jumps++;
+}
+
 describe('a finished run', () => {
   let model;
   let options;
@@ -72,13 +91,18 @@ describe('a finished run', () => {
     await expect(train(await create(), data, options)).rejects.toThrow(/already holds a run.*--resume/);
   });
 
-  test('equals, bit for bit, one that was stopped and resumed with other threads', async () => {
-    const stop = new AbortController();
+  test('equals, bit for bit, one that was stopped, also in validations, and resumed with other threads', async () => {
     const broken = recipe();
-    const onProgress = ({ type, step }) => type === 'step' && step === 6 && stop.abort(new Error('stopped'));
-    await expect(train(await create(), data, { ...broken, signal: stop.signal, onProgress })).rejects.toThrow(
-      'stopped',
-    );
+    for (const [at, validations] of [
+      [4, 0],
+      [6, 1],
+      [8, 1],
+    ]) {
+      await expect(train(await create(), data, { ...broken, ...stopAt(at), resume: at > 4 })).rejects.toThrow(
+        'stopped',
+      );
+      expect(await stateOf(broken)).toMatchObject({ step: at, validations: { length: validations } });
+    }
     await train(await create({ seed: 5, threads: 3 }), data, { out: broken.out, resume: true });
     const last = async ({ out }) => weightsOf(await loadDetector(join(out, 'last.safetensors')));
     expect(await last(broken)).toEqual(await last(options));
@@ -139,6 +163,48 @@ test('a timed run fixes its length after the warm-up, and ends there', async () 
   expect([...lengths]).toEqual([undefined, steps]);
 });
 
+test('a timed run says when little of its time is left for training', async () => {
+  const [jump, warnings] = [fastClock(20), []];
+  const onProgress = ({ type, message }) => (type === 'warning' ? warnings.push(message) : jump());
+  await train(await create(), data, recipe({ epochs: undefined, minutes: 1, onProgress }));
+  expect(warnings).toEqual([expect.stringMatching(/Less than half of the time.*--minutes/)]);
+});
+
+test('a long epoch is saved on the way, and resumes with its options in any order', async () => {
+  const jump = fastClock(400);
+  const onProgress = ({ step }) => {
+    if (step === 3) throw new Error('killed');
+    jump();
+  };
+  const options = recipe({ epochs: 1, augmentation: { scale: [1, 1], flip: 0 } });
+  await expect(train(await create(), data, { ...options, onProgress })).rejects.toThrow('killed');
+  expect((await stateOf(options)).step).toBe(2);
+  const resume = async (augmentation) =>
+    train(await create(), data, { ...options, augmentation, resume: true });
+  await expect(resume({ flip: 1 })).rejects.toThrow(/has augmentation/);
+  expect((await resume(options.augmentation)).steps).toBe(4);
+});
+
+test("a folder takes one run at a time, and a killed run's lock is passed over", async () => {
+  const [model, options] = [await create(), recipe({ signal: AbortSignal.abort(new Error('began')) })];
+  const lockFor = (pid) => writeFile(join(options.out, '.lock'), String(pid));
+  await mkdir(options.out);
+  await lockFor(process.ppid);
+  await expect(train(model, data, options)).rejects.toThrow(`Process ${process.ppid} is training in`);
+  await lockFor(spawnSync(process.execPath, ['--version']).pid);
+  const outcomes = await Promise.allSettled([train(model, data, options), train(model, data, options)]);
+  expect(outcomes.map(({ reason }) => reason.message)).toEqual([
+    'began',
+    expect.stringMatching(/is training in/),
+  ]);
+});
+
+test('a run that was killed between its first two files is not offered for resuming', async () => {
+  const [model, options] = [await create(), recipe()];
+  await model.save(join(options.out, 'best.safetensors'));
+  await expect(train(model, data, options)).rejects.toThrow(/no last.safetensors to resume from/);
+});
+
 test('a truncated image is named before training starts', async () => {
   const copy = join(folder, 'damaged');
   await cp(join(folder, 'scenes'), copy, { recursive: true });
@@ -156,6 +222,8 @@ test('a truncated image is named before training starts', async () => {
 test('wrong options and classes are refused', async () => {
   const model = await create();
   await expect(train(model, data, recipe({ minutes: 1 }))).rejects.toThrow(/either epochs or minutes/);
+  const single = { ...data, splits: { train: data.splits.train.slice(0, 1) } };
+  await expect(train(model, single, recipe())).rejects.toThrow(/no val images.*at least two/);
   await expect(train(model, data, recipe({ batch: 0 }))).rejects.toThrow(/at least 1 for batch/);
   await expect(train(await create({ classes: ['circle'] }), data, recipe())).rejects.toThrow(
     /no class for the data set's square, triangle/,

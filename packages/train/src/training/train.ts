@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { parseOptions } from '@det/core';
 import { assignWeights, type Detector } from '@det/models';
 import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
@@ -27,11 +28,16 @@ function inModelClasses(data: Dataset, split: string, { classes }: Detector): Sa
   const unknown = data.classes.filter((name) => !known.has(name));
   if (unknown.length > 0) {
     throw new Error(
-      `The model has no class for the data set's ${unknown.join(', ')}. Its classes are ${classes.join(', ')}. Create it with the data set's.`,
+      `The model has no class for the data set's ${unknown.join(', ')}. Its classes are ${classes.join(', ')}. ` +
+        "Create a model with the data set's classes. A checkpoint can lend it its backbone, with `--weights FILE`.",
     );
   }
-  const samples = selectSplit(data, split);
-  if (samples.length === 0) throw new Error(`The data set's ${split} split has no images.`);
+  const samples = split === 'all' ? selectSplit(data, split) : data.splits[split];
+  if (!samples?.length) {
+    throw new Error(
+      `The data set has no ${split} images. Training needs labelled images in both train and val, so at least two.`,
+    );
+  }
   const renumber = (classId: number): number => known.get(data.classes[classId]) as number;
   return samples.map((sample) => ({
     ...sample,
@@ -60,8 +66,7 @@ function arrangeData(model: Detector, dataset: Dataset, imageLabelled: Dataset |
   };
 }
 
-async function startRun(context: RunContext, recipe: Recipe): Promise<Run> {
-  await context.folder.create();
+function startRun(context: RunContext, recipe: Recipe): Run {
   const images = context.data.splits.train.length;
   return new Run(context, {
     recipe,
@@ -73,13 +78,19 @@ async function startRun(context: RunContext, recipe: Recipe): Promise<Run> {
   });
 }
 
+/** Whether `given` only repeats parts of `stored`. */
+function repeats(given: unknown, stored: unknown): boolean {
+  if (given?.constructor !== Object) return given === undefined || isDeepStrictEqual(given, stored);
+  return Object.entries(given).every(([key, value]) => repeats(value, Object(stored)[key]));
+}
+
 async function resumeRun(context: RunContext, asked: TrainOptions): Promise<Run> {
   const { model, data, folder } = context;
   const { checkpoint, state } = await folder.open(model);
   const stored = { ...state.recipe, images: state.images };
   const given = { ...asked, images: data.splits.train.length };
   for (const key of [...recipeSchema.keyof().options, 'images'] as const) {
-    if (given[key] === undefined || JSON.stringify(given[key]) === JSON.stringify(stored[key])) continue;
+    if (repeats(given[key], stored[key])) continue;
     throw new Error(
       `The run in ${folder.path} has ${key} ${JSON.stringify(stored[key]) ?? 'unset'}, and cannot resume with ${JSON.stringify(given[key])}. ` +
         `To train further on other terms, start a new run with \`--model ${folder.last}\`.`,
@@ -116,11 +127,16 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
   const data = arrangeData(model, dataset, imageLabelled);
   const folder = new RunFolder(out);
   const context = { model, data, folder, startedAt, signal, report: onProgress };
-  const run = resume ? await resumeRun(context, options) : await startRun(context, recipe);
-  await checkImages([...data.splits.train, ...data.splits.val]);
-  await run.complete();
-  const { step: steps, seconds, validations } = run.state;
-  const best = bestOf(validations);
-  if (best.step !== steps) await folder.loadBest(model);
-  return { checkpoint: folder.best, best, steps, seconds };
+  const release = folder.claim(resume);
+  try {
+    const run = resume ? await resumeRun(context, options) : startRun(context, recipe);
+    await checkImages([...data.splits.train, ...data.splits.val]);
+    await run.complete();
+    const { step: steps, seconds, validations } = run.state;
+    const best = bestOf(validations);
+    if (best.step !== steps) await folder.loadBest(model);
+    return { checkpoint: folder.best, best, steps, seconds };
+  } finally {
+    release();
+  }
 }
