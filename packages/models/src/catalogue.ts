@@ -26,7 +26,7 @@ type NamesOf<Pattern extends keyof Variants> = Pattern extends `${infer Before}-
   ?
       | `${Before}-${BackboneName}${After}`
       | (Variants[Pattern] extends { ownBackbone: string } ? `${Before}${After}` : never)
-  : Pattern;
+  : never;
 
 export type ModelName = NamesOf<keyof Variants>;
 
@@ -47,7 +47,6 @@ export interface Preset extends Pick<Variant, 'family' | 'size' | 'torchvision'>
 
 function presetsOf(pattern: string, variant: Omit<Variant, 'config'> & { config?: object }): Preset[] {
   const { listed, ownBackbone, config = {}, ...rest } = variant;
-  if (!pattern.includes('*')) return [{ ...rest, name: pattern, config, isListed: false }];
   const on = (backbone: BackboneName, name: string, isListed: boolean): Preset => ({
     ...rest,
     name,
@@ -70,9 +69,8 @@ export const isModelName = (name: string): name is ModelName =>
 export function findPreset(name: string): Preset {
   const preset = presets.find((candidate) => candidate.name === name);
   if (preset) return preset;
-  const patterns = Object.keys(variants).filter((pattern) => pattern.includes('*'));
   throw new Error(
-    `There is no model named '${name}'. The models are ${patterns.join(', ')}, where * is one of ${backboneNames.join(', ')}.`,
+    `There is no model named '${name}'. The models are ${Object.keys(variants).join(', ')}, where * is one of ${backboneNames.join(', ')}.`,
   );
 }
 

@@ -11,7 +11,7 @@ export const classesSchema = z
   .refine((names) => new Set(names).size === names.length, 'names that differ');
 
 const descriptionSchema = z.object({
-  /** The name of a built-in model, or 'custom'. */
+  /** The name of a built-in model, 'darknet' for a cfg's, or 'custom'. */
   model: z.string(),
   config: z.record(z.string(), z.unknown()),
   classes: classesSchema,

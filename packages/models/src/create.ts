@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { type ConfigOf, findPreset, type ModelName, type Preset } from './catalogue.ts';
@@ -97,6 +98,17 @@ async function arrangeClasses({
   );
 }
 
+/** Adds the options that `owner` fixes. `config` may repeat them, but not change them. */
+function withFixed(config: Record<string, unknown>, fixed: object, owner: string): Record<string, unknown> {
+  for (const [key, value] of Object.entries(fixed)) {
+    if (config[key] === undefined || isDeepStrictEqual(config[key], value)) continue;
+    throw new Error(
+      `${owner} fixes \`${key}\`, so \`config\` cannot change it. Leave it out, or choose another.`,
+    );
+  }
+  return { ...config, ...fixed };
+}
+
 /**
  * A detector that is ready to train, from a model's name, a Darknet cfg or an architecture of your own.
  *
@@ -122,9 +134,8 @@ export async function createDetector(
   const { classes, ...hierarchy } = await arrangeClasses(resolved);
   const size = resolved.size ?? source.size ?? defaultSize;
   const task = { classCount: classes.length, classes, samples, size, pretrained: weights !== 'none' };
-  const network = source
-    .architecture(task, { ...config, ...hierarchy, ...source.config } as never)
-    .seed(seed);
+  const own = withFixed(withFixed(config, hierarchy, 'The tree'), source.config, `The model ${source.name}`);
+  const network = source.architecture(task, own as never).seed(seed);
   const description = { model: source.name, classes, preprocessing: preprocessingOf(network, size) };
   const detector = new Detector(network, description, engineOptionsSchema.strip().parse(resolved));
   if (task.pretrained) await source.load(network, classes.length, resolved);

@@ -119,6 +119,15 @@ describe('a checkpoint', () => {
     );
   });
 
+  test('at another size gives the network that its own checkpoint will give', async () => {
+    const [small, large] = ['small', 'large'].map((name) => join(folder, `${name}.safetensors`));
+    const slim = { ...options, config: { stemChannels: 4, channels: 64 } };
+    await (await createDetector('yolov2-resnet18', slim)).save(small);
+    const resized = await loadDetector(small, { size: 608 });
+    await resized.save(large);
+    expect(resized.network.augmentation).toEqual((await loadDetector(large)).network.augmentation);
+  });
+
   test('of a composed detector needs its architecture', async () => {
     const architecture = (task, own) => retinaNet(task, own);
     const composed = await createDetector(architecture, { ...options, seed: 3 });
@@ -164,6 +173,12 @@ test('wrong names and options are refused with what would be right', async () =>
   ).rejects.toThrow(/chanels.*channels/);
   await expect(createDetector('retinanet-resnet18-fpn', { ...options, classes: ['a', 'a'] })).rejects.toThrow(
     /names that differ/,
+  );
+  await expect(
+    createDetector('retinanet-resnet18-fpn', { ...options, config: { backbone: 'resnet50' } }),
+  ).rejects.toThrow(/retinanet-resnet18-fpn fixes `backbone`/);
+  await expect(loadDetector('retinanet-resnet18-fpn', { architecture: retinaNet })).rejects.toThrow(
+    /has its own architecture/,
   );
   await expect(loadDetector(listModels()[0].name)).rejects.toThrow(/without trained weights/);
 });

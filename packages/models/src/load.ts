@@ -53,20 +53,15 @@ async function fromCheckpoint(
     throw new Error(`${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`);
   }
   const build = architecture ?? (model === darknetModel ? darknet : findPreset(model).architecture);
-  const network = build(
-    { classCount: classes.length, classes, size: preprocessing.size, pretrained: true },
-    config as never,
-  );
+  const buildFor = (side: number): Network =>
+    build({ classCount: classes.length, classes, size: side, pretrained: true }, config as never);
+  const stored = buildFor(preprocessing.size);
+  const resized = withSize(stored, preprocessing, size);
+  // A checkpoint saved from here will be built for the new size, and must give this same network.
+  const network = resized.size === preprocessing.size ? stored : buildFor(resized.size);
   await assignWeights(network.variables(), checkpoint);
-  return new Detector(
-    network,
-    {
-      model,
-      classes: await resolveNames(names, classes),
-      preprocessing: withSize(network, preprocessing, size),
-    },
-    engine,
-  );
+  const description = { model, classes: await resolveNames(names, classes), preprocessing: resized };
+  return new Detector(network, description, engine);
 }
 
 async function fromTorchvision(
@@ -137,6 +132,10 @@ async function fromDarknet(
  */
 export async function loadDetector(source: string, options: LoadOptions = {}): Promise<Detector> {
   const resolved = parseOptions(schema, options, 'loadDetector');
+  if (resolved.architecture && (isDarknetCfg(source) || isModelName(source)))
+    throw new Error(
+      `${source} has its own architecture. \`architecture\` is for a composed detector's checkpoint.`,
+    );
   if (isDarknetCfg(source)) return fromDarknet(source, resolved);
   if ([source, resolved.weights ?? ''].some(isDarknetWeights)) {
     throw new Error(
