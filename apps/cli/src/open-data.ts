@@ -19,6 +19,8 @@ function shortPath(file: string): string {
 
 /** Loads the data set, and warns of its first few problems. */
 export async function openData({ data, images, format }: DataFlags): Promise<Dataset> {
+  if (format === 'folders' && images)
+    throw new Error('Class folders hold their own images. Leave out --images.');
   const dataset = await (format === 'folders'
     ? loadClassFolders(data)
     : loadDataset(data, { images, format }));

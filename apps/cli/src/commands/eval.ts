@@ -19,7 +19,6 @@ import { formatCount, formatFigure } from '../wording.ts';
 interface Flags extends DataFlags, ModelFlags, Omit<EvaluateOptions, 'onProgress' | 'onWarning'> {
   metric: MetricName;
   detections?: string;
-  iou?: number;
   json?: boolean;
 }
 
@@ -38,8 +37,7 @@ async function scoreModel(data: Dataset, split: string, flags: Flags): Promise<M
   const model = await openModel(flags);
   return withProgress((progress) =>
     evaluate(model, data, {
-      ...{ split, metric, threshold, nms, maxDetections, rename },
-      ...(iou === undefined ? {} : { iou }),
+      ...{ split, metric, iou, threshold, nms, maxDetections, rename },
       onProgress: ({ done, total }) => progress.show(done / total, `image ${done} of ${total}`),
       onWarning: warn,
     }),

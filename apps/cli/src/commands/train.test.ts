@@ -85,6 +85,7 @@ test.each([
   ['--weights none', /already holds a run/],
   ['--resume --model retinanet-resnet18-fpn', /trains faster-rcnn-resnet18-fpn, not retinanet/],
   ['--resume --config {"channels":8}', /has channels 16/],
+  ['--format folders --images scenes', /Leave out --images/],
   ['--resume --out elsewhere', /no run to resume/],
 ])('refuses %s', async (flags, cause) => {
   expectFailure(await det(train(flags)), cause);

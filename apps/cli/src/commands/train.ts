@@ -99,9 +99,11 @@ function showEvents(progress: Progress): (event: TrainEvent) => void {
     }
     progress.clear();
     if (event.type === 'warning') return warn(event.message);
-    const mean = Object.values(event.losses).reduce((sum, term) => sum + term, 0);
+    // There are no terms when no step was applied since the last validation.
+    const terms = Object.values(event.losses);
+    const mean = terms.length > 0 ? terms.reduce((sum, term) => sum + term) : null;
     note(
-      `epoch ${event.epoch.toFixed(1)}  loss ${mean.toFixed(3)}  ${describeFigures(event)}  ` +
+      `epoch ${event.epoch.toFixed(1)}  loss ${formatFigure(mean)}  ${describeFigures(event)}  ` +
         `${formatDuration(event.seconds)}${event.isBest ? '  best' : ''}`,
     );
   };
