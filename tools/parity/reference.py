@@ -18,6 +18,7 @@ import torch
 import torchvision
 from families import seeded_model, set_limits, to_input, to_rows, to_target
 from safetensors.numpy import save_file
+from silence import silence_units
 
 ROOT = Path(__file__).resolve().parents[2]
 DETECTORS = ROOT / "packages/models/src/detectors"
@@ -73,8 +74,7 @@ LIVE = {
     for backbone in ("resnet18", "resnet50")
 } | {
     "fcos-resnet18": {**FCOS, **LARGER},
-    # With its first two stages trained, too many ReLU inputs lie near zero to shift in reasonable time.
-    "ssd300-vgg16": SSD300,
+    "ssd300-vgg16": {**SSD300, "training": {"frozenStages": 0}, "silence": True},
     "ssdlite320-whole-tail": {**SSDLITE, "training": {"reducedTail": False}},
 }
 # Among 2,000 proposals some scores tie, and their order decides the sample. So det trains on torchvision's here,
@@ -111,8 +111,11 @@ def record(case, path, whole, shift):
     shifts, losses, found, proposals = {}, {}, {}, {}
     if case.get("shareProposals"):
         model.rpn.register_forward_hook(lambda _, given, out: proposals.update(enumerate(out[0])))
+    hooks, silenced = silence_units(model, model.backbone) if shift and case.get("silence") else ([], {})
     if case["training"] is not None:
         shifts, losses, found = record_training(model, family, case, images, shift)
+    for hook in hooks:
+        hook.remove()
     norms = {name: value.double().norm().item() for name, value in found.items()}
     tensors = {name: value.contiguous().numpy() for name, value in found.items()}
     if not whole:
@@ -127,6 +130,8 @@ def record(case, path, whole, shift):
 
     description = {**case, "weights": weights, "losses": losses, "norms": norms, "whole": whole}
     description["shifts"] = {"amount": kinks.SHIFT, "channels": shifts}
+    if silenced:
+        description["silenced"] = silenced
     metadata = {"case": json.dumps(description, separators=(",", ":")), "torchvision": torchvision.__version__}
     save_file(tensors, path, metadata)
 
@@ -151,7 +156,7 @@ if __name__ == "__main__":
     parser.add_argument("--live", action="store_true")
     parser.add_argument("--only", default="", help="the cases whose names hold this text")
     parser.add_argument("--seed", type=int, default=0, help="decides the weights")
-    parser.add_argument("--unshifted", action="store_true", help="leaves ReLU inputs near zero: see kinks.py")
+    parser.add_argument("--unshifted", action="store_true", help="leaves near ties in: see kinks.py and silence.py")
     options = parser.parse_args()
     if not options.live:
         record_all(FIXTURES, DETECTORS / "fixtures", options)
