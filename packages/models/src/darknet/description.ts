@@ -67,7 +67,8 @@ export class CfgDescription {
       );
     this.head = headSections[first.name](this.heads);
     this.tree = first.name === 'region' ? first.text('tree') : undefined;
-    this.isMultiScale = first.number('random', 0) > 0;
+    // Darknet reads it from its last layer alone.
+    this.isMultiScale = this.heads[this.heads.length - 1].number('random', 0) > 0;
     this.heads.forEach((head, index) => {
       head.finish(trainingOptions.head);
       this.#checkFeeder(head, this.head.outputs[index]);

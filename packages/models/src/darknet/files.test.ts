@@ -52,6 +52,12 @@ describe('a cfg', () => {
     await fc.assert(property, { seed: 1, numRuns: 60 });
   });
 
+  test('trains at changing sizes if its last head says so', async () => {
+    const scaleOf = async (text: string) => (await load(text)).network.augmentation?.scale;
+    expect(await scaleOf(cfg)).toEqual([1, 1]);
+    expect(await scaleOf(`${cfg}\nrandom=1`)).toEqual([320 / 416, 608 / 416]);
+  });
+
   test('needs weights, and weights need it', async () => {
     const path = fixture('two-scales.cfg');
     await expect(loadDetector(path)).rejects.toThrow('--weights FILE');

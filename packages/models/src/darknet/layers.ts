@@ -62,16 +62,13 @@ export const convolution =
 /** `padding` is the total along an axis. The bottom and the right get the larger half. */
 export const maxPool = (size: number, stride = size, padding = size - 1): LayerPlan =>
   plain((x) => {
-    const extents = [1, 2].map((axis) => Math.floor((x.shape[axis] + padding - size) / stride) + 1);
-    const before = padding >> 1;
-    const isEven = extents.every(
-      (extent, axis) => (extent - 1) * stride + size <= x.shape[axis + 1] + 2 * before,
-    );
-    if (isEven) return maxPool2d(x, size, { stride, padding: before });
-    // One more step of padding all round has the windows that are needed, after a first row and column that are not.
-    return maxPool2d(x, size, { stride, padding: before + stride })
-      .slice(1, 1, 1 + extents[0])
-      .slice(2, 1, 1 + extents[1]);
+    // Where a window reaches into that larger half, a copy of the last row or column stands in: it changes no maximum.
+    const extended = [1, 2].reduce((map, axis) => {
+      const extent = map.shape[axis];
+      const isReached = padding % 2 === 1 && (extent + padding - size) % stride === 0;
+      return isReached ? concat([map, map.slice(axis, extent - 1, extent)], axis) : map;
+    }, x);
+    return maxPool2d(extended, size, { stride, padding: padding >> 1 });
   });
 
 /** Joins the channels of earlier maps. With `groups`, it takes only that share of each. */
