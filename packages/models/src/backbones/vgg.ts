@@ -1,4 +1,5 @@
 import { Conv2d, Module, maxPool2d, type Tensor } from '@det/core';
+import { applyLayers } from '../parts/chain.ts';
 import type { Backbone, FeatureShape, Freezing } from './backbone.ts';
 
 const widthsByStage = [
@@ -36,7 +37,7 @@ export class Vgg16 extends Module implements Backbone {
   forward(pixels: Tensor): Tensor[] {
     let x = pixels;
     const maps = this.stages.map((layers) => {
-      const map = layers.reduce((y, layer) => layer.forward(y), x);
+      const map = applyLayers(layers, x);
       x = halve(map);
       return map;
     });

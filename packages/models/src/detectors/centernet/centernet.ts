@@ -12,6 +12,7 @@ import type {
   Targets,
   Task,
 } from '../../network.ts';
+import { applyLayers } from '../../parts/chain.ts';
 import { priorBias } from '../../parts/focal.ts';
 import { cellSide, decodePeaks, type PointMaps, pointLosses } from './points.ts';
 
@@ -66,10 +67,9 @@ class CenterNet extends Module implements Network {
 
   #forward({ pixels }: ImageBatch): PointMaps {
     const map = this.neck.forward(this.backbone.forward(pixels));
-    const through = (head: Conv2d[]): Tensor => head.reduce((x, layer) => layer.forward(x), map);
     // A head that gives the logarithm reaches both small and large sizes in few steps.
-    const sizes = through(this.sizeHead).minimum(Math.log(largestSize)).exp();
-    return { heat: through(this.heatHead), sizes, offsets: through(this.offsetHead) };
+    const sizes = applyLayers(this.sizeHead, map).minimum(Math.log(largestSize)).exp();
+    return { heat: applyLayers(this.heatHead, map), sizes, offsets: applyLayers(this.offsetHead, map) };
   }
 }
 

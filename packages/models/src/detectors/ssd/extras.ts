@@ -1,9 +1,7 @@
 import { type Conv2d, Module, type Tensor } from '@det/core';
 import type { FeatureShape } from '../../backbones/backbone.ts';
+import { applyLayers } from '../../parts/chain.ts';
 import type { MultiBoxNeck } from './multibox.ts';
-
-export const applyLayers = (layers: readonly Conv2d[], map: Tensor): Tensor =>
-  layers.reduce((x, layer) => layer.forward(x), map);
 
 /** Carries a backbone's coarsest maps on to still coarser levels, with one block of layers for each. */
 export class Extras extends Module implements MultiBoxNeck {

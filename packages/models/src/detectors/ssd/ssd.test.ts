@@ -25,6 +25,7 @@ async function build(
 test.each([
   ['ssd300-vgg16', [38, 19, 10, 5, 3, 1], 8732],
   ['ssd300-resnet18', [38, 19, 10, 5, 3, 1], 8732],
+  ['ssd300-darknet19', [38, 19, 10, 5, 3, 1], 8732],
   ['ssd512-vgg16', [64, 32, 16, 8, 4, 2, 1], 24_564],
   ['ssdlite320-mobilenet-v3', [20, 10, 5, 3, 2, 1], 3234],
 ])('%s has the published levels and number of default boxes', async (name, sides, count) => {
@@ -66,6 +67,11 @@ test.each(backboneNames)('every form takes %s, at its own size and at a small on
       expect(maps.map(({ shape }) => shape[3])).toEqual(network.neck.channels);
     }
   }
+});
+
+test('at another size than its own, each level halves the one before', async () => {
+  const { maps } = await build('ssd512-vgg16', { size: 384 });
+  expect(maps.map(({ shape }) => shape[1])).toEqual([48, 24, 12, 6, 3, 2, 1]);
 });
 
 test('says what is wrong with an option', async () => {

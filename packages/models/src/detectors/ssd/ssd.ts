@@ -5,8 +5,9 @@ import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
 import { Vgg16 } from '../../backbones/vgg.ts';
 import { Subnet } from '../../heads/subnet.ts';
 import type { Architecture, Task } from '../../network.ts';
+import { applyLayers } from '../../parts/chain.ts';
 import { DefaultBoxes, resolveScales, scalesSchema } from './default-boxes.ts';
-import { applyLayers, Extras } from './extras.ts';
+import { Extras } from './extras.ts';
 import { MultiBox, type MultiBoxNeck, multiBoxOptions } from './multibox.ts';
 
 const schemaFor = (task: Task) =>
@@ -27,12 +28,7 @@ interface ExtraPlan {
   padding: number;
 }
 
-const halving = (outputs: number, kernel = 3): ExtraPlan => ({
-  outputs,
-  kernel,
-  stride: 2,
-  padding: kernel >> 1,
-});
+const halving = (outputs: number): ExtraPlan => ({ outputs, kernel: 3, stride: 2, padding: 1 });
 const unpadded: ExtraPlan = { outputs: 256, kernel: 3, stride: 1, padding: 0 };
 
 /** `extras` make the levels after the first two. They and `steps` are fitted to the form's own size. */
@@ -110,10 +106,7 @@ export const ssd: Architecture<SsdOptions> = (task, options) => {
   const backbone = createBackbone(config);
   return new MultiBox(task.classCount, config, {
     backbone,
-    neck: new SsdNeck(
-      backbone,
-      isOwnSize ? extras : extras.map(({ outputs, kernel }) => halving(outputs, kernel)),
-    ),
+    neck: new SsdNeck(backbone, isOwnSize ? extras : extras.map(({ outputs }) => halving(outputs))),
     defaultBoxes: new DefaultBoxes({ size, scales, ratios, steps: isOwnSize ? steps : undefined }),
     createPredictor: (shape) => new Subnet({ ...shape, depth: 0 }),
   });
