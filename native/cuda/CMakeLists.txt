@@ -67,7 +67,8 @@ foreach(source IN LISTS device_sources)
 endforeach()
 
 add_library(det_cuda MODULE ${host_sources} ${objects})
-set_target_properties(det_cuda PROPERTIES PREFIX "")
+# A build of the tests makes it only when asked to.
+set_target_properties(det_cuda PROPERTIES PREFIX "" EXCLUDE_FROM_ALL ${DET_TESTS})
 target_include_directories(det_cuda SYSTEM PRIVATE ${toolkit}/include)
 target_compile_definitions(det_cuda PRIVATE DET_LANES=1)
 target_link_libraries(det_cuda PRIVATE ${cudart} Threads::Threads ${CMAKE_DL_LIBS} rt)

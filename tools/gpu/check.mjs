@@ -61,7 +61,8 @@ async function execute(name, [command, ...args], deadline, env = {}) {
 /** A row of the table. Its note is the lines that match `summary`, or else the error. */
 async function check(name, command, deadline, { env, summary = /^.+$/gm } = {}) {
   const { result, stdout, stderr } = await execute(name, command, deadline, env);
-  const note = stdout.match(summary)?.slice(0, 3).join('; ') ?? stderr.match(/^.*error.*$/im)?.[0] ?? '';
+  const note =
+    stdout.match(summary)?.slice(0, 3).join('; ') ?? (stdout + stderr).match(/^.*error.*$/im)?.[0] ?? '';
   return { name, result, note };
 }
 

@@ -12,6 +12,11 @@ using gpu::Divisor;
 /// A split shorter than this spends more on its partial sums than it gains.
 constexpr int64_t kLeastSteps = 4;
 
+/// Without a transposing load, TF32 needs as many registers as float32.
+constexpr int blocksFor(Algorithm algorithm, int side) {
+  return blocksEach(algorithm == Algorithm::tf32 ? Algorithm::f32 : algorithm, side);
+}
+
 struct Axis {
   int input, taps, stride, padding, dilation;
   Divisor output;
@@ -35,7 +40,8 @@ struct Problem {
 };
 
 template <class P>
-__global__ void __launch_bounds__(P::kThreads, P::kBlocksEach) sumTile(const __grid_constant__ Problem p) {
+__global__ void __launch_bounds__(P::kThreads, blocksFor(P::kAlgorithm, P::kSide))
+    sumTile(const __grid_constant__ Problem p) {
   constexpr int kValues = chunkValues(P::kAlgorithm), kStepPixels = kStageChunks * kValues;
   const int block = blockIdx.x, tiles = p.rowTiles * p.columnTiles, taps = p.y.taps * p.x.taps;
   const int firstColumn = block % p.columnTiles * P::kSide,
@@ -104,7 +110,7 @@ void filterGradientByProduct(const Call& call, Algorithm algorithm, const Filter
   // The splits fill one wave of blocks, and do not start a second.
   const int64_t stepPixels = kStageChunks * chunkValues(algorithm);
   const int64_t wanted =
-      maximum<int64_t>(blocksEach(algorithm, side) * call.device->multiprocessors / tiles, 1);
+      maximum<int64_t>(blocksFor(algorithm, side) * call.device->multiprocessors / tiles, 1);
   const int64_t splitPixels =
       maximum(divideUp(divideUp(pixels, stepPixels), wanted), kLeastSteps) * stepPixels;
   const int64_t splits = divideUp(pixels, splitPixels), size = geometry.filters * geometry.filterSize();
