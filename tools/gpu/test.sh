@@ -53,5 +53,5 @@ echo '== A training step of a tiny Faster R-CNN'
 with emulated node tools/gpu/parity.mjs faster-rcnn-resnet18-fpn '{"size": 64, "config": {"stemChannels": 8,
   "channels": 16, "headWidth": 32, "proposals": 40, "trainingProposals": 60, "sampledRegions": 16}}'
 
-echo '== The runtime'
-with emulated node node_modules/vitest/vitest.mjs run packages/core/src/compiler/gpu.test.ts
+echo '== The tests of the compiler and the ops, which take the GPU where there is one'
+with emulated node node_modules/vitest/vitest.mjs run packages/core/src/{compiler,ops}

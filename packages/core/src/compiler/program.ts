@@ -23,14 +23,16 @@ export interface Timing {
   milliseconds: number;
 }
 
+/** More than any card has. Under it, the GPU itself refuses what does not fit. */
+const gpuLimit = 2 ** 40;
+
 /** The system would grant such an arena, and then kill the process for touching it. */
-function checkMemory(bytes: number): void {
-  const limit = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+function checkMemory(bytes: number, { device }: Target): void {
+  const limit = device === 'cuda' ? gpuLimit : Math.min(totalmem(), process.constrainedMemory() || Infinity);
   if (bytes <= limit) return;
   const [needed, available] = [bytes, limit].map((value) => (value / 2 ** 30).toFixed(1));
-  throw new Error(
-    `This needs ${needed} GiB of memory, but there are ${available} GiB. Use a smaller batch or image size.`,
-  );
+  const shortage = device === 'cuda' ? 'more than a GPU has' : `but there are ${available} GiB`;
+  throw new Error(`This needs ${needed} GiB of memory, ${shortage}. Use a smaller batch or image size.`);
 }
 
 const optimise = (roots: readonly Tensor[], target: Target): Tensor[] =>
@@ -70,7 +72,7 @@ export class Program {
     this.#derived = derived;
     this.#changed = [...updates.keys()].map((variable) => storageOf(variable) as Storage);
     this.#layout = planMemory(schedule([...results, ...updates.values()]), results, updates);
-    if (target.device === 'cpu') checkMemory(this.#layout.arenaBytes);
+    checkMemory(this.#layout.arenaBytes, target);
     this.#native = addon.createProgram(target.path, this.#layout.calls, this.#layout.results);
   }
 

@@ -29,15 +29,15 @@ export const cpuPaths: readonly string[] = addon.cpuPaths;
 export function resolveTarget(options: EngineOptions = {}): Target {
   const parsed = parseOptions(engineOptionsSchema, options, 'the engine');
   const { device, precision, threads = availableThreads() } = parsed;
+  const path = process.env.DET_CPU_PATH || cpuPaths[0];
+  if (!cpuPaths.includes(path)) {
+    throw new Error(`DET_CPU_PATH is '${path}', but this processor runs only: ${cpuPaths.join(', ')}.`);
+  }
   if (device !== 'cpu') {
     const { usable, reason } = describeGpu();
     if (usable) return { device: 'cuda', path: 'cuda', precision, threads };
     if (device === 'cuda')
       throw new Error(`The GPU cannot be used. ${reason} Device 'cpu' works without it.`);
-  }
-  const path = process.env.DET_CPU_PATH || cpuPaths[0];
-  if (!cpuPaths.includes(path)) {
-    throw new Error(`DET_CPU_PATH is '${path}', but this processor runs only: ${cpuPaths.join(', ')}.`);
   }
   return { device: 'cpu', path, precision, threads };
 }
