@@ -20,7 +20,6 @@ const median = (values) => {
 const keepHeap = { MALLOC_MMAP_MAX_: '0', MALLOC_TRIM_THRESHOLD_: String(2 ** 33) };
 
 function findPython() {
-  // biome-ignore lint/suspicious/noUndeclaredEnvVars: turbo does not run the benchmark.
   const named = process.env.DET_BENCH_PYTHON;
   if (named) return named;
   execFileSync('bash', [beside('install-peers.sh')], { stdio: ['ignore', 2, 2] });
@@ -124,7 +123,7 @@ async function main() {
   const rows = cases.filter(
     ({ name }) => !positionals.length || positionals.some((text) => name.includes(text)),
   );
-  const { threads, path } = resolveTarget({ threads: counts.threads });
+  const { threads, path } = resolveTarget({ device: 'cpu', threads: counts.threads });
   const settings = { python: findPython(), threads, repeats: counts.repeats };
 
   for (const row of rows) {

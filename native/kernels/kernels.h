@@ -4,10 +4,11 @@
 #include "runtime/backend.h"
 
 /// One body serves every device. These are defined in kernels/.
-#define DET_SHARED_KERNELS(X)                                                             \
-  X(elementwise)                                                                          \
-  X(concat) X(gather) X(scatterAdd) X(maxPool) X(maxPoolGradient) X(resample) X(roiAlign) \
-      X(roiAlignGradient) X(match) X(uniform) X(prepareImages)
+#define DET_SHARED_KERNELS(X)                                                                                \
+  X(elementwise)                                                                                             \
+  X(concat)                                                                                                  \
+  X(gather) X(scatterAdd) X(maxPool) X(maxPoolGradient) X(resample) X(roiAlign) X(roiAlignGradient) X(match) \
+      X(uniform) X(prepareImages)
 
 /// Each device has its own. These are defined in cpu/.
 #define DET_DEVICE_KERNELS(X) \

@@ -49,6 +49,8 @@ export interface Augmentation {
   /** The least and the greatest factor on a batch's size, and for how many steps one draw holds. */
   scale: [number, number];
   scaleEvery: number;
+  /** How far each edge of the image may move, in or out, as a share of its side. */
+  jitter: number;
   /** The chances of SSD's two steps: shrinking the image onto a larger field, and a crop that overlaps an object. */
   zoomOut: number;
   crop: number;

@@ -30,11 +30,15 @@ const members: Record<string, Member> = {
   'fcos-resnet18-fpn': { config: { channels: 32, depth: 1, groups: 4 } },
   'retinanet-resnet18-fpn': { config: { channels: 32, depth: 1 } },
   'ssd300-resnet18': {},
+  'ssd512-resnet18': {},
   'ssdlite320-resnet18': {},
   'yolov1-resnet18': { size: 128, config: { channels: 64, hidden: 512, dropout: 0.1 } },
+  'fast-yolo-resnet18': { size: 128, config: { channels: 64, hidden: 512, dropout: 0.1 } },
   'yolov2-resnet18': { config: { channels: 64 } },
   'yolo9000-resnet18': {},
   'yolov3-resnet18': { config: { channels: 64 } },
+  'yolov3-resnet18-spp': { config: { channels: 64 } },
+  'yolov3-resnet18-tiny': { config: { channels: 64 } },
 };
 
 test('every family has a member', () => {

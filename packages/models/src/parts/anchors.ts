@@ -1,6 +1,6 @@
 import { arange, type Tensor, tensor } from '@det/core';
 import { z } from 'zod';
-import type { ImageBatch, Task } from '../network.ts';
+import type { ImageBatch } from '../network.ts';
 
 export interface AnchorOptions {
   /** For each level, the square roots of its anchors' areas, in pixels. Every level has as many. */
@@ -13,12 +13,9 @@ const roundHalfToEven = (value: number): number =>
   value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 
 /** The options that shape a pyramid's anchors, for an architecture's schema. */
-export const anchorOptions = ({ size }: Task) => ({
-  /** On the finest level, in pixels. The usual 32 would leave the objects of a small image without any that fit. */
-  smallestAnchor: z
-    .number()
-    .min(2)
-    .default(size < 512 ? 16 : 32),
+export const anchorOptions = (smallest: number) => ({
+  /** On the finest level, in pixels. */
+  smallestAnchor: z.number().min(2).default(smallest),
   anchorRatios: z.array(z.number().positive()).min(1).default([0.5, 1, 2]),
 });
 

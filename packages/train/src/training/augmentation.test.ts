@@ -9,6 +9,7 @@ const none = {
   flip: 0,
   scale: [1, 1],
   scaleEvery: 1,
+  jitter: 0,
   zoomOut: 0,
   crop: 0,
   exposure: 1,
@@ -42,7 +43,7 @@ test('a box stays on its object through every window and mirroring, also of a sh
   const windows = new Set();
   await fc.assert(
     fc.asyncProperty(fc.integer(), async (seed) => {
-      const augmentation = { ...none, flip: 0.5, zoomOut: 0.5, crop: 0.7 };
+      const augmentation = { ...none, flip: 0.5, jitter: 0.2, zoomOut: 0.5, crop: 0.7 };
       const image = vary(
         sample,
         { data, width, height },

@@ -42,6 +42,8 @@ export class Run {
   readonly #peakRate: number;
   readonly #earlierSeconds: number;
   #skipped = 0;
+  /** Waits for the step that the engine has been given, and counts it. */
+  #finishStep: (() => Promise<void>) | undefined;
 
   constructor(
     readonly context: RunContext,
@@ -81,19 +83,20 @@ export class Run {
       : scheduleEpochs(epochs, this.#batches.stepsPerEpoch);
     const { schedule } = state;
     const rateAt = (step: number): number => this.#peakRate * rateShare(schedule, step);
+    const isDue = (step: number): boolean => step % schedule.validateEvery === 0 || step === schedule.steps;
     const validateIfDue = async (): Promise<void> => {
-      const isDue = state.step % schedule.validateEvery === 0 || state.step === schedule.steps;
+      await this.#settle();
       const validated = state.validations.at(-1)?.step ?? (minutes ? schedule.warmupSteps : 0);
-      if (isDue && state.step > validated) await this.#validate(rateAt(state.step - 1));
+      if (isDue(state.step) && state.step > validated) await this.#validate(rateAt(state.step - 1));
     };
     // The run may have been stopped in the middle of one.
     await validateIfDue();
     const start = { step: state.step, seconds: this.#seconds };
     const secondsLeft = (): number =>
       ((this.#seconds - start.seconds) / (state.step - start.step)) * (schedule.steps - state.step);
-    while (state.step < schedule.steps) {
-      await this.#step((await batches.next()).value, rateAt(state.step), secondsLeft);
-      await validateIfDue();
+    for (let step = state.step; step < schedule.steps; step++) {
+      await this.#queue(step, (await batches.next()).value, rateAt(step), secondsLeft);
+      if (isDue(step + 1)) await validateIfDue();
     }
   }
 
@@ -104,9 +107,10 @@ export class Run {
     const ends: number[] = [];
     while (ends.length < 2 || this.#seconds < start + duration) {
       const share = Math.min(1, Math.max(0.01, (this.#seconds - start) / duration));
-      await this.#step((await batches.next()).value, this.#peakRate * share, () =>
+      await this.#queue(this.state.step, (await batches.next()).value, this.#peakRate * share, () =>
         Math.max(0, budget - this.#seconds),
       );
+      await this.#settle();
       ends.push(this.#seconds);
     }
     // The first steps also compile their programs.
@@ -139,13 +143,31 @@ export class Run {
     return setUp + perImage * samples.length + 1.5 * (await time(() => this.#save()));
   }
 
-  async #step(batch: Batch, rate: number, secondsLeft: () => number): Promise<void> {
+  /** Hands a step to the engine while the one before it still runs, so that a GPU can upload its images meanwhile. */
+  async #queue(step: number, batch: Batch, rate: number, secondsLeft: () => number): Promise<void> {
+    this.context.signal?.throwIfAborted();
+    if (this.#seconds - this.state.seconds > maxUnsavedSeconds) await this.#save();
+    const result = this.#takeStep(batch, rate, step);
+    // Its failure is thrown when its turn comes.
+    result.catch(() => {});
+    await this.#settle();
+    this.#finishStep = async () => this.#record(await result, batch, secondsLeft);
+  }
+
+  /** Brings the state level with the weights. */
+  async #settle(): Promise<void> {
+    const finish = this.#finishStep;
+    this.#finishStep = undefined;
+    await finish?.();
+  }
+
+  #record(result: StepResult, batch: Batch, secondsLeft: () => number): void {
     const { state, context } = this;
-    context.signal?.throwIfAborted();
-    if (this.#seconds - state.seconds > maxUnsavedSeconds) await this.#save();
-    const result = await this.#takeStep(batch, rate, state.step);
     state.step++;
-    if (!result.applied) return this.#skip(result, batch);
+    if (!result.applied) {
+      this.#skip(result, batch);
+      return;
+    }
     this.#skipped = 0;
     const { losses } = result;
     for (const [name, value] of Object.entries(losses))
@@ -201,7 +223,8 @@ export class Run {
     report({ type: 'validation', isBest, ...validation });
   }
 
-  #save(): Promise<void> {
+  async #save(): Promise<void> {
+    await this.#settle();
     this.state.seconds = this.#seconds;
     return this.context.folder.saveLast(this.context.model, this.optimiser.state, this.state);
   }

@@ -93,15 +93,16 @@ describe('a finished run', () => {
 
   test('equals, bit for bit, one that was stopped, also in validations, and resumed with other threads', async () => {
     const broken = recipe();
-    for (const [at, validations] of [
-      [4, 0],
-      [6, 1],
-      [8, 1],
+    // Between validations, the step that is already queued is finished too.
+    for (const [at, step, validations] of [
+      [4, 4, 0],
+      [5, 6, 1],
+      [8, 8, 1],
     ]) {
       await expect(train(await create(), data, { ...broken, ...stopAt(at), resume: at > 4 })).rejects.toThrow(
         'stopped',
       );
-      expect(await stateOf(broken)).toMatchObject({ step: at, validations: { length: validations } });
+      expect(await stateOf(broken)).toMatchObject({ step, validations: { length: validations } });
     }
     await train(await create({ seed: 5, threads: 3 }), data, { out: broken.out, resume: true });
     const last = async ({ out }) => weightsOf(await loadDetector(join(out, 'last.safetensors')));
@@ -171,7 +172,7 @@ test('a timed run says when little of its time is left for training', async () =
 });
 
 test('a long epoch is saved on the way, and resumes with its options in any order', async () => {
-  const jump = fastClock(400);
+  const jump = fastClock(700);
   const onProgress = ({ step }) => {
     if (step === 3) throw new Error('killed');
     jump();

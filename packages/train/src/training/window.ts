@@ -41,6 +41,13 @@ function place(around: Window, factors: readonly number[], random: Random): Wind
   return { x, y, width, height };
 }
 
+function moveEdges({ width, height }: ImageSize, jitter: number, random: Random): Window {
+  const [x, y, right, bottom] = [width, height, width, height].map((side) =>
+    Math.trunc(side * random.between(-jitter, jitter)),
+  );
+  return { x, y, width: width - x + right, height: height - y + bottom };
+}
+
 function drawCrop(field: Window, boxes: readonly Box[], random: Random): Window {
   const least = random.pick(leastOverlaps);
   for (let trial = 0; trial < cropTrials; trial++) {
@@ -59,15 +66,15 @@ function drawCrop(field: Window, boxes: readonly Box[], random: Random): Window 
   return field;
 }
 
-/** The part of an image that a training step sees, by SSD's zoom-out and crop (Liu et al., 2016). */
+/** The part of an image that a training step sees, by YOLO's jitter, then SSD's zoom-out and crop. */
 export function drawWindow(
   { width, height }: ImageSize,
   boxes: readonly Box[],
-  { zoomOut, crop }: Augmentation,
+  { jitter, zoomOut, crop }: Augmentation,
   random: Random,
 ): Window {
   const whole = { x: 0, y: 0, width, height };
   const factor = random.next() < zoomOut ? random.between(1, maxZoomOut) : 1;
-  const field = place(whole, [factor, factor], random);
+  const field = place(jitter > 0 ? moveEdges(whole, jitter, random) : whole, [factor, factor], random);
   return random.next() < crop ? drawCrop(field, boxes, random) : field;
 }

@@ -1,5 +1,4 @@
 import {
-  arange,
   boxCentres,
   boxesFromCentres,
   boxSizes,
@@ -14,6 +13,7 @@ import {
   where,
 } from '@det/core';
 import type { Predictions, PredictOptions, Targets } from '../../network.ts';
+import { cellCorners } from '../../parts/cells.ts';
 import { matchCrowds } from '../../parts/crowds.ts';
 import { bestScores } from '../../parts/postprocess.ts';
 import { drawHeatMap } from './heat-map.ts';
@@ -35,18 +35,11 @@ const sizeWeight = 0.1;
 
 const byCell = (map: Tensor): Tensor => map.reshape([map.shape[0], -1, map.shape[3]]);
 
-/** Each cell's top left, in cells, as [1, rows · columns, 2]. */
-function cornersOf({ shape: [, rows, columns] }: Tensor): Tensor {
-  const cells = arange(rows * columns).reshape([1, -1, 1]);
-  const y = cells.div(columns);
-  return concat([cells.sub(y.mul(columns)), y], 2).cast('f32');
-}
-
 /** The focal loss, with less penalty for the background the nearer it is to a centre, and none in a crowd. */
 function heatLoss(heat: Tensor, targets: Pick<Targets, 'boxes' | 'labels'>): Tensor {
   const wanted = drawHeatMap(targets.boxes.div(cellSide), targets.labels, heat.shape);
   const isCentre = wanted.equal(1);
-  const corners = cornersOf(heat);
+  const corners = cellCorners(heat);
   const inCrowd = matchCrowds(concat([corners, corners.add(1)], 2).mul(cellSide), targets).equal(IGNORED);
   const penalty = where(inCrowd.reshape(heat.shape.with(3, 1)), 0, wanted.sub(1).square().square());
   // There is no α here: twice the loss at one half weighs both sides by 1.
@@ -87,7 +80,7 @@ export function decodePeaks(
   imageSizes: Tensor,
   { threshold, maxDetections }: Omit<PredictOptions, 'nms'>,
 ): Predictions {
-  const corners = cornersOf(heat);
+  const corners = cellCorners(heat);
   const inPadding = corners.mul(cellSide).greaterEqual(imageSizes.unsqueeze(1)).max(2, { keep: true });
   const isPeak = heat.equal(maxPool2d(heat, 3, { stride: 1, padding: 1 }));
   const peaks = where(inPadding, 0, byCell(heat.sigmoid().mul(isPeak)));

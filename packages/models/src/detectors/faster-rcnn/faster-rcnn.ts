@@ -22,7 +22,8 @@ function schemaFor(task: Task) {
   const isSmall = task.size < 512;
   return z.object({
     ...backboneOptions(task),
-    ...anchorOptions(task),
+    // The usual 32 pixels would leave the objects of a small image without any anchor that fits.
+    ...anchorOptions(isSmall ? 16 : 32),
     /** The width of the pyramid, and of the box head's hidden layers. */
     channels: z.int().min(1).max(4096).default(256),
     headWidth: z.int().min(1).max(16384).default(1024),

@@ -27,14 +27,21 @@ import {
 const schemaFor = (task: Task) =>
   z.object({
     ...backboneOptions(task),
-    ...anchorOptions(task),
+    // Smaller anchors would send each object to a coarser level, where few of them overlap it enough to train.
+    ...anchorOptions(32),
     ...subnetOptions,
+    /** The subnets are most of the work, and a small image gains more from steps than from their width. */
+    channels: subnetOptions.channels.unwrap().default(task.size < 512 ? 128 : 256),
+    /** Group norm in the subnets, as in torchvision's second version. The paper's go without, and learn far later. */
+    norm: z.boolean().default(true),
     ...focalOptions,
   });
 
 export type RetinaNetOptions = z.input<ReturnType<typeof schemaFor>>;
 
 const coder = new BoxCoder();
+
+const largestDivisor = (a: number, b: number): number => (b === 0 ? a : largestDivisor(b, a % b));
 
 class RetinaNet extends Module implements Network {
   readonly stride = 32;
@@ -56,7 +63,8 @@ class RetinaNet extends Module implements Network {
       [0, 1, 2].map((third) => Math.floor(config.smallestAnchor * 2 ** (level + third / 3))),
     );
     this.#anchors = new Anchors({ sizes, ratios: config.anchorRatios });
-    const subnet = { channels, depth, anchorsPerCell: this.#anchors.perCell };
+    const groups = config.norm ? largestDivisor(channels, 32) : undefined;
+    const subnet = { channels, depth, groups, anchorsPerCell: this.#anchors.perCell };
     this.classSubnet = new Subnet({ ...subnet, values: classCount, bias: priorBias(0.01) });
     this.boxSubnet = new Subnet({ ...subnet, values: 4 });
   }

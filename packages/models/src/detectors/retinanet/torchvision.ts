@@ -9,5 +9,5 @@ export const retinaNetLayout: TorchvisionLayout = {
   ],
   classBias: 'head.classification_head.cls_logits.bias',
   classCount: (biases) => biases / 9,
-  config: { smallestAnchor: 32 },
+  config: { channels: 256, norm: false },
 };

@@ -1,5 +1,6 @@
 import { boxesFromCentres, concat, type Tensor, tensor } from '@det/core';
 import { z } from 'zod';
+import { cellCorners } from '../../parts/cells.ts';
 
 export interface DefaultBoxOptions {
   /** The image's side, in pixels. */
@@ -60,8 +61,8 @@ export class DefaultBoxes {
   over(maps: readonly Tensor[]): Tensor {
     const { size, steps } = this.options;
     const levels = maps.map(({ shape: [, side] }, level) => {
-      const cells = Array.from({ length: side * side }, (_, at) => [at % side, Math.floor(at / side)]);
-      const centres = tensor(cells.flat(), [cells.length, 1, 2])
+      const centres = cellCorners(maps[level])
+        .reshape([-1, 1, 2])
         .add(0.5)
         .div(steps ? size / steps[level] : side);
       const sides = tensor(this.#sides[level].flat(), [this.perCell[level], 2]).minimum(1);

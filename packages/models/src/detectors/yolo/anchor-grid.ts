@@ -16,6 +16,7 @@ import {
 } from '@det/core';
 import type { ImageBatch, Targets } from '../../network.ts';
 import type { AnchorSize } from '../../parts/anchor-clustering.ts';
+import { cellCorners } from '../../parts/cells.ts';
 import { priorBias } from '../../parts/focal.ts';
 import { bestOfEach, cellSize, cellsOf, markPicks, settleClaims } from './assignment.ts';
 import { maxCandidates } from './yolo.ts';
@@ -82,17 +83,21 @@ export class AnchorGrid {
     const rows = maps.map((map, at) =>
       map.reshape([map.shape[0], -1, map.shape[3] / levels[at].anchors.length]),
     );
-    const priors = levels.flatMap(({ anchors, centreScale = 1 }, level) => {
-      const [, height, width] = maps[level].shape;
-      const [across, down] = cellSize(maps[level], images);
-      const margin = (centreScale - 1) / 2;
-      return Array.from({ length: height * width }, (_, cell) => {
-        const corner = [((cell % width) - margin) * across, (Math.floor(cell / width) - margin) * down];
-        return anchors.flatMap((anchor) => [...corner, centreScale * across, centreScale * down, ...anchor]);
-      }).flat();
+    const priors = levels.map(({ anchors, centreScale = 1 }, level) => {
+      const cell = tensor(cellSize(maps[level], images));
+      const corners = cellCorners(maps[level])
+        .sub((centreScale - 1) / 2)
+        .mul(cell)
+        .unsqueeze(2);
+      const fields = [corners, cell.mul(centreScale), tensor(anchors.flat(), [anchors.length, 2])];
+      const shape = corners.shape.with(2, anchors.length);
+      return concat(
+        fields.map((field) => field.broadcastTo(shape)),
+        3,
+      ).reshape([1, -1, 6]);
     });
     this.#rows = concat(rows, 1);
-    this.#priors = tensor(priors, [1, priors.length / 6, 6]);
+    this.#priors = concat(priors, 1);
     this.all = split(this.#rows);
   }
 

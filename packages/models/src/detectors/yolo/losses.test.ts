@@ -63,6 +63,12 @@ const cases: Record<string, Case> = {
     range: [-1.5, 1.5],
     plain: (...given) => plainV2(...given, fine, Array(classCount).fill(-1)),
   },
+  'YOLOv2 with logistic objectness': {
+    head: new YoloV2Head({ ...v2, objectness: 'logistic' }),
+    shapes: [shapeOf(fine)],
+    range: [-1.5, 1.5],
+    plain: (...given) => plainV2(...given, fine, Array(classCount).fill(-1), true),
+  },
   YOLO9000: {
     head: new YoloV2Head({ ...v2, tree: new WordTree(parents) }),
     shapes: [shapeOf(fine)],

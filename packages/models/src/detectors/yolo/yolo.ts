@@ -25,7 +25,7 @@ export interface YoloParts
   /** From the backbone's maps to those that the head reads. */
   neck: LayerStack;
   head: YoloHead;
-  augmentation: Partial<Augmentation>;
+  augmentation?: Partial<Augmentation>;
 }
 
 /** The most boxes of an image that reach NMS. */
@@ -53,7 +53,7 @@ export class Yolo extends Module implements Network {
     this.stride = parts.stride;
     this.fixedSize = parts.fixedSize;
     this.preprocessing = { fit: 'stretch', ...parts.preprocessing };
-    this.augmentation = { exposure: 1.5, saturation: 1.5, ...parts.augmentation };
+    this.augmentation = { jitter: 0.2, exposure: 1.5, saturation: 1.5, ...parts.augmentation };
     this.learnsFrom = tree ? ['boxes', 'imageLabels'] : ['boxes'];
     this.pathOf = tree?.pathOf.bind(tree);
     this.#head = parts.head;

@@ -12,6 +12,7 @@ import {
   where,
 } from '@det/core';
 import type { ImageBatch, Targets } from '../../network.ts';
+import { cellCorners } from '../../parts/cells.ts';
 import { matchCrowds } from '../../parts/crowds.ts';
 import { bestOfEach, cellSize, cellsOf, markPicks, settleClaims } from './assignment.ts';
 import { type LossWeights, perImage, type YoloHead } from './yolo.ts';
@@ -82,11 +83,10 @@ export class YoloV1Head implements YoloHead {
     const [batch, rows, columns, channels] = map.shape;
     const cells = map.reshape([batch, rows * columns, channels]);
     const predictors = cells.slice(2, 0, 5 * boxesPerCell).reshape([batch, -1, 5]);
-    const places = Array.from({ length: predictors.shape[1] }, (_, predictor) => {
-      const cell = Math.floor(predictor / boxesPerCell);
-      return [cell % columns, Math.floor(cell / columns)];
-    });
-    const corners = tensor(places.flat(), [1, places.length, 2]);
+    const corners = cellCorners(map)
+      .unsqueeze(2)
+      .broadcastTo([1, rows * columns, boxesPerCell, 2])
+      .reshape([1, -1, 2]);
     const [, height, width] = images.pixels.shape;
     const sizes = { cellSize: tensor(cellSize(map, images)), imageSize: tensor([width, height]) };
     return {

@@ -113,6 +113,5 @@ export const yoloV1: Architecture<YoloV1Options> = (task, options) => {
     head: new YoloV1Head({ boxesPerCell: config.boxesPerCell, rescore: true, weights }),
     stride: config.cell,
     fixedSize: true,
-    augmentation: { crop: 0.5 },
   });
 };

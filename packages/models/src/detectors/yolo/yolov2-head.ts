@@ -1,4 +1,14 @@
-import { concat, crossEntropy, oneHot, softmax, type Tensor, topK, where } from '@det/core';
+import {
+  binaryCrossEntropy,
+  concat,
+  crossEntropy,
+  full,
+  oneHot,
+  softmax,
+  type Tensor,
+  topK,
+  where,
+} from '@det/core';
 import type { ImageBatch, Targets } from '../../network.ts';
 import type { AnchorSize } from '../../parts/anchor-clustering.ts';
 import type { WordTree } from '../../parts/word-tree.ts';
@@ -12,6 +22,11 @@ export interface YoloV2HeadOptions {
   ignoreIou: number;
   /** Whether objectness learns the predicted box's IoU, rather than 1. */
   rescore: boolean;
+  /**
+   * Darknet takes the squared error of the objectness. The cross-entropy has the same optimum, and does not stall
+   * on rare objects whose sigmoid has sunk toward 0.
+   */
+  objectness?: 'squared' | 'logistic';
   weights: LossWeights;
   /** Makes it YOLO9000's head. A detection descends the tree while its probability stays above `treeThreshold`. */
   tree?: WordTree;
@@ -47,15 +62,20 @@ export class YoloV2Head implements YoloHead {
       [predicted.centres.sigmoid().sub(wanted.centres), predicted.sizes.sub(wanted.sizes)],
       2,
     );
-    const objectErrors = predicted.objectness.sigmoid().sub(rescore ? ious : 1);
+    const objectLoss = (logits: Tensor, wanted: Tensor): Tensor =>
+      this.options.objectness === 'logistic'
+        ? binaryCrossEntropy(logits, wanted)
+        : halfSquare(logits.sigmoid().sub(wanted));
     const strays = halfSquare(concat([grid.all.centres.sigmoid().sub(0.5), grid.all.sizes], 2)).sum(2);
     const isSettling = where(markPicks(picks, strays.shape[1]), 0, isBoxed).mul(
       targets.seen.less(settling.images),
     );
     return {
       box: perImage(halfSquare(boxErrors).mul(boxWeights)).mul(weights.box),
-      object: perImage(halfSquare(objectErrors).mul(assigned)).mul(weights.object),
-      background: perImage(halfSquare(grid.all.objectness.sigmoid()).mul(background).mul(isBoxed)).mul(
+      object: perImage(objectLoss(predicted.objectness, rescore ? ious : full([], 1)).mul(assigned)).mul(
+        weights.object,
+      ),
+      background: perImage(objectLoss(grid.all.objectness, full([], 0)).mul(background).mul(isBoxed)).mul(
         weights.background,
       ),
       class: perImage(this.#classLosses(predicted.classes, targets.labels).mul(assigned)).mul(weights.class),

@@ -30,10 +30,11 @@ const publishedAnchors = {
   yolo9000: inPixels([[0.77871, 1.14074], [3.00525, 4.31277], [9.22725, 9.61974]]),
 };
 
-const sharedOptions = (task: Task, published: AnchorSize[], count?: number) => ({
+const sharedOptions = (task: Task, isPublished: boolean, published: AnchorSize[], count?: number) => ({
   ...backboneOptions(task),
   anchors: anchorsOption.default(() => defaultAnchors(task, published, count)),
   ignoreIou: z.number().min(0).max(1).default(0.6),
+  objectness: z.enum(['squared', 'logistic']).default(isPublished ? 'squared' : 'logistic'),
 });
 
 function assemble(
@@ -70,7 +71,7 @@ function assemble(
 
 const yoloV2Schema = (task: Task, isPublished: boolean) =>
   z.object({
-    ...sharedOptions(task, publishedAnchors.yolov2),
+    ...sharedOptions(task, isPublished, publishedAnchors.yolov2),
     channels: channelsOption(isPublished),
     /** 'blocks' stacks neighbouring pixels, as the paper says. 'darknet' is the order that Darknet's code gives. */
     passthrough: z.enum(['darknet', 'blocks']).default(isPublished ? 'darknet' : 'blocks'),
@@ -86,17 +87,17 @@ export const yoloV2: Architecture<YoloV2Options> = (task, options) => {
     wide,
     wide,
     route([mapOfStride(backbone, stride / 2)]),
-    convolution(config.channels / 16, 1),
+    convolution(Math.min(config.channels / 4, 64), 1),
     config.passthrough === 'darknet' ? reorg() : spaceToDepth(),
     route([-1, -4]),
     wide,
   ]);
 };
 
-function yolo9000Schema(task: Task) {
+function yolo9000Schema(task: Task, isPublished: boolean) {
   const { parents, treeThreshold } = treeOptions(task);
   return z.object({
-    ...sharedOptions(task, publishedAnchors.yolo9000, 3),
+    ...sharedOptions(task, isPublished, publishedAnchors.yolo9000, 3),
     parents: parents.default(() => Array<number>(task.classCount).fill(-1)),
     treeThreshold,
   });
@@ -106,4 +107,8 @@ export type Yolo9000Options = z.input<ReturnType<typeof yolo9000Schema>>;
 
 /** YOLO9000, from the same paper: three anchors, classes in a WordTree, and training on images without boxes too. */
 export const yolo9000: Architecture<Yolo9000Options> = (task, options) =>
-  assemble(task, parseOptions(yolo9000Schema(task), options, 'yolo9000'), () => []);
+  assemble(
+    task,
+    parseOptions(yolo9000Schema(task, isDarknetBackbone(options)), options, 'yolo9000'),
+    () => [],
+  );
