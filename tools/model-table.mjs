@@ -11,7 +11,7 @@ const light = { augmentation: { scale: [1, 1], jitter: 0.05, zoomOut: 0, crop: 0
 
 const rows = [
   { model: 'faster-rcnn-resnet18-fpn', size: 320, minutes: 10 },
-  { model: 'retinanet-resnet18-fpn', size: 416, minutes: 6 },
+  { model: 'retinanet-resnet18-fpn', size: 512, minutes: 8 },
   { model: 'fcos-resnet18-fpn', size: 320, minutes: 2, config: { channels: 96, depth: 2 }, recipe: light },
   { model: 'centernet-resnet18', size: 320, minutes: 2.5, recipe: light },
   { model: 'ssd300-resnet18', size: 300, minutes: 1.5, recipe: light },

@@ -31,7 +31,7 @@ const schemaFor = (task: Task) =>
     ...anchorOptions(32),
     ...subnetOptions,
     /** The subnets are most of the work, and a small image gains more from steps than from their width. */
-    channels: subnetOptions.channels.unwrap().default(task.size < 512 ? 128 : 256),
+    channels: subnetOptions.channels.unwrap().default(task.size <= 512 ? 128 : 256),
     /** Group norm in the subnets, as in torchvision's second version. The paper's go without, and learn far later. */
     norm: z.boolean().default(true),
     ...focalOptions,
