@@ -3,19 +3,32 @@
 
 #include "runtime/backend.h"
 
+// clang-format off
 /// One body serves every device. These are defined in kernels/.
-#define DET_SHARED_KERNELS(X)                                                                                \
-  X(elementwise)                                                                                             \
-  X(concat)                                                                                                  \
-  X(gather) X(scatterAdd) X(maxPool) X(maxPoolGradient) X(resample) X(roiAlign) X(roiAlignGradient) X(match) \
-      X(uniform) X(prepareImages)
+#define DET_SHARED_KERNELS(X) \
+  X(elementwise)              \
+  X(concat)                   \
+  X(gather)                   \
+  X(scatterAdd)               \
+  X(maxPool)                  \
+  X(maxPoolGradient)          \
+  X(resample)                 \
+  X(roiAlign)                 \
+  X(roiAlignGradient)         \
+  X(match)                    \
+  X(uniform)                  \
+  X(prepareImages)
 
-/// Each device has its own. These are defined in cpu/.
-#define DET_DEVICE_KERNELS(X) \
-  X(packFilter)               \
-  X(convolution)              \
-  X(convolutionDataGradient)  \
-  X(convolutionFilterGradient) X(reduce) X(topK) X(nms)
+/// Each device has its own. These are defined in cpu/ and in cuda/.
+#define DET_DEVICE_KERNELS(X)  \
+  X(packFilter)                \
+  X(convolution)               \
+  X(convolutionDataGradient)   \
+  X(convolutionFilterGradient) \
+  X(reduce)                    \
+  X(topK)                      \
+  X(nms)
+// clang-format on
 
 namespace det::kernels {
 
