@@ -30,7 +30,12 @@ class Device {
   void rehearse(const Kernels& kernels) {
     wanted_ = 1;
     rehearsing = true;
-    kernels();
+    try {
+      kernels();
+    } catch (...) {
+      rehearsing = false;
+      throw;
+    }
     rehearsing = false;
     if (wanted_ > workspace_.size()) ++generation_;
     workspace_.reserve(wanted_);

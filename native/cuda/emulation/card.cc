@@ -59,8 +59,9 @@ cudaError_t release(Blocks& blocks, void* block) {
 }  // namespace
 
 const char* cudaGetErrorString(cudaError_t status) {
-  constexpr const char* kTexts[] = {"no error",  "invalid argument", "out of memory",
-                                    "no device", "no kernel image",  "not ready"};
+  constexpr const char* kTexts[] = {
+      "no error",        "invalid argument", "out of memory",          "no device",
+      "no kernel image", "not ready",        "unsupported PTX version"};
   return kTexts[status];
 }
 

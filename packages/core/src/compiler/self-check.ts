@@ -22,6 +22,7 @@ function createProbes(): [name: string, probe: Tensor][] {
   const x = draw([1, 7, 6, 64]);
   const layers = [
     ['a wide convolution', draw([60, 3, 3, 64]), 1],
+    ['a convolution of many filters', draw([72, 3, 3, 64]), 1],
     ['a pointwise convolution', draw([10, 1, 1, 64]), 1],
     ['a depthwise convolution', draw([64, 3, 3, 1]), 64],
   ] as const;
