@@ -3,6 +3,9 @@ import { centerNetVariants } from './detectors/centernet/variants.ts';
 import { classifierVariants } from './detectors/classifier/classifier.ts';
 import { fasterRcnnVariants } from './detectors/faster-rcnn/variants.ts';
 import { fcosVariants } from './detectors/fcos/variants.ts';
+import { maskRcnnVariants } from './detectors/mask-rcnn/variants.ts';
+import { rFcnVariants } from './detectors/r-fcn/variants.ts';
+import { rcnnVariants } from './detectors/rcnn/variants.ts';
 import { retinaNetVariants } from './detectors/retinanet/variants.ts';
 import { ssdVariants } from './detectors/ssd/variants.ts';
 import { yoloVariants } from './detectors/yolo/variants.ts';
@@ -11,7 +14,10 @@ import type { Variant } from './variant.ts';
 
 /** The table of models. A family joins it with one line. */
 const variants = {
+  ...rcnnVariants,
   ...fasterRcnnVariants,
+  ...rFcnVariants,
+  ...maskRcnnVariants,
   ...retinaNetVariants,
   ...fcosVariants,
   ...centerNetVariants,

@@ -54,7 +54,7 @@ export interface DetectionResult extends ImageSize {
 }
 
 type Inputs = ImageInputs & { threshold: Tensor };
-type Outputs = Record<keyof Predictions, Tensor>;
+type Outputs = Pick<Predictions, 'boxes' | 'scores' | 'classes'>;
 type Settings = Omit<ResolvedOptions, 'threshold'> & { canvas: ImageSize };
 
 /** An input that later changes to the caller's buffer cannot reach. What is not an image passes through. */

@@ -1,3 +1,4 @@
+export type { Augmentation } from './augmentation.ts';
 export type { Backbone, FeatureShape, Freezing } from './backbones/backbone.ts';
 export { type BackboneName, backboneOptions, createBackbone } from './backbones/backbones.ts';
 export { DarknetBackbone } from './backbones/darknet.ts';
@@ -15,6 +16,7 @@ export { type Detection, type DetectionResult, type DetectOptions, Detector } fr
 export { type CenterNetOptions, centerNet } from './detectors/centernet/centernet.ts';
 export { type FasterRcnnOptions, fasterRcnn } from './detectors/faster-rcnn/faster-rcnn.ts';
 export { type FcosOptions, fcos } from './detectors/fcos/fcos.ts';
+export * from './detectors/rcnn/index.ts';
 export { type RetinaNetOptions, retinaNet } from './detectors/retinanet/retinanet.ts';
 export { DefaultBoxes, type DefaultBoxOptions } from './detectors/ssd/default-boxes.ts';
 export { multiBoxLoss } from './detectors/ssd/multibox.ts';
@@ -24,15 +26,13 @@ export { type YoloV1Options, yoloV1 } from './detectors/yolo/yolov1.ts';
 export { type Yolo9000Options, type YoloV2Options, yolo9000, yoloV2 } from './detectors/yolo/yolov2.ts';
 export { type YoloV3Options, yoloV3 } from './detectors/yolo/yolov3.ts';
 export { type DrawnDetection, drawDetections } from './draw.ts';
-export { BoxHead, type SampledRegions, sampleRegions } from './heads/box-head.ts';
-export { Rpn, type RpnOptions } from './heads/rpn.ts';
-export { Subnet, type SubnetOptions } from './heads/subnet.ts';
+export * from './heads/index.ts';
 export { type LoadOptions, loadDetector } from './load.ts';
+export * from './masks/index.ts';
 export { Fpn, type FpnOptions } from './necks/fpn.ts';
 export { Upsampler, type UpsamplerOptions } from './necks/upsampler.ts';
 export type {
   Architecture,
-  Augmentation,
   ImageBatch,
   LabelledImage,
   Network,
@@ -66,5 +66,7 @@ export {
   resizedSize,
   toImageBatch,
 } from './preprocessing.ts';
+export * from './proposals/index.ts';
+export type { Stage, StageContext, StageSample } from './stage.ts';
 export { assignWeights } from './weights/assign.ts';
 export type { DownloadProgress } from './weights/download.ts';

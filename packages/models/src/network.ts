@@ -1,6 +1,9 @@
 import type { Box, ImageSize, Module, Tensor } from '@det/core';
+import type { Augmentation } from './augmentation.ts';
 import type { Backbone } from './backbones/backbone.ts';
+import type { Regions } from './parts/roi-pooling.ts';
 import type { Preprocessing } from './preprocessing.ts';
+import type { Stage } from './stage.ts';
 
 /** Normalised images, each at the top left of one canvas. */
 export interface ImageBatch {
@@ -8,6 +11,8 @@ export interface ImageBatch {
   pixels: Tensor;
   /** [N, 2]: each image's width and height on the canvas. */
   sizes: Tensor;
+  /** For a network that takes `proposals`: each image's, best first, in pixels of the canvas. */
+  proposals?: Regions;
 }
 
 /** The objects of a batch, padded to one count. */
@@ -22,6 +27,8 @@ export interface Targets {
   imageLabels: Tensor;
   /** A scalar: how many images the run trained on before this batch. */
   seen: Tensor;
+  /** For a network that learns from masks: the objects' masks, which `maskTargets` reads. */
+  masks?: Tensor;
 }
 
 /** A padded list of scored boxes for each image. */
@@ -32,6 +39,8 @@ export interface Predictions {
   scores: Tensor;
   /** i32 [N, K], and −1 for padding. */
   classes: Tensor;
+  /** [N, K, M, M]: the chance that each cell of a box belongs to its object. */
+  masks?: Tensor;
 }
 
 export interface PredictOptions {
@@ -40,26 +49,6 @@ export interface PredictOptions {
   /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. */
   nms: number;
   maxDetections: number;
-}
-
-/** How training varies its images. A factor of 1, or a chance of 0, turns one off. */
-export interface Augmentation {
-  /** The chance that an image is mirrored. Use 0 where left and right matter. */
-  flip: number;
-  /** The least and the greatest factor on a batch's size, and for how many steps one draw holds. */
-  scale: [number, number];
-  scaleEvery: number;
-  /** How far each edge of the image may move, in or out, as a share of its side. */
-  jitter: number;
-  /** The chances of SSD's two steps: shrinking the image onto a larger field, and a crop that overlaps an object. */
-  zoomOut: number;
-  crop: number;
-  /** The largest factors, either way. */
-  exposure: number;
-  contrast: number;
-  saturation: number;
-  /** The largest shift, as a share of the colour circle. */
-  hue: number;
 }
 
 /** The part of a detector that is a graph. */
@@ -76,7 +65,13 @@ export interface Network extends Module {
   /** Where its training differs from the default. */
   readonly augmentation?: Partial<Augmentation>;
   /** The kinds of label that its loss reads. By default, boxes alone. */
-  readonly learnsFrom?: readonly ('boxes' | 'imageLabels')[];
+  readonly learnsFrom?: readonly ('boxes' | 'imageLabels' | 'masks')[];
+  /** Where it judges regions from outside, by default Selective Search's: the most of an image. */
+  readonly proposals?: { detection: number; training: number };
+  /** What the trainer fits, in this order, once gradient descent on `loss` has ended. */
+  readonly stages?: readonly Stage[];
+  /** Where it proposes its own regions: those that `predict` judges. */
+  propose?(images: ImageBatch): Regions;
   /** Where classes form a tree: those from the root down to this one. */
   pathOf?(classId: number): number[];
   /** Scalars, by name. Training minimises their sum. */

@@ -1,4 +1,4 @@
-import type { Box } from '@det/core';
+import type { Box, Segmentation } from '@det/core';
 
 /** One ground-truth object. */
 export interface LabelledObject {
@@ -14,6 +14,8 @@ export interface LabelledObject {
   difficult: boolean;
   /** Square pixels: the label file's own figure (COCO gives the mask's area), else the box's. */
   area: number;
+  /** Its outline, where the labels have one, in pixels of the upright image. */
+  segmentation?: Segmentation;
 }
 
 /** One image with its labels. An image with no objects is background. */
@@ -28,6 +30,8 @@ export interface Sample {
   objects: LabelledObject[];
   /** For an image that is labelled as a whole: its class. Training then reads none of its boxes. */
   imageClass?: number;
+  /** Regions for a detector that takes them, in Selective Search's place: x1, y1, x2, y2 of each, best first. */
+  proposals?: Float32Array;
   /** Absolute path of the file that the labels came from. */
   labelFile?: string;
 }

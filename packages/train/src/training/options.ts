@@ -1,8 +1,8 @@
 import { functionSchema } from '@det/core';
 import { z } from 'zod';
+import { augmentationSchema } from '../batches/augmentation.ts';
 import type { Dataset } from '../data/dataset.ts';
 import type { Figures } from '../metrics/metrics.ts';
-import { augmentationSchema } from './augmentation.ts';
 import { type OptimiserName, optimisers } from './optimisers.ts';
 
 /** One validation: a line of metrics.jsonl. */

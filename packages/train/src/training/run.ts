@@ -1,8 +1,8 @@
 import type { Detector } from '@det/models';
+import { type Batch, Batches } from '../batches/batches.ts';
 import { type Dataset, selectSplit } from '../data/dataset.ts';
 import { evaluate } from '../evaluate.ts';
 import type { Figures } from '../metrics/metrics.ts';
-import { type Batch, Batches } from './batches.ts';
 import { Optimiser, optimisers } from './optimisers.ts';
 import type { TrainEvent, Validation } from './options.ts';
 import type { RunFolder, RunState } from './run-folder.ts';

@@ -1,6 +1,6 @@
 import { compile, full, gradients, type ImageSize, keepUpdatesIf, type Tensor, type Timing } from '@det/core';
 import { type Detector, toImageBatch } from '@det/models';
-import type { Batch, BatchInputs } from './batches.ts';
+import type { Batch, BatchInputs } from '../batches/batches.ts';
 import type { Optimiser } from './optimisers.ts';
 
 export interface StepResult {

@@ -1,14 +1,8 @@
 import { full, gather, Module, type Tensor } from '@det/core';
+import type { Augmentation } from '../../augmentation.ts';
 import type { Backbone, Freezing } from '../../backbones/backbone.ts';
 import { type LayerPlan, LayerStack } from '../../darknet/layer-stack.ts';
-import type {
-  Augmentation,
-  ImageBatch,
-  Network,
-  Predictions,
-  PredictOptions,
-  Targets,
-} from '../../network.ts';
+import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network.ts';
 import { bestScores, suppress } from '../../parts/postprocess.ts';
 import type { WordTree } from '../../parts/word-tree.ts';
 

@@ -22,7 +22,7 @@ import { LRUCache } from 'lru-cache';
 import type { Sample } from '../data/dataset.ts';
 import { drawZoom, resolveAugmentation, type VariedImage, vary } from './augmentation.ts';
 
-export type BatchInputs = ImageInputs & Record<keyof Targets | 'variations', Tensor>;
+export type BatchInputs = ImageInputs & Record<Exclude<keyof Targets, 'masks'> | 'variations', Tensor>;
 
 export interface Batch {
   samples: Sample[];

@@ -1,0 +1,3 @@
+export { isImageName, listImages } from './files.ts';
+export type { ImageInput, ImageSize, LoadedImage, LoadImageOptions, Pixels } from './load.ts';
+export { checkImage, loadImage, maxImagePixels, probeImage } from './load.ts';

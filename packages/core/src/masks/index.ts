@@ -1,0 +1,1 @@
+export type { Polygons, Rle, Segmentation } from './segmentation.ts';

@@ -1,0 +1,1 @@
+export { type Batch, Batches, type BatchOptions } from './batches.ts';

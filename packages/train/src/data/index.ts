@@ -1,0 +1,11 @@
+export { loadClassFolders } from './class-folders.ts';
+export {
+  type Dataset,
+  type DatasetFormat,
+  type LabelledObject,
+  type Problem,
+  type Sample,
+  selectSplit,
+} from './dataset.ts';
+export { checkImages, findSharedImages, findUnreadableImages } from './image-checks.ts';
+export { type LoadDatasetOptions, loadDataset } from './load.ts';

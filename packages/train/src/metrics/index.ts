@@ -1,0 +1,9 @@
+export type { ClassFigures, Figures, Metrics, ScoredBox } from './metrics.ts';
+export { readDetections } from './results.ts';
+export {
+  detectionLimitWarning,
+  METRIC_NAMES,
+  type MetricName,
+  type ScoreOptions,
+  scoreDetections,
+} from './score.ts';
