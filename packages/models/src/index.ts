@@ -63,7 +63,10 @@ export {
   loadFor,
   type PlacedImage,
   type Preprocessing,
+  type PreparedImage,
+  prepareImage,
   resizedSize,
+  scaleBoxes,
   toImageBatch,
 } from './preprocessing.ts';
 export * from './proposals/index.ts';

@@ -1,5 +1,6 @@
 import {
   type Arguments,
+  type HostTensor,
   type ImageInput,
   type ImageSize,
   type LoadedImage,
@@ -7,6 +8,8 @@ import {
   type Pixels,
   type PrepareOptions,
   prepareImages,
+  roundUp,
+  shorterSides,
   type Tensor,
 } from '@det/core';
 import { z } from 'zod';
@@ -69,13 +72,24 @@ export function loadFor(input: ImageInput, preprocessing: Preprocessing): Promis
 export interface PlacedImage extends ImageSize {
   pixels: Pixels;
   mirrored?: boolean;
+  /** x1, y1, x2, y2 of each, in pixels of the canvas, best first. */
+  proposals?: Float32Array;
 }
 
 /** The inputs through which images enter a compiled function. */
-export type ImageInputs = { images: Tensor[]; placements: Tensor };
+export type ImageInputs = { images: Tensor[]; placements: Tensor; proposals?: Tensor };
 
-/** The arguments for `ImageInputs`. They borrow the pixels. */
-export function imageArguments(images: readonly PlacedImage[]): Arguments<ImageInputs> {
+/** Each image's first `rows` proposals, padded with empty boxes. */
+function padProposals(images: readonly PlacedImage[], rows: number): HostTensor {
+  const data = new Float32Array(images.length * rows * 4);
+  images.forEach(({ proposals }, index) => {
+    if (proposals) data.set(proposals.subarray(0, 4 * rows), 4 * rows * index);
+  });
+  return { shape: [images.length, rows, 4], data };
+}
+
+/** The arguments for `ImageInputs`. They borrow the pixels. `proposalRows` is for a network that takes proposals. */
+export function imageArguments(images: readonly PlacedImage[], proposalRows = 0): Arguments<ImageInputs> {
   const rows = images.flatMap(({ pixels, width, height, mirrored = false }) => [
     pixels.width,
     pixels.height,
@@ -86,17 +100,48 @@ export function imageArguments(images: readonly PlacedImage[]): Arguments<ImageI
   return {
     images: images.map(({ pixels }) => ({ bytes: pixels.data })),
     placements: { shape: [images.length, 5], data: Int32Array.from(rows) },
+    ...(proposalRows > 0 && { proposals: padProposals(images, proposalRows) }),
   };
 }
 
 /** Inside a compiled function: the images, resized and normalised on one canvas. */
 export function toImageBatch(
-  { images, placements, variations }: ImageInputs & Pick<PrepareOptions, 'variations'>,
+  { images, placements, proposals, variations }: ImageInputs & Pick<PrepareOptions, 'variations'>,
   canvas: ImageSize,
   preprocessing: Preprocessing,
 ): ImageBatch {
   return {
     pixels: prepareImages(images, placements, { ...preprocessing, ...canvas, variations }),
     sizes: placements.slice(1, 2, 4).cast('f32'),
+    proposals: proposals && { boxes: proposals, valid: shorterSides(proposals).greater(0) },
   };
+}
+
+/** Boxes, as x1, y1, x2, y2 of each, moved from an image of one size to the same image at another. */
+export const scaleBoxes = (boxes: Float32Array, from: ImageSize, to: ImageSize): Float32Array =>
+  boxes.map((value, at) => (at % 2 ? (value * to.height) / from.height : (value * to.width) / from.width));
+
+/** One image, ready for a compiled function. */
+export interface PreparedImage {
+  inputs: Arguments<ImageInputs>;
+  canvas: ImageSize;
+  original: ImageSize;
+  resized: ImageSize;
+}
+
+/**
+ * An image on a canvas of its own, so that its result never depends on others. `proposals` are in its own pixels,
+ * and are cut or padded to the number that the network takes.
+ */
+export async function prepareImage(
+  { stride, proposals: rows }: Network,
+  preprocessing: Preprocessing,
+  input: ImageInput,
+  proposals?: Float32Array,
+): Promise<PreparedImage> {
+  const { pixels, ...original } = await loadFor(input, preprocessing);
+  const resized = resizedSize(original, preprocessing);
+  const canvas = { width: roundUp(resized.width, stride), height: roundUp(resized.height, stride) };
+  const placed = { pixels, ...resized, proposals: proposals && scaleBoxes(proposals, original, resized) };
+  return { inputs: imageArguments([placed], rows?.detection), canvas, original, resized };
 }

@@ -25,7 +25,7 @@ type Argument = HostTensor | Ragged;
 type Tensors = Record<string, Tensor | Tensor[]>;
 
 export type Arguments<Inputs> = {
-  [Name in keyof Inputs]: Inputs[Name] extends Tensor ? Argument : Argument[];
+  [Name in keyof Inputs]: Inputs[Name] extends Tensor[] ? Argument[] : Argument;
 };
 export type Results<Outputs> = { [Name in keyof Outputs]: HostTensor };
 
