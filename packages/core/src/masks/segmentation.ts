@@ -10,3 +10,5 @@ export interface Rle {
 export type Polygons = readonly ArrayLike<number>[];
 
 export type Segmentation = Rle | Polygons;
+
+export const isRle = (segmentation: Segmentation): segmentation is Rle => 'counts' in segmentation;

@@ -1,0 +1,27 @@
+// Checks that polygons and RLE give the same masks as in pycocotools, bit for bit. `python` must have that package.
+// Usage: pnpm build && node tools/check-masks.mjs LABELS.json…
+import { execFileSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { maskArea, maskBox, maskPolygons, rasterise } from '../packages/core/dist/index.js';
+import { readSegmentation } from '../packages/train/dist/data/segmentation.js';
+import { check } from './check.mjs';
+
+const script = fileURLToPath(new URL('mask_fixtures.py', import.meta.url));
+
+function agrees({ segmentation, rle, area, bbox }) {
+  const size = { height: rle.size[0], width: rle.size[1] };
+  const mask = rasterise(readSegmentation(segmentation).segmentation, size);
+  const { x1, y1, x2, y2 } = maskBox(mask);
+  return (
+    mask.counts === rle.counts &&
+    maskArea(mask) === area &&
+    [x1, y1, x2 - x1, y2 - y1].join() === bbox.join() &&
+    rasterise(maskPolygons(mask), size).counts === rle.counts
+  );
+}
+
+for (const source of ['--random=20000', ...process.argv.slice(2)]) {
+  const lines = execFileSync('python', [script, source], { encoding: 'utf8', maxBuffer: Infinity });
+  const cases = lines.trim().split('\n');
+  check(`equal masks, ${source}`, cases.filter((line) => agrees(JSON.parse(line))).length, cases.length);
+}
