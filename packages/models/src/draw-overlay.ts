@@ -1,11 +1,13 @@
-import type { Box, ImageSize } from '@det/core';
+import type { Box, ImageSize, Segmentation } from '@det/core';
 
 /** What is drawn of a detection. `score` is from 0 to 1, and `classId` picks the colour. */
 export interface DrawnDetection {
   label: string;
   classId: number;
-  score: number;
+  /** A true label has none. */
+  score?: number;
   box: Box;
+  mask?: Segmentation;
 }
 
 /** Bright enough that dark text is readable on each. */
@@ -13,6 +15,8 @@ const palette = [
   ...['#ff6b6b', '#38bdf8', '#a3e635', '#fbbf24', '#c084fc', '#2dd4bf', '#fb923c', '#f472b6'],
   ...['#818cf8', '#4ade80', '#fde047', '#67e8f9', '#fda4af', '#d6b98c', '#e879f9', '#cbd5e1'],
 ];
+/** A class's colour, as #rrggbb. */
+export const classColour = (classId: number): string => palette.at(classId % palette.length) as string;
 const ink = '#0b1020';
 
 // SVG cannot measure text, so captions use a fixed-pitch font. These are in ems.
@@ -23,6 +27,9 @@ const captionPadding = 0.3;
 const captionHeight = 1.35;
 const baseline = 1.02;
 const wideCharacter = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/u;
+
+export const bestFirst = (detections: readonly DrawnDetection[]): DrawnDetection[] =>
+  detections.toSorted((a, b) => (b.score ?? 1) - (a.score ?? 1));
 
 const clamp = (value: number, high: number) => Math.max(0, Math.min(value, high));
 const overlaps = (a: Box, b: Box) => a.x1 < b.x2 && b.x1 < a.x2 && a.y1 < b.y2 && b.y1 < a.y2;
@@ -37,7 +44,7 @@ function rectangle({ x1, y1, x2, y2 }: Box, attributes: string): string {
 /** "label 0.93", with the label shortened to fit `ems`. Characters that XML forbids become U+FFFD. */
 function captionText({ label, score }: DrawnDetection, ems: number): string {
   const name = label.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\ufffe\uffff]/gu, '\ufffd');
-  const suffix = ` ${score.toFixed(2)}`;
+  const suffix = score === undefined ? '' : ` ${score.toFixed(2)}`;
   if (textEms(name + suffix) <= ems) return name + suffix;
   let room = ems - textEms(`…${suffix}`);
   let kept = '';
@@ -78,8 +85,8 @@ export function overlaySvg(image: ImageSize, detections: readonly DrawnDetection
   const outlines: string[] = [];
   const captions: string[] = [];
   const taken: Box[] = [];
-  for (const detection of detections.toSorted((a, b) => b.score - a.score)) {
-    const colour = palette.at(detection.classId % palette.length);
+  for (const detection of bestFirst(detections)) {
+    const colour = classColour(detection.classId);
     const path = outlinePath(detection.box, line, image);
     const trace = `d="M${path.x1} ${path.y1}H${path.x2}V${path.y2}H${path.x1}Z" fill="none"`;
     outlines.push(

@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { type ImageInput, loadImage, writeFileAtomically } from '@det/core';
 import sharp, { type Sharp } from 'sharp';
+import { tintMasks } from './draw-masks.ts';
 import { type DrawnDetection, overlaySvg } from './draw-overlay.ts';
 
 export type { DrawnDetection };
@@ -23,7 +24,7 @@ const encoders: Record<string, Encoder> = {
 };
 
 /**
- * Draws each detection's box, in pixels of the upright image, with its label and score.
+ * Draws each detection's box, in pixels of the upright image, with its label and score, and tints its mask.
  *
  * @param file Where to write the picture, in the format of the extension. Its folder is created.
  * @returns The encoded picture: a PNG, unless `file` names another format.
@@ -40,7 +41,7 @@ export async function drawDetections(
     );
   }
   const { pixels, width, height } = await loadImage(input);
-  const picture = sharp(pixels.data, { raw: { width, height, channels: 3 } })
+  const picture = sharp(tintMasks(pixels, detections), { raw: { width, height, channels: 3 } })
     .composite([{ input: Buffer.from(overlaySvg(pixels, detections)), left: 0, top: 0 }])
     .removeAlpha();
   const bytes = await encode(picture)

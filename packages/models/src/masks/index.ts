@@ -1,1 +1,2 @@
-export {};
+export { pasteMask } from './paste.ts';
+export { type MaskedObject, type MaskGrid, packMasks } from './targets.ts';

@@ -1,0 +1,31 @@
+import { forEachColumnRun, type Pixels, type Spans, toSpans } from '@det/core';
+import { bestFirst, classColour, type DrawnDetection } from './draw-overlay.ts';
+
+/** How much of a mask's colour covers the picture, in 256ths. */
+const opacity = 115;
+
+/** The picture's bytes with each mask tinted in its class's colour, higher scores over lower. `pixels` stay as they are. */
+export function tintMasks(pixels: Pixels, detections: readonly DrawnDetection[]): Uint8Array {
+  if (!detections.some(({ mask }) => mask)) return pixels.data;
+  const data = new Uint8Array(pixels.data);
+  const stride = 3 * pixels.width;
+  for (const { mask, classId } of bestFirst(detections).reverse()) {
+    if (!mask) continue;
+    let spans: Spans;
+    try {
+      spans = toSpans(mask, pixels);
+    } catch (cause) {
+      const remedy = 'Draw it on the image that it was found in';
+      throw new Error(`Cannot draw a mask: ${(cause as Error).message}. ${remedy}.`, { cause });
+    }
+    const [red, green, blue] = Buffer.from(classColour(classId).slice(1), 'hex');
+    forEachColumnRun(spans, pixels.height, (x, top, bottom) => {
+      for (let at = top * stride + 3 * x; at < bottom * stride; at += stride) {
+        data[at] += ((red - data[at]) * opacity) >> 8;
+        data[at + 1] += ((green - data[at + 1]) * opacity) >> 8;
+        data[at + 2] += ((blue - data[at + 2]) * opacity) >> 8;
+      }
+    });
+  }
+  return data;
+}
