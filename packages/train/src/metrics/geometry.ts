@@ -1,4 +1,13 @@
-import type { Box } from '@det/core';
+import {
+  type Box,
+  decodeRle,
+  maskArea,
+  type Rle,
+  type Segmentation,
+  type Spans,
+  sharedArea,
+  toSpans,
+} from '@det/core';
 import type { ScoredBox } from './metrics.ts';
 import type { Ranking } from './ranking.ts';
 
@@ -37,6 +46,31 @@ export function boxGeometry({ objects, detections }: Ranking<ScoredBox>, inclusi
       const intersection = width * height;
       const area = detectionAreas[detection];
       return intersection / (crowd ? area : area + areaOf(truth) - intersection);
+    },
+  };
+}
+
+/** Mask overlaps, where every detection has a mask and every object an outline. No mask becomes pixels. */
+export function maskGeometry({ objects, detections }: Ranking<ScoredBox>): Geometry {
+  const maskOf = (detection: number) => detections[detection].mask as Rle;
+  const detectionAreas = new Float64Array(detections.length).map((_, detection) =>
+    maskArea(maskOf(detection)),
+  );
+  // Metrics go through the objects of one detection before the next, so only the latest stays decoded.
+  let latest: { detection: number; spans: Spans } | undefined;
+  const truths = new Array<{ spans: Spans; area: number } | undefined>(objects.length);
+  function truthOf(object: number, [height, width]: Rle['size']) {
+    const spans = toSpans(objects[object].segmentation as Segmentation, { width, height }).slice();
+    return { spans, area: sharedArea(spans, spans) };
+  }
+  return {
+    detectionAreas,
+    overlap(detection, object) {
+      if (latest?.detection !== detection) latest = { detection, spans: decodeRle(maskOf(detection)) };
+      truths[object] ??= truthOf(object, maskOf(detection).size);
+      const shared = sharedArea(latest.spans, truths[object].spans);
+      const area = detectionAreas[detection];
+      return shared && shared / (objects[object].crowd ? area : area + truths[object].area - shared);
     },
   };
 }

@@ -1,10 +1,12 @@
-import type { Box } from '@det/core';
+import type { Box, Rle } from '@det/core';
 
 /** A detection to score. `classId` indexes the data set's classes; the box is in pixels of the upright image. */
 export interface ScoredBox {
   classId: number;
   score: number;
   box: Box;
+  /** Of the upright image's size. */
+  mask?: Rle;
 }
 
 /**
@@ -31,11 +33,15 @@ export interface ClassFigures extends Figures {
   name: string;
   /** How many objects there were to find; ignored ones are not counted. */
   objects: number;
+  /** The class's mask figures, where masks are scored. Its other figures are the boxes'. */
+  mask?: Figures;
 }
 
 export interface Metrics {
   /** Each figure's mean over the classes for which it is defined. */
   box: Figures;
+  /** The same for masks, where both the detections and the labels have them. */
+  mask?: Figures;
   /** In the order of the data set's classes. */
   classes: ClassFigures[];
 }

@@ -1,8 +1,8 @@
-import { parseOptions } from '@det/core';
+import { isRle, maskBox, parseOptions, type Rle, rasterise } from '@det/core';
 import { z } from 'zod';
 import { cocoId, toCorners } from '../data/coco-file.ts';
 import type { Dataset, Sample } from '../data/dataset.ts';
-
+import { fitSegmentation, readSegmentation } from '../data/segmentation.ts';
 import { parseFile } from '../data/text.ts';
 import type { ScoredBox } from './metrics.ts';
 
@@ -11,7 +11,11 @@ const resultsFile = z.object({
     z.object({
       image_id: cocoId,
       category_id: cocoId,
-      bbox: z.tuple([z.number(), z.number(), z.number(), z.number()]),
+      bbox: z
+        .array(z.number())
+        .refine(({ length }) => length === 4 || length === 0, '[x, y, width, height]')
+        .nullish(),
+      segmentation: z.unknown().optional(),
       score: z.number(),
     }),
   ),
@@ -44,9 +48,22 @@ function indexById(samples: readonly Sample[], file: string): Map<string, number
   return indices;
 }
 
+/** A label's bad outline is dropped, but dropping a result's would change the score. */
+function readMask(value: unknown, sample: Sample, where: () => string): Rle | undefined {
+  const read = readSegmentation(value);
+  const { segmentation, problem } =
+    read.segmentation && !read.problem ? fitSegmentation(read.segmentation, sample, 'pixels') : read;
+  if (problem) {
+    const [cause] = problem.split(', so ');
+    throw new Error(`${where()}: ${cause}. Write each mask in one of COCO's forms, at its image's size.`);
+  }
+  return segmentation && (isRle(segmentation) ? segmentation : rasterise(segmentation, sample));
+}
+
 /**
- * Reads a COCO results file, `[{ image_id, category_id, bbox: [x, y, width, height], score }]` in pixels,
- * into one list for each of `samples`. Ids are the label file's own. In formats that have none, `image_id` is
+ * Reads a COCO results file, `[{ image_id, category_id, bbox: [x, y, width, height], segmentation, score }]` in
+ * pixels, into one list for each of `samples`. A result may lack its segmentation, or its box, which is then the
+ * mask's. Ids are the label file's own. In formats that have none, `image_id` is
  * the image's name without its extension, and `category_id` is the class's index from 0 or its name.
  * Detections in the data set's other images are passed over; any other unknown id is an error.
  */
@@ -62,7 +79,7 @@ export async function readDetections(
   const plainIds = classesByIndexOrName(dataset.classes);
   const categoryIds = samples.map(({ labelFile = '' }) => dataset.categoryIds?.get(labelFile) ?? plainIds);
   const detections = samples.map((): ScoredBox[] => []);
-  for (const row of rows) {
+  for (const [position, row] of rows.entries()) {
     const index = indices.get(String(row.image_id));
     if (index === undefined) {
       if (known.has(String(row.image_id))) continue;
@@ -78,7 +95,13 @@ export async function readDetections(
           `Use its own ids (${listExamples(categoryIds[index].keys())}).`,
       );
     }
-    detections[index].push({ classId, score: row.score, box: toCorners(row.bbox) });
+    const where = (): string => `${file}: results[${position}]`;
+    const mask = readMask(row.segmentation, samples[index], where);
+    const box = row.bbox?.length ? toCorners(row.bbox) : mask && maskBox(mask);
+    if (!box) throw new Error(`${where()} has no bbox and no segmentation. Give it one of them, or both.`);
+    detections[index].push(
+      mask ? { classId, score: row.score, box, mask } : { classId, score: row.score, box },
+    );
   }
   if (rows.length > 0 && detections.every((list) => list.length === 0)) {
     throw new Error(

@@ -1,11 +1,17 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
-import type { Sample } from '../data/dataset.ts';
-
+import type { LabelledObject, Sample } from '../data/dataset.ts';
 import { scoreCoco } from './coco.ts';
-import { boxGeometry } from './geometry.ts';
-import { type Figures, type Metrics, mean, NO_FIGURES, type ScoredBox } from './metrics.ts';
-import { rankDetections } from './ranking.ts';
+import { boxGeometry, type Geometry, maskGeometry } from './geometry.ts';
+import {
+  type ClassFigures,
+  type Figures,
+  type Metrics,
+  mean,
+  NO_FIGURES,
+  type ScoredBox,
+} from './metrics.ts';
+import { type Ranking, rankDetections } from './ranking.ts';
 import { scoreVoc } from './voc.ts';
 
 export const METRIC_NAMES = ['coco', 'voc', 'voc07'] as const;
@@ -22,6 +28,8 @@ export interface ScoreOptions {
   iou?: number;
   /** The most detections of one class in one image that count. Default: 100 for COCO, all for VOC. */
   maxDetections?: number;
+  /** Whether to score masks too, if the labels have any. Default: whether a detection has one. */
+  masks?: boolean;
 }
 
 const scoreOptions = z.object({
@@ -29,6 +37,7 @@ const scoreOptions = z.object({
   metric: z.enum(METRIC_NAMES).default('coco'),
   iou: z.number().gt(0).max(1).optional(),
   maxDetections: z.int().min(1).optional(),
+  masks: z.boolean().optional(),
 });
 
 function checkInputs(samples: readonly Sample[], detections: readonly ScoredBox[][], classCount: number) {
@@ -59,8 +68,36 @@ function checkInputs(samples: readonly Sample[], detections: readonly ScoredBox[
   }
 }
 
+function checkMasks(samples: readonly Sample[], detections: readonly ScoredBox[][]): void {
+  for (const [index, { file, width, height }] of samples.entries()) {
+    for (const { mask } of detections[index]) {
+      if (mask?.size[0] === height && mask.size[1] === width) continue;
+      const found = mask ? `a mask of ${mask.size[1]}×${mask.size[0]}` : 'no mask';
+      throw new Error(
+        `scoreDetections: a detection in ${file} has ${found}. ` +
+          `To score masks, give each one of its image's size, here ${width}×${height}.`,
+      );
+    }
+  }
+}
+
+/** No mask can be judged against an object that has only a box, so that box becomes a region to ignore. */
+function withOutline(object: LabelledObject): LabelledObject {
+  if (object.segmentation) return object;
+  const { x1, y1, x2, y2 } = object.box;
+  return { ...object, crowd: true, segmentation: [[x1, y1, x2, y1, x2, y2, x1, y2]] };
+}
+
+function meanFigures(classes: readonly Figures[]): Figures {
+  const means = { ...NO_FIGURES };
+  for (const key of Object.keys(means) as (keyof Figures)[]) {
+    means[key] = mean(classes.map((figures) => figures[key]));
+  }
+  return means;
+}
+
 /**
- * Scores boxes against the samples' labels. `detections` has one list for each sample, in any order of score,
+ * Scores boxes, and masks where there are any, against the samples' labels. `detections` has one list for each sample, in any order of score,
  * with boxes in pixels of the upright image. Figures are fractions, and null where undefined.
  */
 export function scoreDetections(
@@ -68,20 +105,35 @@ export function scoreDetections(
   detections: readonly ScoredBox[][],
   options: ScoreOptions,
 ): Metrics {
-  const { classes, metric, iou, maxDetections } = parseOptions(scoreOptions, options, 'scoreDetections');
+  const { classes, metric, iou, maxDetections, masks } = parseOptions(
+    scoreOptions,
+    options,
+    'scoreDetections',
+  );
   checkInputs(samples, detections, classes.length);
   const isCoco = metric === 'coco';
   const limit = maxDetections ?? (isCoco ? COCO_DETECTION_LIMIT : Number.POSITIVE_INFINITY);
   const ranking = rankDetections(samples, detections, classes.length, limit);
-  const geometry = boxGeometry(ranking, !isCoco);
-  const perClass = isCoco
-    ? scoreCoco(ranking, geometry, classes, iou)
-    : scoreVoc(ranking, geometry, classes, { iou, elevenPoint: metric === 'voc07' });
-  const box = { ...NO_FIGURES };
-  for (const key of Object.keys(box) as (keyof Figures)[]) {
-    box[key] = mean(perClass.map((figures) => figures[key]));
+  const scoreClasses = (ranked: Ranking, geometry: Geometry): ClassFigures[] =>
+    isCoco
+      ? scoreCoco(ranked, geometry, classes, iou)
+      : scoreVoc(ranked, geometry, classes, { iou, elevenPoint: metric === 'voc07' });
+  const ofBoxes = scoreClasses(ranking, boxGeometry(ranking, !isCoco));
+  const hasMasks = masks ?? ranking.detections.some(({ mask }) => mask);
+  if (!hasMasks || !ranking.objects.some(({ segmentation }) => segmentation)) {
+    return { box: meanFigures(ofBoxes), classes: ofBoxes };
   }
-  return { box, classes: perClass };
+  checkMasks(samples, detections);
+  const outlined = { ...ranking, objects: ranking.objects.map(withOutline) };
+  const ofMasks = scoreClasses(outlined, maskGeometry(outlined));
+  return {
+    box: meanFigures(ofBoxes),
+    mask: meanFigures(ofMasks),
+    classes: ofBoxes.map((figures, classId) => {
+      const { name, objects, ...mask } = ofMasks[classId];
+      return { ...figures, mask };
+    }),
+  };
 }
 
 /** A warning when some image has more objects than a limit of `maxDetections` an image lets a model find. */
