@@ -1,10 +1,10 @@
-// Turns RGB bytes into a network's input: cropped, resized, mirrored, recoloured, normalised and padded in
-// one pass.
-#include <utility>
-
+// Turns RGB bytes into a network's input: warped, recoloured, blended, normalised and padded in one pass.
+#include "kernels/image_warp.h"
 #include "kernels/kernels.h"
-#include "kernels/math.h"
 #include "launch.h"
+#if DET_LANES > 1
+#include "kernels/image_resize.h"
+#endif
 
 namespace det::kernels {
 namespace {
@@ -14,151 +14,113 @@ struct Placement {
   int32_t sourceWidth, sourceHeight, width, height, mirrored;
 };
 
-/// One row of the `variations` input.
-struct Variation {
-  /// The window of the source that is shown, in its pixels. It may reach outside the source.
-  float x, y, width, height;
-  /// For each channel, the factors of red, green and blue, and an offset.
-  float colour[3][4];
-};
-
-/// For each lane, a triangle filter over the source pixels from `first` to `last`. Its weights are not yet
-/// normalised.
-struct Triangles {
-  Ints first, last;
-  Floats centre;
-  float slope;
-  /// Whether the centre lies in the source.
-  Ints inside;
-
-  /// With a radius of one source pixel this is plain bilinear interpolation.
-  DET_INLINE Triangles(Ints positions, int extent, float start, float span, int sourceExtent,
-                       bool antialias) {
-    const float scale = span / float(extent);
-    const float radius = antialias ? maximum(scale, 1.f) : 1.f;
-    centre = (convert<Floats>(positions) + 0.5f) * scale + (start - 0.5f);
-    inside = (centre >= -0.5f) & (centre < float(sourceExtent) - 0.5f);
-    centre = inside != 0 ? centre : Floats{};
-    slope = 1 / radius;
-    first = clamp(convert<Ints>(centre - radius + 1), Ints{}, splat(sourceExtent - 1));
-    last = clamp(convert<Ints>(centre + radius), first, splat(sourceExtent - 1));
-  }
-
-  DET_INLINE Floats weight(Ints at) const {
-    return at <= last ? maximum(Floats{}, 1 - absolute(convert<Floats>(at) - centre) * slope) : Floats{};
-  }
-};
-
-/// `valueOf(lane)` in each lane.
-template <class ValueOf>
-DET_INLINE Ints lanesOf(const ValueOf& valueOf) {
-#if DET_LANES == 1
-  return valueOf(0);
-#else
-  return [&]<int... kLane>(std::integer_sequence<int, kLane...>) {
-    return Ints{valueOf(kLane)...};
-  }(std::make_integer_sequence<int, kLanes>());
-#endif
-}
-
-/// One pixel a lane, with red in the low byte. A fourth byte is read along where one is known to follow.
-DET_INLINE Ints loadPixels(const uint8_t* line, const int32_t* offsets, bool hasSlack) {
-  return lanesOf([=](int lane) {
-    int32_t word = 0;
-    hasSlack ? memcpy(&word, line + offsets[lane], 4) : memcpy(&word, line + offsets[lane], 3);
-    return word;
-  });
-}
-
-/// The filtered red, green and blue of each lane. All lanes of `down` are the same.
-DET_INLINE void filter(const uint8_t* bytes, const Placement& p, const Triangles& down,
-                       const Triangles& across, Floats (&colour)[3]) {
-  int32_t top[kLanes], bottom[kLanes], offsets[kLanes];
-  store(top, down.first);
-  store(bottom, down.last);
-  Floats weights{};
-  for (Ints column = across.first; any(column <= across.last); column += 1) {
-    store(offsets, minimum(column, across.last) * 3);
-    const Floats columnWeight = across.weight(column);
-    for (int row = top[0]; row <= bottom[0]; ++row) {
-      const uint8_t* line = bytes + int64_t(row) * p.sourceWidth * 3;
-      const Ints pixels =
-          row + 1 < p.sourceHeight ? loadPixels(line, offsets, true) : loadPixels(line, offsets, false);
-      const Floats weight = columnWeight * down.weight(splat(row));
-      for (int c = 0; c < 3; ++c) colour[c] += weight * convert<Floats>(pixels >> 8 * c & 0xff);
-      weights += weight;
-    }
-  }
-  for (Floats& channel : colour) channel *= 1 / weights;
-}
-
-DET_INLINE void recolour(Floats (&colour)[3], const Variation& variation) {
-  const Floats red = colour[0], green = colour[1], blue = colour[2];
-  for (int c = 0; c < 3; ++c) {
-    const float* map = variation.colour[c];
-    colour[c] = clamp(red * map[0] + green * map[1] + blue * map[2] + map[3], Floats{}, splat(255.f));
-  }
-}
-
-struct Normalisation {
-  float scale[3], shift[3];
-};
-
+/// Two mosaics of four.
+constexpr int kMaxPieces = 8;
 constexpr int32_t kMaxSide = 1 << 22;
+/// On the CPU, this many rows share the work of finding their columns' filters.
+constexpr int kBandRows = kLanes > 1 ? 16 : 1;
 
-DET_INLINE bool fits(const Placement& p, const Variation& v, int64_t bytes) {
-  return p.sourceWidth > 0 && p.sourceWidth <= kMaxSide && p.sourceHeight > 0 && p.sourceHeight <= kMaxSide &&
-         int64_t(p.sourceWidth) * p.sourceHeight * 3 <= bytes && v.width > 0 && v.width <= kMaxSide &&
-         v.height > 0 && v.height <= kMaxSide;
+/// The bytes of one canvas's pieces.
+struct Sources {
+  const uint8_t* bytes[kMaxPieces];
+  int64_t sizes[kMaxPieces];
+};
+
+/// A whole source, resized.
+DET_INLINE Piece pieceOf(const Placement& p) {
+  const float width = float(p.sourceWidth), height = float(p.sourceHeight);
+  const float across = width / float(maximum(p.width, 1)), down = height / float(maximum(p.height, 1));
+  return {width,
+          height,
+          {{p.mirrored ? -across : across, 0, p.mirrored ? width : 0}, {0, down, 0}},
+          0,
+          0,
+          float(p.width),
+          float(p.height),
+          1,
+          {}};
+}
+
+DET_INLINE bool fits(const Piece& piece, int64_t bytes) {
+  const auto within = [](float value, float least) { return value >= least && value <= kMaxSide; };
+  for (const auto& map : piece.toSource) {
+    if (!within(map[0], -kMaxSide) || !within(map[1], -kMaxSide)) return false;
+  }
+  return within(piece.sourceWidth, 1) && within(piece.sourceHeight, 1) &&
+         int64_t(piece.sourceWidth) * int64_t(piece.sourceHeight) * 3 <= minimum<int64_t>(bytes, INT32_MAX);
+}
+
+/// Adds what a region shows of a piece to `canvas` [H, `width`, 3].
+DET_INLINE void paint(const Piece& piece, const uint8_t* bytes, bool antialias, bool recolours,
+                      Normalisation normal, const Region& owned, float* canvas, int64_t width) {
+  const auto bound = [](float edge, int low, int high) {
+    return int(minimum(maximum(float(low), edge), float(high)));
+  };
+  const Region region{bound(piece.left, owned.left, owned.right), bound(piece.top, owned.top, owned.bottom),
+                      bound(piece.right, owned.left, owned.right),
+                      bound(piece.bottom, owned.top, owned.bottom)};
+  if (region.left >= region.right || region.top >= region.bottom) return;
+  for (int c = 0; c < 3; ++c) normal.scale[c] *= piece.weight, normal.shift[c] *= piece.weight;
+  // How far one pixel of the canvas reaches along an axis of the source.
+  const auto radius = [=](const float* map) {
+    return antialias ? maximum(sqrtf(map[0] * map[0] + map[1] * map[1]), 1.f) : 1.f;
+  };
+  const Painting painting{piece,
+                          bytes,
+                          {int(piece.sourceWidth), int(piece.sourceHeight)},
+                          {radius(piece.toSource[0]), radius(piece.toSource[1])},
+                          recolours,
+                          normal};
+#if DET_LANES > 1
+  if (isSeparable(painting)) return paintResized(painting, region, canvas, width);
+#endif
+  paintWarped(painting, region, canvas, width);
 }
 
 }  // namespace
 
-/// placements i32 [N, 5], then N arrays of packed RGB bytes, then optionally variations [N, 16] → [N, H, W,
-/// 3]. Each image lies at the top left of its canvas. The rest is zero, as is what lies outside the source.
-/// Attributes: mean and deviation (three each, on 0–255), antialias.
+/// placements i32 [N, 5], then N or N × P arrays of packed RGB bytes, then optionally variations [N, P, 25] →
+/// [N, H, W, 3]. Each image lies at the top left of its canvas, or with variations is the sum of its pieces.
+/// The rest is zero, as is what lies outside a source. Attributes: mean and deviation (three each, on 0–255),
+/// antialias.
 void prepareImages(const Call& call) {
   const auto y = call.output<float>(0, {kAny, kAny, kAny, 3});
   const int64_t batch = y.shape[0], height = y.shape[1], width = y.shape[2];
   const auto placements = call.input<int32_t>(0, {batch, sizeof(Placement) / 4});
-  const auto variations = call.optional<float>(1 + batch, {batch, sizeof(Variation) / 4});
+  const size_t last = call.inputs.size() - 1;
+  const bool varied = call.has(last) && call.inputs[last].dtype == DType::f32;
+  const auto variations =
+      varied ? call.input<float>(last, {batch, kAny, sizeof(Piece) / 4}) : Array<const float>{};
   const bool antialias = call.attributes.integer("antialias", 0, 1);
+  const int64_t pieces = varied ? variations.shape[1] : 1;
+  require(pieces <= kMaxPieces, "an image has at most 8 pieces");
+  require(height <= kMaxSide && width <= kMaxSide, "the canvas is too large");
   Normalisation normal;
   for (int c = 0; c < 3; ++c) {
     normal.scale[c] = float(1 / call.attributes.list("deviation", 3)[c]);
     normal.shift[c] = float(-call.attributes.list("mean", 3)[c]) * normal.scale[c];
   }
   for (int64_t n = 0; n < batch; ++n) {
-    const auto bytes = call.input<uint8_t>(1 + n, {kAny});
-    launchRows(call, height, width, 16, [=] DET_BODY(int64_t row, int64_t begin, int64_t end) {
-      const Placement p = reinterpret_cast<const Placement*>(placements.data)[n];
-      const Variation v = variations.data ? reinterpret_cast<const Variation*>(variations.data)[n]
-                                          : Variation{0, 0, float(p.sourceWidth), float(p.sourceHeight), {}};
-      float* to = y.data + (n * height + row) * width * 3;
-      const int64_t filled =
-          row < p.height && fits(p, v, bytes.size) ? clamp<int64_t>(p.width, begin, end) : begin;
-      for (int64_t at = filled * 3; at < end * 3; ++at) to[at] = 0;
-      if (filled == begin) return;
-      const Triangles down(splat(int32_t(row)), p.height, v.y, v.height, p.sourceHeight, antialias);
-      for (int64_t at = begin; at < filled; at += kLanes) {
-        const Ints columns = minimum(laneIndices() + int32_t(at), splat(p.width - 1));
-        const Triangles across(p.mirrored ? p.width - 1 - columns : columns, p.width, v.x, v.width,
-                               p.sourceWidth, antialias);
-        Floats colour[3] = {};
-        filter(bytes.data, p, down, across, colour);
-        if (variations.data) recolour(colour, v);
-        const auto shown = (down.inside & across.inside) != 0;
-        float planes[3][kLanes], pixels[3 * kLanes];
-        for (int c = 0; c < 3; ++c) {
-          store(planes[c], shown ? colour[c] * normal.scale[c] + normal.shift[c] : Floats{});
-        }
-        for (int lane = 0; lane < kLanes; ++lane) {
-          for (int c = 0; c < 3; ++c) pixels[lane * 3 + c] = planes[c][lane];
-        }
-        const int64_t count = 3 * minimum<int64_t>(filled - at, kLanes);
-        for (int i = 0; i < count; i += kLanes) store(to + at * 3 + i, load(pixels + i), count - i);
+    Sources sources{};
+    for (int64_t at = 0; at < pieces; ++at) {
+      const auto bytes = call.input<uint8_t>(1 + n * pieces + at, {kAny});
+      sources.bytes[at] = bytes.data, sources.sizes[at] = bytes.size;
+    }
+    const auto body = [=] DET_BODY(int64_t band, int64_t begin, int64_t end) {
+      const int top = int(band) * kBandRows;
+      const Region owned{int(begin), top, int(end), minimum(top + kBandRows, int(height))};
+      float* canvas = y.data + n * height * width * 3;
+      for (int64_t row = owned.top; row < owned.bottom; ++row) {
+        for (int64_t at = begin * 3; at < end * 3; ++at) canvas[row * width * 3 + at] = 0;
       }
-    });
+      for (int64_t at = 0; at < pieces; ++at) {
+        const Piece piece = varied ? reinterpret_cast<const Piece*>(variations.data)[n * pieces + at]
+                                   : pieceOf(reinterpret_cast<const Placement*>(placements.data)[n]);
+        if (!fits(piece, sources.sizes[at])) continue;
+        paint(piece, sources.bytes[at], antialias, varied, normal, owned, canvas, width);
+      }
+    };
+    launchRows(call, divideUp(height, kBandRows), width, 16 * kBandRows, body);
   }
 }
 

@@ -11,8 +11,10 @@ export interface PrepareOptions {
   /** Whether the bilinear filter widens when it shrinks an image. */
   antialias: boolean;
   /**
-   * [N, 16]: the window of each image that is shown (x, y, width and height in its pixels, which may reach outside
-   * it), then for each channel its factors of red, green and blue, and an offset.
+   * [N, P, 25], in place of `placements`: each canvas is then the sum of up to 8 pieces, with one of `images` each.
+   * A row is the source's width and height (0 for no piece); the affine map from the canvas's continuous pixels to
+   * the source's, as two rows of three; the x1, y1, x2, y2 of the canvas that the piece shows in; its weight; and
+   * for each channel, its factors of red, green and blue, and an offset.
    */
   variations?: Tensor;
 }
@@ -27,13 +29,15 @@ export function prepareImages(
   options: PrepareOptions,
 ): Tensor {
   const { width, height, mean, deviation, antialias, variations } = options;
-  expectTensor('prepareImages', 'placements', placements, 'i32', [images.length, 5]);
-  if (variations) expectTensor('prepareImages', 'variations', variations, 'f32', [images.length, 16]);
+  const pieces = variations?.shape[1] ?? 1;
+  const batch = images.length / pieces;
+  expectTensor('prepareImages', 'placements', placements, 'i32', [batch, 5]);
+  if (variations) expectTensor('prepareImages', 'variations', variations, 'f32', [batch, pieces, 25]);
   for (const image of images) expectTensor('prepareImages', 'each image', image, 'u8', [-1]);
   return new Tensor(
     { kind: 'kernel', name: 'prepareImages' },
     [placements, ...images, variations],
-    checkShape('prepareImages', [images.length, height, width, 3]),
+    checkShape('prepareImages', [batch, height, width, 3]),
     'f32',
     { mean, deviation, antialias: Number(antialias) },
   );

@@ -1,31 +1,30 @@
-import {
-  type Arguments,
-  IGNORED,
-  type ImageSize,
-  type LoadedImage,
-  NOTHING,
-  Random,
-  roundUp,
-  seedOf,
-  type Tensor,
-} from '@det/core';
+import { type Arguments, type ImageSize, NOTHING, Random, roundUp, seedOf } from '@det/core';
 import {
   type Augmentation,
   type Detector,
-  type ImageInputs,
-  imageArguments,
   loadFor,
+  proposeRegions,
   resizedSize,
   type Targets,
 } from '@det/models';
-import { LRUCache } from 'lru-cache';
-import type { Sample } from '../data/dataset.ts';
-import { drawZoom, resolveAugmentation, type VariedImage, vary } from './augmentation.ts';
+import { imageOf, type Sample } from '../data/dataset.ts';
+import { objectArguments, type VariedImage, type VariedInputs, variedArguments } from './arguments.ts';
+import { resolveAugmentation } from './augmentation.ts';
+import { envelope, groupByShape, listScales } from './canvases.ts';
+import { listCapacities } from './capacities.ts';
+import { type Decoded, ImageCache } from './image-cache.ts';
+import { maskArgument } from './masks.ts';
+import { moveObjects, moveProposals } from './objects.ts';
+import { Order } from './order.ts';
+import { type Composition, compose, piecesPerImage } from './pieces.ts';
 
-export type BatchInputs = ImageInputs & Record<Exclude<keyof Targets, 'masks'> | 'variations', Tensor>;
+export type BatchInputs = VariedInputs & { [Name in keyof Targets]: Targets[Name] };
 
 export interface Batch {
+  /** The sample that each image is built on. */
   samples: Sample[];
+  /** What each image shows, with the samples that mosaic and mixup added. */
+  images: VariedImage[];
   inputs: Arguments<BatchInputs>;
   canvas: ImageSize;
 }
@@ -34,118 +33,148 @@ export interface BatchOptions {
   batch: number;
   seed: number;
   augmentation?: Partial<Augmentation>;
+  /** How many bytes of decoded images to keep for later epochs. By default, 256 MiB. */
+  cacheBytes?: number;
 }
 
-/** Decoded images are kept up to this many bytes, which spares a small data set all decoding after one epoch. */
-const cacheBytes = 256 * 2 ** 20;
+/** Mosaic and mixup choose among this many images of earlier steps, which are still decoded, and their batch's. */
+const partnerImages = 16;
+/** At least this many images, and two batches, are decoded ahead of their turn. */
+const imagesAhead = 8;
 
 /**
- * The batches of a run. Each depends only on the seed and its step. Images decode on sharp's threads, and the
- * engine's carry out the variations that are drawn here.
+ * The batches of a run. Each depends only on the seed, its step and `steps`. Images decode on sharp's threads, and
+ * the engine's carry out the variations that are drawn here.
  */
 export class Batches {
   readonly stepsPerEpoch: number;
-  readonly #size: number;
+  /** How many batches the run takes. Once it is set, mosaic and mixup stop at the share `mixUntil` of them. */
+  steps: number | undefined;
   readonly #augmentation: Augmentation;
-  /** Room for the objects of the fullest image. */
-  readonly #capacity: number;
-  readonly #images: LRUCache<string, LoadedImage>;
-  #order: { epoch: number; batches: Sample[][] } | undefined;
+  readonly #pieces: number;
+  readonly #order: Order;
+  readonly #scales: number[];
+  readonly #capacities: number[];
+  readonly #stepsBehind: number;
+  readonly #stepsAhead: number;
+  readonly #cache: ImageCache;
 
   constructor(
-    readonly model: Detector,
+    readonly model: Pick<Detector, 'network' | 'preprocessing'>,
     readonly samples: readonly Sample[],
     readonly options: BatchOptions,
   ) {
-    this.#size = Math.min(options.batch, samples.length);
-    this.#augmentation = resolveAugmentation(model, options.augmentation);
-    this.stepsPerEpoch = Math.ceil(samples.length / this.#size);
-    this.#capacity = samples.reduce((most, { objects }) => Math.max(most, objects.length), 1);
-    this.#images = new LRUCache({ maxSize: cacheBytes, sizeCalculation: ({ pixels }) => pixels.data.length });
+    if (samples.length === 0) throw new Error('There are no images to make batches of.');
+    const { network, preprocessing } = model;
+    const { cacheBytes = 256 * 2 ** 20 } = options;
+    const batch = Math.min(options.batch, samples.length);
+    this.#augmentation = resolveAugmentation(network, options.augmentation);
+    this.#pieces = piecesPerImage(this.#augmentation);
+    this.#order = new Order(groupByShape(samples, preprocessing), batch, options.seed);
+    this.stepsPerEpoch = this.#order.stepsPerEpoch;
+    this.#scales = listScales(preprocessing, network.stride, this.#augmentation.scale);
+    this.#capacities = listCapacities(samples, batch, this.#pieces);
+    this.#stepsBehind = this.#pieces > 1 ? Math.ceil(partnerImages / batch) : 0;
+    this.#stepsAhead = Math.max(2, Math.ceil(imagesAhead / batch));
+    const recent = batch * (this.#stepsBehind + 1 + this.#stepsAhead);
+    this.#cache = new ImageCache((sample) => this.#decode(sample), { bytes: cacheBytes, recent });
   }
 
-  /** The batches from `first` on. Each is loaded while the one before it is in use. */
+  /** A canvas that holds that of any step. */
+  get largestCanvas(): ImageSize {
+    return this.#canvas(envelope(this.#order.groups), Math.max(...this.#scales));
+  }
+
+  /** The batches from `first` on. The images of the next few decode while one is in use. */
   async *from(first: number): AsyncGenerator<Batch, never> {
-    let next = this.at(first);
-    for (let step = first + 1; ; step++) {
-      const batch = await next;
-      next = this.at(step);
-      // Its failure is thrown when its turn comes.
-      next.catch(() => {});
-      yield batch;
+    for (let step = first, fetched = first; ; step++) {
+      for (; fetched <= step + this.#stepsAhead; fetched++) {
+        for (const sample of this.#order.at(fetched).samples) this.#cache.prefetch(sample);
+      }
+      yield this.at(step);
     }
   }
 
   async at(step: number): Promise<Batch> {
+    const { network, preprocessing } = this.model;
     const { seed } = this.options;
-    const { scale, scaleEvery } = this.#augmentation;
-    const samples = this.#epoch(Math.floor(step / this.stepsPerEpoch))[step % this.stepsPerEpoch];
-    const random = new Random(seed, 'augmentation', step);
-    const zoom = drawZoom(this.model, scale, new Random(seed, 'scale', Math.floor(step / scaleEvery)));
-    const loaded = await Promise.all(samples.map(({ file }) => this.#load(file)));
-    const sizeOf = (window: ImageSize): ImageSize => resizedSize(window, this.model.preprocessing, zoom);
-    const images = samples.map((sample, index) =>
-      vary(sample, loaded[index].pixels, this.#augmentation, sizeOf, random),
+    const augmentation = this.#augmentation;
+    const { samples, shape } = this.#order.at(step);
+    const scale = new Random(seed, 'scale', Math.floor(step / augmentation.scaleEvery)).pick(this.#scales);
+    const canvas = this.#canvas(shape, scale);
+    const sizeOf = (window: ImageSize): ImageSize => resizedSize(window, preprocessing, scale);
+    const partners = this.#partners(step);
+    const seen = step * samples.length;
+    const images = await Promise.all(
+      samples.map((sample, index) => {
+        const random = new Random(seed, 'augmentation', seen + index);
+        return this.#vary(compose(sample, { augmentation, canvas, sizeOf, partners, random }));
+      }),
     );
-    const seeds = Int32Array.from(samples, (_, index) => seedOf(seed, 'sample', step * this.#size + index));
+    const fullest = Math.max(...images.map(({ objects }) => objects.length));
+    const capacity = this.#capacities.find((room) => room >= fullest) ?? fullest;
+    const perImage = (valueAt: (sample: Sample, index: number) => number) => ({
+      shape: [samples.length],
+      data: Int32Array.from(samples, valueAt),
+    });
     const inputs = {
-      ...imageArguments(images),
-      ...this.#targets(images),
-      variations: {
-        shape: [images.length, 16],
-        data: Float32Array.from(images.flatMap(({ variation }) => variation)),
-      },
-      seeds: { shape: [seeds.length], data: seeds },
-      imageLabels: {
-        shape: [samples.length],
-        data: Int32Array.from(samples, ({ imageClass }) => imageClass ?? NOTHING),
-      },
-      seen: { shape: [], data: Float32Array.of(step * this.#size) },
+      ...variedArguments(images, this.#pieces, network.proposals?.training),
+      ...objectArguments(images, capacity),
+      ...(network.learnsFrom?.includes('masks') && { masks: maskArgument(images, capacity) }),
+      seeds: perImage((_, index) => seedOf(seed, 'sample', seen + index)),
+      imageLabels: perImage(({ imageClass }) => imageClass ?? NOTHING),
+      seen: { shape: [], data: Float32Array.of(seen) },
     };
-    return { samples, inputs, canvas: this.#canvas(images) };
+    // Crowded batches are rare, so they share one shape rather than compile a program for each.
+    const isCrowded = capacity > this.#capacities[0];
+    return {
+      samples,
+      images,
+      inputs,
+      canvas: isCrowded ? this.#canvas(envelope(this.#order.groups), scale) : canvas,
+    };
   }
 
-  /** Wide and tall images go into separate batches, to need less padding. The last batch is filled with repeats. */
-  #epoch(epoch: number): Sample[][] {
-    if (this.#order?.epoch === epoch) return this.#order.batches;
-    const random = new Random(this.options.seed, 'order', epoch);
-    const isTall = ({ width, height }: Sample): number => Number(height > width);
-    const order = random.shuffle(this.samples).sort((a, b) => isTall(a) - isTall(b));
-    const batches = Array.from({ length: this.stepsPerEpoch }, (_, index) => {
-      const end = Math.min((index + 1) * this.#size, order.length);
-      return order.slice(end - this.#size, end);
-    });
-    this.#order = { epoch, batches: random.shuffle(batches) };
-    return this.#order.batches;
+  #canvas(shape: ImageSize, scale: number): ImageSize {
+    const side = (extent: number): number =>
+      roundUp(Math.max(1, Math.round(extent * scale)), this.model.network.stride);
+    return { width: side(shape.width), height: side(shape.height) };
   }
 
-  async #load(file: string): Promise<LoadedImage> {
-    const image = this.#images.get(file) ?? (await loadFor(file, this.model.preprocessing));
-    this.#images.set(file, image);
-    return image;
+  #partners(step: number): Sample[] {
+    if (this.#pieces === 1) return [];
+    if (this.steps !== undefined && step >= this.#augmentation.mixUntil * this.steps) return [];
+    const first = Math.max(0, step - this.#stepsBehind);
+    return Array.from({ length: this.#stepsBehind + 1 }, (_, at) => this.#order.at(first + at).samples)
+      .flat()
+      .filter(({ imageClass }) => imageClass === undefined);
   }
 
-  /** Larger images round up more coarsely, so that the canvases stay few. */
-  #canvas(images: readonly ImageSize[]): ImageSize {
-    const { stride } = this.model.network;
-    const { size, fit } = this.model.preprocessing;
-    const bucket = fit === 'stretch' ? stride : roundUp(size / 20, Math.max(stride, 32));
-    const side = (name: keyof ImageSize): number =>
-      roundUp(Math.max(...images.map((image) => image[name])), bucket);
-    return { width: side('width'), height: side('height') };
+  async #vary({ pieces, ...frame }: Composition): Promise<VariedImage> {
+    const decoded = await Promise.all(pieces.map(({ sample }) => this.#cache.get(sample)));
+    const lists = decoded.map(({ proposals }) => proposals);
+    return {
+      ...frame,
+      pieces: pieces.map((piece, at) => ({ ...piece, pixels: decoded[at].pixels })),
+      objects: pieces.flatMap((piece) => moveObjects(piece, this.#augmentation.minVisible)),
+      proposals: moveProposals(pieces, lists, this.model.network.proposals?.training ?? 0),
+    };
   }
 
-  #targets(images: readonly VariedImage[]) {
-    const shape = [images.length, this.#capacity];
-    const labels = new Int32Array(images.length * this.#capacity).fill(NOTHING);
-    const boxes = new Float32Array(4 * labels.length);
-    images.forEach(({ objects }, index) => {
-      objects.forEach(({ box, classId, crowd }, position) => {
-        const row = index * this.#capacity + position;
-        boxes.set([box.x1, box.y1, box.x2, box.y2], 4 * row);
-        labels[row] = crowd ? IGNORED : classId;
-      });
-    });
-    return { boxes: { shape: [...shape, 4], data: boxes }, labels: { shape, data: labels } };
+  async #decode(sample: Sample): Promise<Decoded> {
+    const { network, preprocessing } = this.model;
+    const input = await imageOf(sample);
+    const count = network.proposals?.training;
+    const [{ pixels, width, height }, proposals] = await Promise.all([
+      loadFor(input, preprocessing),
+      count ? (sample.proposals ?? proposeRegions(input, { count })) : new Float32Array(0),
+    ]);
+    if (sample.image && (width !== sample.width || height !== sample.height)) {
+      throw new Error(
+        `The sample ${sample.file} says that it is ${sample.width}×${sample.height}, but its image is ` +
+          `${width}×${height}. Give the size of the upright image, and the boxes in its pixels.`,
+      );
+    }
+    return { pixels, proposals };
   }
 }

@@ -1,0 +1,69 @@
+import { type Box, isRle, maskPolygons, type Polygons } from '@det/core';
+import type { LabelledObject, Sample } from '../data/dataset.ts';
+import { clipBox, clipOutline, type VisiblePart } from './clipping.ts';
+import type { Piece } from './pieces.ts';
+import { isUpright, moveBox, movePoints, type Transform } from './transform.ts';
+
+/** An object as one step sees it. */
+export interface VariedObject {
+  /** Around the part that shows, in pixels of the canvas. */
+  box: Box;
+  classId: number;
+  /** A region to ignore: a crowd, or an object of which too little shows. */
+  crowd: boolean;
+  source: LabelledObject;
+  sample: Sample;
+  /** From the sample's pixels to the canvas's. */
+  transform: Transform;
+}
+
+/** What rounding may take from a share, or leave of a box that only touches a cell. */
+const rounding = 1e-6;
+
+function outlineOf({ box: { x1, y1, x2, y2 }, segmentation, crowd }: LabelledObject): Polygons {
+  const parts = crowd || !segmentation ? [] : isRle(segmentation) ? maskPolygons(segmentation) : segmentation;
+  return parts.length > 0 ? parts : [[x1, y1, x2, y1, x2, y2, x1, y2]];
+}
+
+function visiblePart(object: LabelledObject, { transform, cell }: Piece): VisiblePart | undefined {
+  const around = clipBox(moveBox(object.box, transform), cell);
+  // While nothing turns or cuts it, the label's own box stands, even where its outline would give another.
+  if (!around || (isUpright(transform) && around.share > 1 - rounding)) return around;
+  const parts = outlineOf(object).map((part) => movePoints(part, transform));
+  return clipOutline(parts, cell);
+}
+
+/** The objects that show in a piece. One with less than `minVisible` of its area there is a region to ignore. */
+export function moveObjects(piece: Piece, minVisible: number): VariedObject[] {
+  const { sample, transform } = piece;
+  if (sample.imageClass !== undefined) return [];
+  return sample.objects.flatMap((source) => {
+    const part = visiblePart(source, piece);
+    if (!part || part.share < rounding) return [];
+    const crowd = source.crowd || part.share < minVisible - rounding;
+    return { box: part.box, classId: source.classId, crowd, source, sample, transform };
+  });
+}
+
+/**
+ * The first `count` proposals that show, as x1, y1, x2, y2 on the canvas. `lists` has those of each piece's sample,
+ * best first, and the pieces take turns.
+ */
+export function moveProposals(
+  pieces: readonly Piece[],
+  lists: readonly Float32Array[],
+  count: number,
+): Float32Array {
+  const moved: number[] = [];
+  const longest = Math.max(...lists.map(({ length }) => length));
+  for (let at = 0; at < longest && moved.length < 4 * count; at += 4) {
+    pieces.forEach(({ transform, cell }, index) => {
+      const list = lists[index];
+      if (at >= list.length) return;
+      const whole = { x1: list[at], y1: list[at + 1], x2: list[at + 2], y2: list[at + 3] };
+      const part = clipBox(moveBox(whole, transform), cell);
+      if (part && part.share >= rounding) moved.push(part.box.x1, part.box.y1, part.box.x2, part.box.y2);
+    });
+  }
+  return new Float32Array(moved).subarray(0, 4 * count);
+}
