@@ -81,6 +81,41 @@ def norms(x):
     store("batchNorm.inference", functional.batch_norm(x, mean, variance, weight, bias))
 
 
+def roi_pool():
+    """Stores its own map, which is large enough for bins of several cells."""
+    side, channels = 7, 2
+    x = torch.randn(2, channels, 31, 34).requires_grad_()
+    boxes = random_boxes(24, 56, 60)
+    boxes[0] = torch.tensor([3.2, 4.1, 3.9, 4.4])
+    boxes[1] = torch.tensor([-9.0, -7.0, 81.0, 77.0])
+    # Halves of a cell, and the lengths at which float32 takes the last bin one cell too far.
+    boxes[2] = torch.tensor([-1.0, 3.0, 21.0, 17.0])
+    boxes[3] = torch.tensor([-60.0, -60.0, 52.0, 54.0])
+    store("roiPool.x", x)
+    store("roiPool.boxes", boxes.view(2, 12, 4))
+    store_with_gradient("roiPool", ops.roi_pool(x, list(boxes.split(12)), side, 0.5), x)
+
+
+def position_sensitive_pool():
+    side, channels = 3, 2
+    x = torch.randn(2, side * side * channels, 7, 9).requires_grad_()
+    boxes = random_boxes(24, 16, 14)
+    boxes[0] = torch.tensor([3.2, 4.1, 3.9, 4.4])
+    boxes[1] = torch.tensor([-9.0, -7.0, 31.0, 27.0])
+    store("positionSensitivePool.x", x)
+    store("positionSensitivePool.boxes", boxes.view(2, 12, 4))
+    # det's channels run through the classes within a bin, and torchvision's through the bins within a class.
+    by_class = x.unflatten(1, (side * side, channels)).transpose(1, 2).flatten(1, 2)
+
+    def pool(maps):
+        return ops.ps_roi_pool(maps, list(boxes.split(12)), side, 0.5)
+
+    # torchvision's forward pass never reads a map's last row and column, though its backward pass writes them.
+    y = pool(functional.pad(by_class, (0, 1, 0, 1)))
+    store("positionSensitivePool", y)
+    store("positionSensitivePool.gradient", torch.autograd.grad(pool(by_class), x, y)[0])
+
+
 def main():
     torch.manual_seed(0)
     x = (torch.randn(2, 4, 7, 9) * 2 + 1).requires_grad_()
@@ -90,6 +125,8 @@ def main():
     resize(x)
     prepare_images()
     norms(x)
+    roi_pool()
+    position_sensitive_pool()
     save_file(tensors, FIXTURE)
 
 

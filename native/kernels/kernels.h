@@ -10,11 +10,14 @@
   X(concat)                   \
   X(gather)                   \
   X(scatterAdd)               \
+  X(dotRows)                  \
   X(maxPool)                  \
   X(maxPoolGradient)          \
   X(resample)                 \
   X(roiAlign)                 \
   X(roiAlignGradient)         \
+  X(roiPool)                  \
+  X(roiPoolGradient)          \
   X(match)                    \
   X(uniform)                  \
   X(prepareImages)

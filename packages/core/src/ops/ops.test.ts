@@ -7,10 +7,11 @@ import { compile, gradients, type Tensor } from '../index.ts';
 import { detectionRows } from './fixtures/detection-rows.ts';
 import { mapRows } from './fixtures/map-rows.ts';
 import { expectClose, random, range, sum, toHost, toTensor } from './fixtures/plain.ts';
+import { regionRows } from './fixtures/region-rows.ts';
 import type { Row } from './fixtures/row.ts';
 import { tensorRows } from './fixtures/tensor-rows.ts';
 
-const rows = [...tensorRows, ...mapRows, ...detectionRows];
+const rows = [...tensorRows, ...mapRows, ...regionRows, ...detectionRows];
 const options = { training: true, precision: 'f32' } as const;
 
 /** The gradients of a weighted sum of the result, with respect to every input. */

@@ -8,10 +8,12 @@ import {
   GroupNorm,
   gradients,
   nms,
+  positionSensitivePool,
   prepareImages,
   readSafetensors,
   resize,
   roiAlign,
+  roiPool,
   type Tensor,
   tensor,
 } from '../index.ts';
@@ -23,7 +25,7 @@ const { tensors } = await readSafetensors(
 const stored = (name: string) => tensors.get(name) ?? expect.unreachable(`${name} is not in the fixture`);
 const constant = (name: string) => tensor(stored(name).data, stored(name).shape);
 
-async function expectAsInTorch(name: string, op: (x: Tensor) => Tensor) {
+async function expectAsInTorch(name: string, op: (x: Tensor) => Tensor, input = 'x') {
   const run = compile(
     ({ x }: { x: Tensor }) => {
       const y = op(x);
@@ -31,7 +33,7 @@ async function expectAsInTorch(name: string, op: (x: Tensor) => Tensor) {
     },
     { training: true },
   );
-  const { y, gradient } = await run({ x: stored('x') });
+  const { y, gradient } = await run({ x: stored(input) });
   expect(y.shape).toEqual(stored(name).shape);
   expectClose(y.data, stored(name).data);
   expectClose(gradient.data, stored(`${name}.gradient`).data, 2e-5);
@@ -53,6 +55,17 @@ test.each([false, true].flatMap((aligned) => [0, 2, 3].map((samples) => ({ align
         aligned,
       }),
     ),
+);
+
+test.each([
+  ['roiPool', roiPool, 7],
+  ['positionSensitivePool', positionSensitivePool, 3],
+] as const)('%s', (name, pool, size) =>
+  expectAsInTorch(
+    name,
+    (x) => pool(x, constant(`${name}.boxes`), full([2, 12], 1), { size, scale: 0.5 }),
+    `${name}.x`,
+  ),
 );
 
 test.each([0.3, 0.5, 0.7])('nms at %f', async (iou) => {

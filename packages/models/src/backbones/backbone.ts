@@ -24,6 +24,10 @@ export interface Backbone extends Module {
   readonly normalisation?: Pick<Preprocessing, 'mean' | 'deviation'>;
   /** [N, H, W, 3] → maps of [N, H / stride, W / stride, channels] */
   forward(pixels: Tensor): Tensor[];
+  /** The layers after the map of stride 16, applied to any such map [N, H, W, C]. They halve its sides. */
+  lastStage?(map: Tensor): Tensor;
+  /** Where this is the first part of a backbone, whose weights it loads: all of that one. */
+  readonly whole?: Backbone;
   /** The name in the published PyTorch weights of the variable that this backbone calls `name`. */
   publishedName(name: string): string;
 }

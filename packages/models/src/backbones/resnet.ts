@@ -1,4 +1,5 @@
 import { BatchNorm, Conv2d, Module, maxPool2d, type Tensor } from '@det/core';
+import { applyLayers } from '../parts/chain.ts';
 import type { Backbone, FeatureShape, Freezing } from './backbone.ts';
 
 export interface ResNetOptions extends Freezing {
@@ -85,9 +86,13 @@ export class ResNet extends Module implements Backbone {
   forward(pixels: Tensor): Tensor[] {
     let x = maxPool2d(this.stem.forward(pixels).relu(), 3, { stride: 2, padding: 1 });
     return this.stages.map((blocks) => {
-      for (const block of blocks) x = block.forward(x);
+      x = applyLayers(blocks, x);
       return x;
     });
+  }
+
+  lastStage(map: Tensor): Tensor {
+    return applyLayers(this.stages[3], map);
   }
 
   publishedName(name: string): string {

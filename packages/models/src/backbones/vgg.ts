@@ -44,6 +44,10 @@ export class Vgg16 extends Module implements Backbone {
     return [...maps, x].slice(-this.features.length);
   }
 
+  lastStage(map: Tensor): Tensor {
+    return halve(map);
+  }
+
   publishedName(name: string): string {
     // The published list counts each ReLU and each pooling as a layer.
     return name.replace(/^stages\.(\d)\.(\d)/, (_, stage, index) => {

@@ -1,3 +1,5 @@
-export { BoxHead, type SampledRegions, sampleRegions } from './box-head.ts';
+export { BoxHead } from './box-head.ts';
+export { mineRegions, type SampledRegions, sampleRegions } from './region-sampling.ts';
+export { predictRegions, type RegionScores, regionLoss, regionLosses } from './region-scores.ts';
 export { Rpn, type RpnOptions } from './rpn.ts';
 export { Subnet, type SubnetOptions } from './subnet.ts';

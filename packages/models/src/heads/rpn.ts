@@ -20,11 +20,15 @@ import type { Regions } from '../parts/roi-pooling.ts';
 import { sampleBalanced } from '../parts/sampling.ts';
 
 export interface RpnOptions {
-  /** How many proposals an image keeps, and each level before NMS. */
+  /** How many proposals an image keeps, in detection and in training. */
   proposals: number;
   trainingProposals: number;
   /** How many anchors of an image the loss reads. */
   sampledAnchors: number;
+  /** How many of a level's best anchors go on to NMS, where that is more than the proposals. */
+  candidates?: number;
+  /** The hidden layer's channels. By default, the maps'. */
+  rpnWidth?: number;
 }
 
 const coder = new BoxCoder();
@@ -39,9 +43,10 @@ export class Rpn extends Module {
 
   constructor(channels: number, anchors: Anchors, options: RpnOptions) {
     super();
-    this.hidden = new Conv2d(channels, channels, 3, { deviation: 0.01 });
-    this.objectness = new Conv2d(channels, anchors.perCell, 1, { deviation: 0.01 });
-    this.deltas = new Conv2d(channels, 4 * anchors.perCell, 1, { deviation: 0.01 });
+    const { rpnWidth = channels } = options;
+    this.hidden = new Conv2d(channels, rpnWidth, 3, { deviation: 0.01 });
+    this.objectness = new Conv2d(rpnWidth, anchors.perCell, 1, { deviation: 0.01 });
+    this.deltas = new Conv2d(rpnWidth, 4 * anchors.perCell, 1, { deviation: 0.01 });
     this.#anchors = anchors;
     this.#options = options;
   }
@@ -49,14 +54,14 @@ export class Rpn extends Module {
   /** Regions that may hold an object, best first. No gradient flows through them. */
   propose(maps: readonly Tensor[], images: ImageBatch): Regions {
     const limit = isTraining() ? this.#options.trainingProposals : this.#options.proposals;
-    const levels = this.#anchors.over(maps, images).map((anchors, level) => {
+    const levels = this.#anchors.over(this.#own(maps), images).map((anchors, level) => {
       const [batch] = maps[level].shape;
       const hidden = this.hidden.forward(maps[level]).relu();
       const logits = this.objectness.forward(hidden).reshape([batch, -1, 1]);
       const best = decodeLevel(
         { logits, deltas: this.deltas.forward(hidden).reshape([batch, -1, 4]), anchors },
         coder,
-        limit,
+        Math.max(limit, this.#options.candidates ?? 0),
       );
       // Each level is a class of its own, so that NMS stays within it.
       return { ...best, classes: where(best.classes.less(0), best.classes, level) };
@@ -70,7 +75,7 @@ export class Rpn extends Module {
     images: ImageBatch,
     targets: Targets,
   ): { objectness: Tensor; proposalBox: Tensor } {
-    const anchors = concat(this.#anchors.over(maps, images), 1);
+    const anchors = concat(this.#anchors.over(this.#own(maps), images), 1);
     const all = match(anchors, targets.boxes, targets.labels, {
       positive: 0.7,
       negative: 0.3,
@@ -84,7 +89,7 @@ export class Rpn extends Module {
     const matches = gather(all, sampled);
     const valid = sampled.greaterEqual(0);
     const count = valid.sum().maximum(1);
-    const { logits, deltas } = this.#predictAt(maps, sampled);
+    const { logits, deltas } = this.#predictAt(this.#own(maps), sampled);
     const regression = { deltas, references: gather(anchors, sampled), matches, truth: targets.boxes };
     return {
       objectness: binaryCrossEntropy(logits, matches.greaterEqual(0)).mul(valid).sum().div(count),
@@ -92,6 +97,11 @@ export class Rpn extends Module {
         .sum()
         .div(count),
     };
+  }
+
+  /** It reads one map for each level of its anchors. Any further maps are other heads'. */
+  #own(maps: readonly Tensor[]): Tensor[] {
+    return maps.slice(0, this.#anchors.levels);
   }
 
   /**

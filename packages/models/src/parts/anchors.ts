@@ -12,11 +12,13 @@ export interface AnchorOptions {
 const roundHalfToEven = (value: number): number =>
   value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 
+export const anchorRatiosSchema = z.array(z.number().positive()).min(1).default([0.5, 1, 2]);
+
 /** The options that shape a pyramid's anchors, for an architecture's schema. */
 export const anchorOptions = (smallest: number) => ({
   /** On the finest level, in pixels. */
   smallestAnchor: z.number().min(2).default(smallest),
-  anchorRatios: z.array(z.number().positive()).min(1).default([0.5, 1, 2]),
+  anchorRatios: anchorRatiosSchema,
 });
 
 /**
@@ -25,11 +27,13 @@ export const anchorOptions = (smallest: number) => ({
  */
 export class Anchors {
   readonly perCell: number;
+  readonly levels: number;
   /** For each level, each anchor's half width and half height. */
   readonly #halves: number[][][];
 
   constructor({ sizes, ratios }: AnchorOptions) {
     this.perCell = sizes[0].length * ratios.length;
+    this.levels = sizes.length;
     this.#halves = sizes.map((level) =>
       ratios.flatMap((ratio) =>
         level.map((size) =>

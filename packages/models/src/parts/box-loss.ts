@@ -11,8 +11,8 @@ export interface BoxRegression {
   truth: Tensor;
 }
 
-/** The smooth-L1 loss of the matched predictions, summed for each image, as [N]. */
-export function boxLoss(
+/** The smooth-L1 loss of each coordinate of the matched predictions, and 0 for the others, as [N, K, 4]. */
+export function coordinateLosses(
   { deltas, references, matches, truth }: BoxRegression,
   coder: BoxCoder,
   beta: number,
@@ -20,5 +20,9 @@ export function boxLoss(
   const matched = matches.greaterEqual(0).unsqueeze(-1);
   // The other rows encode an empty box. Its infinities must stay out of the gradient as well as the sum.
   const wanted = where(matched, coder.encode(gather(truth, matches), references), 0);
-  return smoothL1(deltas, wanted, beta).mul(matched).sum([1, 2]);
+  return smoothL1(deltas, wanted, beta).mul(matched);
 }
+
+/** The smooth-L1 loss of the matched predictions, summed for each image, as [N]. */
+export const boxLoss = (regression: BoxRegression, coder: BoxCoder, beta: number): Tensor =>
+  coordinateLosses(regression, coder, beta).sum([1, 2]);

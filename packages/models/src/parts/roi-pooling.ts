@@ -1,4 +1,5 @@
-import { boxAreas, roiAlign, type Tensor, where } from '@det/core';
+import { boxAreas, maxPool2d, roiAlign, roiPool, type Tensor, where } from '@det/core';
+import { z } from 'zod';
 import type { FeatureShape } from '../backbones/backbone.ts';
 
 /** A padded list of regions for each image. */
@@ -7,6 +8,32 @@ export interface Regions {
   boxes: Tensor;
   /** [N, R]: 1 for a region and 0 for padding. */
   valid: Tensor;
+}
+
+/** How many regions each image has, as i32 [N]. */
+export const countRegions = ({ valid }: Regions): Tensor => valid.sum(1).cast('i32');
+
+/**
+ * How a region becomes bins: RoIPool's largest or mean of whole cells, crop-and-resize (bilinear samples at twice
+ * the size, then the largest of each four), or RoIAlign.
+ */
+export const poolingSchema = z.enum(['max', 'average', 'crop', 'align']);
+
+export type Pooling = z.output<typeof poolingSchema>;
+
+/** Pools each region from one `map` [N, H, W, C] of this `stride`, as [N·R, size, size, C]. */
+export function poolRegions(
+  map: Tensor,
+  { boxes, valid }: Regions,
+  { stride, size, pooling }: { stride: number; size: number; pooling: Pooling },
+): Tensor {
+  const scale = 1 / stride;
+  if (pooling === 'max' || pooling === 'average') {
+    return roiPool(map, boxes, valid, { size, scale, average: pooling === 'average' });
+  }
+  const align = (side: number, samples: number): Tensor =>
+    roiAlign([map], boxes, valid.sub(1).cast('i32'), { size: side, scales: [scale], samples });
+  return pooling === 'crop' ? maxPool2d(align(2 * size, 1), 2) : align(size, 2);
 }
 
 /** A region of the size that ImageNet backbones are trained at belongs on the map of stride 16. */

@@ -7,15 +7,18 @@ export interface SamplingOptions {
   positiveFraction: number;
   /** Keeps this draw independent of others from the same seeds. */
   stream: number;
+  /** [N, boxes]: 1 for the boxes that are drawn first. The others only make up a shortfall. */
+  preferred?: Tensor;
 }
 
 /** Draws from `matches` i32 [N, boxes] without replacement. Gives i32 [N, count]: positives first, padded with −1. */
 export function sampleBalanced(
   matches: Tensor,
   seeds: Tensor,
-  { count, positiveFraction, stream }: SamplingOptions,
+  { count, positiveFraction, stream, preferred }: SamplingOptions,
 ): Tensor {
-  const keys = uniform(seeds, matches.shape[1], stream);
+  const draws = uniform(seeds, matches.shape[1], stream);
+  const keys = preferred ? draws.add(preferred) : draws;
   const draw = (eligible: Tensor, most: number): Tensor => topK(where(eligible, keys, -Infinity), most);
   const drawn = concat(
     [

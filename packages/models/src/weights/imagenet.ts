@@ -25,5 +25,10 @@ export async function loadBackbone(backbone: Backbone, path: string): Promise<vo
   const convention: Convention = metadata.det
     ? { nameOf: (name) => `backbone.${name}`, channelsFirst: false, spare: /^(?!backbone\.)/ }
     : { nameOf: (name) => backbone.publishedName(name), channelsFirst: true, spare: classifierOnly };
-  await assignWeights(backbone.variables(), { path, tensors }, convention);
+  const variables = backbone.variables();
+  // The published file also holds the layers that a trunk leaves out.
+  for (const name of backbone.whole?.variables().keys() ?? []) {
+    if (!variables.has(name)) tensors.delete(convention.nameOf(name));
+  }
+  await assignWeights(variables, { path, tensors }, convention);
 }

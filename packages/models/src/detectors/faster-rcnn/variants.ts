@@ -1,12 +1,26 @@
 import type { Variant } from '../../variant.ts';
+import { type FasterRcnnC4Options, fasterRcnnC4 } from './c4.ts';
 import { type FasterRcnnOptions, fasterRcnn } from './faster-rcnn.ts';
+import { type OriginalFasterRcnnOptions, originalFasterRcnn } from './original.ts';
 import { fasterRcnnLayout } from './torchvision.ts';
+
+const family = 'faster-rcnn';
 
 export const fasterRcnnVariants = {
   'faster-rcnn-*-fpn': {
-    family: 'faster-rcnn',
+    family,
     architecture: fasterRcnn,
     listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101'],
     torchvision: fasterRcnnLayout,
-  },
-} satisfies Record<string, Variant<FasterRcnnOptions>>;
+  } satisfies Variant<FasterRcnnOptions>,
+  'faster-rcnn-*-c4': {
+    family,
+    architecture: fasterRcnnC4,
+    listed: ['resnet18', 'resnet50', 'resnet101'],
+  } satisfies Variant<FasterRcnnC4Options>,
+  'faster-rcnn-*': {
+    family,
+    architecture: originalFasterRcnn,
+    listed: ['vgg16', 'resnet18'],
+  } satisfies Variant<OriginalFasterRcnnOptions>,
+};

@@ -1,0 +1,62 @@
+import { parseOptions, type Tensor } from '@det/core';
+import { z } from 'zod';
+import { createBackbone } from '../../backbones/backbones.ts';
+import { Trunk, trunkMap, trunkStride } from '../../backbones/trunk.ts';
+import { BoxHead } from '../../heads/box-head.ts';
+import type { DenseOptions } from '../../heads/dense-layers.ts';
+import type { RegionScores } from '../../heads/region-scores.ts';
+import type { Rpn } from '../../heads/rpn.ts';
+import type { Architecture, Task } from '../../network.ts';
+import { poolingSchema, poolRegions, type Regions } from '../../parts/roi-pooling.ts';
+import { createRpn, singleLevelSchema } from './single-level.ts';
+import { isSmall, TwoStage } from './two-stage.ts';
+
+const schemaFor = (task: Task) =>
+  singleLevelSchema(task, { proposals: 150, trainingProposals: 300, sampledRegions: 128 }).extend({
+    pooling: poolingSchema.default('max'),
+    /** The width of the two dense layers, and the share of their outputs that training drops. */
+    headWidth: z
+      .int()
+      .min(1)
+      .max(16384)
+      .default(isSmall(task) ? 1024 : 4096),
+    dropout: z
+      .number()
+      .min(0)
+      .lt(1)
+      .default(isSmall(task) ? 0 : 0.5),
+  });
+
+export type OriginalFasterRcnnOptions = z.input<ReturnType<typeof schemaFor>>;
+
+const pooledSide = 7;
+
+class OriginalFasterRcnn extends TwoStage {
+  readonly backbone: Trunk;
+  readonly rpn: Rpn;
+  readonly head: BoxHead;
+
+  constructor(
+    classCount: number,
+    readonly config: z.output<ReturnType<typeof schemaFor>>,
+  ) {
+    super();
+    this.backbone = new Trunk(createBackbone(config));
+    this.rpn = createRpn(this.backbone, config);
+    this.head = new BoxHead([pooledSide, pooledSide, this.backbone.channels], config.headWidth, classCount);
+  }
+
+  protected mapsOf(pixels: Tensor): Tensor[] {
+    return [trunkMap(this.backbone, pixels)];
+  }
+
+  protected score([map]: readonly Tensor[], regions: Regions, options: DenseOptions): RegionScores {
+    const { pooling, dropout } = this.config;
+    const pooled = poolRegions(map, regions, { stride: trunkStride, size: pooledSide, pooling });
+    return this.head.forward(pooled, regions, { ...options, dropout });
+  }
+}
+
+/** Faster R-CNN as it was first built on VGG-16 (Ren et al., 2015): RoIPool at stride 16, then two dense layers. */
+export const originalFasterRcnn: Architecture<OriginalFasterRcnnOptions> = (task, options) =>
+  new OriginalFasterRcnn(task.classCount, parseOptions(schemaFor(task), options, 'faster-rcnn'));

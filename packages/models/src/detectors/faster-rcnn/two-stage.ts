@@ -1,0 +1,87 @@
+import { Module, type Tensor } from '@det/core';
+import { z } from 'zod';
+import type { Backbone } from '../../backbones/backbone.ts';
+import type { DenseOptions } from '../../heads/dense-layers.ts';
+import { mineRegions, type SampledRegions, sampleRegions } from '../../heads/region-sampling.ts';
+import { predictRegions, type RegionScores, regionLoss, regionLosses } from '../../heads/region-scores.ts';
+import type { Rpn } from '../../heads/rpn.ts';
+import type { ImageBatch, Network, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
+import { countRegions, type Regions } from '../../parts/roi-pooling.ts';
+
+/** A small image has fewer distinct regions, so the papers' counts would mostly repeat work. */
+export const isSmall = ({ size }: Task): boolean => size < 512;
+
+export const countSchema = (least = 1) => z.int().min(least).max(100_000);
+
+/** The options of every detector with an RPN, with these defaults, for its schema. */
+export const twoStageOptions = (defaults: {
+  proposals: number;
+  trainingProposals: number;
+  sampledRegions: number;
+}) => ({
+  /** Proposals an image, in detection and in training. */
+  proposals: countSchema().default(defaults.proposals),
+  trainingProposals: countSchema().default(defaults.trainingProposals),
+  /** How many anchors and regions of an image the losses read. */
+  sampledAnchors: countSchema(2).default(256),
+  sampledRegions: countSchema(4).default(defaults.sampledRegions),
+  /** Trains on the regions with the highest loss, in the place of a random sample. */
+  hardExamples: z.boolean().default(false),
+});
+
+/** Faster R-CNN's scheme (Ren et al., 2015): an RPN proposes regions from the maps on which a head judges them. */
+export abstract class TwoStage extends Module implements Network {
+  readonly stride = 32;
+  abstract readonly config: { sampledRegions: number; hardExamples: boolean };
+  abstract readonly backbone: Backbone;
+  abstract readonly rpn: Rpn;
+
+  /** The RPN's maps, finest first, and then any that serve only the regions. */
+  protected abstract mapsOf(pixels: Tensor): Tensor[];
+
+  protected abstract score(maps: readonly Tensor[], regions: Regions, options: DenseOptions): RegionScores;
+
+  propose(images: ImageBatch): Regions {
+    return this.rpn.propose(this.mapsOf(images.pixels), images);
+  }
+
+  loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
+    const maps = this.mapsOf(images.pixels);
+    const regions = this.#chooseRegions(maps, this.rpn.propose(maps, images), targets);
+    return { ...this.rpn.loss(maps, images, targets), ...this.headLoss(maps, regions, targets) };
+  }
+
+  predict(images: ImageBatch, options: PredictOptions): Predictions {
+    const maps = this.mapsOf(images.pixels);
+    return this.detect(maps, this.rpn.propose(maps, images), images, options);
+  }
+
+  /** The second stage's losses. A further head adds its own here. */
+  protected headLoss(
+    maps: readonly Tensor[],
+    regions: SampledRegions,
+    targets: Targets,
+  ): Record<string, Tensor> {
+    return regionLoss(this.score(maps, regions, { seeds: targets.seeds }), regions, targets);
+  }
+
+  /** The second stage's detections. A further head adds to them here. */
+  protected detect(
+    maps: readonly Tensor[],
+    proposals: Regions,
+    images: ImageBatch,
+    options: PredictOptions,
+  ): Predictions {
+    const scores = this.score(maps, proposals, { count: countRegions(proposals) });
+    return predictRegions(scores, proposals, images, options);
+  }
+
+  #chooseRegions(maps: readonly Tensor[], proposals: Regions, targets: Targets): SampledRegions {
+    const { sampledRegions, hardExamples } = this.config;
+    if (!hardExamples) return sampleRegions(proposals, targets, sampledRegions);
+    return mineRegions(proposals, targets, sampledRegions, (regions) => {
+      const each = regionLosses(this.score(maps, regions, {}), regions, targets);
+      return each.class.add(each.box);
+    });
+  }
+}

@@ -1,0 +1,89 @@
+// What every two-stage detector does with its judgement of regions: the loss, and the detections.
+import { arange, BoxCoder, crossEntropy, gather, softmax, type Tensor, where } from '@det/core';
+import type { ImageBatch, Predictions, PredictOptions, Targets } from '../network.ts';
+import { coordinateLosses } from '../parts/box-loss.ts';
+import { bestScores, suppress } from '../parts/postprocess.ts';
+import type { Regions } from '../parts/roi-pooling.ts';
+import type { SampledRegions } from './region-sampling.ts';
+
+export interface RegionScores {
+  /** [N, R, 1 + classes], with the background first. */
+  logits: Tensor;
+  /** [N, R, 1 + classes, 4], or [N, R, 1, 4] where the classes share one box. */
+  deltas: Tensor;
+}
+
+const regionCoder = new BoxCoder(10, 5);
+
+/** A softmax has at most this many classes over the usual threshold of 0.05. */
+const candidatesPerRegion = 20;
+
+/** From `deltas` [N, R, slots or 1, 4], those at `rows` and `slots` i32 [N, K], as [N, K, 4]. */
+function deltasAt(deltas: Tensor, rows: Tensor, slots: Tensor): Tensor {
+  const [batch, , each] = deltas.shape;
+  return gather(deltas.reshape([batch, -1, 4]), each === 1 ? rows : rows.mul(each).add(slots));
+}
+
+/** Each region's cross-entropy, and its box's smooth-L1 loss with this `beta`, as [N, R]. */
+export function regionLosses(
+  { logits, deltas }: RegionScores,
+  { boxes, valid, matches }: SampledRegions,
+  targets: Targets,
+  beta = 1 / 9,
+): { class: Tensor; box: Tensor } {
+  const labels = gather(targets.labels, matches).add(1);
+  const own = deltasAt(deltas, arange(valid.shape[1]).unsqueeze(0).broadcastTo(valid.shape), labels);
+  const regression = { deltas: own, references: boxes, matches, truth: targets.boxes };
+  return {
+    class: crossEntropy(logits, where(valid, labels, -1)),
+    box: coordinateLosses(regression, regionCoder, beta).sum(2),
+  };
+}
+
+/** Fast R-CNN's multi-task loss: the means of `regionLosses` over the valid regions, as scalars. */
+export function regionLoss(
+  scores: RegionScores,
+  regions: SampledRegions,
+  targets: Targets,
+  beta?: number,
+): { class: Tensor; box: Tensor } {
+  const each = regionLosses(scores, regions, targets, beta);
+  const count = regions.valid.sum().maximum(1);
+  return { class: each.class.sum().div(count), box: each.box.sum().div(count) };
+}
+
+/**
+ * The best boxes, from `probabilities` [N, R, classes] and `deltas` [N, R, classes or 1, 4]. A first slot of deltas
+ * more, for the background, is passed over.
+ */
+export function detectRegions(
+  { probabilities, deltas }: { probabilities: Tensor; deltas: Tensor },
+  regions: Regions,
+  images: ImageBatch,
+  options: PredictOptions,
+  coder: BoxCoder = regionCoder,
+): Predictions {
+  const [, count, classCount] = probabilities.shape;
+  const { scores, rows, classes } = bestScores(
+    where(regions.valid.unsqueeze(-1), probabilities, -Infinity),
+    count * candidatesPerRegion,
+    options.threshold,
+  );
+  const own = deltasAt(deltas, rows, classes.add(deltas.shape[2] - classCount));
+  return suppress([{ boxes: coder.decode(own, gather(regions.boxes, rows)), scores, classes }], images, {
+    iou: options.nms,
+    limit: options.maxDetections,
+    minSide: 1e-2,
+  });
+}
+
+/** `detectRegions`, by the softmax of the logits. */
+export function predictRegions(
+  { logits, deltas }: RegionScores,
+  regions: Regions,
+  images: ImageBatch,
+  options: PredictOptions,
+): Predictions {
+  const probabilities = softmax(logits).slice(-1, 1, logits.shape[2]);
+  return detectRegions({ probabilities, deltas }, regions, images, options);
+}
