@@ -3,6 +3,7 @@ import { type Box, probeImage } from '@det/core';
 import type { LabelledObject, Problem, Sample } from './dataset.ts';
 import { imageProblem } from './image-checks.ts';
 import type { LabelFormat, StatedImage, StatedObject } from './labels.ts';
+import { fitSegmentation } from './segmentation.ts';
 
 type Size = Pick<Sample, 'width' | 'height'>;
 
@@ -33,7 +34,7 @@ async function findSize(image: StatedImage, problems: Problem[]): Promise<Size |
 }
 
 function cleanObject(
-  { classId, box: written, crowd = false, difficult = false, area }: StatedObject,
+  { classId, box: written, crowd = false, difficult = false, area, segmentation }: StatedObject,
   { width, height }: Size,
   units: LabelFormat['units'],
   report: (message: string) => void,
@@ -64,8 +65,18 @@ function cleanObject(
   if (overhang > QUIET_OVERHANG) {
     report(`the box reaches ${overhang.toFixed(1)} pixels past the edge, so it is clipped`);
   }
-  const object = { classId, box, crowd, difficult, area: area && area > 0 ? area : wholeArea };
-  return overhang > 0 ? { ...object, unclipped: whole } : object;
+  const object: LabelledObject = {
+    classId,
+    box,
+    crowd,
+    difficult,
+    area: area && area > 0 ? area : wholeArea,
+  };
+  if (overhang > 0) object.unclipped = whole;
+  const fitted = segmentation && fitSegmentation(segmentation, { width, height }, units);
+  if (fitted?.problem) report(fitted.problem);
+  if (fitted?.segmentation) object.segmentation = fitted.segmentation;
+  return object;
 }
 
 /**

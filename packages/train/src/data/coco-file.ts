@@ -2,6 +2,7 @@ import { type Box, parseOptions } from '@det/core';
 import { JSONParser } from '@streamparser/json';
 import { z } from 'zod';
 import { className, decimalText } from './fields.ts';
+import { readSegmentation } from './segmentation.ts';
 import { streamText, syntaxError } from './text.ts';
 
 const number = z.union([z.number(), decimalText]);
@@ -31,6 +32,7 @@ const annotation = z.object({
     .refine(({ length }) => length === 4 || length === 0, '[x, y, width, height]')
     .nullish(),
   area: number.nullish(),
+  segmentation: z.unknown().transform(readSegmentation).optional(),
   iscrowd: z.union([number, z.boolean()]).nullish(),
 });
 

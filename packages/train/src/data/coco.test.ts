@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { rasterise } from '@det/core';
 import { expect, test } from 'vitest';
 import { cocoJson, loadFiles, outline, photo, report, writeFolder } from './fixtures/scratch-dataset.ts';
 import { loadDataset } from './load.ts';
@@ -66,7 +67,7 @@ test('labels load without their images, which the images option can supply', asy
 
 test('crowds and areas are kept, and annotations without a box or an image are reported', async () => {
   const annotations = [
-    annotation({ iscrowd: 1, area: 7, segmentation: { counts: 'abc', size: [100, 200] } }),
+    annotation({ iscrowd: 1, area: 7, segmentation: [] }),
     annotation({ bbox: ['10', '20', '20', '20'], area: 0, iscrowd: '0' }),
     annotation({ id: 6, bbox: [] }),
     annotation({ id: 7, image_id: 2 }),
@@ -77,6 +78,31 @@ test('crowds and areas are kept, and annotations without a box or an image are r
     { crowd: false, area: 400 },
   ]);
   expect(report(dataset)).toMatch(/annotation 6: it has no bbox.*\n.*annotation 7: .*image_id 2/);
+});
+
+test('polygons in parts and both RLE forms are read, and a bad outline leaves its box', async () => {
+  const size = { width: 200, height: 100 };
+  const parts = [
+    [10, 20, 20, 20, 20, 40, 10, 40],
+    [20, 20, 30, 20, 30, 40, 20, 40],
+  ];
+  const mask = rasterise(parts, size);
+  const counts = [1020, ...Array(19).fill([20, 80]).flat(), 20, 17_060];
+  const outlines = [
+    parts,
+    mask,
+    { size: [100, 200], counts },
+    [[10, 20, 30, 40]],
+    { size: [2, 2], counts: [4] },
+  ];
+  const annotations = outlines.map((segmentation, id) => annotation({ id, segmentation }));
+  annotations.push(annotation({ bbox: null, segmentation: mask }));
+  const dataset = await loadFiles({ 'val.json': cocoJson({ annotations }), 'a.jpg': photo });
+  const { objects } = dataset.splits.val[0];
+  expect(objects.map(({ box }) => Object.values(box))).toEqual(Array(6).fill([10, 20, 30, 40]));
+  const masks = objects.map(({ segmentation }) => segmentation && rasterise(segmentation, size));
+  expect(masks).toEqual([mask, mask, mask, undefined, undefined, mask]);
+  expect(report(dataset)).toMatch(/annotation 3: .*three points.*\n.*annotation 4: its mask is 2×2/);
 });
 
 test('a file of many chunks keeps every annotation and every character', async () => {

@@ -1,4 +1,5 @@
 import { basename, dirname, extname, relative, resolve } from 'node:path';
+import { maskBox } from '@det/core';
 import pMap from 'p-map';
 import { type CocoFile, readCocoFile, toCorners } from './coco-file.ts';
 import type { Problem } from './dataset.ts';
@@ -67,7 +68,10 @@ function addObjects(
   classIds: ReadonlyMap<string, number>,
   problems: Problem[],
 ): void {
-  for (const [index, { id, image_id, category_id, bbox, area, iscrowd }] of annotations.entries()) {
+  for (const [
+    index,
+    { id, image_id, category_id, bbox, area, iscrowd, segmentation: outline },
+  ] of annotations.entries()) {
     const position = id ?? `at index ${index}`;
     const classId = classIds.get(String(category_id));
     if (classId === undefined) {
@@ -77,14 +81,17 @@ function addObjects(
       );
     }
     const image = images.get(String(image_id));
-    if (image && bbox?.length) {
-      const box = toCorners(bbox);
+    const segmentation = outline?.segmentation;
+    const box = bbox?.length ? toCorners(bbox) : segmentation && maskBox(segmentation);
+    if (image && box) {
+      if (outline?.problem) problems.push({ file, message: `annotation ${position}: ${outline.problem}` });
       image.objects.push({
         classId,
         box,
         position,
         crowd: Boolean(iscrowd),
-        area: area || bbox[2] * bbox[3],
+        area: area || (bbox?.length ? bbox[2] * bbox[3] : undefined),
+        segmentation,
       });
     } else {
       const cause = image ? 'it has no bbox' : `"images" does not list its image_id ${image_id}`;

@@ -1,4 +1,4 @@
-import type { Box, Segmentation } from '@det/core';
+import type { Box, ImageInput, Segmentation } from '@det/core';
 
 /** One ground-truth object. */
 export interface LabelledObject {
@@ -24,6 +24,11 @@ export interface Sample {
   id: string | number;
   /** Absolute path of the image. */
   file: string;
+  /**
+   * Its bytes or pixels, or a function that fetches them, where they are not in a file. `file` is then only its
+   * name in messages.
+   */
+  image?: ImageInput | (() => ImageInput | Promise<ImageInput>);
   /** Size of the upright image, in pixels. */
   width: number;
   height: number;
@@ -35,6 +40,10 @@ export interface Sample {
   /** Absolute path of the file that the labels came from. */
   labelFile?: string;
 }
+
+/** A sample's image, as `loadImage` and `detect` take it. */
+export const imageOf = async ({ image, file }: Sample): Promise<ImageInput> =>
+  typeof image === 'function' ? image() : (image ?? file);
 
 /** Something in a data set that was dropped, repaired or decided for the user. */
 export interface Problem {

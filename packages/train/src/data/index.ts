@@ -2,6 +2,7 @@ export { loadClassFolders } from './class-folders.ts';
 export {
   type Dataset,
   type DatasetFormat,
+  imageOf,
   type LabelledObject,
   type Problem,
   type Sample,

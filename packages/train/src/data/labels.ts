@@ -1,4 +1,4 @@
-import type { Box } from '@det/core';
+import type { Box, Segmentation } from '@det/core';
 import type { Dataset, Problem } from './dataset.ts';
 import type { SplitName } from './split-names.ts';
 import type { Survey } from './survey.ts';
@@ -12,6 +12,8 @@ export interface StatedObject {
   crowd?: boolean;
   difficult?: boolean;
   area?: number;
+  /** In the same units as `box`. */
+  segmentation?: Segmentation;
 }
 
 export interface StatedImage {

@@ -1,6 +1,7 @@
-import type { Box } from '@det/core';
+import { type Box, maskBox } from '@det/core';
 import { expectedDecimal, parseDecimal } from './fields.ts';
 import type { StatedObject } from './labels.ts';
+import { readSegmentation } from './segmentation.ts';
 import { readLines } from './text.ts';
 
 /** Recognises a label file by its first row, also one with the commas that `readYoloRows` then explains. */
@@ -8,17 +9,6 @@ export const YOLO_ROW = /^\s*\d[\d.]*([\t ,;]+[-+]?[.\d][-+.\de]*){4}/i;
 
 /** A box may reach a little past the edge, but a value above this is in pixels or percent. */
 const LARGEST_FRACTION = 2;
-
-function polygonBounds(points: readonly number[]): Box {
-  const box = { x1: points[0], y1: points[1], x2: points[0], y2: points[1] };
-  for (let index = 2; index < points.length; index += 2) {
-    box.x1 = Math.min(box.x1, points[index]);
-    box.x2 = Math.max(box.x2, points[index]);
-    box.y1 = Math.min(box.y1, points[index + 1]);
-    box.y2 = Math.max(box.y2, points[index + 1]);
-  }
-  return box;
-}
 
 function centredBox([x, y, width, height]: readonly number[]): Box {
   return { x1: x - width / 2, y1: y - height / 2, x2: x + width / 2, y2: y + height / 2 };
@@ -61,6 +51,8 @@ export async function readYoloRows(
         "Divide by the image's width and height",
       );
     }
-    return { classId, box: values.length === 4 ? centredBox(values) : polygonBounds(values), position: line };
+    if (values.length === 4) return { classId, box: centredBox(values), position: line };
+    const { segmentation } = readSegmentation([values]);
+    return { classId, box: maskBox([values]), position: line, segmentation };
   });
 }

@@ -82,6 +82,11 @@ test.each(['\ufeff\r\n0\t0.1  0.3 0.1 0.2 \r\n\r\n', '0.0 1e-1 .3 0.1 0.2', '0 0
   },
 );
 
+test('a polygon row keeps its outline, in pixels', async () => {
+  const [{ segmentation }] = (await loadRows('0 0.25 0.25 0.75 0.25 0.5 1')).splits.train[0].objects;
+  expect(segmentation).toEqual([Float64Array.of(50, 25, 150, 25, 100, 100)]);
+});
+
 test('keypoints are not taken for a polygon, and names stay text', async () => {
   const dataset = await loadRows('0 0.1 0.3 0.1 0.2 0.9 0.9', 'names: [007, true]\nkpt_shape: [1, 2]');
   expect(dataset.classes).toEqual(['007', 'true']);
