@@ -28,6 +28,7 @@ if(DET_SANITIZE)
 endif()
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cc)
+file(GLOB search_sources CONFIGURE_DEPENDS search/*.cc)
 file(GLOB shared_kernels CONFIGURE_DEPENDS kernels/*.cc)
 file(GLOB_RECURSE cpu_kernels CONFIGURE_DEPENDS cpu/*.cc)
 list(FILTER cpu_kernels EXCLUDE REGEX "cpu/(device|paths)\\.cc$")
@@ -35,8 +36,10 @@ list(FILTER cpu_kernels EXCLUDE REGEX "cpu/(device|paths)\\.cc$")
 # Matching compares overlaps for equality, so they must round the same way wherever they are computed.
 # RoIAlign takes a channel through one of two loops, by the number of threads, and they must round alike too.
 set_source_files_properties(kernels/match.cc kernels/roi_align.cc cpu/nms.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Selective Search is compiled once, and gives the same boxes on every processor.
+set_source_files_properties(${search_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
-add_library(det_runtime STATIC ${runtime_sources} cpu/device.cc cpu/paths.cc)
+add_library(det_runtime STATIC ${runtime_sources} ${search_sources} cpu/device.cc cpu/paths.cc)
 target_link_libraries(det_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # `wide` is for tests: the AVX-512 path's code and tile sizes, in instructions that any processor has.

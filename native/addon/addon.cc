@@ -3,6 +3,7 @@
 #include "addon/values.h"
 #include "cpu/paths.h"
 #include "kernels/operations.h"
+#include "search/selective_search.h"
 
 namespace det::addon {
 namespace {
@@ -14,7 +15,23 @@ const Backend& toBackend(Napi::Value value) {
   return name == "cuda" ? loadedPlugin().backend : cpuPath(name);
 }
 
-Queue& queueOf(Napi::Env env) { return *env.GetInstanceData<Queue>(); }
+struct Queues {
+  explicit Queues(Napi::Env env) : programs(env) {}
+
+  /// The shortest of the first `limit` queues for searches. One is made only when the others are busy.
+  Queue& forSearch(Napi::Env env, size_t limit) {
+    const auto end = searches.begin() + std::min(limit, searches.size());
+    const auto shortest = std::ranges::min_element(searches.begin(), end, {}, &Queue::length);
+    if (shortest != end && (shortest->length() == 0 || searches.size() >= limit)) return *shortest;
+    return searches.emplace_back(env);
+  }
+
+  Queue programs;
+  /// Searches share no memory with programs. On their own threads, they hold up neither a GPU nor each other.
+  std::deque<Queue> searches;
+};
+
+Queue& queueOf(Napi::Env env) { return env.GetInstanceData<Queues>()->programs; }
 
 Napi::Array toStrings(Napi::Env env, const std::vector<const char*>& strings) {
   Napi::Array array = Napi::Array::New(env);
@@ -76,6 +93,29 @@ void runBlocking(const Napi::CallbackInfo& info) {
   });
 }
 
+Napi::Value selectiveSearch(const Napi::CallbackInfo& info) {
+  const int width = int(toInteger(info[1], 1, search::kMaxPixels, "width"));
+  const int height = int(toInteger(info[2], 1, search::kMaxPixels / width, "height"));
+  const int threads = int(toInteger(info[4], 1, kMaxThreads, "threads"));
+  const Bytes pixels = toBytes(info[0]), boxes = toBytes(info[3]);
+  require(pixels.size() == size_t(width) * height * search::kChannels,
+          "the pixels are not width × height × 3");
+  require(info[3].As<Napi::TypedArray>().TypedArrayType() == napi_int32_array, "boxes must be an Int32Array");
+  const auto work = [=](Device& device) {
+    const search::Image image{reinterpret_cast<const uint8_t*>(pixels.data()), width, height};
+    const auto found = search::selectiveSearch(image, boxes.size() / sizeof(search::Box), device);
+    std::ranges::fill(boxes, std::byte{0xff});
+    std::ranges::copy(std::as_bytes(std::span(found)), boxes.begin());
+  };
+  Napi::Array borrowed = Napi::Array::New(info.Env());
+  for (const size_t index : {0, 3}) borrowed.Set(borrowed.Length(), info[index]);
+  const int atOnce = (threads + search::kMaxThreads - 1) / search::kMaxThreads;
+  Queue& queue = info.Env().GetInstanceData<Queues>()->forSearch(info.Env(), atOnce);
+  return queue.submit(borrowed, [&](Executor& executor, Executor::Done done) {
+    executor.compute(work, threads / atOnce, std::move(done));
+  });
+}
+
 Napi::Value loadCuda(const Napi::CallbackInfo& info) {
   return Napi::String::New(info.Env(), loadPlugin(info[0].As<Napi::String>()).card);
 }
@@ -99,7 +139,7 @@ Napi::Object describeElementwise(Napi::Env env) {
 }
 
 Napi::Object initialise(Napi::Env env, Napi::Object exports) {
-  env.SetInstanceData(new Queue(env));
+  env.SetInstanceData(new Queues(env));
   std::vector<const char*> paths;
   for (const Backend* path : usableCpuPaths()) paths.push_back(path->name);
   exports.Set("cpuPaths", toStrings(env, paths));
@@ -110,6 +150,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   exports.Set("createProgram", Napi::Function::New(env, createProgram));
   exports.Set("run", Napi::Function::New(env, run));
   exports.Set("runBlocking", Napi::Function::New(env, runBlocking));
+  exports.Set("selectiveSearch", Napi::Function::New(env, selectiveSearch));
   exports.Set("loadCuda", Napi::Function::New(env, loadCuda));
   exports.Set("planConvolution", Napi::Function::New(env, planConvolution));
   return exports;

@@ -20,6 +20,9 @@ class Queue {
   /// Hands one job to the executor, and blocks until it has ended. It throws the job's error.
   void await(const std::function<void(Executor&, Executor::Done)>& start);
 
+  /// How many of the submitted jobs have not been settled.
+  size_t length() const { return pending_.size(); }
+
  private:
   struct Pending {
     Napi::Promise::Deferred deferred;

@@ -28,7 +28,7 @@ Executor::~Executor() {
 void Executor::run(std::shared_ptr<Program> program, Run run, int threads, Done done) {
   const auto work = [this, program, run, threads] {
     if (program->backend.isGpu) return (gpu_ ? *gpu_ : gpu_.emplace()).start(*program, run);
-    program->run(run, arena_, devices_.try_emplace(threads, threads).first->second, stopping_);
+    program->run(run, arena_, device(threads), stopping_);
   };
   submit({work, std::move(done), program->backend.isGpu});
 }
@@ -41,6 +41,10 @@ void Executor::write(std::shared_ptr<Storage> buffer, Bytes from, Done done) {
 void Executor::read(std::shared_ptr<Storage> buffer, Bytes to, Done done) {
   require(to.size() == buffer->size(), "the data and the buffer differ in length");
   submit({[=] { std::copy_n(buffer->onHost(), to.size(), to.data()); }, std::move(done)});
+}
+
+void Executor::compute(std::function<void(Device&)> work, int threads, Done done) {
+  submit({[this, work, threads] { work(device(threads)); }, std::move(done)});
 }
 
 void Executor::submit(Job job) {

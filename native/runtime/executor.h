@@ -27,6 +27,8 @@ class Executor {
   void run(std::shared_ptr<Program> program, Run run, int threads, Done done);
   void write(std::shared_ptr<Storage> buffer, Bytes from, Done done);
   void read(std::shared_ptr<Storage> buffer, Bytes to, Done done);
+  /// Any other work for a pool of `threads` threads.
+  void compute(std::function<void(Device&)> work, int threads, Done done);
 
  private:
   struct Job {
@@ -36,6 +38,7 @@ class Executor {
     bool onGpu = false;
   };
 
+  Device& device(int threads) { return devices_.try_emplace(threads, threads).first->second; }
   void submit(Job job);
   void serve();
   void finishOnGpu();

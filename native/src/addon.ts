@@ -58,6 +58,17 @@ export interface Addon {
   /** Like `run`, for a short program without arguments. It blocks until the queue is empty. */
   runBlocking(program: NativeProgram, results: readonly TypedArray[]): void;
   /**
+   * Selective Search on packed RGB of at most 2²² pixels. `boxes` receives x1, y1, x2, y2 of each, best first,
+   * and then −1s. Searches run beside the other calls, and several at once when `threads` is above 4.
+   */
+  selectiveSearch(
+    pixels: Uint8Array,
+    width: number,
+    height: number,
+    boxes: Int32Array,
+    threads: number,
+  ): Promise<void>;
+  /**
    * Loads the CUDA plug-in, after which 'cuda' is a path too, and gives the GPU's name. It throws, with the
    * remedy, if the driver or the card is not usable.
    */

@@ -1,1 +1,6 @@
-export {};
+export {
+  type SelectiveSearchOptions,
+  selectiveSearch,
+  selectiveSearchSchema,
+  selectiveSearchVersion,
+} from './selective-search.ts';

@@ -1,1 +1,1 @@
-export {};
+export { proposeRegions } from './propose.ts';
