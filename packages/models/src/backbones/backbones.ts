@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Task } from '../network.ts';
+import { AlexNet } from './alexnet.ts';
 import type { Backbone, Freezing } from './backbone.ts';
 import { darknetBackbones } from './darknet.ts';
 import { MobileNet } from './mobilenet.ts';
@@ -13,6 +14,7 @@ const backbones = {
   resnet101: (options) => new ResNet({ depth: 101, ...options }),
   resnext50: (options) => new ResNet({ depth: 50, groups: { count: 32, width: 4 }, ...options }),
   resnext101: (options) => new ResNet({ depth: 101, groups: { count: 32, width: 8 }, ...options }),
+  alexnet: (options) => new AlexNet(options),
   vgg16: (options) => new Vgg16(options),
   'mobilenet-v1': (options) => new MobileNet({ version: 1, ...options }),
   'mobilenet-v2': (options) => new MobileNet({ version: 2, ...options }),

@@ -1,6 +1,6 @@
-import { readSafetensors } from '@det/core';
+import { readSafetensors, type StoredTensor, type Variable } from '@det/core';
 import type { Backbone } from '../backbones/backbone.ts';
-import { assignWeights, type Convention } from './assign.ts';
+import { assignWeights, type Convention, type WeightFile } from './assign.ts';
 import { type FetchWeightsOptions, fetchWeights, imagenetWeights, type WeightsSource } from './download.ts';
 
 /** The layers that follow the last feature map in published classifiers. */
@@ -19,8 +19,48 @@ export function fetchBackbone(backbone: unknown, options: FetchWeightsOptions): 
   );
 }
 
-/** Loads the backbone of a det checkpoint, or an image classifier as timm or torchvision name its tensors. */
-export async function loadBackbone(backbone: Backbone, path: string): Promise<void> {
+/** What fc6 and fc7 are called in torchvision's AlexNet, in its VGG, and in timm's VGG. */
+const publishedDenseLayers = [
+  ['classifier.1', 'classifier.4'],
+  ['classifier.0', 'classifier.3'],
+  ['pre_logits.fc1', 'pre_logits.fc2'],
+];
+
+/** Gives a region head the classifier's fc6 and fc7, where the file has two such layers of just its sizes. */
+async function loadDenseLayers(
+  network: ReadonlyMap<string, Variable>,
+  { path, tensors }: WeightFile,
+): Promise<void> {
+  for (const layers of publishedDenseLayers) {
+    const [variables, fitting] = [new Map<string, Variable>(), new Map<string, StoredTensor>()];
+    for (const [index, layer] of layers.entries()) {
+      for (const part of ['weight', 'bias']) {
+        const name = `${layer}.${part}`;
+        const [variable, stored] = [network.get(`head.hidden.${index}.${part}`), tensors.get(name)];
+        if (!variable || stored?.data.length !== variable.size) continue;
+        variables.set(name, variable);
+        // timm stores fc7 as a 1×1 convolution.
+        fitting.set(name, variable.shape.length === 2 ? { ...stored, shape: [...variable.shape] } : stored);
+      }
+    }
+    if (variables.size < 2 * layers.length) continue;
+    return assignWeights(
+      variables,
+      { path, tensors: fitting },
+      { nameOf: String, channelsFirst: true, spare: /^/ },
+    );
+  }
+}
+
+/**
+ * Loads the backbone of a det checkpoint, or an image classifier as timm or torchvision name its tensors. `network`
+ * is all the variables of a detector, whose `head.hidden` may take the classifier's dense layers.
+ */
+export async function loadBackbone(
+  backbone: Backbone,
+  path: string,
+  network: ReadonlyMap<string, Variable> = new Map(),
+): Promise<void> {
   const { tensors, metadata } = await readSafetensors(path);
   const convention: Convention = metadata.det
     ? { nameOf: (name) => `backbone.${name}`, channelsFirst: false, spare: /^(?!backbone\.)/ }
@@ -31,4 +71,5 @@ export async function loadBackbone(backbone: Backbone, path: string): Promise<vo
     if (!variables.has(name)) tensors.delete(convention.nameOf(name));
   }
   await assignWeights(variables, { path, tensors }, convention);
+  await loadDenseLayers(network, { path, tensors });
 }

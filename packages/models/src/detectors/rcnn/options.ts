@@ -1,0 +1,50 @@
+// The options that R-CNN, SPP-net and Fast R-CNN share.
+import { z } from 'zod';
+import { backboneOptions } from '../../backbones/backbones.ts';
+import type { Task } from '../../network.ts';
+
+/** The papers' backbones get the papers' sizes. On others, the defaults are lighter. */
+export const isPapersBackbone = (options: { backbone?: unknown } | undefined): boolean =>
+  options?.backbone === 'alexnet' || options?.backbone === 'vgg16';
+
+/** The IoU of NMS in all three papers' code. */
+export const nmsIou = 0.3;
+
+const count = (least: number) => z.int().min(least).max(100_000);
+
+export interface RegionDefaults {
+  proposals: number;
+  sampledRegions: number;
+  backgroundFrom: number;
+  headWidth: number;
+  dropout: number;
+}
+
+export const regionOptions = (task: Task, defaults: RegionDefaults) => ({
+  ...backboneOptions(task),
+  /** Proposals an image, in detection and for gradient descent to draw from. */
+  proposals: count(1).default(defaults.proposals),
+  trainingProposals: count(1).default(2000),
+  /** How many regions of an image the loss reads. */
+  sampledRegions: count(4).default(defaults.sampledRegions),
+  /** Background is drawn first from the regions that overlap an object by at least this IoU. */
+  backgroundFrom: z.number().min(0).lt(0.5).default(defaults.backgroundFrom),
+  /** The width of the two dense layers, and the share of their outputs that training drops. */
+  headWidth: z.int().min(1).max(16_384).default(defaults.headWidth),
+  dropout: z.number().min(0).lt(1).default(defaults.dropout),
+});
+
+/** Both costs are for features that are scaled to a mean norm of 20, as in R-CNN's code. */
+export const stageOptions = (regressionIou: number) => ({
+  /** The SVMs' C. */
+  svmCost: z.number().positive().max(1000).default(1e-3),
+  /** The most passes of hard-negative mining over the cached features. */
+  miningPasses: z.int().min(1).max(1000).default(5),
+  /** The box regressor's λ, and the IoU with an object from which it learns from a region. */
+  ridgePenalty: z.number().positive().default(1000),
+  regressionIou: z.number().gt(0).max(1).default(regressionIou),
+});
+
+export type StagedConfig = z.output<
+  z.ZodObject<ReturnType<typeof regionOptions> & ReturnType<typeof stageOptions>>
+>;
