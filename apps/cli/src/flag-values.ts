@@ -15,6 +15,7 @@ export const integer = numberParser('a whole number', Number.isSafeInteger);
 export const count = numberParser('a whole number of at least 1', (n) => Number.isSafeInteger(n) && n >= 1);
 export const fraction = numberParser('a number from 0 to 1, such as 0.5', (n) => n >= 0 && n <= 1);
 export const scaleShare = numberParser('a number from 0 to below 0.9, such as 0.2', (n) => n >= 0 && n < 0.9);
+export const belowOne = numberParser('a number from 0 to below 1, such as 0.999', (n) => n >= 0 && n < 1);
 export const positive = numberParser('a number above 0, such as 0.5', (n) => n > 0);
 export const nonNegative = numberParser('a number of at least 0, such as 0.5', (n) => n >= 0);
 

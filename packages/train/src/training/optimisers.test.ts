@@ -2,16 +2,21 @@ import { compile, Random, Variable } from '@det/core';
 import { expect, test } from 'vitest';
 import { Optimiser } from './optimisers.ts';
 
-// The two algorithms as PyTorch's documentation states them, for one weight.
+// For one weight: SGD and AdamW as PyTorch's documentation states them, and LARS with its paper's local rate.
 const references = {
-  sgd(weight, gradient, state, rate, _step, decay) {
-    state.velocity = 0.9 * (state.velocity ?? 0) + gradient + decay * weight;
+  sgd(weight, gradient, state, { rate, momentum, decay }) {
+    state.velocity = momentum * (state.velocity ?? 0) + gradient + decay * weight;
     return weight - rate * state.velocity;
   },
-  adamw(weight, gradient, state, rate, step, decay) {
-    state.m = 0.9 * (state.m ?? 0) + 0.1 * gradient;
+  lars(weight, gradient, state, { rate, momentum, decay, norms }) {
+    const local = norms ? (0.02 * norms[0]) / (norms[1] + decay * norms[0]) : 1;
+    state.velocity = momentum * (state.velocity ?? 0) + local * (gradient + decay * weight);
+    return weight - rate * state.velocity;
+  },
+  adamw(weight, gradient, state, { rate, momentum, step, decay }) {
+    state.m = momentum * (state.m ?? 0) + (1 - momentum) * gradient;
     state.v = 0.999 * (state.v ?? 0) + 0.001 * gradient ** 2;
-    const [m, v] = [state.m / (1 - 0.9 ** step), state.v / (1 - 0.999 ** step)];
+    const [m, v] = [state.m / (1 - momentum ** step), state.v / (1 - 0.999 ** step)];
     return weight * (1 - rate * decay) - (rate * m) / (Math.sqrt(v) + 1e-8);
   },
 };
@@ -21,8 +26,8 @@ const scalar = (value) => ({ shape: [], data: Float32Array.of(value) });
 test.each(Object.keys(references))('%s follows its definition, and decays no bias', async (name) => {
   const weights = [new Variable([3, 5], { deviation: 1 }), new Variable([5], { deviation: 1 })];
   const optimiser = new Optimiser(name, new Map(Object.entries(weights)), 0.1);
-  const step = compile(({ gradients, rate, count }) => {
-    optimiser.apply(gradients, rate, count);
+  const step = compile(({ gradients, rate, momentum, count }) => {
+    optimiser.apply(gradients, { rate, momentum, step: count });
     return {};
   });
   const expected = await Promise.all(weights.map(async (weight) => [...(await weight.data())]));
@@ -30,21 +35,18 @@ test.each(Object.keys(references))('%s follows its definition, and decays no bia
   const random = new Random(name);
   for (let count = 1; count <= 20; count++) {
     const rate = 0.1 / count;
+    const momentum = 0.85 + count / 200;
     const gradients = weights.map(({ shape, size }) => ({
       shape,
       data: new Float32Array(size).map(() => random.between(-1, 1)),
     }));
-    await step({ gradients, rate: scalar(rate), count: scalar(count) });
+    await step({ gradients, rate: scalar(rate), momentum: scalar(momentum), count: scalar(count) });
     expected.forEach((values, which) => {
       expected[which] = values.map((value, at) =>
-        references[name](
-          value,
-          gradients[which].data[at],
-          states[which][at],
-          rate,
-          count,
-          which === 0 ? 0.1 : 0,
-        ),
+        references[name](value, gradients[which].data[at], states[which][at], {
+          ...{ rate, momentum, step: count, decay: which === 0 ? 0.1 : 0 },
+          norms: which === 0 && [values, gradients[which].data].map((each) => Math.hypot(...each)),
+        }),
       );
     });
   }
@@ -56,9 +58,23 @@ test.each(Object.keys(references))('%s follows its definition, and decays no bia
 test('the update of a weight and its state is one pass over them', () => {
   const optimiser = new Optimiser('adamw', new Map([['weight', new Variable([7, 9])]]));
   const step = compile(({ gradient, rate }) => {
-    optimiser.apply([gradient], rate, rate);
+    optimiser.apply([gradient], { rate, momentum: rate, step: rate });
     return {};
   });
   const program = step.program({ gradient: { shape: [7, 9], data: new Float32Array(63) }, rate: scalar(1) });
   expect(`${program}`.split('\n').filter((call) => call.includes('[7, 9]'))).toHaveLength(1);
+});
+
+test('LARS moves a filter that starts at zero, and leaves one without a gradient finite', async () => {
+  const [empty, idle] = [new Variable([2, 2]), new Variable([2, 2], { mean: 1 })];
+  const optimiser = new Optimiser('lars', new Map(Object.entries({ empty, idle })), 0);
+  await compile(({ one }) => {
+    optimiser.apply([one.broadcastTo([2, 2]), one.mul(0).broadcastTo([2, 2])], {
+      rate: one,
+      momentum: one,
+      step: one,
+    });
+    return {};
+  })({ one: scalar(1) });
+  expect([...(await empty.data()), ...(await idle.data())]).toEqual([-1, -1, -1, -1, 1, 1, 1, 1]);
 });

@@ -1,10 +1,15 @@
-import { full, type Tensor, Variable } from '@det/core';
+import { full, type Tensor, Variable, where } from '@det/core';
+
+/** The scalars that change from step to step. */
+export type StepScalars = {
+  rate: Tensor;
+  momentum: Tensor;
+  /** The number of this step, from 1. */
+  step: Tensor;
+};
 
 /** What an update reads besides the gradient. */
-export interface UpdateContext {
-  /** Scalars: the learning rate, and the number of this step, from 1. */
-  rate: Tensor;
-  step: Tensor;
+export interface UpdateContext extends StepScalars {
   /** The weight decay of this variable. */
   decay: number;
   /** The optimiser's memory of this name for this variable, which starts at zero. */
@@ -23,26 +28,49 @@ export interface OptimiserDefinition {
   weightDecay: number;
 }
 
-const momentum = 0.9;
+export const defaultMomentum = 0.9;
 const squareMomentum = 0.999;
+/** LARS's η. The paper's 0.001 goes with rates in the tens, which would throw the biases off. */
+const trust = 0.02;
 
-const sgd: UpdateRule = (weight, gradient, { rate, decay, state }) =>
-  weight.sub(
+/** Biases and norms' scales have one axis. They take no weight decay, and no rate of their own in LARS. */
+const isFilter = ({ shape }: Tensor): boolean => shape.length > 1;
+
+function descend(weight: Tensor, direction: Tensor, { rate, momentum, state }: UpdateContext): Tensor {
+  return weight.sub(
     state('velocity')
-      .update((velocity) => velocity.mul(momentum).add(gradient.add(weight.mul(decay))))
+      .update((velocity) => velocity.mul(momentum).add(direction))
       .mul(rate),
   );
+}
 
-const adamw: UpdateRule = (weight, gradient, { rate, step, decay, state }) => {
-  const average = (name: string, value: Tensor, kept: number): Tensor =>
+const sgd: UpdateRule = (weight, gradient, context) =>
+  descend(weight, gradient.add(weight.mul(context.decay)), context);
+
+/** You, Gitman and Ginsburg's layer-wise rates: each filter moves in proportion to its own norm. */
+const lars: UpdateRule = (weight, gradient, context) => {
+  if (!isFilter(weight)) return sgd(weight, gradient, context);
+  const [size, slope] = [weight, gradient].map((values) => values.square().sum().sqrt());
+  const ratio = size.mul(trust).div(slope.add(size.mul(context.decay)));
+  // A filter that starts at zero would never move.
+  const local = where(size.minimum(slope).greater(0), ratio, full([], 1));
+  return descend(weight, gradient.add(weight.mul(context.decay)).mul(local), context);
+};
+
+const adamw: UpdateRule = (weight, gradient, { rate, momentum, step, decay, state }) => {
+  const average = (name: string, value: Tensor, added: Tensor, logKept: Tensor): Tensor =>
     state(name)
-      .update((old) => old.mul(kept).add(value.mul(1 - kept)))
+      .update((old) => old.add(value.sub(old).mul(added)))
       // The average starts at zero, and this undoes the pull toward it.
-      .mul(full([], 1).div(step.mul(Math.log(kept)).exp().neg().add(1)));
-  const direction = average('mean', gradient, momentum).div(
-    average('square', gradient.square(), squareMomentum).sqrt().add(1e-8),
+      .mul(full([], 1).div(step.mul(logKept).exp().neg().add(1)));
+  const mean = average('mean', gradient, momentum.neg().add(1), momentum.log());
+  const square = average(
+    'square',
+    gradient.square(),
+    full([], 1 - squareMomentum),
+    full([], Math.log(squareMomentum)),
   );
-  return weight.sub(direction.add(weight.mul(decay)).mul(rate));
+  return weight.sub(mean.div(square.sqrt().add(1e-8)).add(weight.mul(decay)).mul(rate));
 };
 
 export const optimisers = {
@@ -53,36 +81,49 @@ export const optimisers = {
     weightDecay: 0.05,
   },
   sgd: { update: sgd, states: ['velocity'], learningRate: (batch) => 0.00125 * batch, weightDecay: 1e-4 },
+  lars: {
+    update: lars,
+    states: ['velocity'],
+    learningRate: (batch) => 0.01 * Math.sqrt(batch),
+    weightDecay: 1e-4,
+  },
 } satisfies Record<string, OptimiserDefinition>;
 
 export type OptimiserName = keyof typeof optimisers;
 
 /** An update rule with its state for some weights. */
 export class Optimiser {
+  readonly weights: ReadonlyMap<string, Variable>;
   /** By the names that a checkpoint stores it under. */
   readonly state = new Map<string, Variable>();
   readonly #rule: UpdateRule;
 
-  /** Biases and norms' scales, which have one axis, take no weight decay. */
+  /** It changes those of `variables` that are trainable. */
   constructor(
     name: OptimiserName,
-    readonly weights: ReadonlyMap<string, Variable>,
+    variables: ReadonlyMap<string, Variable>,
     readonly weightDecay: number = optimisers[name].weightDecay,
   ) {
+    this.weights = new Map([...variables].filter(([, { trainable }]) => trainable));
     this.#rule = optimisers[name].update;
-    for (const [weight, { shape }] of weights) {
+    for (const [weight, { shape }] of this.weights) {
       for (const state of optimisers[name].states) {
         this.state.set(`optimiser.${weight}.${state}`, new Variable(shape, { trainable: false }));
       }
     }
   }
 
-  /** Inside a compiled function: takes one step. `gradients` are in the order of `weights`. */
-  apply(gradients: readonly Tensor[], rate: Tensor, step: Tensor): void {
-    [...this.weights].forEach(([name, weight], index) => {
-      const decay = weight.shape.length > 1 ? this.weightDecay : 0;
-      const state = (key: string): Variable => this.state.get(`optimiser.${name}.${key}`) as Variable;
-      weight.update((old) => this.#rule(old, gradients[index], { rate, step, decay, state }));
-    });
+  /** Inside a compiled function: takes one step, and gives the new values. `gradients` are in the order of `weights`. */
+  apply(gradients: readonly Tensor[], scalars: StepScalars): Map<Variable, Tensor> {
+    return new Map(
+      [...this.weights].map(([name, weight], index) => {
+        const decay = isFilter(weight) ? this.weightDecay : 0;
+        const state = (key: string): Variable => this.state.get(`optimiser.${name}.${key}`) as Variable;
+        return [
+          weight,
+          weight.update((old) => this.#rule(old, gradients[index], { ...scalars, decay, state })),
+        ];
+      }),
+    );
   }
 }

@@ -2,70 +2,67 @@ import { functionSchema } from '@det/core';
 import { z } from 'zod';
 import { augmentationSchema } from '../batches/augmentation.ts';
 import type { Dataset } from '../data/dataset.ts';
-import type { Figures } from '../metrics/metrics.ts';
+import type { TrainEvent } from './events.ts';
 import { type OptimiserName, optimisers } from './optimisers.ts';
+import { type ScheduleName, schedules } from './schedule.ts';
+import { defaultClip } from './step.ts';
 
-/** One validation: a line of metrics.jsonl. */
-export interface Validation {
-  step: number;
-  /** Passes over the training images so far. It may be fractional. */
-  epoch: number;
-  /** The time spent on the run, over all its resumptions. */
-  seconds: number;
-  learningRate: number;
-  /** Each term's mean since the last validation. */
-  losses: Record<string, number>;
-  /** COCO's figures on the validation split. */
-  box: Figures;
-}
-
-export type TrainEvent =
-  | {
-      type: 'step';
-      /** How many steps are done. */
-      step: number;
-      /** Undefined while a timed run is still measuring its speed. */
-      steps: number | undefined;
-      epoch: number;
-      /** The sum of `losses`. */
-      loss: number;
-      losses: Record<string, number>;
-      secondsLeft: number;
-    }
-  | ({ type: 'validation'; isBest: boolean } & Validation)
-  | { type: 'warning'; message: string };
-
-/** The options that decide a run's course. A run stores them, and a resumed one takes them from there. */
-export const recipeSchema = z.object({
-  /** Passes over the training images. Without it or `minutes`, 12. */
-  epochs: z.int().min(1).optional(),
-  /** In the place of `epochs`: the run measures its speed, and picks a step count that fits this time. */
-  minutes: z.number().positive().optional(),
+/** The options that decide what one step does. */
+export const stepSchema = z.object({
   batch: z.int().min(1).max(4096).default(4),
+  /** How many batches' gradients make one step. Memory follows `batch` alone. */
+  accumulate: z.int().min(1).max(1024).default(1),
   seed: z.int().default(0),
   optimiser: z.enum(Object.keys(optimisers) as OptimiserName[]).default('adamw'),
-  /** The peak, after the warm-up. The defaults of these two depend on the optimiser. */
-  learningRate: z.number().positive().optional(),
+  /** The default depends on the optimiser. */
   weightDecay: z.number().min(0).optional(),
+  /** Gradients are scaled down to this norm. 0 leaves them as they are. */
+  clip: z.number().min(0).default(defaultClip),
   /** Replaces parts of the model's own augmentation. */
   augmentation: augmentationSchema.optional(),
 });
 
+export type StepOptions = z.output<typeof stepSchema>;
+
+/** The options that decide a run's course. A run stores them, and a resumed one takes them from there. */
+export const recipeSchema = stepSchema.extend({
+  /** Passes over the training images. Without it or `minutes`, 12. */
+  epochs: z.int().min(1).optional(),
+  /** In the place of `epochs`: the run measures its speed, and picks a step count that fits this time. */
+  minutes: z.number().positive().optional(),
+  schedule: z.enum(Object.keys(schedules) as ScheduleName[]).default('cosine'),
+  /** The schedule's peak. The default depends on the optimiser, and on the images in a step. */
+  learningRate: z.number().positive().optional(),
+  /** The decay of a moving average of the weights, which is then what is validated and kept. 0 keeps none. */
+  ema: z.number().min(0).lt(1).default(0),
+  /** Gradient descent ends after this many validations in a row without a higher AP. */
+  patience: z.int().min(1).optional(),
+  /** Epochs between validations. By default 1, and in a timed run as few as its time allows. */
+  validateEvery: z.int().min(1).optional(),
+  /** Validates on a fixed sample of this many images. By default on all, where a timed run has time for them. */
+  validationImages: z.int().min(1).optional(),
+});
+
 export type Recipe = z.output<typeof recipeSchema>;
 
-export const trainSchema = recipeSchema.extend({
-  /** The run's folder. */
-  out: z.string().min(1),
+/** What a caller gives any task that trains, besides its recipe. */
+export const callerShape = {
   /** Images from `loadClassFolders` to train on beside the boxed ones. YOLO9000 learns their classes from them. */
   imageLabelled: z
     .custom<Dataset>((value) => (value as Dataset)?.format === 'folders', 'class folders')
     .optional(),
-  /** Goes on with the run in `out`, from its last checkpoint. */
-  resume: z.boolean().default(false),
-  /** Aborting saves the last checkpoint, and rejects with the signal's reason. */
+  /** Aborting rejects with the signal's reason. `train` saves the last checkpoint first. */
   signal: z.instanceof(AbortSignal).optional(),
   /** Without it, warnings go to `process.emitWarning`. */
   onProgress: functionSchema<(event: TrainEvent) => void>().optional(),
+};
+
+export const trainSchema = recipeSchema.extend({
+  ...callerShape,
+  /** The run's folder. */
+  out: z.string().min(1),
+  /** Goes on with the run in `out`, from its last checkpoint. */
+  resume: z.boolean().default(false),
 });
 
 export type TrainOptions = z.input<typeof trainSchema>;

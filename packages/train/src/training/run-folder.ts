@@ -1,58 +1,93 @@
 import { existsSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type Variable, writeFileAtomically } from '@det/core';
+import { readSafetensorsMetadata, type Variable, writeFileAtomically } from '@det/core';
 import { assignWeights, type Checkpoint, type Detector, readCheckpoint } from '@det/models';
+import type { Validation } from './events.ts';
+import type { Fingerprint } from './fingerprint.ts';
 import { lockFolder } from './folder-lock.ts';
-import type { Recipe, Validation } from './options.ts';
+import type { LossSums } from './loss-means.ts';
+import type { Recipe } from './options.ts';
 import type { Schedule } from './schedule.ts';
 
-/** All that a run needs to go on, besides the weights and the optimiser's state. */
+/**
+ * All that a run needs to go on, besides the weights, the optimiser's state and the average. The batches and every
+ * random choice follow from the seed and the step.
+ */
 export interface RunState {
   recipe: Recipe;
-  /** How many training images there were. Another number would change every batch. */
-  images: number;
+  data: Record<'train' | 'val', Fingerprint>;
   /** Absent while a timed run is still measuring its speed. */
   schedule?: Schedule;
+  /** The most images that a validation scores. */
+  validationImages?: number;
   step: number;
+  /** Absent until gradient descent has ended, and for a network without stages. */
+  stagesFitted?: number;
   /** The time spent, as of the last save. */
   seconds: number;
   validations: Validation[];
-  /** Each term's sum since the last validation, and the number of steps in it. */
-  losses: { sums: Record<string, number>; steps: number };
+  /** Since the last validation. */
+  losses: LossSums;
 }
+
+/** What `writeFileAtomically` leaves behind when it is killed. */
+const unfinishedFile = /^\..*\.partial$/;
 
 /** The files of one run. Each is replaced atomically, so a kill at any moment leaves them whole. */
 export class RunFolder {
   readonly best: string;
   readonly last: string;
   readonly metrics: string;
+  /** For the network's stages. */
+  readonly cache: string;
 
   constructor(readonly path: string) {
     this.best = join(path, 'best.safetensors');
     this.last = join(path, 'last.safetensors');
     this.metrics = join(path, 'metrics.jsonl');
+    this.cache = join(path, '.stages');
   }
 
   /** Takes the folder, which must hold a run to resume and none otherwise. The result gives it up again. */
-  claim(resume: boolean): () => void {
+  async claim(resume: boolean): Promise<() => void> {
     const canResume = existsSync(this.last);
     if (resume && !canResume) throw new Error(`There is no run to resume: ${this.last} does not exist.`);
-    if (!resume && [this.best, this.last, this.metrics].some(existsSync)) {
-      const remedy = canResume
-        ? 'Go on with it with `--resume`'
-        : 'It has no last.safetensors to resume from, so delete it';
-      throw new Error(`${this.path} already holds a run. ${remedy}, or choose another \`--out\`.`);
+    const release = lockFolder(this.path);
+    try {
+      if (!resume && (await this.#holdsWork())) {
+        const remedy = canResume
+          ? 'Go on with it with `--resume`'
+          : 'It has no last.safetensors to resume from, so delete it';
+        throw new Error(`${this.path} already holds a run. ${remedy}, or choose another \`--out\`.`);
+      }
+      const leftovers = (await readdir(this.path)).filter((name) => unfinishedFile.test(name));
+      await Promise.all(leftovers.map((name) => rm(join(this.path, name))));
+      if (!resume) await rm(this.cache, { recursive: true, force: true });
+      return release;
+    } catch (error) {
+      release();
+      throw error;
     }
-    return lockFolder(this.path);
+  }
+
+  /** A run that saved only its starting point has nothing to lose. */
+  async #holdsWork(): Promise<boolean> {
+    if ([this.best, this.metrics].some(existsSync)) return true;
+    if (!existsSync(this.last)) return false;
+    return readSafetensorsMetadata(this.last)
+      .then(({ run }) => JSON.parse(run).step !== 0)
+      .catch(() => true);
   }
 
   /** The last checkpoint, which must be of this model. */
   async open(model: Detector): Promise<{ checkpoint: Checkpoint; state: RunState }> {
     const checkpoint = await readCheckpoint(this.last);
     if (!checkpoint.metadata.run) throw new Error(`${this.last} holds no training state to resume from.`);
+    const { threshold: _, ...description } = checkpoint.description;
     const given = JSON.parse(JSON.stringify(model.description));
-    for (const [key, stored] of Object.entries(checkpoint.description)) {
+    for (const [key, stored] of Object.entries(description)) {
       if (isDeepStrictEqual(stored, given[key])) continue;
       throw new Error(
         `The run in ${this.path} has the ${key} ${JSON.stringify(stored)}, and cannot resume with ${JSON.stringify(given[key])}.`,
@@ -61,16 +96,13 @@ export class RunFolder {
     return { checkpoint, state: JSON.parse(checkpoint.metadata.run) };
   }
 
-  async saveLast(
-    model: Detector,
-    optimiserState: ReadonlyMap<string, Variable>,
-    state: RunState,
-  ): Promise<void> {
-    await model.save(this.last, { variables: optimiserState, metadata: { run: JSON.stringify(state) } });
+  async saveLast(model: Detector, variables: ReadonlyMap<string, Variable>, state: RunState): Promise<void> {
+    await model.save(this.last, { variables, metadata: { run: JSON.stringify(state) } });
     await this.saveMetrics(state);
   }
 
   async saveMetrics({ validations }: RunState): Promise<void> {
+    if (validations.length === 0) return;
     await writeFileAtomically(
       this.metrics,
       validations.map((line) => Buffer.from(`${JSON.stringify(line)}\n`)),

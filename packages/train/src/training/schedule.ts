@@ -1,3 +1,5 @@
+import { defaultMomentum } from './optimisers.ts';
+
 /** How long a run is, in steps. A run stores it, so that a resumed one follows the same course. */
 export interface Schedule {
   steps: number;
@@ -6,44 +8,53 @@ export interface Schedule {
   validateEvery: number;
 }
 
-/** The last steps still move a little. */
-const finalShare = 0.01;
+type Length = Pick<Schedule, 'steps' | 'warmupSteps'>;
 
-/** The share of the full learning rate at `step`, from 0: a linear warm-up, then half a cosine. */
-export function rateShare({ steps, warmupSteps }: Schedule, step: number): number {
-  if (step < warmupSteps) return (step + 1) / warmupSteps;
-  const progress = (step - warmupSteps) / (steps - warmupSteps);
-  return finalShare + ((1 - finalShare) * (1 + Math.cos(Math.PI * progress))) / 2;
+/** What a schedule gives a step: a share of the peak learning rate, and the optimiser's momentum. */
+export interface Pace {
+  share: number;
+  momentum: number;
 }
 
-export function scheduleEpochs(epochs: number, stepsPerEpoch: number): Schedule {
-  const steps = epochs * stepsPerEpoch;
-  return { steps, warmupSteps: Math.min(Math.ceil(steps / 10), 500), validateEvery: stepsPerEpoch };
+/** Half a cosine, as `progress` goes from 0 to 1. */
+const glide = (from: number, to: number, progress: number): number =>
+  to + ((from - to) * (1 + Math.cos(Math.PI * progress))) / 2;
+
+const afterWarmUp =
+  (shareAt: (length: Length, step: number) => number) =>
+  (length: Length, step: number): Pace => ({
+    share: step < length.warmupSteps ? (step + 1) / length.warmupSteps : shareAt(length, step),
+    momentum: defaultMomentum,
+  });
+
+/** Smith's policy, in the two phases and with the constants of PyTorch's OneCycleLR. Its rise is its warm-up. */
+function oneCycle({ steps }: Length, step: number): Pace {
+  const peak = 0.3 * steps - 1;
+  const [first, last] = [1 / 25, 1 / 25e4];
+  if (step < peak) return { share: glide(first, 1, step / peak), momentum: glide(0.95, 0.85, step / peak) };
+  const progress = (step - peak) / (steps - 1 - peak);
+  return { share: glide(1, last, progress), momentum: glide(0.85, 0.95, progress) };
 }
 
-/** What a warm-up measured, in seconds. */
-export interface Costs {
-  step: number;
-  /** One validation with its checkpoints. */
-  validation: number;
-}
+/** Each gives the pace of a step, counted from 0. */
+export const schedules = {
+  // The last steps still move a little.
+  cosine: afterWarmUp(({ steps, warmupSteps }, step) =>
+    glide(1, 0.01, (step - warmupSteps) / (steps - warmupSteps)),
+  ),
+  '1cycle': oneCycle,
+  // Detectron's: a tenth after two thirds of the run, and a hundredth after eight ninths.
+  step: afterWarmUp(({ steps }, step) => 0.1 ** [2 / 3, 8 / 9].filter((at) => step >= at * steps).length),
+} satisfies Record<string, (length: Length, step: number) => Pace>;
 
-/** Validations may take this share of a timed run, though there is always one. */
-const validationShare = 0.06;
+export type ScheduleName = keyof typeof schedules;
 
-/** The longest schedule that fits the `seconds` that are left after a warm-up. */
-export function scheduleSeconds(
-  seconds: number,
-  costs: Costs,
-  warmupSteps: number,
-  stepsPerEpoch: number,
-): Schedule {
-  const epochs = seconds / costs.step / stepsPerEpoch;
-  const validations = Math.max(
-    1,
-    Math.floor(Math.min((validationShare * seconds) / costs.validation, epochs)),
-  );
-  const steps =
-    warmupSteps + Math.max(1, Math.floor((seconds - validations * costs.validation) / costs.step));
-  return { steps, warmupSteps, validateEvery: Math.ceil(steps / validations) };
+/** The cosine schedule's share of the peak learning rate at `step`, from 0. */
+export const rateShare = (length: Length, step: number): number => schedules.cosine(length, step).share;
+
+/** `stepsPerEpoch` is fractional where accumulation does not divide an epoch's batches. */
+export function scheduleEpochs(epochs: number, stepsPerEpoch: number, epochsApart = 1): Schedule {
+  const stepsIn = (count: number): number => Math.ceil(count * stepsPerEpoch - 1e-6);
+  const steps = stepsIn(epochs);
+  return { steps, warmupSteps: Math.min(Math.ceil(steps / 10), 500), validateEvery: stepsIn(epochsApart) };
 }

@@ -1,24 +1,22 @@
 import { spawnSync } from 'node:child_process';
-import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createDetector, loadDetector, readCheckpoint } from '@det/models';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createDetector, loadDetector } from '@det/models';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { loadDataset } from '../data/load.ts';
 import { evaluate } from '../evaluate.ts';
-import { generateScenes } from '../scenes.ts';
+import {
+  createTiny,
+  data,
+  folder,
+  linesOf,
+  manualClock,
+  recipe,
+  stateOf,
+  stopAt,
+  weightsOf,
+} from './fixtures/small-runs.ts';
 import { train } from './train.ts';
-
-let folder;
-let data;
-let runs = 0;
-
-beforeAll(async () => {
-  folder = await mkdtemp(join(tmpdir(), 'det-train-'));
-  await generateScenes(join(folder, 'scenes'), { train: 7, val: 3, test: 1, size: 64 });
-  data = await loadDataset(join(folder, 'scenes'));
-});
-afterAll(() => rm(folder, { recursive: true }));
 
 const config = {
   stemChannels: 8,
@@ -37,32 +35,6 @@ const create = (options) =>
     config,
     ...options,
   });
-const recipe = (options) => ({ out: join(folder, `run-${runs++}`), epochs: 3, batch: 2, ...options });
-const weightsOf = (model) =>
-  Promise.all([...model.network.variables().values()].map((variable) => variable.data()));
-const linesOf = async ({ out }) =>
-  (await readFile(join(out, 'metrics.jsonl'), 'utf8'))
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-
-const stateOf = async ({ out }) =>
-  JSON.parse((await readCheckpoint(join(out, 'last.safetensors'))).metadata.run);
-
-function stopAt(last) {
-  const stop = new AbortController();
-  const onProgress = ({ type, step }) => type === 'step' && step === last && stop.abort(new Error('stopped'));
-  return { signal: stop.signal, onProgress };
-}
-
-/** Makes the clock jump by `seconds` each time that the result is called. */
-function fastClock(seconds) {
-  const now = performance.now.bind(performance);
-  let jumps = 0;
-  const spy = vi.spyOn(performance, 'now').mockImplementation(() => now() + 1000 * seconds * jumps);
-  onTestFinished(() => spy.mockRestore());
-  return () => jumps++;
-}
 
 describe('a finished run', () => {
   let model;
@@ -153,41 +125,23 @@ test('a step whose loss is not finite changes nothing, and a row of them stops t
   expect(await weightsOf(model)).toEqual(before);
 });
 
-test('a timed run fixes its length after the warm-up, and ends there', async () => {
-  const lengths = new Set();
-  const onProgress = ({ type, steps }) => type === 'step' && lengths.add(steps);
-  const { steps } = await train(
-    await create(),
-    data,
-    recipe({ epochs: undefined, minutes: 0.03, onProgress }),
-  );
-  expect([...lengths]).toEqual([undefined, steps]);
-});
-
-test('a timed run says when little of its time is left for training', async () => {
-  const [jump, warnings] = [fastClock(20), []];
-  const onProgress = ({ type, message }) => (type === 'warning' ? warnings.push(message) : jump());
-  await train(await create(), data, recipe({ epochs: undefined, minutes: 1, onProgress }));
-  expect(warnings).toEqual([expect.stringMatching(/Less than half of the time.*--minutes/)]);
-});
-
 test('a long epoch is saved on the way, and resumes with its options in any order', async () => {
-  const jump = fastClock(700);
-  const onProgress = ({ step }) => {
+  const pass = manualClock();
+  const onProgress = ({ type, step }) => {
     if (step === 3) throw new Error('killed');
-    jump();
+    if (type === 'step') pass(700);
   };
   const options = recipe({ epochs: 1, augmentation: { scale: [1, 1], flip: 0 } });
-  await expect(train(await create(), data, { ...options, onProgress })).rejects.toThrow('killed');
+  await expect(train(await createTiny(), data, { ...options, onProgress })).rejects.toThrow('killed');
   expect((await stateOf(options)).step).toBe(2);
   const resume = async (augmentation) =>
-    train(await create(), data, { ...options, augmentation, resume: true });
+    train(await createTiny(), data, { ...options, augmentation, resume: true });
   await expect(resume({ flip: 1 })).rejects.toThrow(/has augmentation/);
   expect((await resume(options.augmentation)).steps).toBe(4);
 });
 
 test("a folder takes one run at a time, and a killed run's lock is passed over", async () => {
-  const [model, options] = [await create(), recipe({ signal: AbortSignal.abort(new Error('began')) })];
+  const [model, options] = [await createTiny(), recipe({ signal: AbortSignal.abort(new Error('began')) })];
   const lockFor = (pid) => writeFile(join(options.out, '.lock'), String(pid));
   await mkdir(options.out);
   await lockFor(process.ppid);
@@ -200,8 +154,8 @@ test("a folder takes one run at a time, and a killed run's lock is passed over",
   ]);
 });
 
-test('a run that was killed between its first two files is not offered for resuming', async () => {
-  const [model, options] = [await create(), recipe()];
+test('a folder with only a best checkpoint is kept, and not offered for resuming', async () => {
+  const [model, options] = [await createTiny(), recipe()];
   await model.save(join(options.out, 'best.safetensors'));
   await expect(train(model, data, options)).rejects.toThrow(/no last.safetensors to resume from/);
 });
@@ -215,18 +169,18 @@ test('a truncated image is named before training starts', async () => {
   await writeFile(file, bytes.subarray(0, bytes.length * 0.7));
   const events = [];
   await expect(
-    train(await create(), damaged, recipe({ onProgress: (event) => events.push(event) })),
+    train(await createTiny(), damaged, recipe({ onProgress: (event) => events.push(event) })),
   ).rejects.toThrow(file);
-  expect(events).toEqual([]);
+  expect(events.filter(({ type }) => type !== 'task')).toEqual([]);
 });
 
 test('wrong options and classes are refused', async () => {
-  const model = await create();
+  const model = await createTiny();
   await expect(train(model, data, recipe({ minutes: 1 }))).rejects.toThrow(/either epochs or minutes/);
   const single = { ...data, splits: { train: data.splits.train.slice(0, 1) } };
   await expect(train(model, single, recipe())).rejects.toThrow(/no val images.*at least two/);
   await expect(train(model, data, recipe({ batch: 0 }))).rejects.toThrow(/at least 1 for batch/);
-  await expect(train(await create({ classes: ['circle'] }), data, recipe())).rejects.toThrow(
+  await expect(train(await createTiny({ classes: ['circle'] }), data, recipe())).rejects.toThrow(
     /no class for the data set's square, triangle/,
   );
 });

@@ -1,114 +1,43 @@
-import { isDeepStrictEqual } from 'node:util';
 import { parseOptions } from '@det/core';
 import { assignWeights, type Detector } from '@det/models';
-import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
-import { checkImages } from '../data/image-checks.ts';
-import {
-  type Recipe,
-  recipeSchema,
-  type TrainEvent,
-  type TrainOptions,
-  trainSchema,
-  type Validation,
-} from './options.ts';
-import { bestOf, Run, type RunContext } from './run.ts';
+import type { Dataset } from '../data/dataset.ts';
+import { bestOf } from './best.ts';
+import { Descent } from './descent.ts';
+import { emitWarnings, type Validation } from './events.ts';
+import { Learner } from './learner.ts';
+import { checkMemory } from './memory-check.ts';
+import { type TrainOptions, trainSchema } from './options.ts';
+import { resume, type Start, startAnew } from './resume.ts';
+import { Run } from './run.ts';
 import { RunFolder } from './run-folder.ts';
+import { fitStages } from './stages.ts';
+import { arrangeData, prepareData } from './training-data.ts';
+import { Validator } from './validator.ts';
 
 export interface TrainResult {
   /** The path of the checkpoint with the best validation AP, and that validation. */
   checkpoint: string;
   best: Validation;
   steps: number;
+  /** Whether `patience` ended gradient descent before its schedule did. */
+  stoppedEarly: boolean;
   seconds: number;
 }
 
-/** One split, with its classes numbered as the model's are. */
-function inModelClasses(data: Dataset, split: string, { classes }: Detector): Sample[] {
-  const known = new Map(classes.map((name, classId) => [name, classId]));
-  const unknown = data.classes.filter((name) => !known.has(name));
-  if (unknown.length > 0) {
-    throw new Error(
-      `The model has no class for the data set's ${unknown.join(', ')}. Its classes are ${classes.join(', ')}. ` +
-        "Create a model with the data set's classes. A checkpoint can lend it its backbone, with `--weights FILE`.",
-    );
-  }
-  const samples = split === 'all' ? selectSplit(data, split) : data.splits[split];
-  if (!samples?.length) {
-    throw new Error(
-      `The data set has no ${split} images. Training needs labelled images in both train and val, so at least two.`,
-    );
-  }
-  const renumber = (classId: number): number => known.get(data.classes[classId]) as number;
-  return samples.map((sample) => ({
-    ...sample,
-    imageClass: sample.imageClass === undefined ? undefined : renumber(sample.imageClass),
-    objects: sample.objects.map((object) => ({ ...object, classId: renumber(object.classId) })),
-  }));
-}
-
-/** The two splits that a run uses. A model that would learn nothing, or the wrong thing, from an image refuses it. */
-function arrangeData(model: Detector, dataset: Dataset, imageLabelled: Dataset | undefined): Dataset {
-  const train = inModelClasses(dataset, 'train', model).concat(
-    imageLabelled ? inModelClasses(imageLabelled, 'all', model) : [],
-  );
-  const { learnsFrom = ['boxes'] } = model.network;
-  const misfit = train.find(
-    ({ imageClass }) => !learnsFrom.includes(imageClass === undefined ? 'boxes' : 'imageLabels'),
-  );
-  if (misfit) {
-    const needed = learnsFrom.includes('boxes') ? 'boxes' : 'images in class folders';
-    throw new Error(`${model.name} trains only on ${needed}, so it cannot use ${misfit.file}.`);
-  }
-  return {
-    ...dataset,
-    classes: [...model.classes],
-    splits: { train, val: inModelClasses(dataset, 'val', model) },
-  };
-}
-
-function startRun(context: RunContext, recipe: Recipe): Run {
-  const images = context.data.splits.train.length;
-  return new Run(context, {
-    recipe,
-    images,
-    step: 0,
-    seconds: 0,
-    validations: [],
-    losses: { sums: {}, steps: 0 },
-  });
-}
-
-/** Whether `given` only repeats parts of `stored`. */
-function repeats(given: unknown, stored: unknown): boolean {
-  if (given?.constructor !== Object) return given === undefined || isDeepStrictEqual(given, stored);
-  return Object.entries(given).every(([key, value]) => repeats(value, Object(stored)[key]));
-}
-
-async function resumeRun(context: RunContext, asked: TrainOptions): Promise<Run> {
-  const { model, data, folder } = context;
-  const { checkpoint, state } = await folder.open(model);
-  const stored = { ...state.recipe, images: state.images };
-  const given = { ...asked, images: data.splits.train.length };
-  for (const key of [...recipeSchema.keyof().options, 'images'] as const) {
-    if (repeats(given[key], stored[key])) continue;
-    throw new Error(
-      `The run in ${folder.path} has ${key} ${JSON.stringify(stored[key]) ?? 'unset'}, and cannot resume with ${JSON.stringify(given[key])}. ` +
-        `To train further on other terms, start a new run with \`--model ${folder.last}\`.`,
-    );
-  }
-  const run = new Run(context, state);
-  await assignWeights(new Map([...model.network.variables(), ...run.optimiser.state]), checkpoint);
-  await folder.saveMetrics(state);
-  return run;
-}
-
-function emitWarnings(event: TrainEvent): void {
-  if (event.type === 'warning') process.emitWarning(event.message);
+async function prepareDescent(run: Run, validator: Validator, { checkpoint }: Start): Promise<Descent> {
+  const { job, state } = run;
+  const learner = new Learner(job.model, job.data.splits.train, state.recipe);
+  await checkMemory(learner);
+  if (checkpoint && state.step > 0) await assignWeights(learner.state, checkpoint);
+  // From here on a kill leaves something to resume, and a folder that cannot take a checkpoint shows at once.
+  if (!checkpoint) await run.save();
+  return new Descent(run, learner, validator);
 }
 
 /**
- * Trains on the `train` split and validates on `val`. It writes best.safetensors, last.safetensors and
- * metrics.jsonl to `out`, and leaves `model` with the best weights.
+ * Trains on the `train` split and validates on `val`: gradient descent, and then the network's stages if it has
+ * any. It writes best.safetensors, last.safetensors and metrics.jsonl to `out`, and leaves `model` with the best
+ * weights.
  *
  * @example
  * const { best } = await train(model, data, { minutes: 10, out: 'runs/pets' });
@@ -117,25 +46,32 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
   const startedAt = performance.now();
   const {
     out,
-    resume,
+    resume: resumes,
     imageLabelled,
     signal,
-    onProgress = emitWarnings,
+    onProgress: report = emitWarnings,
     ...recipe
   } = parseOptions(trainSchema, options, 'train');
   if (recipe.epochs && recipe.minutes) throw new Error('train: give either epochs or minutes, not both.');
-  const data = arrangeData(model, dataset, imageLabelled);
+  const job = { model, data: arrangeData(model, dataset, imageLabelled), signal, report };
   const folder = new RunFolder(out);
-  const context = { model, data, folder, startedAt, signal, report: onProgress };
-  const release = folder.claim(resume);
+  const release = await folder.claim(resumes);
   try {
-    const run = resume ? await resumeRun(context, options) : startRun(context, recipe);
-    await checkImages([...data.splits.train, ...data.splits.val]);
-    await run.complete();
-    const { step: steps, seconds, validations } = run.state;
-    const best = bestOf(validations);
-    if (best.step !== steps) await folder.loadBest(model);
-    return { checkpoint: folder.best, best, steps, seconds };
+    const start = resumes ? await resume(job, folder, options) : startAnew(job, recipe);
+    const { state } = start;
+    await prepareData(job, job.data.splits.train.concat(job.data.splits.val));
+    const run = new Run(job, folder, state, startedAt);
+    const validator = new Validator(run);
+    const descent =
+      state.stagesFitted === undefined ? await prepareDescent(run, validator, start) : undefined;
+    // It is as large as the model with its optimiser.
+    start.checkpoint = undefined;
+    await descent?.complete();
+    await fitStages(run, validator);
+    await folder.loadBest(model);
+    const { step: steps, seconds, schedule, validations } = state;
+    const stoppedEarly = steps !== schedule?.steps;
+    return { checkpoint: folder.best, best: bestOf(validations), steps, stoppedEarly, seconds };
   } finally {
     release();
   }

@@ -1,0 +1,44 @@
+import type { Detector } from '@det/models';
+import type { Dataset, TrainOptions } from '@det/train';
+import { type DataFlags, openData } from '../open-data.ts';
+import { note } from '../terminal.ts';
+import { formatCount } from '../wording.ts';
+import type { TrainedModelFlags } from './train-model.ts';
+
+type StepOptions = Pick<TrainOptions, 'batch' | 'accumulate' | 'seed' | 'optimiser' | 'weightDecay' | 'clip'>;
+
+/** The flags that `train` and `lr-find` share. */
+export interface StepFlags extends DataFlags, TrainedModelFlags, StepOptions {
+  imageLabelled?: string;
+  flip?: number;
+  scale?: number;
+}
+
+function augmentationOf({ flip, scale }: StepFlags): TrainOptions['augmentation'] {
+  if (flip === undefined && scale === undefined) return undefined;
+  return { flip, scale: scale === undefined ? undefined : [1 - scale, 1 + scale] };
+}
+
+export async function stepOptionsOf(flags: StepFlags) {
+  const { batch, accumulate, seed, optimiser, weightDecay, clip } = flags;
+  const imageLabelled = flags.imageLabelled
+    ? await openData({ data: flags.imageLabelled, format: 'folders' })
+    : undefined;
+  return {
+    batch,
+    accumulate,
+    seed,
+    optimiser,
+    weightDecay,
+    clip,
+    imageLabelled,
+    augmentation: augmentationOf(flags),
+  };
+}
+
+/** Says what is about to be trained on what. */
+export function announce(model: Detector, dataset: Dataset): void {
+  const splits = Object.entries(dataset.splits).map(([name, samples]) => `${samples.length} ${name}`);
+  const classes = formatCount(model.classes.length, 'class', 'classes');
+  note(`${model.name} at ${model.preprocessing.size} px, ${classes}, images: ${splits.join(', ')}`);
+}

@@ -1,0 +1,75 @@
+import { Option } from 'commander';
+import {
+  belowOne,
+  count,
+  fraction,
+  integer,
+  jsonObject,
+  nonNegative,
+  positive,
+  scaleShare,
+} from '../flag-values.ts';
+
+const inGroup = (heading: string, options: Option[]): Option[] =>
+  options.map((option) => option.helpGroup(heading));
+
+const newModelOptions = (): Option[] =>
+  inGroup('Model options:', [
+    new Option('--config <json>', `the architecture's options, such as '{"channels": 128}'`).argParser(
+      jsonObject,
+    ),
+    new Option('--tree <file>', "YOLO9000's hierarchy of classes, as a Darknet .tree"),
+  ]);
+
+/** What one step does, in `train` and in `lr-find`. */
+const stepOptions = (): Option[] => [
+  ...newModelOptions(),
+  ...inGroup('Data options:', [
+    new Option('--image-labelled <folder>', 'class folders of images without boxes, for YOLO9000'),
+  ]),
+  ...inGroup('Step options:', [
+    new Option('--batch <count>', 'images a batch (default: 4)').argParser(count),
+    new Option('--accumulate <count>', 'batches a step (default: 1)').argParser(count),
+    new Option('--optimiser <name>', 'adamw by default').choices(['adamw', 'sgd', 'lars']),
+    new Option('--weight-decay <rate>', 'the pull of the weights towards 0').argParser(nonNegative),
+    new Option('--clip <norm>', "the gradients' greatest norm; 0 for none (default: 35)").argParser(
+      nonNegative,
+    ),
+    new Option('--seed <integer>', 'decides every random choice (default: 0)').argParser(integer),
+    new Option('--flip <chance>', 'how often an image is mirrored').argParser(fraction),
+    new Option('--scale <share>', 'how far an image is scaled, either way, such as 0.2').argParser(
+      scaleShare,
+    ),
+  ]),
+];
+
+/** `det train`'s flags, besides those of every command with a model and a data set. */
+export const trainOptions = (): Option[] => [
+  new Option('--out <folder>', 'where the checkpoints, metrics and report go').makeOptionMandatory(),
+  new Option('--resume', 'go on with the run in --out'),
+  new Option('--epochs <count>', 'passes over the training images (default: 12)').argParser(count),
+  new Option('--minutes <minutes>', 'train for this long').argParser(positive).conflicts('epochs'),
+  new Option('--schedule <name>', 'how the rate moves; cosine by default').choices([
+    'cosine',
+    '1cycle',
+    'step',
+  ]),
+  new Option('--learning-rate <rate>', "the schedule's peak").argParser(positive),
+  new Option('--ema <decay>', 'keep a moving average of the weights, such as 0.999').argParser(belowOne),
+  new Option('--patience <count>', 'stop after this many validations without a higher AP').argParser(count),
+  new Option('--validate-every <epochs>', 'epochs between validations (default: 1)').argParser(count),
+  new Option('--validation-images <count>', 'validate on a fixed sample of the images').argParser(count),
+  ...stepOptions(),
+];
+
+/** `det lr-find`'s, likewise. */
+export const rateFinderOptions = (): Option[] => [
+  new Option('--out <file>', 'where the plot goes').default('lr-find.svg'),
+  new Option('--steps <count>', 'how many rates to try (default: 100)').argParser(count),
+  new Option('--from <rate>', "the first rate (default: a thousandth of train's default)").argParser(
+    positive,
+  ),
+  new Option('--to <rate>', "the last rate (default: a thousand times train's default)").argParser(positive),
+  new Option('--json', 'print the rates and losses as JSON'),
+  ...stepOptions(),
+];

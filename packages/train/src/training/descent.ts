@@ -1,0 +1,209 @@
+import type { Batch } from '../batches/batches.ts';
+import { hasStalled } from './best.ts';
+import type { Learner, StepOutcome } from './learner.ts';
+import { addLosses, totalLoss } from './loss-means.ts';
+import { optimisers } from './optimisers.ts';
+import type { Run } from './run.ts';
+import { type Pace, type Schedule, scheduleEpochs, schedules } from './schedule.ts';
+import { planTime } from './time-plan.ts';
+import type { Validator } from './validator.ts';
+
+const defaultEpochs = 12;
+/** A timed run warms up, and measures its speed, for this share of its time. */
+const warmupShare = 0.08;
+const maxWarmupSeconds = 300;
+/** And for about this share it tries out a validation. */
+const trialShare = 0.01;
+/** A run stops after this many steps in a row that could not be applied, or when it ends with nothing but those. */
+const maxSkippedSteps = 10;
+/** Where validations are further apart than this, the last checkpoint is also saved between them. */
+const maxUnsavedSeconds = 600;
+
+/** The loop of gradient descent. */
+export class Descent {
+  readonly #groups: AsyncGenerator<Batch[], never>;
+  readonly #peakRate: number;
+  #skipped = 0;
+  /** Waits for the step that the engine has been given, and counts it. */
+  #finishStep: (() => Promise<void>) | undefined;
+
+  constructor(
+    readonly run: Run,
+    readonly learner: Learner,
+    readonly validator: Validator,
+  ) {
+    const { learningRate, optimiser, batch, accumulate } = run.state.recipe;
+    this.#peakRate = learningRate ?? optimisers[optimiser].learningRate(batch * accumulate);
+    this.#groups = learner.from(run.state.step);
+  }
+
+  /** Trains to the end of the schedule, or until the score stalls. If the signal stops it, it saves first. */
+  async complete(): Promise<void> {
+    const { job, state } = this.run;
+    const { epochs = defaultEpochs, minutes, validateEvery } = state.recipe;
+    try {
+      state.schedule ??= minutes
+        ? await this.#plan(60 * minutes, await this.#warmUp(60 * minutes))
+        : scheduleEpochs(epochs, this.learner.stepsPerEpoch, validateEvery);
+      await this.#follow(state.schedule);
+    } catch (error) {
+      if (job.signal?.aborted && error === job.signal.reason) await this.#save();
+      throw error;
+    }
+  }
+
+  async #follow(schedule: Schedule): Promise<void> {
+    const { run } = this;
+    const { state } = run;
+    const { minutes, patience } = state.recipe;
+    this.learner.batches.steps = schedule.steps * state.recipe.accumulate;
+    const paceAt = (step: number): Pace => schedules[state.recipe.schedule](schedule, step);
+    const isDue = (step: number): boolean => step % schedule.validateEvery === 0 || step === schedule.steps;
+    /** Resolves with whether to go on. */
+    const validateIfDue = async (): Promise<boolean> => {
+      await this.#settle();
+      const validated = state.validations.at(-1)?.step ?? (minutes ? schedule.warmupSteps : 0);
+      if (isDue(state.step) && state.step > validated) await this.#validate(paceAt(state.step - 1));
+      return !hasStalled(state.validations, patience);
+    };
+    // The run may have been stopped in the middle of one.
+    let goesOn = await validateIfDue();
+    const start = { step: state.step, seconds: run.seconds };
+    const secondsLeft = (): number =>
+      ((run.seconds - start.seconds) / (state.step - start.step)) * (schedule.steps - state.step);
+    for (let step = state.step; goesOn && step < schedule.steps; step++) {
+      await this.#queue(step, paceAt(step), secondsLeft);
+      if (isDue(step + 1)) goesOn = await validateIfDue();
+    }
+  }
+
+  /** Follows the start of the schedule by the clock, and resolves with the seconds that a step takes. */
+  async #warmUp(budget: number): Promise<number> {
+    const { run } = this;
+    const duration = Math.min(warmupShare * budget, maxWarmupSeconds);
+    const ticks = { warmupSteps: 100, steps: (100 * budget) / duration };
+    const start = run.seconds;
+    const ends: number[] = [];
+    while (ends.length < 2 || run.seconds < start + duration) {
+      const tick = Math.min((100 * (run.seconds - start)) / duration, 99);
+      const pace = schedules[run.state.recipe.schedule](ticks, tick);
+      await this.#queue(run.state.step, pace, () => Math.max(0, budget - run.seconds));
+      await this.#settle();
+      ends.push(run.seconds);
+    }
+    // The first steps also compile their programs.
+    const settled = ends.slice(Math.floor((ends.length - 1) / 4));
+    return (settled[settled.length - 1] - settled[0]) / (settled.length - 1);
+  }
+
+  /** Shares out what is left of `budget` seconds among steps of `step` seconds, validations and stages. */
+  async #plan(budget: number, step: number): Promise<Schedule> {
+    const { run } = this;
+    const { job, state } = run;
+    const { train, val } = job.data.splits;
+    const { image, validation } = await this.validator.estimate(trialShare * budget);
+    // The best checkpoint is at most half the size of the last.
+    const files = 1.5 * (await run.time(() => this.#save()));
+    const stages = (job.model.network.stages ?? []).map(({ cost }) => cost * train.length * image);
+    const { validationImages, validateEvery = 1 } = state.recipe;
+    const available = Math.min(val.length, validationImages ?? Infinity);
+    const { schedule, images } = planTime(
+      budget - run.seconds,
+      { step, image, validation: validation + files, stages },
+      {
+        warmupSteps: state.step,
+        stepsApart: validateEvery * this.learner.stepsPerEpoch,
+        images: available,
+        maySample: !validationImages,
+      },
+    );
+    state.validationImages = images;
+    const warn = (message: string): void => job.report({ type: 'warning', message });
+    const whole = Math.ceil(validation + available * image);
+    if (images < available) {
+      warn(
+        `Validating on ${images} of the ${available} images, since all would take about ${whole} s each time.`,
+      );
+    }
+    if ((schedule.steps - state.step) * step < budget / 3) {
+      const fitting = Math.ceil(stages.reduce((sum, seconds) => sum + seconds, 0));
+      warn(
+        `Less than a third of the time is left for gradient descent: ${Math.ceil(run.seconds)} s have passed` +
+          `${fitting ? `, the later stages take about ${fitting} s` : ''}, and a validation about ${whole} s. ` +
+          'Give more `--minutes`.',
+      );
+    }
+    return schedule;
+  }
+
+  /** Hands a step to the engine while the one before it still runs, so that a GPU can upload its images meanwhile. */
+  async #queue(step: number, { share, momentum }: Pace, secondsLeft: () => number): Promise<void> {
+    const { run } = this;
+    const group = (await this.#groups.next()).value;
+    run.job.signal?.throwIfAborted();
+    if (run.seconds - run.state.seconds > maxUnsavedSeconds) await this.#save();
+    const rate = this.#peakRate * share;
+    const outcome = this.learner.learn(group, rate, step, momentum);
+    // Its failure is thrown when its turn comes.
+    outcome.catch(() => {});
+    await this.#settle();
+    this.#finishStep = async () => this.#record(await outcome, rate, secondsLeft);
+  }
+
+  /** Brings the state level with the weights. */
+  async #settle(): Promise<void> {
+    const finish = this.#finishStep;
+    this.#finishStep = undefined;
+    await finish?.();
+  }
+
+  #record(outcome: StepOutcome, learningRate: number, secondsLeft: () => number): void {
+    const { state, job } = this.run;
+    state.step++;
+    if (!outcome.applied) {
+      this.#skip(outcome);
+      return;
+    }
+    this.#skipped = 0;
+    const { losses } = outcome;
+    state.losses = addLosses(state.losses, losses);
+    job.report({
+      type: 'step',
+      step: state.step,
+      steps: state.schedule?.steps,
+      epoch: state.step / this.learner.stepsPerEpoch,
+      learningRate,
+      loss: totalLoss(losses),
+      losses,
+      secondsLeft: secondsLeft(),
+    });
+  }
+
+  #skip({ losses, suspects }: StepOutcome): void {
+    const { state, job } = this.run;
+    const terms = Object.keys(losses).filter((name) => !Number.isFinite(losses[name]));
+    const cause = terms.length > 0 ? `the ${terms.join(' and ')} loss` : 'a gradient';
+    const files = suspects.map(({ file }) => file).join(', ') || 'its batches together';
+    const message = `Step ${state.step} was not applied: ${cause} is not finite on ${files}.`;
+    if (++this.#skipped >= Math.min(maxSkippedSteps, state.schedule?.steps ?? Infinity)) {
+      throw new Error(
+        `${message} That makes ${this.#skipped} in a row, so the run has stopped. Try a lower learning rate.`,
+      );
+    }
+    job.report({ type: 'warning', message });
+  }
+
+  async #validate({ share }: Pace): Promise<void> {
+    const { run, learner } = this;
+    const moment = { epoch: run.state.step / learner.stepsPerEpoch, learningRate: this.#peakRate * share };
+    const validate = () => this.validator.validate(moment);
+    const event = await (learner.average?.lend(validate) ?? validate());
+    await this.#save();
+    run.job.report(event);
+  }
+
+  async #save(): Promise<void> {
+    await this.#settle();
+    await this.run.save(this.learner.state);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Figures } from '../metrics/metrics.ts';
+
+/** One validation: a line of metrics.jsonl. */
+export interface Validation {
+  step: number;
+  /** Passes over the training images so far. It may be fractional. */
+  epoch: number;
+  /** The time spent on the run, over all its resumptions. */
+  seconds: number;
+  learningRate: number;
+  /** The stage that had just been fitted. Absent during gradient descent. */
+  stage?: string;
+  /** Each term's mean over the steps since the last validation. */
+  losses: Record<string, number>;
+  /** Each term's mean on validation images, without augmentation. */
+  validationLosses?: Record<string, number>;
+  /** How many validation images were scored. */
+  images: number;
+  /** COCO's figures on them. */
+  box: Figures;
+  mask?: Figures;
+}
+
+export interface StepEvent {
+  type: 'step';
+  /** How many steps are done. */
+  step: number;
+  /** Undefined while a timed run is still measuring its speed. */
+  steps: number | undefined;
+  epoch: number;
+  learningRate: number;
+  /** The sum of `losses`. */
+  loss: number;
+  losses: Record<string, number>;
+  /** Until gradient descent ends. */
+  secondsLeft: number;
+}
+
+/** Work that goes image by image. */
+export interface TaskEvent {
+  type: 'task';
+  task: 'checking images' | 'proposing regions' | 'validating';
+  done: number;
+  total: number;
+}
+
+/** How far one of the network's stages is with one of its activities. */
+export interface StageEvent {
+  type: 'stage';
+  stage: string;
+  activity: string;
+  done: number;
+  total: number;
+}
+
+export type TrainEvent =
+  | StepEvent
+  | TaskEvent
+  | StageEvent
+  | ({ type: 'validation'; isBest: boolean } & Validation)
+  | { type: 'warning'; message: string };
+
+export function emitWarnings(event: TrainEvent): void {
+  if (event.type === 'warning') process.emitWarning(event.message);
+}

@@ -1,0 +1,66 @@
+import type { Variable } from '@det/core';
+import type { Detector } from '@det/models';
+import { type Batch, Batches } from '../batches/batches.ts';
+import type { Sample } from '../data/dataset.ts';
+import { addLosses, meanLosses, noLosses } from './loss-means.ts';
+import { Optimiser } from './optimisers.ts';
+import type { StepOptions } from './options.ts';
+import { createTrainingStep, type StepResult, type TrainingStep } from './step.ts';
+import { WeightAverage } from './weight-average.ts';
+
+export interface StepOutcome extends StepResult {
+  /** Where the step was not applied: the images of the batches that were at fault. */
+  suspects: Sample[];
+}
+
+/** A model with all that its steps need: batches, an optimiser and a weight average. */
+export class Learner {
+  readonly batches: Batches;
+  readonly takeStep: TrainingStep;
+  readonly average: WeightAverage | undefined;
+  /** What a resumed run needs besides the model's own variables. */
+  readonly state: ReadonlyMap<string, Variable>;
+  /** It is fractional where accumulation does not divide an epoch's batches. */
+  readonly stepsPerEpoch: number;
+
+  constructor(
+    readonly model: Detector,
+    samples: readonly Sample[],
+    readonly options: StepOptions & { ema?: number },
+  ) {
+    const { optimiser: name, weightDecay, clip, ema, accumulate } = options;
+    const optimiser = new Optimiser(name, model.network.variables(), weightDecay);
+    this.batches = new Batches(model, samples, options);
+    this.average = ema ? new WeightAverage(model, ema) : undefined;
+    this.takeStep = createTrainingStep(model, optimiser, { clip, average: this.average });
+    this.state = new Map([...optimiser.state, ...(this.average?.state ?? [])]);
+    this.stepsPerEpoch = this.batches.stepsPerEpoch / accumulate;
+  }
+
+  /** The batches of each step from `first` on. */
+  async *from(first: number): AsyncGenerator<Batch[], never> {
+    const { accumulate } = this.options;
+    const batches = this.batches.from(first * accumulate);
+    for (;;) {
+      const group: Batch[] = [];
+      while (group.length < accumulate) group.push((await batches.next()).value);
+      yield group;
+    }
+  }
+
+  /** Hands all of a step to the engine at once. `step` counts from 0. */
+  async learn(group: readonly Batch[], rate: number, step: number, momentum?: number): Promise<StepOutcome> {
+    const { takeStep } = this;
+    if (group.length === 1) {
+      const result = await takeStep(group[0], rate, step, momentum);
+      return { ...result, suspects: result.applied ? [] : group[0].samples };
+    }
+    const [parts, applied] = await Promise.all([
+      Promise.all(group.map((batch) => takeStep.accumulate(batch, 1 / group.length))),
+      takeStep.update(rate, step, momentum),
+    ]);
+    const losses = meanLosses(parts.map((part) => part.losses).reduce(addLosses, noLosses));
+    const suspects = group.flatMap(({ samples }, index) => (parts[index].applied ? [] : samples));
+    return { losses, applied, suspects };
+  }
+}

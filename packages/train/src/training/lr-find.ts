@@ -1,0 +1,77 @@
+import { parseOptions } from '@det/core';
+import type { Detector } from '@det/models';
+import { z } from 'zod';
+import type { Dataset } from '../data/dataset.ts';
+import { emitWarnings } from './events.ts';
+import { Learner } from './learner.ts';
+import { totalLoss } from './loss-means.ts';
+import { checkMemory } from './memory-check.ts';
+import { optimisers } from './optimisers.ts';
+import { callerShape, stepSchema } from './options.ts';
+import { type RateCurve, readCurve, smoothLosses } from './rate-curve.ts';
+import { arrangeData, prepareData } from './training-data.ts';
+
+const schema = stepSchema.extend({
+  ...callerShape,
+  /** How many rates to try, one a step. */
+  steps: z.int().min(20).max(2000).default(100),
+  /** The first and the last rate. By default, a thousandth of `train`'s default and a thousand times it. */
+  from: z.number().positive().optional(),
+  to: z.number().positive().optional(),
+});
+
+export type RateFinderOptions = z.input<typeof schema>;
+
+/** The sweep ends once the smoothed loss is this many times its lowest. */
+const divergence = 4;
+
+/**
+ * Smith's range test: trains while the learning rate grows by a fixed factor each step, until the loss diverges.
+ * The model gets its weights back afterwards.
+ *
+ * @example
+ * const { suggestion } = await findLearningRate(model, data, { batch: 8 });
+ * await train(model, data, { batch: 8, learningRate: suggestion, out: 'runs/pets' });
+ */
+export async function findLearningRate(
+  model: Detector,
+  dataset: Dataset,
+  options: RateFinderOptions = {},
+): Promise<RateCurve> {
+  const resolved = parseOptions(schema, options, 'findLearningRate');
+  const { steps, optimiser, batch, accumulate, signal, onProgress: report = emitWarnings } = resolved;
+  const usual = optimisers[optimiser].learningRate(batch * accumulate);
+  const { from = usual / 1000, to = usual * 1000 } = resolved;
+  if (from >= to) throw new Error(`The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`);
+  const job = { model, data: arrangeData(model, dataset, resolved.imageLabelled), signal, report };
+  await prepareData(job, job.data.splits.train);
+  const learner = new Learner(model, job.data.splits.train, resolved);
+  await checkMemory(learner);
+  const variables = [...model.network.variables().values()];
+  const original = await Promise.all(variables.map((variable) => variable.data()));
+  const rateAt = (step: number): number => from * (to / from) ** (step / (steps - 1));
+  const found: number[] = [];
+  const start = performance.now();
+  try {
+    for await (const group of learner.from(0)) {
+      signal?.throwIfAborted();
+      const learningRate = rateAt(found.length);
+      const { losses, applied } = await learner.learn(group, learningRate, found.length);
+      if (!applied) break;
+      const loss = totalLoss(losses);
+      const step = found.push(loss);
+      const secondsLeft = ((performance.now() - start) / 1000 / step) * (steps - step);
+      const epoch = step / learner.stepsPerEpoch;
+      report({ type: 'step', step, steps, epoch, learningRate, loss, losses, secondsLeft });
+      const smoothed = smoothLosses(found, steps);
+      if (step === steps || smoothed[step - 1] > divergence * Math.min(...smoothed)) break;
+    }
+  } finally {
+    await Promise.all(variables.map((variable, index) => variable.set(original[index])));
+  }
+  return readCurve(
+    found.map((_, step) => rateAt(step)),
+    found,
+    steps,
+  );
+}

@@ -1,0 +1,40 @@
+import { totalmem } from 'node:os';
+import { resolveTarget } from '@det/core';
+import type { Learner } from './learner.ts';
+
+const inGibibytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
+
+/**
+ * Refuses a batch that would not fit in memory on the largest canvas of the run. The system would grant that memory
+ * and kill the process for touching it, perhaps hours later. A GPU refuses by itself.
+ */
+export async function checkMemory(learner: Learner): Promise<void> {
+  const { model, batches, takeStep, options } = learner;
+  if (resolveTarget(model.engine).device !== 'cpu') return;
+  const limit = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const accumulates = options.accumulate > 1;
+  const batch = await batches.at(0);
+  const { largestCanvas } = batches;
+  const sizeOf = (variables: Learner['state']): number =>
+    [...variables.values()].reduce((sum, { size }) => sum + 4 * size, 0);
+  // A checkpoint is a second copy of the variables, for as long as its writing takes.
+  const kept = 2 * (sizeOf(model.network.variables()) + sizeOf(learner.state));
+  const fixed = kept + (accumulates ? sizeOf(takeStep.gradients) : 0) + process.memoryUsage().heapTotal;
+  const planFor = (canvas = batch.canvas): number =>
+    takeStep.plan({ ...batch, canvas }, accumulates ? 'gradients' : 'whole');
+  // The first step needs this program anyway, and a plan grows no faster than its canvas.
+  const growth = (largestCanvas.width * largestCanvas.height) / (batch.canvas.width * batch.canvas.height);
+  if (fixed + 1.5 * growth * planFor() <= limit) return;
+  const arena = planFor(largestCanvas);
+  if (fixed + arena <= limit) return;
+  const size = Math.min(options.batch, batches.samples.length);
+  const fitting = Math.floor((size * (limit - fixed)) / arena);
+  const remedy =
+    fitting >= 1
+      ? `Use \`--batch ${fitting} --accumulate ${Math.round((size * options.accumulate) / fitting)}\` for about the same step, or a smaller \`--size\`.`
+      : 'Use a smaller `--size` or model.';
+  throw new Error(
+    `Training on batches of ${size} at up to ${largestCanvas.width}×${largestCanvas.height} pixels needs ` +
+      `${inGibibytes(fixed + arena)} of memory, but there are ${inGibibytes(limit)}. ${remedy}`,
+  );
+}
