@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadImage, type Pixels } from '@det/core';
+import { loadImage, type Pixels, rasterise } from '@det/core';
 import fc from 'fast-check';
 import sharp from 'sharp';
 import { expect, onTestFinished, test } from 'vitest';
@@ -74,4 +74,19 @@ test('writes the format of the extension', async () => {
     expect(header).toMatchObject({ format: format.toLowerCase(), channels: 3 });
   }
   await expect(draw('a.txt')).rejects.toThrow('a.txt: expected a name ending in one of .png');
+});
+
+test("tints a mask's pixels in its class's colour, and leaves the caller's pixels alone", async () => {
+  const picture = white(120, 90);
+  const triangle = [[30, 50, 90, 50, 30, 75]];
+  for (const mask of [triangle, rasterise(triangle, picture)]) {
+    const { pixels } = await loadImage(await drawDetections(picture, [{ ...cat, mask }]));
+    expect(colourAt(pixels, 40, 55)).toEqual([255, 188, 188]);
+    expect(colourAt(pixels, 80, 70)).toEqual([255, 255, 255]);
+  }
+  expect(picture.data.every((value) => value === 255)).toBe(true);
+  const other = { ...cat, mask: rasterise(triangle, { width: 90, height: 120 }) };
+  await expect(drawDetections(picture, [other])).rejects.toThrow(
+    'the mask is 90×120, but the image is 120×90',
+  );
 });

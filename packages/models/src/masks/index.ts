@@ -1,2 +1,3 @@
+export { MaskHead } from './mask-head.ts';
 export { pasteMask } from './paste.ts';
-export { type MaskedObject, type MaskGrid, packMasks } from './targets.ts';
+export { type MaskedObject, type MaskGrid, maskTargets, packMasks } from './targets.ts';

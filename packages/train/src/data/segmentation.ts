@@ -68,8 +68,8 @@ function readRle(size: unknown, counts: unknown): ReadSegmentation {
   if (!(Array.isArray(size) && size.length === 2 && (typeof counts === 'string' || Array.isArray(counts)))) {
     return boxOnly('its segmentation is neither a list of polygons nor { size: [height, width], counts }');
   }
-  const [height, width] = size.map((side) => Number(toNumber(side)));
   try {
+    const [height, width] = size.map(Number);
     if (typeof counts !== 'string') {
       return { segmentation: encodeRle(decodeRle({ size: [height, width], counts }), { width, height }) };
     }

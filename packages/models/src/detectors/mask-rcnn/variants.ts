@@ -1,1 +1,12 @@
-export const maskRcnnVariants = {};
+import type { Variant } from '../../variant.ts';
+import { type MaskRcnnOptions, maskRcnn } from './mask-rcnn.ts';
+import { maskRcnnLayout } from './torchvision.ts';
+
+export const maskRcnnVariants = {
+  'mask-rcnn-*-fpn': {
+    family: 'mask-rcnn',
+    architecture: maskRcnn,
+    listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101'],
+    torchvision: maskRcnnLayout,
+  },
+} satisfies Record<string, Variant<MaskRcnnOptions>>;

@@ -1,0 +1,85 @@
+import { concat, countRows, gather, parseOptions, type Tensor, topK } from '@det/core';
+import { z } from 'zod';
+import type { SampledRegions } from '../../heads/region-sampling.ts';
+import { MaskHead, maskPooledSide, maskSide } from '../../masks/mask-head.ts';
+import type { Architecture, ImageBatch, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
+import type { Regions } from '../../parts/roi-pooling.ts';
+import { FasterRcnn, fasterRcnnSchema } from '../faster-rcnn/faster-rcnn.ts';
+import { countSchema, isSmall } from '../faster-rcnn/two-stage.ts';
+
+const schemaFor = (task: Task) =>
+  fasterRcnnSchema(task).extend({
+    /** The width of the mask head, and its number of 3×3 convolutions. */
+    maskChannels: z
+      .int()
+      .min(1)
+      .max(4096)
+      .default(isSmall(task) ? 64 : 256),
+    maskDepth: z.int().min(1).max(16).default(4),
+    /** The most regions of an image that the mask loss reads. The paper reads all 128 positives of its 512. */
+    maskRegions: countSchema().default(isSmall(task) ? 16 : 128),
+    /** False gives torchvision's form: RoIAlign and targets without the half-pixel shift, and pasting on whole pixels. */
+    aligned: z.boolean().default(true),
+  });
+
+export type MaskRcnnOptions = z.input<ReturnType<typeof schemaFor>>;
+type Config = z.output<ReturnType<typeof schemaFor>>;
+
+/** Detections go through the mask head this many at a time, so that its memory does not follow `maxDetections`. */
+const detectionsAtOnce = 100;
+
+class MaskRcnn extends FasterRcnn<Config> {
+  readonly learnsFrom = ['boxes', 'masks'] as const;
+  readonly snapsMasks: boolean;
+  readonly maskHead: MaskHead;
+
+  constructor(classCount: number, config: Config) {
+    super(classCount, config);
+    this.snapsMasks = !config.aligned;
+    this.maskHead = new MaskHead(config.channels, classCount, {
+      width: config.maskChannels,
+      depth: config.maskDepth,
+    });
+  }
+
+  protected override headLoss(
+    pyramid: readonly Tensor[],
+    sampled: SampledRegions,
+    targets: Targets,
+  ): Record<string, Tensor> {
+    const { maskRegions, aligned } = this.config;
+    const rows = topK(sampled.matches.greaterEqual(0), Math.min(maskRegions, sampled.matches.shape[1]), 0);
+    const positives = {
+      boxes: gather(sampled.boxes, rows),
+      matches: gather(sampled.matches, rows),
+      valid: rows.greaterEqual(0),
+    };
+    return {
+      ...super.headLoss(pyramid, sampled, targets),
+      mask: this.maskHead.loss(this.pool(pyramid, positives, maskPooledSide), positives, targets, aligned),
+    };
+  }
+
+  /** Masks are predicted for the final boxes, not for the proposals. */
+  protected override detect(
+    pyramid: readonly Tensor[],
+    proposals: Regions,
+    images: ImageBatch,
+    options: PredictOptions,
+  ): Predictions {
+    const found = super.detect(pyramid, proposals, images, options);
+    const [batch, rows] = found.classes.shape;
+    const groups = Array.from({ length: Math.ceil(rows / detectionsAtOnce) }, (_, group) => {
+      const [start, end] = [group * detectionsAtOnce, Math.min((group + 1) * detectionsAtOnce, rows)];
+      const [boxes, classes] = [found.boxes, found.classes].map((all) => all.slice(1, start, end));
+      const pooled = this.pool(pyramid, { boxes, valid: classes.greaterEqual(0) }, maskPooledSide);
+      const logits = this.maskHead.forward(pooled, classes.reshape([-1]), countRows(classes));
+      return logits.sigmoid().reshape([batch, -1, maskSide, maskSide]);
+    });
+    return { ...found, masks: concat(groups, 1) };
+  }
+}
+
+/** Mask R-CNN (He et al., 2017): Faster R-CNN on a feature pyramid, with a head that gives each detection a mask. */
+export const maskRcnn: Architecture<MaskRcnnOptions> = (task, options) =>
+  new MaskRcnn(task.classCount, parseOptions(schemaFor(task), options, 'mask-rcnn'));
