@@ -37,15 +37,17 @@ async function checkCoco() {
   const file = (name) => join(folder, 'metrics/coco', name);
   const dataset = await loadDataset(file('instances_val2014_100.json'));
   const samples = selectSplit(dataset, 'val');
-  const detections = await readDetections(
-    file('instances_val2014_fakebbox100_results.json'),
-    dataset,
-    samples,
-  );
-  const { box } = scoreDetections(samples, detections, { classes: dataset.classes });
-  const { bbox } = JSON.parse(await readFile(file('expected_recomputed.json'), 'utf8'));
-  for (const [index, [name, value]] of Object.entries(box).entries())
-    check(`COCO ${name}`, value, bbox[index], 1e-12);
+  const expected = JSON.parse(await readFile(file('expected_recomputed.json'), 'utf8'));
+  for (const [kind, type] of Object.entries({ box: 'bbox', mask: 'segm' })) {
+    const detections = await readDetections(
+      file(`instances_val2014_fake${type}100_results.json`),
+      dataset,
+      samples,
+    );
+    const metrics = scoreDetections(samples, detections, { classes: dataset.classes });
+    for (const [index, [name, value]] of Object.entries(metrics[kind]).entries())
+      check(`COCO ${kind} ${name}`, value, expected[type][index], 1e-12);
+  }
 }
 
 async function checkVoc() {

@@ -3,17 +3,19 @@
     python tools/metrics_fixtures.py
         rewrites the fixtures of packages/train/src/metrics
     python tools/metrics_fixtures.py --out DIR --images 5000 --classes 80 --detections 100
-        writes a large case, with pycocotools' times, for bench/metrics.mjs
+        writes a large case, with pycocotools' times, for bench/metrics.mjs. Add --masks for masks
 """
 
 import argparse
 import contextlib
 import io
 import json
+import math
 import random
 import time
 from pathlib import Path
 
+from pycocotools import mask as masks
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -74,17 +76,42 @@ def generate(image_count, class_count, detection_count):
     return {"info": {}, "images": images, "annotations": annotations, "categories": categories}, results
 
 
+def outline(rng, box):
+    """A rough ellipse in the box."""
+    x, y, width, height = box
+    points = []
+    for step in range(8):
+        angle, reach = step * math.pi / 4, rng.uniform(0.42, 0.5)
+        points += [x + width * (0.5 + reach * math.cos(angle)), y + height * (0.5 + reach * math.sin(angle))]
+    return [round(value, 1) for value in points]
+
+
+def add_masks(labels, results):
+    """Some objects have two parts, crowds are RLE, and results have masks in the place of their boxes."""
+    rng = random.Random(1)
+
+    def encode(parts):
+        rle = masks.merge(masks.frPyObjects(parts, HEIGHT, WIDTH))
+        return {"size": rle["size"], "counts": rle["counts"].decode()}
+
+    for annotation in labels["annotations"]:
+        parts = [outline(rng, annotation["bbox"]) for _ in range(rng.choice([1, 1, 2]))]
+        annotation["segmentation"] = encode(parts) if annotation["iscrowd"] else parts
+    for result in results:
+        result["segmentation"] = encode([outline(rng, result.pop("bbox"))])
+
+
 def mean_defined(values):
     defined = values[values > -1]
     return float(defined.mean()) if defined.size else None
 
 
-def score(labels_file, results_file, limit):
+def score(labels_file, results_file, limit, kind):
     """The twelve figures and each class's AP. `summarize` is of no use here: it fixes AP's limit at 100."""
     with contextlib.redirect_stdout(io.StringIO()):
         start = time.perf_counter()
         labels = COCO(labels_file)
-        evaluation = COCOeval(labels, labels.loadRes(str(results_file)), "bbox")
+        evaluation = COCOeval(labels, labels.loadRes(str(results_file)), "segm" if kind == "mask" else "bbox")
         evaluation.params.maxDets = [1, 10, limit]
         loaded = time.perf_counter()
         evaluation.evaluate()
@@ -92,7 +119,7 @@ def score(labels_file, results_file, limit):
         seconds = {"load": loaded - start, "score": time.perf_counter() - loaded}
     precision, recall = evaluation.eval["precision"][..., 2], evaluation.eval["recall"]
     sizes = {"Small": 1, "Medium": 2, "Large": 3}
-    box = {
+    arrays = {
         "ap": precision[..., 0],
         "ap50": precision[0, ..., 0],
         "ap75": precision[5, ..., 0],
@@ -101,30 +128,38 @@ def score(labels_file, results_file, limit):
         **{f"ar{name}": recall[..., size, 2] for name, size in sizes.items()},
     }
     classes = [mean_defined(precision[:, :, index, 0]) for index in range(precision.shape[2])]
-    figures = {name: mean_defined(values) for name, values in box.items()}
-    return {"maxDetections": limit, "box": figures, "classes": classes}, seconds
+    figures = {name: mean_defined(values) for name, values in arrays.items()}
+    return {"maxDetections": limit, kind: figures, "classes": classes}, seconds
+
+
+def write_case(folder, kind, sizes, limits, timed=False):
+    def write(name, value):
+        (folder / name).write_text(json.dumps(value, separators=(",", ":")) + "\n")
+        return folder / name
+
+    folder.mkdir(parents=True, exist_ok=True)
+    labels, results = generate(*sizes)
+    if kind == "mask":
+        add_masks(labels, results)
+    files = write("instances_val.json", labels), write("results.json", results)
+    scored = [score(*files, limit, kind) for limit in limits]
+    write("expected.json", [figures | {"seconds": seconds} if timed else figures for figures, seconds in scored])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--out", type=Path, default=FIXTURES)
-    parser.add_argument("--images", type=int, default=16)
-    parser.add_argument("--classes", type=int, default=4)
-    parser.add_argument("--detections", type=int, default=36, help="for each image")
+    parser.add_argument("--out", type=Path)
+    parser.add_argument("--images", type=int, default=500)
+    parser.add_argument("--classes", type=int, default=80)
+    parser.add_argument("--detections", type=int, default=100, help="for each image")
+    parser.add_argument("--masks", action="store_true")
     options = parser.parse_args()
-
-    def write(name, value):
-        (options.out / name).write_text(json.dumps(value, separators=(",", ":")) + "\n")
-        return options.out / name
-
-    options.out.mkdir(parents=True, exist_ok=True)
-    labels, results = generate(options.images, options.classes, options.detections)
-    files = write("instances_val.json", labels), write("results.json", results)
-    if options.out == FIXTURES:
-        write("expected.json", [score(*files, limit)[0] for limit in (100, 11)])
+    if options.out:
+        sizes = options.images, options.classes, options.detections
+        write_case(options.out, "mask" if options.masks else "box", sizes, [100], timed=True)
     else:
-        expected, seconds = score(*files, 100)
-        write("expected.json", [{**expected, "seconds": seconds}])
+        write_case(FIXTURES, "box", (16, 4, 36), [100, 11])
+        write_case(FIXTURES / "masks", "mask", (8, 4, 20), [100])
 
 
 if __name__ == "__main__":
