@@ -6,10 +6,39 @@ type Distance = (u: number, v: number) => number;
 type Colour = number[];
 type Uniform = (low: number, high: number) => number;
 
-const shapes: Record<string, Distance> = {
-  circle: (u, v) => Math.sqrt(u * u + v * v) - 1,
-  square: (u, v) => Math.max(Math.abs(u), Math.abs(v)) - 1,
-  triangle: (u, v) => Math.max(v - 1, (2 * Math.abs(u) - v - 1) / Math.sqrt(5)),
+interface Shape {
+  distance: Distance;
+  /** Its outline, as u and v. */
+  corners: number[][];
+}
+
+/** A multiple of 4, so that the outline touches each side of the box. */
+const circleCorners = 32;
+
+const shapes: Record<string, Shape> = {
+  circle: {
+    distance: (u, v) => Math.sqrt(u * u + v * v) - 1,
+    corners: Array.from({ length: circleCorners }, (_, index) =>
+      [Math.cos, Math.sin].map((along) => along((2 * Math.PI * index) / circleCorners)),
+    ),
+  },
+  square: {
+    distance: (u, v) => Math.max(Math.abs(u), Math.abs(v)) - 1,
+    corners: [
+      [-1, -1],
+      [1, -1],
+      [1, 1],
+      [-1, 1],
+    ],
+  },
+  triangle: {
+    distance: (u, v) => Math.max(v - 1, (2 * Math.abs(u) - v - 1) / Math.sqrt(5)),
+    corners: [
+      [0, -1],
+      [1, 1],
+      [-1, 1],
+    ],
+  },
 };
 
 /** Class names, by class id. */
@@ -17,7 +46,8 @@ export const sceneClasses: readonly string[] = Object.keys(shapes);
 
 export interface Scene {
   pixels: Pixels;
-  objects: { classId: number; box: Box }[];
+  /** An outline is x, y, x, y… in pixels, and includes what a later shape hides. */
+  objects: { classId: number; box: Box; outline: number[] }[];
 }
 
 const maxObjects = 5;
@@ -87,13 +117,14 @@ function contrastingColour(behind: Uint8ClampedArray, uniform: Uniform): Colour 
   }
 }
 
+/** Gives the shape's outline. */
 function paintShape(
   data: Uint8ClampedArray,
   size: number,
   box: Box,
-  distance: Distance,
+  { distance, corners }: Shape,
   uniform: Uniform,
-): void {
+): number[] {
   const radius = (box.x2 - box.x1) / 2;
   const [centreX, centreY] = [box.x1 + radius, box.y1 + radius];
   const colour = contrastingColour(
@@ -113,6 +144,12 @@ function paintShape(
       for (let c = 0; c < 3; c++) data[at + c] += (colour[c] - data[at + c]) * coverage;
     }
   }
+  return corners
+    .flatMap(([u, v]) => [
+      centreX + (u * cos - v * sin) * radius ** 2,
+      centreY + (u * sin + v * cos) * radius ** 2,
+    ])
+    .map((value) => Math.round(100 * value) / 100);
 }
 
 /** A square picture, `size` pixels a side, that depends on nothing but `key`. */
@@ -121,8 +158,7 @@ export function paintScene(size: number, key: string): Scene {
   const data = paintBackground(size, key, uniform);
   const objects = placeBoxes(size, uniform).map((box) => {
     const classId = Math.floor(uniform(0, sceneClasses.length));
-    paintShape(data, size, box, shapes[sceneClasses[classId]], uniform);
-    return { classId, box };
+    return { classId, box, outline: paintShape(data, size, box, shapes[sceneClasses[classId]], uniform) };
   });
   return { pixels: { data: new Uint8Array(data.buffer), width: size, height: size }, objects };
 }

@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadImage } from '@det/core';
+import { loadImage, maskBox, maskPixels, rasterise } from '@det/core';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -25,7 +25,7 @@ test('a scene has one to five objects of the stated sizes, inside the image', ()
   fc.assert(property, { seed: 1 });
 });
 
-test("a label's box is filled by its class's share, with the shape's own colour", async () => {
+test("a label's box is filled by its class's share, and its outline by the shape's own colour", async () => {
   const [train, size] = [60, 128];
   await generateScenes(folder, { train, val: 0, test: 0, size });
   const seen = new Set<number>();
@@ -33,19 +33,27 @@ test("a label's box is filled by its class's share, with the shape's own colour"
     const rows = (await read(`labels/train/${name}`)).trim().split('\n');
     // The last shape is painted over the others.
     const [classId, ...fractions] = rows[rows.length - 1].split(' ').map(Number);
-    const [x, y, side] = fractions.map((fraction) => fraction * size);
+    const outline = [fractions.map((fraction) => fraction * size)];
+    const box = maskBox(outline);
+    const [x, y, side] = [(box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2, box.x2 - box.x1];
+    const inside = maskPixels(rasterise(outline, { width: size, height: size })).data;
     const { data } = (await loadImage(join(folder, 'images/train', name.replace('txt', 'png')))).pixels;
     const colour = (column: number, row: number) =>
       Buffer.from(data.buffer, data.byteOffset).readUIntLE((row * size + column) * 3, 3);
-    let filled = 0;
+    let [filled, strays] = [0, 0];
     for (let row = y - side / 2; row < y + side / 2; row++) {
       for (let column = x - side / 2; column < x + side / 2; column++) {
-        if (colour(column, row) === colour(Math.floor(x), Math.floor(y))) filled++;
+        if (colour(column, row) !== colour(Math.floor(x), Math.floor(y))) continue;
+        filled++;
+        if (!inside[row * size + column]) strays++;
       }
     }
     // Slanted outlines, about three sides long, blend into the background for under a pixel.
     const softEdge = classId === 1 ? 0 : 2.5 / side;
-    expect(Math.abs(filled / side ** 2 - [Math.PI / 4, 1, 0.5][classId])).toBeLessThanOrEqual(softEdge);
+    const share = [Math.PI / 4, 1, 0.5][classId];
+    expect(Math.abs(filled / side ** 2 - share)).toBeLessThanOrEqual(softEdge);
+    expect(strays).toBe(0);
+    expect(Math.abs(inside.reduce((sum, bit) => sum + bit) / side ** 2 - share)).toBeLessThan(0.04);
     seen.add(classId);
   }
   expect(seen.size).toBe(3);

@@ -32,11 +32,9 @@ const splits = ['train', 'val', 'test'] as const;
 const sceneFile = /^scene-\d+\.(png|txt)$/;
 
 function yoloRows({ objects, pixels }: Scene): string {
-  const rows = objects.map(({ classId, box: { x1, y1, x2, y2 } }) => {
-    const fractions = [(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1].map((value) => value / pixels.width);
-    return `${classId} ${fractions.join(' ')}\n`;
-  });
-  return rows.join('');
+  return objects
+    .map(({ classId, outline }) => `${classId} ${outline.map((value) => value / pixels.width).join(' ')}\n`)
+    .join('');
 }
 
 /** Scenes left by a larger run would otherwise join this one. */
@@ -47,7 +45,8 @@ async function removeScenes(folder: string): Promise<void> {
 
 /**
  * Writes a synthetic data set in the Ultralytics YOLO layout: `data.yaml`, `images/SPLIT/scene-N.png` and
- * `labels/SPLIT/scene-N.txt`. A scene has one to five circles, squares and triangles, each 15% to 45% of
+ * `labels/SPLIT/scene-N.txt`, whose rows are polygons, so that it serves boxes and masks.
+ * A scene has one to five circles, squares and triangles, each 15% to 45% of
  * the image's side, in colours unrelated to their class. It depends only on the seed, the size, its split
  * and its number. Earlier scenes and `data.yaml` in `folder` are replaced.
  */
