@@ -1,15 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
-import {
-  count,
-  fraction,
-  integer,
-  jsonObject,
-  namePairs,
-  nonNegative,
-  positive,
-  scaleShare,
-} from './flag-values.ts';
+import { count, fraction, namePairs } from './flag-values.ts';
+import { rateFinderOptions, trainOptions } from './flags/train.ts';
 import { printableLines } from './terminal.ts';
 
 // Each action imports its command, so that help and a mistyped flag load no addon.
@@ -43,11 +35,12 @@ const dataOptions = (): Option[] =>
     ]),
   ].map((option) => option.helpGroup('Data options:'));
 
-const filterOptions = (threshold: number, maxDetections: number): Option[] => [
+const filterOptions = (threshold: string, maxDetections: number): Option[] => [
   new Option('--threshold <score>', `keep scores above this (default: ${threshold})`).argParser(fraction),
-  new Option('--nms <iou>', 'drop the lower of two boxes that overlap more (default: 0.5)').argParser(
-    fraction,
-  ),
+  new Option(
+    '--nms <iou>',
+    'drop the lower of two boxes that overlap more (default: 0.5 in most models)',
+  ).argParser(fraction),
   new Option('--max-detections <count>', `the most of an image (default: ${maxDetections})`).argParser(count),
 ];
 
@@ -65,34 +58,27 @@ function command(name: string, description: string, options: Option[] = []): Com
 
 command('detect', 'find the objects in images', [
   ...modelOptions("a checkpoint, a Darknet cfg or a model's name"),
-  ...filterOptions(0.5, 300),
+  ...filterOptions("the checkpoint's own, or 0.5", 300),
 ])
   .argument('<input...>', 'image files, and folders of them')
   .option('--out <folder>', 'draw the detections on copies of the images')
   .option('--json', 'print one line of JSON an image')
   .action(async (inputs, flags) => (await import('./commands/detect.ts')).run(inputs, flags));
 
+const modelToTrain =
+  "a model's name, a Darknet cfg, or a checkpoint to go on from (default: faster-rcnn-resnet18-fpn)";
+
 command('train', 'train a detector on a data set', [
   ...dataOptions(),
-  ...modelOptions(
-    "a model's name, a Darknet cfg, or a checkpoint to go on from (default: faster-rcnn-resnet18-fpn)",
-  ),
-])
-  .requiredOption('--out <folder>', 'where the checkpoints and metrics go')
-  .option('--resume', 'go on with the run in --out')
-  .option('--epochs <count>', 'passes over the training images (default: 12)', count)
-  .addOption(new Option('--minutes <minutes>', 'train for this long').argParser(positive).conflicts('epochs'))
-  .option('--batch <count>', 'images a step (default: 4)', count)
-  .option('--seed <integer>', 'decides every random choice (default: 0)', integer)
-  .addOption(new Option('--optimiser <name>', 'adamw by default').choices(['adamw', 'sgd']))
-  .option('--learning-rate <rate>', 'the peak, after the warm-up', positive)
-  .option('--weight-decay <rate>', 'the pull of the weights towards 0', nonNegative)
-  .option('--flip <chance>', 'how often an image is mirrored', fraction)
-  .option('--scale <share>', 'how far an image is scaled, either way, such as 0.2', scaleShare)
-  .option('--tree <file>', "YOLO9000's hierarchy of classes, as a Darknet .tree")
-  .option('--image-labelled <folder>', 'class folders of images without boxes, for YOLO9000')
-  .option('--config <json>', `the architecture's options, such as '{"channels": 128}'`, jsonObject)
-  .action(async (flags) => (await import('./commands/train.ts')).run(flags));
+  ...modelOptions(modelToTrain),
+  ...trainOptions(),
+]).action(async (flags) => (await import('./commands/train.ts')).run(flags));
+
+command('lr-find', 'plot the loss against a rising learning rate', [
+  ...dataOptions(),
+  ...modelOptions(modelToTrain),
+  ...rateFinderOptions(),
+]).action(async (flags) => (await import('./commands/lr-find.ts')).run(flags));
 
 const needModel = [...modelOptions('').map((option) => option.attributeName()), 'nms', 'rename'];
 
@@ -103,7 +89,7 @@ command('eval', 'score a detector, or a file of detections, on a data set', [
   new Option('--split <name>', 'train, val, test or all (default: val)'),
   new Option('--metric <name>', 'how to score').choices(['coco', 'voc', 'voc07']).default('coco'),
   new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
-  ...filterOptions(0.05, 100),
+  ...filterOptions('0.05', 100),
 ])
   .option('--rename <model=data>', "the data set's name for a model's class; repeatable", namePairs)
   .option('--json', 'print the figures as JSON')

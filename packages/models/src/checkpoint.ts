@@ -16,6 +16,8 @@ const descriptionSchema = z.object({
   config: z.record(z.string(), z.unknown()),
   classes: classesSchema,
   preprocessing: preprocessingSchema,
+  /** The default of `detect`. */
+  threshold: z.number().min(0).max(1).optional(),
 });
 
 /** All that a checkpoint needs besides its weights. */

@@ -59,6 +59,7 @@ const loadIntoBackbone: Source['load'] = async (network, _, { weights, onDownloa
   await loadBackbone(
     network.backbone,
     weights ?? (await fetchBackbone(backbone, { onProgress: onDownload })),
+    network.variables(),
   );
 };
 

@@ -1,61 +1,65 @@
 import { types } from 'node:util';
 import {
-  type Box,
   type Compiled,
   compile,
   type EngineOptions,
   type ImageInput,
   type ImageSize,
   parseOptions,
-  type Results,
   resolveTarget,
-  roundUp,
   type Tensor,
   type Timing,
 } from '@det/core';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import { type CheckpointExtras, type Description, writeCheckpoint } from './checkpoint.ts';
+import { type DetectionResult, toDetections } from './detections.ts';
 import type { Network, Predictions } from './network.ts';
+import type { Regions } from './parts/roi-pooling.ts';
 import {
   type ImageInputs,
-  imageArguments,
-  loadFor,
   type Preprocessing,
-  resizedSize,
+  prepareImage,
+  scaleBoxes,
   toImageBatch,
 } from './preprocessing.ts';
+import { proposeRegions } from './proposals/propose.ts';
+
+const corners = z.object({ x1: z.number(), y1: z.number(), x2: z.number(), y2: z.number() });
 
 export const detectOptionsSchema = z.object({
-  /** Detections score above this. */
-  threshold: z.number().min(0).max(1).default(0.5),
-  /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. */
-  nms: z.number().min(0).max(1).default(0.5),
+  /** Detections score above this. By default, the detector's `threshold`. */
+  threshold: z.number().min(0).max(1).optional(),
+  /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. Most models' default is 0.5. */
+  nms: z.number().min(0).max(1).optional(),
   maxDetections: z.int().min(1).max(100_000).default(300),
+  /**
+   * For R-CNN, SPP-net and Fast R-CNN: one image's regions in Selective Search's place, best first, in its own
+   * pixels. They are boxes, or x1, y1, x2, y2 of each.
+   */
+  proposals: z
+    .union([
+      z
+        .array(corners)
+        .transform((boxes) => Float32Array.from(boxes.flatMap(({ x1, y1, x2, y2 }) => [x1, y1, x2, y2]))),
+      z
+        .custom<Float32Array>(types.isFloat32Array, 'boxes or a Float32Array')
+        .transform((values) => values.slice()),
+    ])
+    .refine(
+      (values) => values.length % 4 === 0 && values.every(Number.isFinite),
+      'four finite numbers for each box',
+    )
+    .optional(),
 });
 
 export type DetectOptions = z.input<typeof detectOptionsSchema>;
 type ResolvedOptions = z.output<typeof detectOptionsSchema>;
 
-export interface Detection {
-  label: string;
-  /** The index of `label` in the detector's classes. */
-  classId: number;
-  score: number;
-  /** In pixels of the upright image. */
-  box: Box;
-  /** Where classes form a tree: the names from its root down to `label`. */
-  path?: string[];
-}
-
-export interface DetectionResult extends ImageSize {
-  /** Best first. */
-  detections: Detection[];
-}
-
 type Inputs = ImageInputs & { threshold: Tensor };
-type Outputs = Pick<Predictions, 'boxes' | 'scores' | 'classes'>;
-type Settings = Omit<ResolvedOptions, 'threshold'> & { canvas: ImageSize };
+type Settings = { nms: number; maxDetections: number; canvas: ImageSize };
+/** An interface as the plain record that `compile` takes. */
+type Fields<Of> = Pick<Of, keyof Of>;
 
 /** An input that later changes to the caller's buffer cannot reach. What is not an image passes through. */
 function snapshot(input: ImageInput): ImageInput {
@@ -70,30 +74,42 @@ export class Detector {
   readonly name: string;
   readonly classes: readonly string[];
   readonly preprocessing: Preprocessing;
-  readonly #predict: Compiled<Inputs, Outputs, Settings>;
+  /** The default of `detect`, which a checkpoint stores. Training sets it to the one with the best F1. */
+  threshold: number;
+  readonly #predict: Compiled<Inputs, Fields<Predictions>, Settings>;
+  readonly #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
   /** Enough images are decoded ahead to keep the engine busy, and no more. */
   readonly #inTurn: LimitFunction;
 
   constructor(
     readonly network: Network,
-    { model, classes, preprocessing }: Omit<Description, 'config'>,
+    { model, classes, preprocessing, threshold = 0.5 }: Omit<Description, 'config'>,
     readonly engine: EngineOptions = {},
   ) {
     this.name = model;
     this.classes = classes;
     this.preprocessing = preprocessing;
+    this.threshold = threshold;
     this.#inTurn = pLimit(2 + Math.ceil(resolveTarget(engine).threads / 4));
     this.#predict = compile(
-      (inputs: Inputs, { canvas, ...options }: Settings): Outputs =>
+      (inputs: Inputs, { canvas, ...options }: Settings): Fields<Predictions> =>
         network.predict(toImageBatch(inputs, canvas, preprocessing), {
           ...options,
           threshold: inputs.threshold,
         }),
       engine,
     );
+    const propose = network.propose?.bind(network);
+    this.#propose =
+      propose &&
+      compile(
+        (inputs: ImageInputs, canvas: ImageSize): Fields<Regions> =>
+          propose(toImageBatch(inputs, canvas, preprocessing)),
+        engine,
+      );
   }
 
-  /** All that a checkpoint stores besides the weights. */
+  /** What builds this detector again, besides its weights and its threshold. */
   get description(): Description {
     const { name: model, network, preprocessing } = this;
     return { model, config: { ...network.config }, classes: [...this.classes], preprocessing };
@@ -109,57 +125,64 @@ export class Detector {
     input: ImageInput | readonly ImageInput[],
     options: DetectOptions = {},
   ): Promise<DetectionResult | DetectionResult[]> {
-    const resolved = parseOptions(detectOptionsSchema, options, 'detect');
+    const resolved = this.#resolve(options, 'detect');
+    if (resolved.proposals && Array.isArray(input)) {
+      throw new Error('detect: `proposals` belong to one image. Call it for each image.');
+    }
     const detectOne = (image: ImageInput): Promise<DetectionResult> =>
       this.#inTurn(async (own) => {
-        const { inputs, settings, original, resized } = await this.#prepare(own, resolved);
-        const detections = this.#toDetections(await this.#predict(inputs, settings), original, resized);
-        return { ...original, detections };
+        const { prepared, inputs, settings } = await this.#prepare(own, resolved);
+        const predictions = await this.#predict(inputs, settings);
+        return {
+          ...prepared.original,
+          detections: toDetections(predictions, prepared, this.network, this.classes),
+        };
       }, snapshot(image));
     return Array.isArray(input) ? Promise.all(input.map(detectOne)) : detectOne(input as ImageInput);
   }
 
+  /** The regions that a two-stage detector judges: x1, y1, x2, y2 of each, best first, in the image's pixels. */
+  async propose(input: ImageInput): Promise<Float32Array> {
+    return this.#inTurn(async (own) => {
+      const searched = await this.#search(own);
+      if (searched) return searched;
+      if (!this.#propose) throw new Error(`${this.name} has one stage, so it proposes no regions.`);
+      const { inputs, canvas, original, resized } = await prepareImage(this.network, this.preprocessing, own);
+      const { boxes, valid } = await this.#propose(inputs, canvas);
+      const kept = (boxes.data as Float32Array).filter((_, at) => valid.data[at >> 2]);
+      return scaleBoxes(kept, resized, original);
+    }, snapshot(input));
+  }
+
   /** The time of each kernel call in one detection. */
   async profile(input: ImageInput, options: DetectOptions = {}): Promise<Timing[]> {
-    const { inputs, settings } = await this.#prepare(
-      input,
-      parseOptions(detectOptionsSchema, options, 'profile'),
-    );
+    const { inputs, settings } = await this.#prepare(input, this.#resolve(options, 'profile'));
     return this.#predict.profile(inputs, settings);
   }
 
   /** Writes a checkpoint from which `loadDetector` gives this detector again. The write is atomic. */
   save(path: string, extras: CheckpointExtras = {}): Promise<void> {
-    return writeCheckpoint(path, this.description, this.network.variables(), extras);
+    const description = { ...this.description, threshold: this.threshold };
+    return writeCheckpoint(path, description, this.network.variables(), extras);
   }
 
-  /** Each image has a canvas of its own, so that its detections never depend on the others. */
-  async #prepare(input: ImageInput, { threshold, ...options }: ResolvedOptions) {
-    const { pixels, ...original } = await loadFor(input, this.preprocessing);
-    const resized = resizedSize(original, this.preprocessing);
-    const { stride } = this.network;
-    const canvas = { width: roundUp(resized.width, stride), height: roundUp(resized.height, stride) };
-    const inputs = {
-      ...imageArguments([{ pixels, ...resized }]),
-      threshold: { shape: [], data: Float32Array.of(threshold) },
-    };
-    return { inputs, settings: { ...options, canvas }, original, resized };
+  #resolve(options: DetectOptions, caller: string): ResolvedOptions {
+    const resolved = parseOptions(detectOptionsSchema, options, caller);
+    if (!resolved.proposals || this.network.proposals) return resolved;
+    throw new Error(`${this.name} takes no proposals. R-CNN, SPP-net and Fast R-CNN do.`);
   }
 
-  #toDetections(
-    { boxes, scores, classes }: Results<Outputs>,
-    original: ImageSize,
-    resized: ImageSize,
-  ): Detection[] {
-    const x = (at: number): number => (boxes.data[at] * original.width) / resized.width;
-    const y = (at: number): number => (boxes.data[at] * original.height) / resized.height;
-    return [...classes.data].flatMap((classId, row) => {
-      if (classId < 0) return [];
-      const box = { x1: x(4 * row), y1: y(4 * row + 1), x2: x(4 * row + 2), y2: y(4 * row + 3) };
-      // A box that lay wholly in the canvas's padding has been clipped to nothing.
-      if (!(box.x1 < box.x2 && box.y1 < box.y2)) return [];
-      const path = this.network.pathOf?.(classId).map((node) => this.classes[node]);
-      return { label: this.classes[classId], classId, score: scores.data[row], box, ...(path && { path }) };
-    });
+  /** Selective Search, for a network that takes its regions from outside. */
+  async #search(input: ImageInput): Promise<Float32Array | undefined> {
+    const count = this.network.proposals?.detection;
+    return count ? proposeRegions(input, { count, threads: this.engine.threads }) : undefined;
+  }
+
+  async #prepare(input: ImageInput, options: ResolvedOptions) {
+    const { threshold = this.threshold, nms = this.network.nms ?? 0.5, maxDetections } = options;
+    const proposals = options.proposals ?? (await this.#search(input));
+    const prepared = await prepareImage(this.network, this.preprocessing, input, proposals);
+    const inputs = { ...prepared.inputs, threshold: { shape: [], data: Float32Array.of(threshold) } };
+    return { prepared, inputs, settings: { nms, maxDetections, canvas: prepared.canvas } };
   }
 }

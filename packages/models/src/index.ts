@@ -12,7 +12,8 @@ export { isDarknetCfg } from './darknet/cfg-file.ts';
 export { type LayerPlan, LayerStack } from './darknet/layer-stack.ts';
 export * as darknetLayers from './darknet/layers.ts';
 export { readTree, type TreeClasses } from './darknet/tree-file.ts';
-export { type Detection, type DetectionResult, type DetectOptions, Detector } from './detector.ts';
+export type { Detection, DetectionResult } from './detections.ts';
+export { type DetectOptions, Detector } from './detector.ts';
 export { type CenterNetOptions, centerNet } from './detectors/centernet/centernet.ts';
 export { type FasterRcnnOptions, fasterRcnn } from './detectors/faster-rcnn/faster-rcnn.ts';
 export { type FcosOptions, fcos } from './detectors/fcos/fcos.ts';
@@ -62,8 +63,8 @@ export {
   imageArguments,
   loadFor,
   type PlacedImage,
-  type Preprocessing,
   type PreparedImage,
+  type Preprocessing,
   prepareImage,
   resizedSize,
   scaleBoxes,
@@ -72,4 +73,6 @@ export {
 export * from './proposals/index.ts';
 export type { Stage, StageContext, StageSample } from './stage.ts';
 export { assignWeights } from './weights/assign.ts';
+export { type ClassRows, declareClassRows } from './weights/class-rows.ts';
 export type { DownloadProgress } from './weights/download.ts';
+export { type ClassOptions, withClasses } from './weights/transfer.ts';

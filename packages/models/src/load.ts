@@ -48,7 +48,7 @@ async function fromCheckpoint(
   if (weights)
     throw new Error(`${path} holds its own weights. Leave out \`weights\`, or name an architecture.`);
   const checkpoint = await readCheckpoint(path);
-  const { model, config, classes, preprocessing } = checkpoint.description;
+  const { model, config, classes, preprocessing, threshold } = checkpoint.description;
   if (model === 'custom' && !architecture) {
     throw new Error(`${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`);
   }
@@ -60,7 +60,12 @@ async function fromCheckpoint(
   // A checkpoint saved from here will be built for the new size, and must give this same network.
   const network = resized.size === preprocessing.size ? stored : buildFor(resized.size);
   await assignWeights(network.variables(), checkpoint);
-  const description = { model, classes: await resolveNames(names, classes), preprocessing: resized };
+  const description = {
+    model,
+    classes: await resolveNames(names, classes),
+    preprocessing: resized,
+    threshold,
+  };
   return new Detector(network, description, engine);
 }
 

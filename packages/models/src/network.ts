@@ -68,6 +68,10 @@ export interface Network extends Module {
   readonly learnsFrom?: readonly ('boxes' | 'imageLabels' | 'masks')[];
   /** Where it judges regions from outside, by default Selective Search's: the most of an image. */
   readonly proposals?: { detection: number; training: number };
+  /** The IoU of its NMS, where that is not 0.5. */
+  readonly nms?: number;
+  /** Whether its masks are pasted on whole pixels, as torchvision's are. */
+  readonly snapsMasks?: boolean;
   /** What the trainer fits, in this order, once gradient descent on `loss` has ended. */
   readonly stages?: readonly Stage[];
   /** Where it proposes its own regions: those that `predict` judges. */

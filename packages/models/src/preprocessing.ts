@@ -131,7 +131,7 @@ export interface PreparedImage {
 
 /**
  * An image on a canvas of its own, so that its result never depends on others. `proposals` are in its own pixels,
- * and are cut or padded to the number that the network takes.
+ * and are cut to the number that the network takes.
  */
 export async function prepareImage(
   { stride, proposals: rows }: Network,
@@ -143,5 +143,12 @@ export async function prepareImage(
   const resized = resizedSize(original, preprocessing);
   const canvas = { width: roundUp(resized.width, stride), height: roundUp(resized.height, stride) };
   const placed = { pixels, ...resized, proposals: proposals && scaleBoxes(proposals, original, resized) };
-  return { inputs: imageArguments([placed], rows?.detection), canvas, original, resized };
+  // Padding may cost as much as a region does, and each number of rows is a program to compile.
+  const enough = 2 ** Math.ceil(Math.log2(Math.max((proposals?.length ?? 0) / 4, 64)));
+  return {
+    inputs: imageArguments([placed], Math.min(rows?.detection ?? 0, enough)),
+    canvas,
+    original,
+    resized,
+  };
 }

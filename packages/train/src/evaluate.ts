@@ -53,18 +53,19 @@ function mapClasses(
   throw new Error(`The model has no class for the data set's ${unknown.join(', ')}. ${remedy}`);
 }
 
-/**
- * Runs a detector on one split and scores it. Classes are matched by name.
- *
- * @example
- * const { box } = await evaluate(model, data, { split: 'test' });
- * console.log(box.ap, box.ap50);
- */
-export async function evaluate(
+/** A split's images with what a model finds in each, in the data set's classes. */
+export interface SplitDetections {
+  samples: Sample[];
+  detections: ScoredBox[][];
+  metrics: Metrics;
+}
+
+/** As `evaluate`, with the detections that it scored. */
+export async function detectSplit(
   model: Detector,
   data: Dataset,
   options: EvaluateOptions = {},
-): Promise<Metrics> {
+): Promise<SplitDetections> {
   const {
     split,
     metric,
@@ -79,18 +80,31 @@ export async function evaluate(
   const warning = detectionLimitWarning(samples, detecting.maxDetections);
   if (warning) onWarning(warning);
   let done = 0;
-  const detect = async ({ file }: Sample): Promise<ScoredBox[]> => {
-    const { detections } = await model.detect(file, detecting);
+  const detect = async (sample: Sample): Promise<ScoredBox[]> => {
+    const proposals = model.network.proposals && sample.proposals;
+    const { detections } = await model.detect(sample.file, { ...detecting, proposals });
     onProgress?.({ done: ++done, total: samples.length });
-    return detections.flatMap(({ classId, score, box }) =>
-      mapping[classId] < 0 ? [] : { classId: mapping[classId], score, box },
+    return detections.flatMap(({ classId, score, box, mask }) =>
+      mapping[classId] < 0 ? [] : { classId: mapping[classId], score, box, mask },
     );
   };
   const detections = await pMap(samples, detect, { concurrency: imagesInFlight });
-  return scoreDetections(samples, detections, {
+  const metrics = scoreDetections(samples, detections, {
     classes: data.classes,
     metric,
     iou,
     maxDetections: detecting.maxDetections,
+    masks: model.network.learnsFrom?.includes('masks') ?? false,
   });
+  return { samples, detections, metrics };
 }
+
+/**
+ * Runs a detector on one split and scores it. Classes are matched by name.
+ *
+ * @example
+ * const { box } = await evaluate(model, data, { split: 'test' });
+ * console.log(box.ap, box.ap50);
+ */
+export const evaluate = async (model: Detector, data: Dataset, options?: EvaluateOptions): Promise<Metrics> =>
+  (await detectSplit(model, data, options)).metrics;

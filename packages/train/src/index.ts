@@ -1,6 +1,6 @@
 export * from './batches/index.ts';
 export * from './data/index.ts';
-export { type EvaluateOptions, evaluate } from './evaluate.ts';
+export { detectSplit, type EvaluateOptions, evaluate, type SplitDetections } from './evaluate.ts';
 export * from './metrics/index.ts';
 export * from './proposals/index.ts';
 export * from './report/index.ts';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { writeFileAtomically } from '@det/core';
-import envPaths from 'env-paths';
+import { cacheRoot } from '../cache-root.ts';
 
 /** One file in a Hugging Face repository, with the checksum (hexadecimal) and size that it must have. */
 export interface WeightsSource {
@@ -159,8 +159,7 @@ const inFlight = new Map<string, Promise<string>>();
  * https://huggingface.co, and `HF_HUB_DOWNLOAD_TIMEOUT` is how many seconds a stall may last (default 30).
  */
 export function fetchWeights(source: WeightsSource, options: FetchWeightsOptions = {}): Promise<string> {
-  const cache = process.env.DET_CACHE || envPaths('det', { suffix: '' }).cache;
-  const path = resolve(cache, source.repository, source.sha256.slice(0, 16), source.file);
+  const path = resolve(cacheRoot(), source.repository, source.sha256.slice(0, 16), source.file);
   const pending =
     inFlight.get(path) ?? ensureCached(path, source, options).finally(() => inFlight.delete(path));
   inFlight.set(path, pending);

@@ -1,0 +1,47 @@
+import type { Box, ImageSize, Results, Rle } from '@det/core';
+import { pasteMask } from './masks/paste.ts';
+import type { Network, Predictions } from './network.ts';
+import type { PreparedImage } from './preprocessing.ts';
+
+export interface Detection {
+  label: string;
+  /** The index of `label` in the detector's classes. */
+  classId: number;
+  score: number;
+  /** In pixels of the upright image. */
+  box: Box;
+  /** From a model with masks: the object's pixels in the upright image. */
+  mask?: Rle;
+  /** Where classes form a tree: the names from its root down to `label`. */
+  path?: string[];
+}
+
+export interface DetectionResult extends ImageSize {
+  /** Best first. */
+  detections: Detection[];
+}
+
+/** One image's predictions, moved from its canvas to the original. */
+export function toDetections(
+  { boxes, scores, classes, masks }: Results<Predictions>,
+  { original, resized }: PreparedImage,
+  network: Network,
+  names: readonly string[],
+): Detection[] {
+  const x = (at: number): number => (boxes.data[at] * original.width) / resized.width;
+  const y = (at: number): number => (boxes.data[at] * original.height) / resized.height;
+  return [...classes.data].flatMap((classId, row) => {
+    if (classId < 0) return [];
+    const box = { x1: x(4 * row), y1: y(4 * row + 1), x2: x(4 * row + 2), y2: y(4 * row + 3) };
+    // A box that lay wholly in the canvas's padding has been clipped to nothing.
+    if (!(box.x1 < box.x2 && box.y1 < box.y2)) return [];
+    const detection: Detection = { label: names[classId], classId, score: scores.data[row], box };
+    if (masks) {
+      const side = masks.shape[2];
+      const cells = masks.data.subarray(row * side ** 2, (row + 1) * side ** 2) as Float32Array;
+      detection.mask = pasteMask(cells, side, box, original, network.snapsMasks);
+    }
+    if (network.pathOf) detection.path = network.pathOf(classId).map((node) => names[node]);
+    return detection;
+  });
+}
