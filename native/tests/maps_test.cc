@@ -1,4 +1,6 @@
 // Rows for pooling, resampling and the preparation of images.
+#include <array>
+
 #include "tests/kernel_table.h"
 
 namespace det::test {
@@ -156,23 +158,90 @@ Row imagesRow(int width, int height, const std::vector<Picture>& pictures, bool 
   return row;
 }
 
-/// A window at the source's own scale, with red and blue swapped and green doubled. A wild one shows nothing.
-Row variedImageRow(float left, float top) {
-  constexpr int kSide = 9, kWindow = 13;
-  Row row = imagesRow(kWindow, kWindow, {{kSide, kSide, kWindow, kWindow, 0}}, true);
-  const auto bytes = numbersOf(randomIntegers({kSide * kSide * 3}, 0, 255, 0));
-  row.name = "window at " + std::to_string(left);
-  row.inputs.push_back(Tensor::of(
-      {1, 16}, std::vector<float>{left, top, kWindow, kWindow, 0, 0, 1, 0, 0, 2, 0, -9, 1, 0, 0, 0}));
-  for (int at = 0; at < kWindow * kWindow * 3; ++at) {
-    const double y = at / 3 / kWindow + top, x = at / 3 % kWindow + left;
-    const int c = at % 3;
-    double& expected = row.outputs[0].values[at] = 0;
-    if (!(y >= 0 && y < kSide && x >= 0 && x < kSide)) continue;
-    const double value = bytes[int(y * kSide + x) * 3 + 2 - c];
-    expected = ((c == 1 ? std::clamp(2 * value - 9, 0., 255.) : value) - (120 - 10 * c)) / (50 + 10 * c);
+struct Piece {
+  int sourceWidth, sourceHeight;
+  /// From the canvas to the source. Sixteenths keep floats exact, so both sides agree on what lies inside.
+  std::array<double, 6> map;
+  std::array<double, 4> cell{0, 0, 1e9, 1e9};
+  double weight = 1;
+};
+
+/// A source's colour around a point, from every one of its pixels.
+std::array<double, 3> filterAround(const Piece& p, const std::vector<double>& bytes, double x, double y,
+                                   bool antialias) {
+  const auto reach = [&](int at) {
+    return antialias ? std::max(1., std::hypot(p.map[at], p.map[at + 1])) : 1;
+  };
+  const double across = reach(0), down = reach(3);
+  std::array<double, 3> colour{};
+  double sum = 0;
+  for (int i = 0; i < p.sourceHeight; ++i) {
+    const double rowWeight = 1 - std::abs(i + 0.5 - y) / down;
+    for (int j = 0; rowWeight > 0 && j < p.sourceWidth; ++j) {
+      const double weight = rowWeight * std::max(0., 1 - std::abs(j + 0.5 - x) / across);
+      for (int c = 0; c < 3; ++c) colour[c] += weight * bytes[(i * p.sourceWidth + j) * 3 + c];
+      sum += weight;
+    }
   }
+  for (double& channel : colour) channel /= sum;
+  return colour;
+}
+
+/// Two canvases, of which each takes half the pieces. Red and blue are swapped, and green is doubled.
+Row variedRow(std::string name, int width, int height, const std::vector<Piece>& pieces, bool antialias) {
+  Row row = imagesRow(width, height, {{}, {}}, antialias);
+  row.name = name + row.name;
+  row.inputs.erase(row.inputs.begin() + 1, row.inputs.end());
+  const int64_t each = pieces.size() / 2;
+  std::vector<float> variations;
+  for (size_t index = 0; index < pieces.size(); ++index) {
+    const Piece& p = pieces[index];
+    variations.insert(variations.end(), {float(p.sourceWidth), float(p.sourceHeight)});
+    variations.insert(variations.end(), p.map.begin(), p.map.end());
+    variations.insert(variations.end(), p.cell.begin(), p.cell.end());
+    variations.insert(variations.end(), {float(p.weight), 0, 0, 1, 0, 0, 2, 0, -9, 1, 0, 0, 0});
+    const int64_t size = p.sourceWidth * p.sourceHeight * 3;
+    const auto bytes = numbersOf(randomIntegers({size}, 0, 255, index));
+    row.inputs.push_back(Tensor::of({size}, std::vector<uint8_t>(bytes.begin(), bytes.end())));
+    for (int at = 0; at < width * height; ++at) {
+      const double u = at % width + 0.5, v = at / width + 0.5;
+      const double x = p.map[0] * u + p.map[1] * v + p.map[2], y = p.map[3] * u + p.map[4] * v + p.map[5];
+      if (!(u > p.cell[0] && v > p.cell[1] && u < p.cell[2] && v < p.cell[3])) continue;
+      if (!(x >= 0 && x < p.sourceWidth && y >= 0 && y < p.sourceHeight)) continue;
+      const auto [red, green, blue] = filterAround(p, bytes, x, y, antialias);
+      const double colour[] = {blue, std::clamp(2 * green - 9, 0., 255.), red};
+      double* pixel = &row.outputs[0].values[(index / each * width * height + at) * 3];
+      for (int c = 0; c < 3; ++c) pixel[c] += p.weight * (colour[c] - (120 - 10 * c)) / (50 + 10 * c);
+    }
+  }
+  row.inputs.push_back(Tensor::of({2, each, 25}, variations));
   return row;
+}
+
+Rows variedRows(bool antialias) {
+  const std::vector<Piece> windows{{9, 9, {1, 0, -2, 0, 1, -1}}, {47, 31, {-2.5, 0, 60.25, 0, -1.75, 33}}};
+  const std::vector<Piece> turned{{50, 41, {1.5, -1.25, 18, 1.25, 1.5, -9}},
+                                  {11, 7, {0.25, 0.125, -1, -0.0625, 0.375, 1}}};
+  const std::vector<Piece> mixed{{40, 30, {1.5, 0, 3, 0, 2, 0}, {0, 0, 13, 7}, 0.4},
+                                 {25, 30, {-0.5, 0, 22, 0, 0.5, 4}, {13, 0, 35, 7}, 0.4},
+                                 {33, 44, {0, 1, 0, 1, 0, 0}, {0, 7, 35, 21}, 0.4},
+                                 {70, 40, {2, 0, 0, 0, 2, 0}, {0, 0, 35, 21}, 0.6},
+                                 {30, 30, {1, 0, 0, 0, 1, 0}, {20, 9, 4, 2}},
+                                 {0, 0, {}},
+                                 {1, 1, {0.0625, 0, -0.5, 0, 0.0625, 0}},
+                                 {0, 0, {}}};
+  // Several tiles of columns, and the widest filter that a tile takes.
+  const std::vector<Piece> wide{{2300, 3, {7.5, 0, 20, 0, 1, 0}}, {2300, 3, {-64, 0, 5000, 0, 1, 0}}};
+  Rows rows{variedRow("windows", 27, 21, windows, antialias), variedRow("turned", 27, 21, turned, antialias),
+            variedRow("mixed", 35, 21, mixed, antialias), variedRow("wide", 310, 2, wide, antialias)};
+  for (const double wild : {1e30, -1e30, double(NAN)}) {
+    const std::vector<Piece> pieces{{30, 9, {1, 0, wild, 0, 1, 0}},
+                                    {30, 9, {1, 0, 0, 0, 1, wild}},
+                                    {30, 9, {wild, 0, 0, 0, 1, 0}},
+                                    {30, 9, {1, 1, wild, 1, 1, 0}}};
+    rows.push_back(variedRow(std::to_string(wild), 13, 5, pieces, antialias));
+  }
+  return rows;
 }
 
 DET_KERNEL_ROWS(prepareImages) {
@@ -187,7 +256,8 @@ DET_KERNEL_ROWS(prepareImages) {
                              antialias));
   }
   rows.push_back(imagesRow(8, 8, {}, false));
-  for (const float left : {-2.f, 3.f, 1e30f, NAN}) rows.push_back(variedImageRow(left, -1));
+  for (const bool antialias : {false, true})
+    std::ranges::move(variedRows(antialias), std::back_inserter(rows));
   return rows;
 }
 

@@ -1,3 +1,4 @@
+import { parseOptions } from '@det/core';
 import type { Augmentation, Network } from '@det/models';
 import { z } from 'zod';
 
@@ -58,8 +59,12 @@ export const noAugmentation: Readonly<Augmentation> = {
 const defaults: Augmentation = { ...noAugmentation, flip: 0.5, scale: [0.8, 1.2] };
 
 /** What was asked for, then the network's own choices, then the defaults. */
-export function resolveAugmentation(network: Network, asked: Partial<Augmentation> = {}): Augmentation {
-  const given = Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined));
+export function resolveAugmentation(
+  network: Pick<Network, 'fixedSize' | 'augmentation'>,
+  asked: Partial<Augmentation> = {},
+): Augmentation {
+  const checked = parseOptions(augmentationSchema, asked, 'augmentation');
+  const given = Object.fromEntries(Object.entries(checked).filter(([, value]) => value !== undefined));
   if (network.fixedSize && asked.scale?.some((value) => value !== 1)) {
     throw new Error(
       'This model takes only one size, so it cannot train at other scales. Leave out `scale`, or use `zoom`.',

@@ -1,8 +1,9 @@
 import { type Arguments, type ImageSize, NOTHING, Random, roundUp, seedOf } from '@det/core';
 import {
   type Augmentation,
-  type Detector,
   loadFor,
+  type Network,
+  type Preprocessing,
   proposeRegions,
   resizedSize,
   type Targets,
@@ -27,6 +28,12 @@ export interface Batch {
   images: VariedImage[];
   inputs: Arguments<BatchInputs>;
   canvas: ImageSize;
+}
+
+/** What batches depend on. A `Detector` has it. */
+export interface BatchedModel {
+  network: Pick<Network, 'stride' | 'fixedSize' | 'augmentation' | 'learnsFrom' | 'proposals'>;
+  preprocessing: Preprocessing;
 }
 
 export interface BatchOptions {
@@ -60,7 +67,7 @@ export class Batches {
   readonly #cache: ImageCache;
 
   constructor(
-    readonly model: Pick<Detector, 'network' | 'preprocessing'>,
+    readonly model: BatchedModel,
     readonly samples: readonly Sample[],
     readonly options: BatchOptions,
   ) {

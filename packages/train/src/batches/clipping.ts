@@ -61,14 +61,18 @@ function cut(ring: Ring, axis: 0 | 1, limit: number, side: 1 | -1): Ring {
   return kept;
 }
 
+/** What lies inside `cell`. A concave outline's pieces stay joined along the cell's edges. */
+export const clipRing = (ring: Ring, { x1, y1, x2, y2 }: Box): Ring =>
+  cut(cut(cut(cut(ring, 0, x1, 1), 0, x2, -1), 1, y1, 1), 1, y2, -1);
+
 /** The parts may be concave. */
 export function clipOutline(parts: readonly Ring[], cell: Box): VisiblePart | undefined {
   const box = { x1: Infinity, y1: Infinity, x2: -Infinity, y2: -Infinity };
   const clipped = parts.map((part) => {
-    const ring = cut(cut(cut(cut(part, 0, cell.x1, 1), 0, cell.x2, -1), 1, cell.y1, 1), 1, cell.y2, -1);
+    const ring = clipRing(part, cell);
     for (let at = 0; at < ring.length; at += 2) {
       const [x, y] = [ring[at], ring[at + 1]];
-      // Clipping joins a concave shape's pieces along the cell's edges, through corners that the shape may miss.
+      // The joins between a concave shape's pieces may pass through corners that the shape misses.
       const isCorner = (x === cell.x1 || x === cell.x2) && (y === cell.y1 || y === cell.y2);
       const inwards = (value: number, low: number): number => value + (value === low ? 1e-6 : -1e-6);
       if (isCorner && !encloses(part, inwards(x, cell.x1), inwards(y, cell.y1))) continue;

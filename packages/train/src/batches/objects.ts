@@ -20,8 +20,14 @@ export interface VariedObject {
 /** What rounding may take from a share, or leave of a box that only touches a cell. */
 const rounding = 1e-6;
 
-function outlineOf({ box: { x1, y1, x2, y2 }, segmentation, crowd }: LabelledObject): Polygons {
-  const parts = crowd || !segmentation ? [] : isRle(segmentation) ? maskPolygons(segmentation) : segmentation;
+/** An object's outline in its sample's pixels: none where it has only a box. */
+export const polygonsOf = ({ segmentation = [] }: LabelledObject): Polygons =>
+  isRle(segmentation) ? maskPolygons(segmentation) : segmentation;
+
+/** A crowd is ignored over its whole box, so its outline plays no part. */
+function outlineOf(object: LabelledObject): Polygons {
+  const { x1, y1, x2, y2 } = object.box;
+  const parts = object.crowd ? [] : polygonsOf(object);
   return parts.length > 0 ? parts : [[x1, y1, x2, y1, x2, y2, x1, y2]];
 }
 

@@ -1,0 +1,33 @@
+import { isDarknetCfg, isModelName } from '@det/models';
+import { type PreviewOptions, previewAugmentation } from '@det/train';
+import { type DataFlags, openData } from '../open-data.ts';
+import { print } from '../terminal.ts';
+import { type AugmentationFlags, augmentationOf } from './augmentation.ts';
+import { startingModel, type TrainedModelFlags } from './train-model.ts';
+
+interface Flags
+  extends Omit<DataFlags, 'data'>,
+    TrainedModelFlags,
+    AugmentationFlags,
+    Pick<PreviewOptions, 'count' | 'batch'> {
+  out: string;
+}
+
+export async function run(data: string, flags: Flags): Promise<void> {
+  const { model: name, count, batch, seed, out } = flags;
+  const dataset = await openData({ ...flags, data });
+  // The network never runs, so nothing is downloaded for it.
+  const isNew = name === undefined || isModelName(name) || isDarknetCfg(name);
+  const model = await startingModel(
+    { ...flags, device: 'cpu', weights: isNew ? 'none' : undefined },
+    dataset,
+  );
+  await previewAugmentation(model, dataset, {
+    count,
+    batch,
+    seed,
+    augmentation: augmentationOf(flags),
+    file: out,
+  });
+  await print(`Wrote ${out}: training images as ${model.name} sees them at ${model.preprocessing.size} px.`);
+}
