@@ -1,6 +1,7 @@
 #include "search/ranking.h"
 
 #include <bit>
+#include <cmath>
 #include <random>
 
 namespace det::search {
@@ -43,12 +44,15 @@ bool isNearCopy(const Box& first, const Box& second) {
 std::vector<Box> shuffleByPlace(std::span<const std::vector<Box>> hierarchies) {
   // The standard fixes this generator's sequence.
   std::minstd_rand random;
-  std::vector<std::pair<uint64_t, Box>> keyed;
+  std::vector<std::pair<double, Box>> keyed;
   for (const std::vector<Box>& boxes : hierarchies) {
-    for (size_t place = 1; place <= boxes.size(); ++place)
-      keyed.emplace_back(uint64_t(place) * random(), boxes[boxes.size() - place]);
+    for (size_t place = 1; place <= boxes.size(); ++place) {
+      const Box& box = boxes[boxes.size() - place];
+      const double width = box.x2 - box.x1, height = box.y2 - box.y1;
+      keyed.emplace_back(place * std::max(width / height, height / width) * std::sqrt(double(random())), box);
+    }
   }
-  std::ranges::stable_sort(keyed, {}, &std::pair<uint64_t, Box>::first);
+  std::ranges::stable_sort(keyed, {}, &std::pair<double, Box>::first);
   std::vector<Box> boxes;
   for (const auto& [key, box] : keyed) boxes.push_back(box);
   return boxes;

@@ -26,38 +26,77 @@ std::vector<uint16_t> weigh(const Planes<int16_t>& smoothed, int offset) {
   return weights;
 }
 
-/// Disjoint sets of pixels. A root holds its set's size, negated, in the place of a parent.
+/// Disjoint sets of pixels, in trees that stay so flat that a search seldom has to branch.
 class Forest {
  public:
-  explicit Forest(int pixels) : parents_(pixels, -1) {}
+  struct Set {
+    int32_t size;
+    /// The heaviest edge that it accepts.
+    int32_t limit;
+  };
+
+  Forest(int pixels, Set single) : parents_(pixels), sets_(pixels, single) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+  }
+
+  /// Nearly always the root.
+  int ancestor(int pixel) { return parents_[pixel] = parents_[parents_[parents_[pixel]]]; }
 
   int root(int pixel) {
-    int top = pixel;
-    while (parents_[top] >= 0) top = parents_[top];
-    if (top != pixel) parents_[pixel] = top;
+    int top = parents_[pixel];
+    while (parents_[top] != top) top = parents_[top];
     return top;
   }
 
-  int size(int root) const { return -parents_[root]; }
+  Set& operator[](int root) { return sets_[root]; }
 
   /// Takes two roots, and returns the one that remains.
   int join(int first, int second) {
-    const int larger = size(first) >= size(second) ? first : second, smaller = first + second - larger;
-    parents_[larger] += parents_[smaller];
-    parents_[smaller] = larger;
+    const int firstSize = sets_[first].size, secondSize = sets_[second].size;
+    const int larger = first ^ ((first ^ second) & -(firstSize < secondSize));
+    sets_[larger].size = firstSize + secondSize;
+    parents_[first] = parents_[second] = larger;
     return larger;
   }
 
  private:
   std::vector<int32_t> parents_;
+  std::vector<Set> sets_;
 };
+
+struct Pair {
+  int32_t first, second;
+};
+
+/// Calls `visit(first, second)` with the roots of each pair, in order, unless they are the same. A batch is
+/// first sifted without branches, which drops most such pairs and lets the cache misses overlap.
+template <class PairAt, class Visit>
+void visitApart(Forest& forest, size_t begin, size_t end, const PairAt& pairAt, const Visit& visit) {
+  constexpr size_t kBatch = 128;
+  Pair apart[kBatch];
+  while (begin < end) {
+    size_t count = 0;
+    for (const size_t stop = std::min(end, begin + kBatch); begin < stop; ++begin) {
+      const Pair pair = pairAt(begin);
+      const int first = forest.ancestor(pair.first), second = forest.ancestor(pair.second);
+      __builtin_prefetch(&forest[first]);
+      __builtin_prefetch(&forest[second]);
+      apart[count] = {first, second};
+      count += first != second;
+    }
+    for (size_t index = 0; index < count; ++index) {
+      const int first = forest.root(apart[index].first), second = forest.root(apart[index].second);
+      if (first != second) visit(first, second);
+    }
+  }
+}
 
 Segmentation number(Forest& forest, int width, int height) {
   Segmentation result{{1, width, height}};
   std::vector<int32_t>& labels = result.labels.values;
   std::ranges::fill(labels, -1);
   for (int pixel = 0; pixel < width * height; ++pixel) {
-    int32_t& label = labels[forest.root(pixel)];
+    int32_t& label = labels[forest.root(forest.ancestor(pixel))];
     if (label < 0) label = result.regions++;
     labels[pixel] = label;
   }
@@ -83,32 +122,34 @@ PixelGraph::PixelGraph(const Planes<int16_t>& smoothed)
 }
 
 Segmentation segment(const PixelGraph& graph, int scale, int minSize) {
-  const int area = graph.width * graph.height, slack = scale * kStepsPerLevel;
-  Forest forest(area);
-  // For each root, the heaviest edge that it still accepts.
-  std::vector<int32_t> limits(area, slack);
+  const int width = graph.width, slack = scale * kStepsPerLevel;
+  Forest forest(width * graph.height, {1, slack});
+  const auto eitherIsSmall = [&](int first, int second) {
+    return std::min(forest[first].size, forest[second].size) < minSize;
+  };
+  const auto edgeAt = [&](size_t index) {
+    const int edge = graph.edges[index], pixel = edge >> 1;
+    return Pair{pixel, pixel + 1 + (edge & 1) * (width - 1)};
+  };
   // Only the refused edges of small regions can matter to the second pass.
-  std::vector<std::pair<int, int>> refused;
-  uint32_t at = 0;
+  std::vector<Pair> refused;
+  refused.reserve(graph.edges.size());
   for (int weight = 0; weight < kNoEdge; ++weight) {
-    for (const uint32_t end = graph.ends[weight]; at < end; ++at) {
-      const int edge = graph.edges[at], pixel = edge >> 1;
-      const int first = forest.root(pixel), second = forest.root(pixel + (edge & 1 ? graph.width : 1));
-      if (first == second) continue;
-      if (weight <= std::min(limits[first], limits[second])) {
-        const int root = forest.join(first, second);
-        limits[root] = weight + slack / forest.size(root);
-      } else if (std::min(forest.size(first), forest.size(second)) < minSize) {
-        refused.emplace_back(first, second);
-      }
-    }
+    visitApart(forest, weight ? graph.ends[weight - 1] : 0, graph.ends[weight], edgeAt,
+               [&](int first, int second) {
+                 if (weight <= std::min(forest[first].limit, forest[second].limit)) {
+                   Forest::Set& joined = forest[forest.join(first, second)];
+                   joined.limit = weight + slack / joined.size;
+                 } else if (eitherIsSmall(first, second)) {
+                   refused.push_back({first, second});
+                 }
+               });
   }
-  for (const auto& [from, to] : refused) {
-    const int first = forest.root(from), second = forest.root(to);
-    if (first != second && std::min(forest.size(first), forest.size(second)) < minSize)
-      forest.join(first, second);
-  }
-  return number(forest, graph.width, graph.height);
+  const auto refusedAt = [&](size_t index) { return refused[index]; };
+  visitApart(forest, 0, refused.size(), refusedAt, [&](int first, int second) {
+    if (eitherIsSmall(first, second)) forest.join(first, second);
+  });
+  return number(forest, width, graph.height);
 }
 
 }  // namespace det::search
