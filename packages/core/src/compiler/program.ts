@@ -26,13 +26,29 @@ export interface Timing {
 /** More than any card has. Under it, the GPU itself refuses what does not fit. */
 const gpuLimit = 2 ** 40;
 
+/** The bytes of memory that this process may use: the machine's, or its container's if that is less. */
+export const memoryLimit = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
+/** The refusal of a program whose intermediate values would need `bytes`. */
+export class MemoryError extends Error {
+  constructor(
+    message: string,
+    readonly bytes: number,
+  ) {
+    super(message);
+  }
+}
+
 /** The system would grant such an arena, and then kill the process for touching it. */
 function checkMemory(bytes: number, { device }: Target): void {
-  const limit = device === 'cuda' ? gpuLimit : Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const limit = device === 'cuda' ? gpuLimit : memoryLimit();
   if (bytes <= limit) return;
   const [needed, available] = [bytes, limit].map((value) => (value / 2 ** 30).toFixed(1));
   const shortage = device === 'cuda' ? 'more than a GPU has' : `but there are ${available} GiB`;
-  throw new Error(`This needs ${needed} GiB of memory, ${shortage}. Use a smaller batch or image size.`);
+  throw new MemoryError(
+    `This needs ${needed} GiB of memory, ${shortage}. Use a smaller batch or image size.`,
+    bytes,
+  );
 }
 
 const optimise = (roots: readonly Tensor[], target: Target): Tensor[] =>

@@ -6,6 +6,7 @@ import { treeOptions } from '../detectors/yolo/options.ts';
 import { multiScale, Yolo } from '../detectors/yolo/yolo.ts';
 import type { Task } from '../network.ts';
 import { WordTree } from '../parts/word-tree.ts';
+import { declareClassRows } from '../weights/class-rows.ts';
 import { CfgDescription } from './description.ts';
 import { LayerStack } from './layer-stack.ts';
 
@@ -48,6 +49,8 @@ export function darknet(task: Task, options: DarknetOptions): Yolo {
     description.layers(task.classCount),
     config,
   );
+  if (heads[0].name === 'detection')
+    declareClassRows(neck.layers.findLast(Boolean) as Module, { sharedLast: true });
   const size = Math.max(input.width, input.height);
   const fixedSize = sections.some(({ name }) => name === 'connected' || name === 'local');
   if (fixedSize && task.size !== size)

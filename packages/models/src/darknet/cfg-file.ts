@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { readText, type StoredTensor, sameShape, type Variable } from '@det/core';
+import { readText, sameShape, type Variable } from '@det/core';
 import { readCheckpoint } from '../checkpoint.ts';
 import type { Yolo } from '../detectors/yolo/yolo.ts';
 import type { Network } from '../network.ts';
 import { assignWeights, type WeightFile } from '../weights/assign.ts';
+import { carryClassRows } from '../weights/class-rows.ts';
 import { darknet } from './architecture.ts';
 import { CfgDescription } from './description.ts';
 import { assignPresent, readDarknetWeights } from './weights.ts';
@@ -61,28 +62,14 @@ export class CfgFile {
     for (const [name, variable] of network.variables()) {
       const [stored, before] = [tensors.get(name), oldVariables.get(name) as Variable];
       if (sameShape(before.shape, variable.shape) || stored?.data.length !== before.size) continue;
-      const isPerAnchor = this.description.heads[0].name !== 'detection';
-      tensors.set(name, await forNewClasses(variable, stored, isPerAnchor && [oldCount, classCount]));
+      const [data, [rows]] = [await variable.data(), variable.shape];
+      const rowsPerClass = (rows - before.shape[0]) / (classCount - oldCount);
+      // Darknet's files have no class names to go by, so only the boxes' and the objectness's rows carry over.
+      const sources = Array<number>(classCount).fill(-1);
+      carryClassRows(variable, data, stored.data as Float32Array, rowsPerClass, { oldCount, sources });
+      tensors.set(name, { dtype: 'f32', shape: stored.shape.with(0, rows), data });
     }
     const adapted = { path: weights, tensors };
     await (checkpoint ? assignWeights(network.variables(), adapted) : assignPresent(network, adapted));
   }
-}
-
-/** The values of an output layer: its own first ones, but each anchor's box and objectness as they were learnt. */
-async function forNewClasses(
-  variable: Variable,
-  stored: StoredTensor,
-  classCounts: [before: number, after: number] | false,
-): Promise<StoredTensor> {
-  const data = await variable.data();
-  const [rows] = variable.shape;
-  if (classCounts) {
-    const width = variable.size / rows;
-    const [before, after] = classCounts.map((count) => (5 + count) * width);
-    for (let anchor = 0; anchor * after < data.length; anchor++) {
-      data.set(stored.data.subarray(anchor * before, anchor * before + 5 * width), anchor * after);
-    }
-  }
-  return { dtype: 'f32', shape: stored.shape.with(0, rows), data };
 }
