@@ -3,20 +3,14 @@ import type { Dataset, TrainOptions } from '@det/train';
 import { type DataFlags, openData } from '../open-data.ts';
 import { note } from '../terminal.ts';
 import { formatCount } from '../wording.ts';
+import { type AugmentationFlags, augmentationOf } from './augmentation.ts';
 import type { TrainedModelFlags } from './train-model.ts';
 
 type StepOptions = Pick<TrainOptions, 'batch' | 'accumulate' | 'seed' | 'optimiser' | 'weightDecay' | 'clip'>;
 
 /** The flags that `train` and `lr-find` share. */
-export interface StepFlags extends DataFlags, TrainedModelFlags, StepOptions {
+export interface StepFlags extends DataFlags, TrainedModelFlags, AugmentationFlags, StepOptions {
   imageLabelled?: string;
-  flip?: number;
-  scale?: number;
-}
-
-function augmentationOf({ flip, scale }: StepFlags): TrainOptions['augmentation'] {
-  if (flip === undefined && scale === undefined) return undefined;
-  return { flip, scale: scale === undefined ? undefined : [1 - scale, 1 + scale] };
 }
 
 export async function stepOptionsOf(flags: StepFlags) {

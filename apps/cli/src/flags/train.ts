@@ -1,14 +1,6 @@
 import { Option } from 'commander';
-import {
-  belowOne,
-  count,
-  fraction,
-  integer,
-  jsonObject,
-  nonNegative,
-  positive,
-  scaleShare,
-} from '../flag-values.ts';
+import { belowOne, count, integer, jsonObject, nonNegative, positive } from '../flag-values.ts';
+import { augmentationOptions } from './augmentation.ts';
 
 const inGroup = (heading: string, options: Option[]): Option[] =>
   options.map((option) => option.helpGroup(heading));
@@ -36,11 +28,8 @@ const stepOptions = (): Option[] => [
       nonNegative,
     ),
     new Option('--seed <integer>', 'decides every random choice (default: 0)').argParser(integer),
-    new Option('--flip <chance>', 'how often an image is mirrored').argParser(fraction),
-    new Option('--scale <share>', 'how far an image is scaled, either way, such as 0.2').argParser(
-      scaleShare,
-    ),
   ]),
+  ...augmentationOptions(),
 ];
 
 /** `det train`'s flags, besides those of every command with a model and a data set. */

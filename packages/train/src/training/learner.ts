@@ -13,6 +13,11 @@ export interface StepOutcome extends StepResult {
   suspects: Sample[];
 }
 
+/** With those that mosaic and mixup added. */
+const samplesIn = ({ images }: Batch): Sample[] => [
+  ...new Set(images.flatMap(({ pieces }) => pieces.map(({ sample }) => sample))),
+];
+
 /** A model with all that its steps need: batches, an optimiser and a weight average. */
 export class Learner {
   readonly batches: Batches;
@@ -53,14 +58,14 @@ export class Learner {
     const { takeStep } = this;
     if (group.length === 1) {
       const result = await takeStep(group[0], rate, step, momentum);
-      return { ...result, suspects: result.applied ? [] : group[0].samples };
+      return { ...result, suspects: result.applied ? [] : samplesIn(group[0]) };
     }
     const [parts, applied] = await Promise.all([
       Promise.all(group.map((batch) => takeStep.accumulate(batch, 1 / group.length))),
       takeStep.update(rate, step, momentum),
     ]);
     const losses = meanLosses(parts.map((part) => part.losses).reduce(addLosses, noLosses));
-    const suspects = group.flatMap(({ samples }, index) => (parts[index].applied ? [] : samples));
+    const suspects = group.flatMap((batch, index) => (parts[index].applied ? [] : samplesIn(batch)));
     return { losses, applied, suspects };
   }
 }
