@@ -1,5 +1,5 @@
 import { isAbsolute, relative } from 'node:path';
-import { type Dataset, loadClassFolders, loadDataset } from '@det/train';
+import { type Dataset, loadClassFolders, loadDataset, type Problem } from '@det/train';
 import { warn } from './terminal.ts';
 import { formatCount } from './wording.ts';
 
@@ -17,6 +17,8 @@ function shortPath(file: string): string {
   return isAbsolute(file) && path.length < file.length ? path : file;
 }
 
+export const describeProblem = ({ file, message }: Problem): string => `${shortPath(file)}: ${message}`;
+
 /** Loads the data set, and warns of its first few problems. */
 export async function openData({ data, images, format }: DataFlags): Promise<Dataset> {
   if (format === 'folders' && images)
@@ -25,9 +27,10 @@ export async function openData({ data, images, format }: DataFlags): Promise<Dat
     ? loadClassFolders(data)
     : loadDataset(data, { images, format }));
   const { problems } = dataset;
-  for (const { file, message } of problems.slice(0, problemsShown)) warn(`${shortPath(file)}: ${message}`);
+  for (const problem of problems.slice(0, problemsShown)) warn(describeProblem(problem));
   if (problems.length > problemsShown) {
-    warn(`The data set has ${formatCount(problems.length - problemsShown, 'more problem')}.`);
+    const remedy = format === 'folders' ? '' : ' `det data check` lists them all.';
+    warn(`The data set has ${formatCount(problems.length - problemsShown, 'more problem')}.${remedy}`);
   }
   return dataset;
 }

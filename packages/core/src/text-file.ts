@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
 
 /** The error for a text file that could not be read or decoded. */
 export function unreadableText(file: string, cause: unknown): Error {
@@ -14,7 +14,8 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 /** A UTF-8 file's text, without its byte-order mark. */
 export async function readText(file: string): Promise<string> {
   try {
-    return utf8.decode(await readFile(file));
+    // Label files come by the hundred thousand, and the thread pool takes several times as long over each.
+    return utf8.decode(readFileSync(file));
   } catch (cause) {
     throw unreadableText(file, cause);
   }

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import sharp, { type Sharp } from 'sharp';
 import { afterAll, describe, expect, test } from 'vitest';
-import { checkImage, loadImage, type Pixels, probeImage } from './load.ts';
+import { checkImage } from './check.ts';
+import { loadImage, type Pixels, probeImage } from './load.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'det-load-'));
 afterAll(() => rm(folder, { recursive: true }));
@@ -180,7 +181,7 @@ describe('bad input', () => {
     const bytes = await open(busy).toFormat(format, { effort: 1 }).toBuffer();
     for (const kept of [0.1, 0.5, 0.9, 0.995]) {
       const path = await save(bytes.subarray(0, bytes.length * kept));
-      for (const read of [loadImage, checkImage])
+      for (const read of [loadImage, checkImage, (file) => checkImage(file, { quick: true })])
         await expect(read(path)).rejects.toThrow(`Cannot read image ${path}`);
     }
   });

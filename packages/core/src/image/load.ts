@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { inspect, types } from 'node:util';
 import sharp, { type Sharp, type SharpOptions } from 'sharp';
 import { readFailure } from '../file-failure.ts';
+import { headerOfBytes, headerOfFile } from './header.ts';
 import { explainDecodeFailure, maxImagePixels, tooManyPixels } from './load-failure.ts';
 
 export { maxImagePixels };
@@ -75,7 +76,7 @@ function shrunkSize({ width, height }: ImageSize, { needed }: LoadImageOptions):
   };
 }
 
-async function toPixels(image: Sharp, size?: ImageSize): Promise<Pixels> {
+export async function toPixels(image: Sharp, size?: ImageSize): Promise<Pixels> {
   if (size) image.resize({ ...size, fit: 'fill' });
   const { data, info } = await image.removeAlpha().raw().toBuffer({ resolveWithObject: true });
   return { data, width: info.width, height: info.height };
@@ -93,20 +94,27 @@ async function loadRaw(input: Pixels, options: LoadImageOptions): Promise<Loaded
   return { pixels, width, height };
 }
 
+export const isEncoded = (input: ImageInput): input is string | Uint8Array =>
+  typeof input === 'string' || types.isUint8Array(input);
+
 /** A private copy of an encoded image, and a way to run sharp on it that explains any failure. */
-async function openEncoded(input: string | Uint8Array) {
+export async function openEncoded(input: string | Uint8Array) {
   const subject = typeof input === 'string' ? `image ${input}` : `image of ${input.length} bytes`;
   const bytes =
     typeof input === 'string'
       ? await readFile(input).catch((cause) => Promise.reject(readFailure(subject, cause)))
       : new Uint8Array(input);
-  return async <Result>(work: (image: Sharp) => Promise<Result>): Promise<Result> => {
+  const decode = async <Result>(
+    work: (image: Sharp) => Promise<Result>,
+    failOn = decoding.failOn,
+  ): Promise<Result> => {
     try {
-      return await work(sharp(bytes, decoding));
+      return await work(sharp(bytes, { ...decoding, failOn }));
     } catch (cause) {
       throw new Error(`Cannot read ${subject}: ${explainDecodeFailure(bytes, cause as Error)}`, { cause });
     }
   };
+  return { bytes, decode };
 }
 
 /**
@@ -117,9 +125,15 @@ async function openEncoded(input: string | Uint8Array) {
  * @throws If the image is missing, empty, truncated, in an unknown format or over {@link maxImagePixels}.
  */
 export async function loadImage(input: ImageInput, options: LoadImageOptions = {}): Promise<LoadedImage> {
-  if (typeof input !== 'string' && !types.isUint8Array(input)) return loadRaw(input, options);
-  const decode = await openEncoded(input);
-  const header = options.needed && (await decode((image) => image.metadata()));
+  if (!isEncoded(input)) return loadRaw(input, options);
+  const { bytes, decode } = await openEncoded(input);
+  const describe = async () => {
+    const plain = headerOfBytes(bytes);
+    // Most photos need no shrinking, and then one call into libvips is enough.
+    if (plain && !shrunkSize(plain, options)) return undefined;
+    return decode((image) => image.metadata());
+  };
+  const header = options.needed && (await describe());
   // sharp's resize premultiplies, which would blacken the transparent pixels that a full decode keeps.
   const size = header && !header.hasAlpha && shrunkSize(header.autoOrient, options);
   if (!size) {
@@ -137,18 +151,13 @@ export async function loadImage(input: ImageInput, options: LoadImageOptions = {
 
 /** The upright size of an image file, from its header alone: a truncated file may pass. */
 export async function probeImage(path: string): Promise<ImageSize> {
+  const plain = headerOfFile(path);
+  if (plain) return { width: plain.width, height: plain.height };
   try {
     return (await sharp(path, decoding).metadata()).autoOrient;
   } catch {
     // Naming the cause takes the file's bytes.
-    const decode = await openEncoded(path);
+    const { decode } = await openEncoded(path);
     return (await decode((image) => image.metadata())).autoOrient;
   }
-}
-
-/** Throws what {@link loadImage} would throw for this file, without holding its full-size pixels. */
-export async function checkImage(path: string): Promise<void> {
-  const decode = await openEncoded(path);
-  // A thumbnail depends on every row, so the whole stream is read, and a JPEG decodes at an eighth.
-  await decode((image) => toPixels(image, { width: 16, height: 16 }));
 }

@@ -1,11 +1,10 @@
 import { relative, resolve, sep } from 'node:path';
 import { listImages, probeImage } from '@det/core';
-import pMap from 'p-map';
 import type { Dataset, Problem } from './dataset.ts';
 import { problemsByFolder } from './problems.ts';
 import { splitOfWord } from './split-names.ts';
 import { arrangeSplits, type PlacedSample } from './splits.ts';
-import { FILE_CONCURRENCY, stemOf } from './survey.ts';
+import { mapFiles, stemOf } from './survey.ts';
 
 /**
  * Loads images that are labelled as a whole, from `CLASS/…` or `SPLIT/CLASS/…` folders. Each sample has an
@@ -43,6 +42,6 @@ export async function loadClassFolders(path: string): Promise<Dataset> {
       { sample: { id: stemOf(file), file, width, height, imageClass: classId, objects: [whole] }, splits },
     ];
   };
-  const placed = (await pMap(images, place, { concurrency: FILE_CONCURRENCY })).flat();
+  const placed = (await mapFiles(images, place)).flat();
   return { format: 'folders', classes, ...arrangeSplits(root, placed, problems), problems };
 }

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { type Box, probeImage } from '@det/core';
 import type { LabelledObject, Problem, Sample } from './dataset.ts';
-import { imageProblem } from './image-checks.ts';
 import type { LabelFormat, StatedImage, StatedObject } from './labels.ts';
+import { errorProblem } from './problems.ts';
 import { fitSegmentation } from './segmentation.ts';
 
 type Size = Pick<Sample, 'width' | 'height'>;
@@ -14,12 +14,16 @@ const QUIET_OVERHANG = 1;
 async function findSize(image: StatedImage, problems: Problem[]): Promise<Size | undefined> {
   const { file, labelFile = file, width = 0, height = 0 } = image;
   const stated = width > 0 && height > 0 ? { width, height } : undefined;
-  if (image.missing) return stated;
+  if (image.missing) {
+    if (!stated) problems.push({ file, message: 'it is missing and its size is unknown, so it is left out' });
+    return stated;
+  }
   let actual: Size;
   try {
     actual = await probeImage(file);
   } catch (error) {
-    problems.push(imageProblem(file, error));
+    const { message } = errorProblem(file, error);
+    problems.push({ file, message: stated ? message : `${message} It is left out.` });
     return stated;
   }
   if (stated && (width !== actual.width || height !== actual.height)) {
@@ -90,7 +94,7 @@ export async function cleanImage(
   const { id, file, labelFile } = image;
   const problems: Problem[] = [];
   const size = await findSize(image, problems);
-  if (!size) return { problems: [...problems, { file, message: 'its size is unknown, so it is left out' }] };
+  if (!size) return { problems };
   const objects: LabelledObject[] = [];
   for (const stated of image.objects) {
     const object = cleanObject(stated, size, format.units, (message) =>

@@ -1,11 +1,8 @@
 import { type Box, parseOptions } from '@det/core';
-import { JSONParser } from '@streamparser/json';
 import { z } from 'zod';
-import { className, decimalText } from './fields.ts';
+import { jsonClassName, jsonNumber as number } from './fields.ts';
+import { streamLists } from './json-lists.ts';
 import { readSegmentation } from './segmentation.ts';
-import { streamText, syntaxError } from './text.ts';
-
-const number = z.union([z.number(), decimalText]);
 
 /** Ids are opaque; 7 and "7" are the same id. */
 export const cocoId = z.union([z.number(), z.string()]);
@@ -38,11 +35,8 @@ const annotation = z.object({
 
 const category = z.object({
   id: cocoId,
-  name: z.union([className, z.number().transform(String)]),
+  name: jsonClassName,
 });
-
-const ENTRY_NAMES = { images: 'image', annotations: 'annotation', categories: 'category' };
-const entry = z.object({ image, annotation, category }).partial();
 
 export interface CocoFile {
   images: z.infer<typeof image>[];
@@ -50,28 +44,30 @@ export interface CocoFile {
   categories: z.infer<typeof category>[];
 }
 
+function addEntries<Entry>(
+  entries: Entry[],
+  schema: z.ZodType<Entry>,
+  values: unknown[],
+  where: string,
+): void {
+  for (const value of values) {
+    // Wording an error slows zod down, so it is asked for only after a failure.
+    const { data } = schema.safeParse(value);
+    entries.push(
+      data ??
+        parseOptions(z.object({ entry: schema }), { entry: value }, `${where}[${entries.length}]`).entry,
+    );
+  }
+}
+
 /** Streams a COCO file and keeps only the fields above, so the file may be larger than a string can be. */
 export async function readCocoFile(file: string): Promise<CocoFile> {
   const content: CocoFile = { images: [], annotations: [], categories: [] };
-  const parser = new JSONParser({ paths: Object.keys(content).map((key) => `$.${key}.*`), keepStack: false });
-  let entries: { list: keyof CocoFile; index: unknown; value: unknown }[] = [];
-  parser.onValue = ({ value, key, stack }) =>
-    entries.push({ list: stack[1].key as keyof CocoFile, index: key, value });
-
-  for await (const text of streamText(file)) {
-    try {
-      parser.write(text);
-    } catch (cause) {
-      throw syntaxError(file, 'JSON', cause);
-    }
-    for (const { list, index, value } of entries) {
-      const parsed = parseOptions(entry, { [ENTRY_NAMES[list]]: value }, `${file}: ${list}[${index}]`);
-      if (parsed.image) content.images.push(parsed.image);
-      if (parsed.annotation) content.annotations.push(parsed.annotation);
-      if (parsed.category) content.categories.push(parsed.category);
-    }
-    entries = [];
+  for await (const { list, values } of streamLists(file)) {
+    const where = `${file}: ${list}`;
+    if (list === 'images') addEntries(content.images, image, values, where);
+    else if (list === 'annotations') addEntries(content.annotations, annotation, values, where);
+    else if (list === 'categories') addEntries(content.categories, category, values, where);
   }
-  if (!parser.isEnded) throw syntaxError(file, 'JSON', new Error('it ends too early'));
   return content;
 }

@@ -114,8 +114,9 @@ test('a file of many chunks keeps every annotation and every character', async (
 });
 
 test.each([
-  [cocoJson().slice(0, -20), /a\.json: this is not valid JSON \(it ends too early\)/],
-  [cocoJson().replace('10,', 'NaN,'), /a\.json: this is not valid JSON \(Unexpected "N"/],
+  [cocoJson().slice(0, -20), /a\.json: this is not valid JSON \(it ends too early/],
+  [cocoJson().replace('10,', 'NaN,'), /a\.json: this is not valid JSON \(Unexpected token 'N'/],
+  [cocoJson().replace('"bbox":', '\n\n"bbox"'), /a\.json: this is not valid JSON \(.* in line 3\)/],
   [Buffer.from(`\ufeff${cocoJson()}`, 'utf16le'), /a\.json: this is not UTF-8/],
   [cocoJson({ annotations: [annotation({ bbox: [1, 2, 3] })] }), /annotations\[0\]: .*width, height/],
   [cocoJson({ annotations: [annotation({ bbox: ['1,5', 2, 3, 4] })] }), /annotations\[0\]: .*no comma/],

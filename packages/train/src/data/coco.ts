@@ -1,25 +1,23 @@
-import { basename, dirname, extname, relative, resolve } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import { maskBox } from '@det/core';
-import pMap from 'p-map';
+import { ClassList } from './class-list.ts';
 import { type CocoFile, readCocoFile, toCorners } from './coco-file.ts';
 import type { Problem } from './dataset.ts';
 import { FileIndex } from './file-index.ts';
+import { LABELME_KEY } from './labelme.ts';
 import type { LabelFormat, StatedImage } from './labels.ts';
 import { SPLIT_NAMES, type SplitName, splitOfPath, withoutRepeatedTrainval } from './split-names.ts';
-import { FILE_CONCURRENCY, type Survey, withExtension } from './survey.ts';
-import { startMatches } from './text.ts';
+import { labelCandidates, type Survey } from './survey.ts';
+import { filesThatStart, startMatches } from './text.ts';
 
 const COCO_LIST = /"(images|annotations|categories)"\s*:\s*\[/;
 
-async function findLabelFiles({ entry, documents }: Survey): Promise<string[]> {
-  if (entry) return extname(entry).toLowerCase() === '.json' ? [entry] : [];
-  const candidates = withExtension(documents, '.json');
-  const matches = await pMap(candidates, (file) => startMatches(file, COCO_LIST), {
-    concurrency: FILE_CONCURRENCY,
-  });
+async function findLabelFiles(survey: Survey): Promise<string[]> {
+  const candidates = labelCandidates(survey, '.json');
+  if (survey.entry) return candidates.filter((file) => !startMatches(file, LABELME_KEY));
   // COCO's own download has captions and keypoints of the same images beside the instances.
   const isOtherTask = (file: string) => /^(captions|person_keypoints|panoptic|stuff)_/.test(basename(file));
-  const files = candidates.filter((_, index) => matches[index]);
+  const files = await filesThatStart(candidates, COCO_LIST);
   return withoutRepeatedTrainval(
     files.every(isOtherTask) ? files : files.filter((file) => !isOtherTask(file)),
   );
@@ -30,11 +28,10 @@ function repeatedId(file: string, kind: string, id: string | number): Error {
 }
 
 /** The class of each category id. Classes match by name, and new names are added to `classes`. */
-function mapCategories(file: string, { categories }: CocoFile, classes: Map<string, number>) {
+function mapCategories(file: string, { categories }: CocoFile, classes: ClassList) {
   const classIds = new Map<string, number>();
   for (const { id, name } of categories) {
-    const classId = classes.get(name) ?? classes.size;
-    classes.set(name, classId);
+    const classId = classes.idOf(name);
     if ((classIds.get(String(id)) ?? classId) !== classId) throw repeatedId(file, 'categories', id);
     classIds.set(String(id), classId);
   }
@@ -108,12 +105,12 @@ export const coco: LabelFormat = {
 
   recognises: async (survey) => (await findLabelFiles(survey)).length > 0,
 
-  async read(survey, problems) {
+  async read(survey, { problems }) {
     const index = new FileIndex(survey.root, survey.images, 'name');
     const splitOf = (file: string) => splitOfPath(relative(survey.root, file));
     // The training file goes first, so that its order of classes is the data set's.
     const place = (file: string) => SPLIT_NAMES.indexOf(splitOf(file) ?? 'test');
-    const classes = new Map<string, number>();
+    const classes = new ClassList();
     const categoryIds = new Map<string, Map<string, number>>();
     const images: StatedImage[][] = [];
     for (const file of (await findLabelFiles(survey)).sort((a, b) => place(a) - place(b))) {
@@ -128,6 +125,6 @@ export const coco: LabelFormat = {
       categoryIds.set(file, classIds);
       images.push([...located.values()]);
     }
-    return { classes: [...classes.keys()], images: images.flat(), categoryIds };
+    return { classes: classes.names, images: images.flat(), categoryIds };
   },
 };

@@ -51,7 +51,7 @@ export interface Problem {
   message: string;
 }
 
-export type DatasetFormat = 'coco' | 'voc' | 'yolo';
+export type DatasetFormat = 'coco' | 'voc' | 'yolo' | 'labelme' | 'cvat';
 
 export interface Dataset {
   format: DatasetFormat | 'folders';

@@ -14,7 +14,7 @@ export function expectedDecimal(text: string): string {
 }
 
 /** A number written as text. */
-export const decimalText = z
+const decimalText = z
   .string()
   .refine((text) => !Number.isNaN(parseDecimal(text)), {
     error: ({ input }) => expectedDecimal(String(input)),
@@ -23,3 +23,7 @@ export const decimalText = z
 
 /** A class name, trimmed and in one Unicode form, so that names from different computers compare equal. */
 export const className = z.string().trim().min(1).normalize('NFC');
+
+/** In JSON, tools write numbers as text, and class names as numbers. */
+export const jsonNumber = z.union([z.number(), decimalText]);
+export const jsonClassName = z.union([className, z.number().transform(String)]);

@@ -4,68 +4,93 @@ import { type SplitName, splitOfFolder } from './split-names.ts';
 import { stemOf } from './survey.ts';
 
 /** Paths written on one computer are read on another, where case, slashes and Unicode form may differ. */
-const fold = (text: string) => text.normalize('NFC').toLowerCase();
+export const fold = (text: string): string => text.normalize('NFC').toLowerCase();
 const foldersOf = (path: string) => fold(path).split(/[\\/]/).slice(0, -1);
 
-function sharedLength(a: readonly string[], b: readonly string[]): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
+/** Files of one name. Each way to tell them apart is worked out once, as video frames share names by the thousand. */
+class Namesakes {
+  readonly files: string[] = [];
+  #groups?: Map<string, Map<unknown, Namesakes>>;
+
+  /** Those for which `valueFor`, which `criterion` names, gives `value`. */
+  where(criterion: string, valueFor: (file: string) => unknown, value: unknown): Namesakes | undefined {
+    if (this.files.length === 1) return this;
+    this.#groups ??= new Map();
+    let groups = this.#groups.get(criterion);
+    if (!groups) {
+      groups = new Map();
+      this.#groups.set(criterion, groups);
+      for (const file of this.files) addTo(groups, valueFor(file), file);
+    }
+    return groups.get(value);
+  }
+
+  /** Those that share the most folders with `path`, counted from the start of the paths or from their end. */
+  nearest(path: string, from: 'start' | 'end'): Namesakes {
+    const folders = foldersOf(path);
+    let best: Namesakes = this;
+    for (let depth = 0; depth < folders.length && best.files.length > 1; depth++) {
+      const at = from === 'start' ? depth : -1 - depth;
+      const nearer = best.where(`folder ${at}`, (file) => foldersOf(file).at(at), folders.at(at));
+      if (!nearer) break;
+      best = nearer;
+    }
+    return best;
+  }
 }
 
-/** Orders lists of criteria, the most important first, from the best to the worst. */
-function compareFits(a: readonly number[], b: readonly number[]): number {
-  const index = a.findIndex((value, criterion) => value !== b[criterion]);
-  return index < 0 ? 0 : b[index] - a[index];
+function addTo(groups: Map<unknown, Namesakes>, key: unknown, file: string): void {
+  const group = groups.get(key) ?? new Namesakes();
+  groups.set(key, group);
+  group.files.push(file);
 }
 
 /** Finds the file that a label means, by its name or by its name without the extension. */
 export class FileIndex {
   readonly #root: string;
   readonly #part: 'base' | 'name';
-  readonly #files = new Map<string, string[]>();
+  readonly #files = new Map<string, Namesakes>();
 
   constructor(root: string, files: readonly string[], by: 'name' | 'stem') {
     this.#root = root;
     this.#part = by === 'name' ? 'base' : 'name';
-    for (const file of files) {
-      const key = fold(this.#nameOf(file));
-      const namesakes = this.#files.get(key) ?? [];
-      this.#files.set(key, namesakes);
-      namesakes.push(file);
-    }
+    for (const file of files) addTo(this.#files, fold(this.#nameOf(file)), file);
   }
 
-  #nameOf(path: string): string {
-    return win32.parse(path)[this.#part];
-  }
+  #nameOf = (path: string): string => win32.parse(path)[this.#part];
 
-  /** How well `file` fits a `reference` written in the file `source`, for `compareFits`. */
-  fit(file: string, reference: string, source: string, split?: SplitName): number[] {
-    const folders = foldersOf(file);
-    return [
-      sharedLength(folders.toReversed(), foldersOf(reference).reverse()),
-      Number(splitOfFolder(this.#root, file) === split),
-      sharedLength(folders, foldersOf(source)),
-      Number(this.#nameOf(file) === this.#nameOf(reference)),
-      // VOC keeps masks under the names of the photos.
-      Number(/images/i.test(basename(dirname(file)))),
-    ];
+  /** The files that best fit `reference`, written in the file `source`. */
+  fitting(reference: string, source: string, split?: SplitName): string[] {
+    const name = this.#nameOf(reference);
+    let best = this.#files.get(fold(name));
+    if (!best || best.files.length === 1) return best?.files ?? [];
+    best = best.nearest(reference, 'end');
+    best = best.where('split', (file) => splitOfFolder(this.#root, file), split) ?? best;
+    best = best.nearest(source, 'start');
+    best = best.where('spelling', this.#nameOf, name) ?? best;
+    // VOC keeps masks under the names of the photos.
+    return (best.where('photo', (file) => /images/i.test(basename(dirname(file))), true) ?? best).files;
   }
 
   /** The file that `reference`, written in the file `source`, means. Two equally good ones are an error. */
   find(reference: string, source: string, split?: SplitName): string | undefined {
-    const namesakes = this.#files.get(fold(this.#nameOf(reference))) ?? [];
-    if (namesakes.length < 2) return namesakes[0];
-    const [best, second] = namesakes
-      .map((file) => ({ file, fit: this.fit(file, reference, source, split) }))
-      .sort((a, b) => compareFits(a.fit, b.fit));
-    if (compareFits(best.fit, second.fit) < 0) return best.file;
+    const [best, second] = this.fitting(reference, source, split);
+    if (!second) return best;
     throw new Error(
-      `${source}: "${this.#nameOf(reference)}" could be ${best.file} or ${second.file}. ` +
-        'Rename or remove one of them.',
+      `${source}: "${this.#nameOf(reference)}" could be ${best} or ${second}. Rename or remove one of them.`,
     );
   }
+}
+
+/** Of two label files of an image's stem, the one that fits it better. */
+function betterLabels(root: string, image: string, rivals: string[]): string {
+  const [best, second] = new FileIndex(root, rivals, 'stem').fitting(
+    image,
+    image,
+    splitOfFolder(root, image),
+  );
+  if (!second) return best;
+  throw new Error(`${image}: both ${best} and ${second} label it. Move one of them out of the data set.`);
 }
 
 /**
@@ -80,12 +105,7 @@ export function pairByStem(root: string, labelFiles: readonly string[], images: 
     const image = index.find(file, file, split);
     if (!image || (split && (splitOfFolder(root, image) ?? split) !== split)) continue;
     const rival = labelFileOf.get(image);
-    const fit = (label: string) => index.fit(image, label, label, splitOfFolder(root, label));
-    const order = rival ? compareFits(fit(file), fit(rival)) : -1;
-    if (order === 0) {
-      throw new Error(`${image}: both ${rival} and ${file} label it. Move one of them out of the data set.`);
-    }
-    if (order < 0) labelFileOf.set(image, file);
+    labelFileOf.set(image, rival ? betterLabels(root, image, [rival, file]) : file);
   }
   const paired = new Set(labelFileOf.values());
   return { labelFileOf, orphans: labelFiles.filter((file) => !paired.has(file)) };
@@ -97,7 +117,10 @@ export function orphanProblem(file: string): Problem {
 }
 
 /** The images without a label file that lie in folders where other images have one. */
-export function unlabelledNeighbours(images: readonly string[], labelFileOf: ReadonlyMap<string, string>) {
-  const folders = new Set([...labelFileOf.keys()].map((image) => dirname(image)));
-  return images.filter((image) => !labelFileOf.has(image) && folders.has(dirname(image)));
+export function unlabelledNeighbours(
+  images: readonly string[],
+  labelled: Pick<ReadonlySet<string>, 'has' | 'keys'>,
+) {
+  const folders = new Set([...labelled.keys()].map((image) => dirname(image)));
+  return images.filter((image) => !labelled.has(image) && folders.has(dirname(image)));
 }

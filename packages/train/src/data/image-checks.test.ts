@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cocoJson, loadFiles, photo } from './fixtures/scratch-dataset.ts';
+import { cocoJson, loadFiles, photo, writeFolder } from './fixtures/scratch-dataset.ts';
 import { checkImages, findSharedImages } from './image-checks.ts';
 
 test('missing and truncated images are named together', async () => {
@@ -15,6 +15,29 @@ test('missing and truncated images are named together', async () => {
   await expect(checkImages(val)).rejects.toThrow(
     /^2 of 3 images cannot be read.*\n.*cut\.jpg: it is truncated.*\n.*gone\.jpg: it does not exist/,
   );
+});
+
+test('a data set too large to decode still names its truncated and empty images', async () => {
+  const root = await writeFolder({ 'a.jpg': photo, 'cut.jpg': photo.subarray(0, -40), 'empty.jpg': '' });
+  const sample = (name: string) => ({
+    id: name,
+    file: `${root}/${name}.jpg`,
+    width: 200,
+    height: 100,
+    objects: [],
+  });
+  await expect(checkImages([...Array(2001).fill('a'), 'cut', 'empty'].map(sample))).rejects.toThrow(
+    /^2 of 2003 images.*\n.*cut\.jpg: it is truncated.*\n.*empty\.jpg: it is empty/,
+  );
+});
+
+test('images that are no files are checked too, and damaged ones are returned', async () => {
+  const sample = (file: string, image) => ({ id: file, file, image, width: 200, height: 100, objects: [] });
+  const holed = Buffer.concat([photo.subarray(0, -60), photo.subarray(-30)]);
+  expect(await checkImages([sample('a', photo), sample('b', async () => holed)])).toEqual([
+    { file: 'b', message: expect.stringContaining('damaged') },
+  ]);
+  await expect(checkImages([sample('c', () => photo.subarray(0, -40))])).rejects.toThrow(/c: .*truncated/);
 });
 
 test('identical images in two splits are found', async () => {

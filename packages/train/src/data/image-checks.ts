@@ -1,37 +1,57 @@
 import { createHash } from 'node:crypto';
-import { readFile, stat } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
+import { readFileSync, statSync } from 'node:fs';
 import { checkImage } from '@det/core';
-import pMap from 'p-map';
-import type { Dataset, Problem, Sample } from './dataset.ts';
-import { FILE_CONCURRENCY } from './survey.ts';
+import { type Dataset, imageOf, type Problem, type Sample } from './dataset.ts';
+import { errorProblem } from './problems.ts';
+import { mapFiles } from './survey.ts';
 
 const PROBLEMS_SHOWN = 10;
 
-/** An image loader's error as a problem, without the words that name the file. */
-export function imageProblem(file: string, error: unknown): Problem {
-  return { file, message: (error as Error).message.split(`${file}: `).at(-1) ?? '' };
+/** The most that `checkImages` decodes, which takes a few seconds. */
+const DECODED = { images: 2000, pixels: 500e6 };
+
+const DAMAGED =
+  'its data is damaged, so part of the picture may be wrong. Look at it, and replace or remove it.';
+
+/**
+ * Decodes every image, a few at a time. `unreadable` ones are missing, cut short or of an unknown format, and
+ * `damaged` ones load with a wrong picture. With `quick`, files that start and end as they should are not decoded.
+ */
+export async function findBadImages(
+  samples: readonly Sample[],
+  { quick = false } = {},
+): Promise<{ unreadable: Problem[]; damaged: Problem[] }> {
+  const distinct = new Map(samples.map((sample) => [sample.image ?? sample.file, sample]));
+  const outcomes = await mapFiles(distinct.values(), async (sample) => {
+    const { file, image } = sample;
+    // Fetching a large source of the user's own would take as long as an epoch.
+    if (quick && typeof image === 'function') return {};
+    try {
+      const { damaged } = await checkImage(await imageOf(sample), { quick });
+      return damaged ? { damaged: { file, message: DAMAGED } } : {};
+    } catch (error) {
+      return { unreadable: errorProblem(file, error) };
+    }
+  });
+  return {
+    unreadable: outcomes.flatMap(({ unreadable }) => unreadable ?? []),
+    damaged: outcomes.flatMap(({ damaged }) => damaged ?? []),
+  };
 }
 
-/** Decodes every image in full, a few at a time, and lists those that are missing, cut short or unreadable. */
-export async function findUnreadableImages(samples: readonly Sample[]): Promise<Problem[]> {
-  const check = (file: string) =>
-    checkImage(file).then(
-      () => [],
-      (error) => [imageProblem(file, error)],
-    );
-  const files = new Set(samples.map(({ file }) => file));
-  return (await pMap(files, check, { concurrency: availableParallelism() + 1 })).flat();
-}
-
-/** Throws one error that names the images which `findUnreadableImages` lists. Call it before training. */
-export async function checkImages(samples: readonly Sample[]): Promise<void> {
-  const problems = await findUnreadableImages(samples);
-  if (problems.length === 0) return;
-  const lines = problems.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => `  ${file}: ${message}`);
-  if (problems.length > PROBLEMS_SHOWN) lines.push(`  and ${problems.length - PROBLEMS_SHOWN} more`);
+/**
+ * Throws one error that names the unreadable images, and returns the damaged ones. Call it before training.
+ * Past 2,000 images or 500 megapixels, it makes the quick check of `findBadImages`.
+ */
+export async function checkImages(samples: readonly Sample[]): Promise<Problem[]> {
+  const pixels = samples.reduce((sum, { width, height }) => sum + width * height, 0);
+  const quick = samples.length > DECODED.images || pixels > DECODED.pixels;
+  const { unreadable, damaged } = await findBadImages(samples, { quick });
+  if (unreadable.length === 0) return damaged;
+  const lines = unreadable.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => `  ${file}: ${message}`);
+  if (unreadable.length > PROBLEMS_SHOWN) lines.push(`  and ${unreadable.length - PROBLEMS_SHOWN} more`);
   throw new Error(
-    `${problems.length} of ${samples.length} images cannot be read. ` +
+    `${unreadable.length} of ${samples.length} images cannot be read. ` +
       `Restore them or remove their labels:\n${lines.join('\n')}`,
   );
 }
@@ -43,9 +63,7 @@ interface Placed {
 
 /** Groups images by a key and keeps the groups that span splits. An unreadable image is in no group. */
 async function groupAcrossSplits(images: readonly Placed[], keyOf: (file: string) => Promise<unknown>) {
-  const keys = await pMap(images, ({ file }) => keyOf(file).catch(() => Symbol()), {
-    concurrency: FILE_CONCURRENCY,
-  });
+  const keys = await mapFiles(images, ({ file }) => keyOf(file).catch(() => Symbol()));
   const groups = new Map<unknown, Placed[]>();
   for (const [index, key] of keys.entries()) {
     const group = groups.get(key) ?? [];
@@ -60,11 +78,8 @@ export async function findSharedImages({ splits }: Dataset): Promise<Problem[]> 
   const images = Object.entries(splits).flatMap(([split, samples]) =>
     samples.map(({ file }) => ({ file, split })),
   );
-  const sameSize = await groupAcrossSplits(images, async (file) => (await stat(file)).size);
-  const digest = async (file: string) =>
-    createHash('sha256')
-      .update(await readFile(file))
-      .digest('base64');
+  const sameSize = await groupAcrossSplits(images, async (file) => statSync(file).size);
+  const digest = async (file: string) => createHash('sha256').update(readFileSync(file)).digest('base64');
   return (await groupAcrossSplits(sameSize.flat(), digest)).flatMap(([first, ...copies]) =>
     copies
       .filter(({ split }) => split !== first.split)

@@ -1,3 +1,4 @@
+export { type CheckedDataset, checkDataset } from './check.ts';
 export { loadClassFolders } from './class-folders.ts';
 export {
   type Dataset,
@@ -8,5 +9,14 @@ export {
   type Sample,
   selectSplit,
 } from './dataset.ts';
-export { checkImages, findSharedImages, findUnreadableImages } from './image-checks.ts';
+export { checkImages, findBadImages, findSharedImages } from './image-checks.ts';
 export { type LoadDatasetOptions, loadDataset } from './load.ts';
+export {
+  type ClassStatistics,
+  describeDataset,
+  representativeSamples,
+  type Statistics,
+} from './statistics.ts';
+export { type DetectedImage, writeDetections } from './write/detections.ts';
+export { checkNewFolder } from './write/new-folder.ts';
+export { type WritableFormat, type WriteDatasetOptions, writeDataset } from './write/write.ts';

@@ -1,7 +1,8 @@
 import type { Box, Segmentation } from '@det/core';
 import type { Dataset, Problem } from './dataset.ts';
+import { errorProblem } from './problems.ts';
 import type { SplitName } from './split-names.ts';
-import type { Survey } from './survey.ts';
+import { mapFiles, type Survey } from './survey.ts';
 
 /** An object as its label file states it, before any cleaning. */
 export interface StatedObject {
@@ -34,6 +35,13 @@ export interface Labels extends Pick<Dataset, 'classes' | 'categoryIds'> {
   images: StatedImage[];
 }
 
+/** What reading has turned up so far. */
+export interface Findings {
+  problems: Problem[];
+  /** Label files that cannot be read without a guess. */
+  errors: Problem[];
+}
+
 /** A reader. It only transcribes: sizes, cleaning and splitting are the same for every format. */
 export interface LabelFormat {
   /** What it looks for, to tell a user whose labels were not found. */
@@ -43,5 +51,28 @@ export interface LabelFormat {
   /** Whether boxes are in pixels or in fractions of the image's sides. */
   units: 'pixels' | 'fractions';
   recognises(survey: Survey): Promise<boolean>;
-  read(survey: Survey, problems: Problem[]): Promise<Labels>;
+  read(survey: Survey, findings: Findings): Promise<Labels>;
+}
+
+/** Reads label files, and keeps the findings in their order. One that throws is noted, and spares the others. */
+export async function readEach<Result>(
+  files: readonly string[],
+  findings: Findings,
+  read: (file: string, problems: Problem[], index: number) => Promise<Result>,
+): Promise<Result[]> {
+  const outcomes = await mapFiles(files, async (file, index) => {
+    const problems: Problem[] = [];
+    try {
+      return { result: await read(file, problems, index), problems };
+    } catch (error) {
+      return { error: errorProblem(file, error) };
+    }
+  });
+  const results: Result[] = [];
+  for (const outcome of outcomes) {
+    if (outcome.error) findings.errors.push(outcome.error);
+    else results.push(outcome.result);
+    for (const problem of outcome.problems ?? []) findings.problems.push(problem);
+  }
+  return results;
 }

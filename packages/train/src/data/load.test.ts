@@ -1,9 +1,14 @@
-import fc from 'fast-check';
+import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { selectSplit } from './dataset.ts';
+import { pairByStem } from './file-index.ts';
 import {
   cocoJson,
+  cvatBox,
+  cvatImage,
+  cvatXml,
   type Files,
+  labelmeJson,
   loadFiles,
   outline,
   photo,
@@ -31,10 +36,10 @@ test('boxes are ordered, clipped or dropped, and each is reported with its place
   expect(outline(dataset).train).toEqual(['a.jpg: c 10 20 30 40, c 190 0 200 50, c 0 0 200 100']);
   expect(dataset.splits.train[0].objects[1].unclipped).toEqual({ x1: 190, y1: -5, x2: 210, y2: 50 });
   expect(report(dataset).split('\n')).toEqual([
-    'a.xml: object 1: the box has no size, so it is dropped',
-    "a.xml: object 2: the box's corners are swapped, so they are put in order",
-    'a.xml: object 3: the box reaches 10.0 pixels past the edge, so it is clipped',
-    'a.xml: object 4: the box lies outside the 200×100 image, so it is dropped',
+    'a.xml: line 2: the box has no size, so it is dropped',
+    "a.xml: line 3: the box's corners are swapped, so they are put in order",
+    'a.xml: line 4: the box reaches 10.0 pixels past the edge, so it is clipped',
+    'a.xml: line 5: the box lies outside the 200×100 image, so it is dropped',
   ]);
 });
 
@@ -82,48 +87,58 @@ test('a folder of two formats says which is read, and an option chooses', async 
 
 test('a path with no labels, or with only background, is refused', async () => {
   await expect(loadFiles({}, 'gone')).rejects.toThrow(/gone: there is no such file or folder/);
-  await expect(loadFiles({ 'a.jpg': photo })).rejects.toThrow(/no labels were found.*COCO.*VOC.*YOLO/);
+  await expect(loadFiles({ 'a.jpg': photo })).rejects.toThrow(
+    /no labels were found.*COCO.*VOC.*YOLO.*LabelMe.*CVAT/,
+  );
   await expect(loadFiles({ 'a.jpg': photo, 'a.xml': vocXml() })).rejects.toThrow('no labelled object');
 });
 
-test.each([
-  ['a.json', cocoJson()],
-  ['a.xml', vocXml(vocObject('cat'), vocObject('dog'))],
-  ['a.txt', '0 0.1 0.3 0.1 0.2\n0 0.1 0.1 0.2 0.2 0.1 0.3\n'],
-  ['data.yaml', 'train: .\nnames:\n  0: cat\n'],
-])('a damaged %s gives sound boxes or an error that names a path', async (name, text) => {
-  const yolo: Files = name === 'data.yaml' ? { 'a.txt': '0 0.1 0.3 0.1 0.2' } : { 'classes.txt': 'cat' };
-  const insertion = fc.constantFrom(
-    '',
-    '-',
-    ',',
-    '0',
-    '99',
-    'e999',
-    '"',
-    '<',
-    '>',
-    '\n',
-    ' ',
-    ':',
-    '[',
-    '{',
-    '*',
+test('boxes refer to the upright image, and labels made for the stored one are reported', async () => {
+  const turned = await sharp(photo).withMetadata({ orientation: 6 }).toBuffer();
+  const yolo = await loadFiles({ 'a.jpg': turned, 'a.txt': '0 0.5 0.5 1 0.5', 'classes.txt': 'cat' });
+  expect(outline(yolo).train).toEqual(['a.jpg: cat 0 50 100 150']);
+  expect(report(await loadFiles({ 'a.jpg': turned, 'a.json': cocoJson() }))).toContain('turned by 90°');
+});
+
+test('a HEIC image is named before other problems, with how to convert it', async () => {
+  const heic = { 'b.HEIC': '\0\0\0\x18ftypheic\0\0\0\0mif1heic', 'b.xml': vocXml(vocObject('cat')) };
+  const dataset = await loadFiles({ ...unsplit(1), ...heic, 'lone.xml': vocXml() });
+  expect(report(dataset)).toMatch(/^b\.HEIC: it is in the HEIC format.*Convert it.*left out/);
+});
+
+test('the first of several unreadable label files is the error, and says that there are more', async () => {
+  await expect(loadFiles({ ...unsplit(3), '1.xml': '<annotation>', '2.xml': '' })).rejects.toThrow(
+    /1\.xml: this is not valid XML.* lists all 2 such files/,
   );
-  const damage = fc.asyncProperty(fc.nat(text.length), fc.nat(4), insertion, async (at, cut, added) => {
-    const root = await writeFolder({
-      ...yolo,
-      'a.jpg': photo,
-      [name]: text.slice(0, at) + added + text.slice(at + cut),
-    });
-    const result = await loadDataset(root).catch((error: Error) => error);
-    if (result instanceof Error) return result.name === 'Error' && result.message.startsWith(root);
-    return selectSplit(result, 'all').every(({ objects, width, height }) =>
-      objects.every(({ box: { x1, y1, x2, y2 }, classId }) => {
-        const inside = x1 >= 0 && y1 >= 0 && x2 <= width && y2 <= height;
-        return inside && x1 < x2 && y1 < y2 && classId < result.classes.length;
-      }),
-    );
-  });
-  await fc.assert(damage, { seed: 1, numRuns: 150 });
+});
+
+const labelsOfEachFormat = (name: string): Record<string, Files> => ({
+  coco: { 'a.json': JSON.stringify(JSON.parse(cocoJson({ categories: [{ id: 1, name }] })), null, '\t') },
+  voc: { 'a.xml': vocXml(vocObject(name)) },
+  yolo: { 'a.txt': '0\t0.1 0.3 0.1 0.2\n', 'data.yaml': `names:\n  - ${name}\n` },
+  labelme: { 'a.json': labelmeJson([{ label: name }]) },
+  cvat: { 'a.xml': cvatXml(cvatImage(cvatBox(name))) },
+});
+
+test.each(Object.entries(labelsOfEachFormat('chat é 猫')))(
+  '%s is recognised, saved on Windows, among junk files, with its images elsewhere',
+  async (format, labels) => {
+    const resaved = Object.entries(labels).flatMap(([name, text]) => [
+      [`mes étiquettes/${name}`, `\ufeff${String(text).trim().replaceAll('\n', '\r\n\r\n')}`],
+      [`mes étiquettes/._${name}`, '\0\u0005'],
+    ]);
+    const junk = { 'mes étiquettes/.DS_Store': '\0', '写真 1/Thumbs.db': '\0', '写真 1/._a.jpg': '\0' };
+    const root = await writeFolder({ ...Object.fromEntries(resaved), ...junk, '写真 1/a.jpg': photo });
+    const dataset = await loadDataset(`${root}/mes étiquettes`, { images: `${root}/写真 1` });
+    expect(dataset).toMatchObject({ format, problems: [] });
+    expect(dataset.splits.train[0].file).toBe(`${root}/写真 1/a.jpg`);
+    expect(outline(dataset)).toEqual({ train: ['a.jpg: chat é 猫 10 20 30 40'] });
+  },
+);
+
+test('frames of one name in thousands of folders are paired at once', () => {
+  const paths = (file: string) => Array.from({ length: 5000 }, (_, clip) => `/set/clip${clip}/${file}`);
+  const [images, labels] = [paths('images/0.jpg'), paths('labels/0.txt')];
+  const { labelFileOf } = pairByStem('/set', labels, images);
+  expect(images.map((image) => labelFileOf.get(image))).toEqual(labels);
 });

@@ -1,19 +1,19 @@
 import { parseOptions } from '@det/core';
-import pMap from 'p-map';
 import { z } from 'zod';
 import { cleanImage } from './clean.ts';
 import { coco } from './coco.ts';
+import { cvat } from './cvat.ts';
 import type { Dataset, DatasetFormat, Problem } from './dataset.ts';
-import type { LabelFormat } from './labels.ts';
+import { labelme } from './labelme.ts';
+import type { Findings, LabelFormat } from './labels.ts';
 import { problemsByFolder } from './problems.ts';
-
 import { arrangeSplits } from './splits.ts';
-import { FILE_CONCURRENCY, type Survey, surveyDataset } from './survey.ts';
+import { mapFiles, type Survey, surveyDataset } from './survey.ts';
 import { voc } from './voc.ts';
 import { yolo } from './yolo.ts';
 
 /** In order of preference, for a folder that holds several. */
-const FORMATS: Record<DatasetFormat, LabelFormat> = { coco, voc, yolo };
+const FORMATS: Record<DatasetFormat, LabelFormat> = { coco, voc, yolo, labelme, cvat };
 const FORMAT_NAMES = Object.keys(FORMATS) as DatasetFormat[];
 
 export interface LoadDatasetOptions {
@@ -46,35 +46,53 @@ async function recognise(survey: Survey, wanted: readonly DatasetFormat[], probl
   return found[0];
 }
 
-/**
- * Loads a COCO, VOC or YOLO data set from its folder, its COCO file or its data.yaml. Boxes come back in
- * continuous pixels of the upright image. Whatever was dropped, repaired or decided is in `problems`; what
- * cannot be read without guessing is an error. Only image headers are read: `checkImages` decodes them.
- */
-export async function loadDataset(path: string, options: LoadDatasetOptions = {}): Promise<Dataset> {
+/** The error for the label files that could not be read. */
+function refusal([{ file, message }, ...others]: Problem[]): Error {
+  const rest = others.length > 0 ? ` \`det data check\` lists all ${others.length + 1} such files.` : '';
+  return new Error(`${file}: ${message}${rest}`);
+}
+
+/** As `loadDataset`, but where a label file of many cannot be read, it is left out and listed in `errors`. */
+export async function readDataset(
+  path: string,
+  options: LoadDatasetOptions = {},
+): Promise<{ dataset: Dataset; errors: Problem[] }> {
   const { images: imageFolder, format: wanted } = parseOptions(loadOptions, options, 'loadDataset');
   const survey = await surveyDataset(path, imageFolder);
-  const found: Problem[] = [];
-  const format = await recognise(survey, wanted ? [wanted] : FORMAT_NAMES, found);
-  const { images, ...classes } = await FORMATS[format].read(survey, found);
-  const cleaned = await pMap(images, (image) => cleanImage(image, FORMATS[format]), {
-    concurrency: FILE_CONCURRENCY,
-  });
+  const findings: Findings = { problems: [], errors: [] };
+  const format = await recognise(survey, wanted ? [wanted] : FORMAT_NAMES, findings.problems);
+  const { images, ...classes } = await FORMATS[format].read(survey, findings);
+  const cleaned = await mapFiles(images, (image) => cleanImage(image, FORMATS[format]));
   const missing = images.filter((image) => image.missing).map(({ file }) => file);
-  const problems = found.concat(
-    problemsByFolder(missing, 'not found'),
-    cleaned.flatMap((image) => image.problems),
+  // Commands show only the first few problems, so lost images come first.
+  const problems = problemsByFolder(missing, 'not found').concat(
+    cleaned.flatMap(({ sample, problems }) => (sample ? [] : problems)),
+    findings.problems,
+    cleaned.flatMap(({ sample, problems }) => (sample ? problems : [])),
   );
   const placed = cleaned.flatMap(({ sample }, index) =>
     sample ? [{ sample, splits: images[index].splits }] : [],
   );
   const arranged = arrangeSplits(survey.root, placed, problems);
+  const { errors } = findings;
   if (Object.keys(arranged.splits).length === 0) {
+    if (errors.length > 0) throw refusal(errors.slice(0, 1));
     const hint = problems.length > 0 ? ` (${problems[0].file}: ${problems[0].message})` : '';
     throw new Error(
       `${path}: no labelled object was found${hint}. Check that the labels are ${FORMATS[format].description}, ` +
         'and that they name the images.',
     );
   }
-  return { format, ...classes, ...arranged, problems };
+  return { dataset: { format, ...classes, ...arranged, problems }, errors };
+}
+
+/**
+ * Loads a COCO, VOC, YOLO, LabelMe or CVAT data set from its folder or its main file. Boxes come back in
+ * continuous pixels of the upright image. Whatever was dropped, repaired or decided is in `problems`; what
+ * cannot be read without guessing is an error. Only image headers are read: `checkImages` looks further.
+ */
+export async function loadDataset(path: string, options: LoadDatasetOptions = {}): Promise<Dataset> {
+  const { dataset, errors } = await readDataset(path, options);
+  if (errors.length > 0) throw refusal(errors);
+  return dataset;
 }

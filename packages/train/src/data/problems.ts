@@ -17,3 +17,10 @@ export function problemsByFolder(images: Iterable<string>, what: string): Proble
     return { file, message: `${count} ${what} (${examples})` };
   });
 }
+
+/** An error about `file` as a problem, without the words that name the file. */
+export function errorProblem(file: string, error: unknown): Problem {
+  const { message } = error as Error;
+  const named = message.indexOf(`${file}: `);
+  return { file, message: named < 0 ? message : message.slice(named + file.length + 2) };
+}

@@ -1,4 +1,5 @@
 import { basename, dirname, relative } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { stemOf } from './survey.ts';
 
 export const SPLIT_NAMES = ['train', 'val', 'test'] as const;
@@ -31,11 +32,18 @@ export function splitOfPath(path: string): SplitName | undefined {
     .find((split) => split !== undefined);
 }
 
+/** The last answer for each folder. Many files share one, and `relative` is slow. */
+const splitsOfFolders = new LRUCache<string, { root: string; split?: SplitName }>({ max: 10_000 });
+
 /** The split that the folders between the data set's root and a file name. */
 export function splitOfFolder(root: string, file: string): SplitName | undefined {
   const folder = dirname(file);
+  const known = splitsOfFolders.get(folder);
+  if (known?.root === root) return known.split;
   const path = relative(root, folder);
-  return splitOfPath(path.startsWith('..') ? basename(folder) : path);
+  const split = splitOfPath(path.startsWith('..') ? basename(folder) : path);
+  splitsOfFolders.set(folder, { root, split });
+  return split;
 }
 
 /** Drops each `trainval` file that has a `train` file beside it, since it only repeats other files. */

@@ -1,10 +1,25 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, extname, parse, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { listImages } from '@det/core';
+import pMap from 'p-map';
 import { glob } from 'tinyglobby';
 
 /** How many files are open at a time. */
-export const FILE_CONCURRENCY = 16;
+const FILE_CONCURRENCY = 16;
+
+/**
+ * Works through many files. Small reads block, since a trip through the thread pool costs several times as much,
+ * so the event loop is given a turn every few hundred files.
+ */
+export function mapFiles<Item, Result>(
+  items: Iterable<Item>,
+  work: (item: Item, index: number) => Result | Promise<Result>,
+): Promise<Result[]> {
+  const step = (item: Item, index: number) =>
+    index % FILE_CONCURRENCY === 0 ? setImmediate().then(() => work(item, index)) : work(item, index);
+  return pMap(items, step, { concurrency: FILE_CONCURRENCY }) as Promise<Result[]>;
+}
 
 /** The files of a data set, as absolute paths in a fixed order. */
 export interface Survey {
@@ -14,6 +29,8 @@ export interface Survey {
   /** The files that may hold labels, class names or lists of images. */
   documents: string[];
   images: string[];
+  /** Whether the user named the folder of the images. */
+  imagesElsewhere: boolean;
 }
 
 /** A file's name without its extension. */
@@ -24,6 +41,11 @@ export function stemOf(file: string): string {
 /** The files with one of the extensions, given in lower case with their dots. */
 export function withExtension(files: readonly string[], ...extensions: string[]): string[] {
   return files.filter((file) => extensions.includes(extname(file).toLowerCase()));
+}
+
+/** The files with an extension that may be labels: the one that the user named, or else all. */
+export function labelCandidates({ entry, documents }: Survey, extension: string): string[] {
+  return withExtension(entry ? [entry] : documents, extension);
 }
 
 /** The label-like files under a folder, without hidden ones. */
@@ -41,7 +63,7 @@ export async function surveyDataset(path: string, imageFolder?: string): Promise
   const target = resolve(path);
   const status = await stat(target).catch((cause: NodeJS.ErrnoException) => {
     const reason = cause.code === 'ENOENT' ? 'there is no such file or folder' : cause.message;
-    throw new Error(`${path}: ${reason}. Give a data set's folder, its COCO file or its data.yaml.`, {
+    throw new Error(`${path}: ${reason}. Give a data set's folder, or its COCO, CVAT or data.yaml file.`, {
       cause,
     });
   });
@@ -53,5 +75,5 @@ export async function surveyDataset(path: string, imageFolder?: string): Promise
     listDocuments(root),
     listImages(resolve(imageFolder ?? root)),
   ]);
-  return { root, entry, documents, images };
+  return { root, entry, documents, images, imagesElsewhere: imageFolder !== undefined };
 }

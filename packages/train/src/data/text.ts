@@ -1,10 +1,11 @@
-import { createReadStream } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { closeSync, createReadStream, openSync, readSync } from 'node:fs';
 import { readText, unreadableText } from '@det/core';
+import { mapFiles } from './survey.ts';
 
 export { readLines, readText } from '@det/core';
 
-const HEAD_BYTES = 65_536;
+/** For the start of a file. */
+const head = Buffer.alloc(65_536);
 
 /** The error for a file that a parser of `syntax` refused. */
 export function syntaxError(file: string, syntax: string, cause: unknown): Error {
@@ -19,6 +20,7 @@ export async function* streamText(file: string): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   try {
     for await (const chunk of createReadStream(file)) yield decoder.decode(chunk, { stream: true });
+    yield decoder.decode();
   } catch (cause) {
     throw unreadableText(file, cause);
   }
@@ -35,18 +37,30 @@ export async function parseFile(file: string, syntax: string, parse: (text: stri
 }
 
 /** Whether the ASCII characters at the start of a file match a pattern; for telling what a file is for. */
-export async function startMatches(file: string, pattern: RegExp): Promise<boolean> {
+export function startMatches(file: string, pattern: RegExp): boolean {
+  let descriptor: number | undefined;
   try {
-    const handle = await open(file);
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES)).finally(() => handle.close());
-    return pattern.test(buffer.toString('latin1', 0, bytesRead).replace(/[^\t-~]/g, ''));
+    descriptor = openSync(file, 'r');
+    return pattern.test(head.toString('latin1', 0, readSync(descriptor, head)).replace(/[^\t-~]/g, ''));
   } catch (cause) {
     throw unreadableText(file, cause);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
-/** Whether `startMatches` holds for any of the files. It stops at the first. */
+/** The files for which `startMatches` holds. */
+export async function filesThatStart(files: readonly string[], pattern: RegExp): Promise<string[]> {
+  const matches = await mapFiles(files, (file) => startMatches(file, pattern));
+  return files.filter((_, index) => matches[index]);
+}
+
+/** Whether `startMatches` holds for any of the files. It opens none after the first. */
 export async function anyStartMatches(files: readonly string[], pattern: RegExp): Promise<boolean> {
-  for (const file of files) if (await startMatches(file, pattern)) return true;
-  return false;
+  if (files.length > 0 && startMatches(files[0], pattern)) return true;
+  let found = false;
+  await mapFiles(files, (file) => {
+    found ||= startMatches(file, pattern);
+  });
+  return found;
 }

@@ -1,55 +1,49 @@
-import { type Box, parseOptions } from '@det/core';
-import { XMLParser } from 'fast-xml-parser';
-import { z } from 'zod';
-import { className, decimalText, parseDecimal } from './fields.ts';
-import { parseFile } from './text.ts';
+import type { ClassList } from './class-list.ts';
+import { parseDecimal } from './fields.ts';
+import type { StatedImage, StatedObject } from './labels.ts';
+import { readText } from './text.ts';
+import { childNamed, elementError, isYes, parseXml, type XmlElement, xmlNumber } from './xml.ts';
 
-const parser = new XMLParser({
-  parseTagValue: false,
-  removeNSPrefix: true,
-  // Numeric character references are decoded only with this option.
-  htmlEntities: true,
-  isArray: (tag) => tag === 'object',
-});
+export type VocFile = Pick<StatedImage, 'width' | 'height' | 'objects'>;
 
-const object = z.looseObject({
-  name: className,
-  difficult: z.string().optional(),
-  bndbox: z.object({ xmin: decimalText, ymin: decimalText, xmax: decimalText, ymax: decimalText }),
-});
+function onlyChild(file: string, parent: XmlElement, name: string): XmlElement {
+  const found = parent.children.filter((child) => child.name === name);
+  if (found.length === 1) return found[0];
+  throw elementError(file, parent, `expected one <${name}> in <${parent.name}> but found ${found.length}`);
+}
 
-/** The image itself gives the size, so a stated one that makes no sense is passed over. */
-const size = z.object({ width: z.string(), height: z.string() }).catch({ width: '0', height: '0' });
-
-const annotation = z.object({ size, object: z.array(z.unknown()).default([]) });
-
-/** An empty element parses as empty text. */
-const document = z.looseObject({
-  annotation: z.preprocess((content) => content || {}, annotation).optional(),
-});
-
-export interface VocFile {
-  /** Pixels; 0 when the file does not say. */
-  width: number;
-  height: number;
-  objects: { name: string; box: Box; difficult: boolean }[];
+function readObject(file: string, object: XmlElement, classes: ClassList): StatedObject {
+  const name = onlyChild(file, object, 'name');
+  if (!name.text.trim()) throw elementError(file, name, 'the class has no name');
+  const corners = onlyChild(file, object, 'bndbox');
+  const corner = (tag: string): number => {
+    const element = onlyChild(file, corners, tag);
+    return xmlNumber(file, element, tag, element.text);
+  };
+  return {
+    classId: classes.idOf(name.text),
+    box: { x1: corner('xmin'), y1: corner('ymin'), x2: corner('xmax'), y2: corner('ymax') },
+    position: object.line,
+    difficult: isYes(childNamed(object, 'difficult')?.text),
+  };
 }
 
 /**
  * Reads one VOC file, or gives undefined for XML of another kind. Corners are taken as written, with no shift
  * for VOC's 1-based origin, since labelling tools write 0-based values into the same tags.
  */
-export async function readVocFile(file: string): Promise<VocFile | undefined> {
-  const xml = await parseFile(file, 'XML', (text) => parser.parse(text.trimStart(), true));
-  const { annotation } = parseOptions(document, xml, file);
-  if (!annotation) return undefined;
+export async function readVocFile(file: string, classes: ClassList): Promise<VocFile | undefined> {
+  const children: XmlElement[] = [];
+  const root = await parseXml(file, [await readText(file)], (child) => children.push(child));
+  if (root !== 'annotation') return undefined;
+  const size = children.find(({ name }) => name === 'size');
+  // The image itself gives the size, so a stated one that makes no sense is passed over.
+  const side = (name: string) => parseDecimal(childNamed(size, name)?.text.trim() ?? '') || 0;
   return {
-    width: parseDecimal(annotation.size.width) || 0,
-    height: parseDecimal(annotation.size.height) || 0,
-    objects: annotation.object.map((value, index) => {
-      const { name, difficult = '', bndbox } = parseOptions(object, value, `${file}: object ${index + 1}`);
-      const box = { x1: bndbox.xmin, y1: bndbox.ymin, x2: bndbox.xmax, y2: bndbox.ymax };
-      return { name, box, difficult: /^(1|1\.0|true|yes)$/i.test(difficult) };
-    }),
+    width: side('width'),
+    height: side('height'),
+    objects: children
+      .filter(({ name }) => name === 'object')
+      .map((object) => readObject(file, object, classes)),
   };
 }

@@ -1,3 +1,5 @@
+import { maskArea, maskBox } from '@det/core';
+import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { loadFiles, outline, photo, report, vocObject, vocXml } from './fixtures/scratch-dataset.ts';
 
@@ -40,6 +42,40 @@ test('only direct children count, names stay text, and the image gives the size'
   expect(dataset.splits.train[0].objects.map(({ difficult }) => difficult)).toEqual([true, false, false]);
 });
 
+test('a blank line before the declaration, prefixes, comments and CDATA change nothing', async () => {
+  const body = vocObject('<![CDATA[c]]>a<!-- x -->t', '10 20 30 40').replaceAll(
+    /<(\/?)object/g,
+    '<$1v:object',
+  );
+  const dataset = await loadFiles({ 'a.xml': `\r\n<?xml version="1.0"?>${vocXml(body)}`, 'a.jpg': photo });
+  expect(outline(dataset).train).toEqual(['a.jpg: cat 10 20 30 40']);
+});
+
+test("instance masks are read by VOC's colours, unless they number other objects", async () => {
+  const square = (background: string, left: number) => ({
+    input: { create: { width: 20, height: 20, channels: 3 as const, background } },
+    left,
+    top: 20,
+  });
+  // Objects 1 and 2, and the band that is no object.
+  const png = await sharp({ create: { width: 200, height: 100, channels: 3, background: 'black' } })
+    .composite([square('#800000', 10), square('#008000', 50), square('#e0e0c0', 30)])
+    .png()
+    .toBuffer();
+  const objects = [vocObject('cat'), vocObject('cat', '50 20 70 40')];
+  const load = () =>
+    loadFiles({ 'a.xml': vocXml(...objects), 'x/a.jpg': photo, 'SegmentationObject/a.png': png });
+  for (const { box, segmentation } of (await load()).splits.train[0].objects) {
+    expect([maskBox(segmentation), maskArea(segmentation)]).toEqual([box, 400]);
+  }
+  objects.reverse();
+  const swapped = await load();
+  expect(swapped.splits.train[0].objects.filter(({ segmentation }) => segmentation)).toEqual([]);
+  expect(report(swapped)).toBe(
+    'a.png: only the boxes are kept, since mask 1 does not lie in the box of object 1',
+  );
+});
+
 test('labels pair with images in sibling folders of any name, in either Unicode form', async () => {
   const dataset = await loadFiles({
     'train/étiquettes/café.xml': cat,
@@ -67,9 +103,10 @@ test('labels without an image, and images without labels, are reported', async (
 });
 
 test.each([
-  [cat.slice(0, -8), /a\.xml: this is not valid XML/],
-  [vocXml(vocObject('cat'), vocObject('cat', '1,5 2 3 4')), /a\.xml: object 2: .*no comma.*xmin.*1,5/],
-  [vocXml(vocObject('cat', ' 2 3 4')), /a\.xml: object 1: expected a number for bndbox\.xmin/],
+  [cat.slice(0, -8), /a\.xml: this is not valid XML \(line \d/],
+  [vocXml(vocObject('cat'), vocObject('cat', '1,5 2 3 4')), /a\.xml: line 3: .*no comma.*xmin.*1,5/],
+  [vocXml(vocObject('cat', ' 2 3 4')), /a\.xml: line 2: expected a number for xmin/],
+  [vocXml(vocObject('cat', '1 2 3 4', '<bndbox/>')), /line 2: expected one <bndbox> in <object> but found 2/],
   [Buffer.from(vocXml(vocObject('café')), 'latin1'), /a\.xml: this is not UTF-8/],
 ])('a broken file is refused with its cause: %#', async (xml, message) => {
   await expect(loadFiles({ 'a.xml': xml, 'a.jpg': photo })).rejects.toThrow(message);

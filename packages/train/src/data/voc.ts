@@ -1,13 +1,15 @@
 import { basename, dirname, join } from 'node:path';
-import pMap from 'p-map';
+import { listImages } from '@det/core';
+import { ClassList } from './class-list.ts';
 import type { Problem } from './dataset.ts';
 import { FileIndex, orphanProblem, pairByStem, unlabelledNeighbours } from './file-index.ts';
-import type { LabelFormat, StatedImage } from './labels.ts';
+import { type LabelFormat, readEach, type StatedImage } from './labels.ts';
 import { problemsByFolder } from './problems.ts';
 import { findSplitLists, type SplitName, splitOfFolder } from './split-names.ts';
-import { FILE_CONCURRENCY, type Survey, stemOf, withExtension } from './survey.ts';
+import { type Survey, stemOf, withExtension } from './survey.ts';
 import { anyStartMatches, readLines } from './text.ts';
 import { readVocFile } from './voc-file.ts';
+import { addVocMasks, MASK_FOLDER, maskFolderOf } from './voc-masks.ts';
 
 /** The splits of each XML file that a list such as ImageSets/Main/train.txt names. */
 async function readImageSets({ root, documents }: Survey, labelFiles: string[], problems: Problem[]) {
@@ -26,7 +28,8 @@ async function readImageSets({ root, documents }: Survey, labelFiles: string[], 
 }
 
 /** Each label file with its image. With no image at all, the labels alone still serve for scoring. */
-function findPairs({ root, images }: Survey, labelFiles: string[], problems: Problem[]) {
+function findPairs({ root, ...survey }: Survey, labelFiles: string[], problems: Problem[]) {
+  const images = survey.images.filter((file) => !maskFolderOf(file));
   const { labelFileOf, orphans } = pairByStem(root, labelFiles, images);
   if (labelFileOf.size === 0) {
     const expected = (file: string) => join(dirname(file), `${stemOf(file)}.jpg`);
@@ -37,41 +40,56 @@ function findPairs({ root, images }: Survey, labelFiles: string[], problems: Pro
   return [...labelFileOf].map(([file, labelFile]) => ({ file, labelFile, missing: false }));
 }
 
+/** The instance masks, which lie with the labels even when the photos do not. */
+async function findMasks({ root, images, imagesElsewhere }: Survey): Promise<FileIndex> {
+  const files = imagesElsewhere ? await listImages(root) : images;
+  return new FileIndex(
+    root,
+    files.filter((file) => maskFolderOf(file) === MASK_FOLDER),
+    'stem',
+  );
+}
+
 /** PASCAL VOC: one XML file for each image. Classes are the names that occur, sorted. */
 export const voc: LabelFormat = {
   description: 'VOC (an .xml file with an <annotation> for each image)',
-  position: 'object',
+  position: 'line',
   units: 'pixels',
 
   recognises: async ({ entry, documents }) =>
     !entry && anyStartMatches(withExtension(documents, '.xml'), /<(\w+:)?annotation[\s>]/),
 
-  async read(survey, problems) {
+  async read(survey, findings) {
+    const { root } = survey;
     const labelFiles = withExtension(survey.documents, '.xml');
-    const splitsOf = await readImageSets(survey, labelFiles, problems);
-    const pairs = findPairs(survey, labelFiles, problems);
-    const contents = await pMap(pairs, ({ labelFile }) => readVocFile(labelFile), {
-      concurrency: FILE_CONCURRENCY,
-    });
-    const names = contents.flatMap((content) => content?.objects.map(({ name }) => name) ?? []);
-    const classes = [...new Set(names)].sort();
-    const classIds = new Map(classes.map((name, classId) => [name, classId]));
-    const images = pairs.flatMap((pair, index): StatedImage[] => {
-      const content = contents[index];
+    const splitsOf = await readImageSets(survey, labelFiles, findings.problems);
+    const pairs = findPairs(survey, labelFiles, findings.problems);
+    const masks = await findMasks(survey);
+    const classes = new ClassList();
+    const readPair = async (
+      labelFile: string,
+      problems: Problem[],
+      index: number,
+    ): Promise<StatedImage[]> => {
+      const { file, missing } = pairs[index];
+      const content = await readVocFile(labelFile, classes);
       if (!content) {
-        problems.push({ file: pair.labelFile, message: 'it has no <annotation>, so it is left out' });
+        problems.push({ file: labelFile, message: 'it has no <annotation>, so it is left out' });
         return [];
       }
-      const folderSplit = splitOfFolder(survey.root, pair.labelFile) ?? splitOfFolder(survey.root, pair.file);
-      const splits = splitsOf.get(pair.labelFile) ?? (folderSplit ? [folderSplit] : []);
-      const objects = content.objects.map(({ name, box, difficult }, place) => ({
-        classId: classIds.get(name) as number,
-        box,
-        difficult,
-        position: place + 1,
-      }));
-      return [{ ...pair, ...content, id: stemOf(pair.file), splits, objects }];
-    });
-    return { classes, images };
+      const folderSplit = splitOfFolder(root, labelFile) ?? splitOfFolder(root, file);
+      const maskFile = masks.find(labelFile, labelFile, folderSplit);
+      if (maskFile) await addVocMasks(maskFile, content.objects, problems);
+      const splits = splitsOf.get(labelFile) ?? (folderSplit ? [folderSplit] : []);
+      return [{ id: stemOf(file), file, missing, labelFile, splits, ...content }];
+    };
+    const images = (
+      await readEach(
+        pairs.map(({ labelFile }) => labelFile),
+        findings,
+        readPair,
+      )
+    ).flat();
+    return { classes: classes.sorted(images), images };
   },
 };

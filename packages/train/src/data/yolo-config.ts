@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, resolve, sep } from 'node:path';
+import { basename, dirname, extname, resolve, sep } from 'node:path';
 import { parseOptions } from '@det/core';
 import { parse } from 'yaml';
 import { z } from 'zod';
@@ -8,6 +8,7 @@ import { className } from './fields.ts';
 import { findSplitLists, type SplitName, splitOfPath, splitOfWord } from './split-names.ts';
 import { type Survey, withExtension } from './survey.ts';
 import { parseFile, readLines, startMatches } from './text.ts';
+import { YOLO_ROW } from './yolo-rows.ts';
 
 export interface YoloConfig {
   classes: string[];
@@ -76,7 +77,7 @@ async function findSettingsFile({ root, entry, documents }: Survey): Promise<str
   if (entry) return entry;
   const found: string[] = [];
   for (const file of withExtension(documents, '.yaml', '.yml', '.data')) {
-    if (await startMatches(file, /\bnames["']?\s*[:=]/)) found.push(file);
+    if (startMatches(file, /\bnames["']?\s*[:=]/)) found.push(file);
   }
   const distance = (file: string) =>
     3 * file.split(sep).length + (basename(file) === 'data.yaml' ? 0 : file.endsWith('.data') ? 2 : 1);
@@ -105,9 +106,11 @@ function locate(written: string, settingsFile: string, base = ''): string | unde
   ].find((path) => existsSync(path));
 }
 
-/** Whether a file is, by its name, a list of class names. */
+/** Whether a file is a list of class names, rather than the labels of an image called `labels.jpg` or the like. */
 export function isNamesFile(file: string): boolean {
-  return /\.(names|labels)$|^_?(classes|labels|names)\.txt$/i.test(basename(file));
+  return (
+    /\.(names|labels)$|^_?(classes|labels|names)\.txt$/i.test(basename(file)) && !startMatches(file, YOLO_ROW)
+  );
 }
 
 async function readNames(root: string, files: readonly string[]): Promise<string[]> {
@@ -142,7 +145,10 @@ export async function readYoloConfig(survey: Survey, problems: Problem[]): Promi
   const sources = settings.entries.flatMap(([key, written]) => {
     const split = splitOfWord(key);
     const path = split && locate(written, file, settings.base);
-    if (split && !path) problems.push({ file, message: `"${key}" is ${written}, which was not found` });
+    // With the images elsewhere, the folders of the labels give the same split.
+    const isMoved = survey.imagesElsewhere && !extname(written) && splitOfPath(written) === split;
+    if (split && !path && !isMoved)
+      problems.push({ file, message: `"${key}" is ${written}, which was not found` });
     return split && path ? [{ split, path }] : [];
   });
   const namesFile = settings.namesFile && locate(settings.namesFile, file);

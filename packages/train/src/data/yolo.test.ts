@@ -87,6 +87,11 @@ test('a polygon row keeps its outline, in pixels', async () => {
   expect(segmentation).toEqual([Float64Array.of(50, 25, 150, 25, 100, 100)]);
 });
 
+test('an image may be called classes.jpg', async () => {
+  const dataset = await loadFiles({ 'data.yaml': names, 'classes.jpg': photo, 'classes.txt': row });
+  expect(outline(dataset).train).toEqual(['classes.jpg: cat 10 20 30 40']);
+});
+
 test('keypoints are not taken for a polygon, and names stay text', async () => {
   const dataset = await loadRows('0 0.1 0.3 0.1 0.2 0.9 0.9', 'names: [007, true]\nkpt_shape: [1, 2]');
   expect(dataset.classes).toEqual(['007', 'true']);

@@ -2,13 +2,12 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { dirname, resolve, sep } from 'node:path';
 import { listImages } from '@det/core';
-import pMap from 'p-map';
 import type { Problem } from './dataset.ts';
 import { FileIndex, orphanProblem, pairByStem, unlabelledNeighbours } from './file-index.ts';
-import type { LabelFormat } from './labels.ts';
+import { type LabelFormat, readEach } from './labels.ts';
 import { problemsByFolder } from './problems.ts';
 import { type SplitName, splitOfFolder } from './split-names.ts';
-import { FILE_CONCURRENCY, listDocuments, type Survey, stemOf, withExtension } from './survey.ts';
+import { listDocuments, mapFiles, type Survey, stemOf, withExtension } from './survey.ts';
 import { anyStartMatches, readLines, startMatches } from './text.ts';
 import { isNamesFile, readYoloConfig, type YoloConfig } from './yolo-config.ts';
 import { readYoloRows, YOLO_ROW } from './yolo-rows.ts';
@@ -29,11 +28,13 @@ async function readImageList(file: string, split: SplitName, index: FileIndex, p
 
 /** The splits of each image that the configuration names. */
 async function readSources({ root, images }: Survey, { sources }: YoloConfig, problems: Problem[]) {
-  const index = new FileIndex(root, images, 'name');
+  let index: FileIndex | undefined;
   const splitsOf = new Map<string, SplitName[]>();
   for (const { split, path } of sources) {
     const isFolder = (await stat(path)).isDirectory();
-    for (const image of await (isFolder ? listImages(path) : readImageList(path, split, index, problems))) {
+    if (!isFolder) index ??= new FileIndex(root, images, 'name');
+    const listed = index && !isFolder ? readImageList(path, split, index, problems) : listImages(path);
+    for (const image of await listed) {
       splitsOf.set(image, [...(splitsOf.get(image) ?? []), split]);
     }
   }
@@ -49,7 +50,7 @@ async function findLabelFiles({ root, documents }: Survey, images: Iterable<stri
     folder,
     folder.replace(/^(.*[\\/])(?:JPEG)?images(?=$|[\\/])/i, '$1labels'),
   ]);
-  const others = await pMap(folders, listDocuments, { concurrency: FILE_CONCURRENCY });
+  const others = await mapFiles(folders, listDocuments);
   return withExtension([...new Set([...documents, ...others.flat()])], '.txt').filter(
     (file) => !isNamesFile(file),
   );
@@ -69,8 +70,9 @@ export const yolo: LabelFormat = {
     );
   },
 
-  async read(survey, problems) {
+  async read(survey, findings) {
     const { root } = survey;
+    const { problems } = findings;
     const config = await readYoloConfig(survey, problems);
     const splitsOf = await readSources(survey, config, problems);
     const candidates = [...new Set([...survey.images, ...splitsOf.keys()])];
@@ -85,7 +87,7 @@ export const yolo: LabelFormat = {
       await findLabelFiles(survey, splitsOf.keys()),
       candidates,
     );
-    for (const file of orphans) if (await startMatches(file, YOLO_ROW)) problems.push(orphanProblem(file));
+    for (const file of orphans) if (startMatches(file, YOLO_ROW)) problems.push(orphanProblem(file));
 
     const neighbours = new Set(unlabelledNeighbours(candidates, labelFileOf));
     const files = candidates.filter(
@@ -95,7 +97,8 @@ export const yolo: LabelFormat = {
     problems.push(...problemsByFolder(unlabelled, 'with no label file taken as background'));
 
     const configured = new Set([...splitsOf.values()].flat());
-    const readImage = async (file: string) => {
+    const readImage = async (_: string, __: Problem[], index: number) => {
+      const file = files[index];
       const labelFile = labelFileOf.get(file);
       const byFolder = splitOfFolder(root, labelFile ?? file) ?? splitOfFolder(root, file);
       const splits = splitsOf.get(file) ?? (byFolder && !configured.has(byFolder) ? [byFolder] : []);
@@ -104,7 +107,11 @@ export const yolo: LabelFormat = {
     };
     return {
       classes: config.classes,
-      images: await pMap(files, readImage, { concurrency: FILE_CONCURRENCY }),
+      images: await readEach(
+        files.map((file) => labelFileOf.get(file) ?? file),
+        findings,
+        readImage,
+      ),
     };
   },
 };

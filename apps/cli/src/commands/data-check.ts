@@ -1,0 +1,88 @@
+import {
+  type CheckedDataset,
+  checkDataset,
+  drawSamples,
+  type LoadDatasetOptions,
+  representativeSamples,
+  type Statistics,
+} from '@det/train';
+import { describeProblem } from '../open-data.ts';
+import { note, print, printTable } from '../terminal.ts';
+import { formatCount } from '../wording.ts';
+
+interface Flags extends LoadDatasetOptions {
+  sheet?: string;
+  json?: boolean;
+}
+
+const imagesOnSheet = 24;
+
+function splitRows({ splits }: Statistics): string[][] {
+  const columns = ['images', 'background', 'objects', 'crowds', 'masks', 'most'] as const;
+  return [
+    ['split', ...columns.map((column) => (column === 'most' ? 'most in one image' : column))],
+    ...Object.entries(splits).map(([name, counts]) => [
+      name,
+      ...columns.map((column) => String(counts[column])),
+    ]),
+  ];
+}
+
+function classRows({ splits, classes }: Statistics): string[][] {
+  const total = Object.values(splits).reduce((sum, { objects }) => sum + objects, 0);
+  return [
+    ['class', ...Object.keys(splits), 'share', 'images', 'small', 'medium', 'large', 'median side'],
+    ...classes.map(({ name, objects, images, small, medium, large, medianSide }) => [
+      name,
+      ...Object.values(objects).map(String),
+      `${((100 * (small + medium + large)) / total).toFixed(1)}%`,
+      ...[images, small, medium, large].map(String),
+      medianSide === null ? '-' : `${Math.round(medianSide)} px`,
+    ]),
+  ];
+}
+
+async function printReport({
+  dataset: { format, classes, problems },
+  statistics,
+}: CheckedDataset): Promise<void> {
+  await print(`Format ${format}, ${formatCount(classes.length, 'class', 'classes')}`);
+  for (const rows of [splitRows(statistics), classRows(statistics)]) {
+    await print();
+    await printTable(rows);
+  }
+  await print();
+  await print(problems.length > 0 ? `${formatCount(problems.length, 'problem')}:` : 'No problems.');
+  for (const problem of problems) await print(describeProblem(problem));
+}
+
+function printJson({ dataset: { format, classes, problems }, statistics }: CheckedDataset): Promise<void> {
+  const counts = Object.entries(statistics.splits).map(([name, { images, objects }]) => [
+    name,
+    { images, objects },
+  ]);
+  return print(JSON.stringify({ format, classes, splits: Object.fromEntries(counts), problems }));
+}
+
+async function drawSheet({ dataset, unreadable }: CheckedDataset, file: string): Promise<void> {
+  const broken = new Set(unreadable);
+  const readable = Object.values(dataset.splits).flatMap((split) =>
+    split.filter(({ file }) => !broken.has(file)),
+  );
+  if (readable.length === 0) throw new Error('There is no image to draw. Name their folder with --images.');
+  const samples = representativeSamples(readable, imagesOnSheet);
+  await drawSamples(samples, dataset.classes, file);
+  note(`Drew ${formatCount(samples.length, 'image')} in ${file}`);
+}
+
+export async function run(path: string, { images, format, sheet, json }: Flags): Promise<void> {
+  const checked = await checkDataset(path, { images, format });
+  await (json ? printJson(checked) : printReport(checked));
+  if (sheet) await drawSheet(checked, sheet);
+  if (checked.unreadable.length > 0) {
+    throw new Error(
+      `${formatCount(checked.unreadable.length, 'file')} cannot be read, which stops training. ` +
+        'The first problems say which, and what to do.',
+    );
+  }
+}

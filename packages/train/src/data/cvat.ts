@@ -1,0 +1,109 @@
+import { dirname, relative, resolve } from 'node:path';
+import { type ImageSize, isImageName } from '@det/core';
+import { ClassList } from './class-list.ts';
+import { readCvatShape } from './cvat-shapes.ts';
+import type { Problem } from './dataset.ts';
+import { parseDecimal } from './fields.ts';
+import { FileIndex } from './file-index.ts';
+import { type LabelFormat, readEach, type StatedImage } from './labels.ts';
+import { groupShapes, type Shape } from './shapes.ts';
+import { splitOfFolder, splitOfPath } from './split-names.ts';
+import { labelCandidates, stemOf } from './survey.ts';
+import { filesThatStart, streamText } from './text.ts';
+import { childNamed, elementError, isYes, parseXml, type XmlElement, xmlNumber } from './xml.ts';
+
+const CVAT_ROOT = /<annotations[\s>]/;
+
+interface Frame extends ImageSize {
+  name: string;
+  subset?: string;
+  shapes: Shape[];
+}
+
+const sideOf = (text = ''): number => parseDecimal(text.trim()) || 0;
+
+/** The images of "CVAT for images", or the frames of "CVAT for video" that a track reaches. */
+async function readFrames(file: string, classes: ClassList, problems: Problem[]): Promise<Frame[]> {
+  const context = { file, classes, problems };
+  const images: Frame[] = [];
+  const videoFrames = new Map<number, Frame>();
+  /** The task, job or project that was exported. */
+  let meta: XmlElement | undefined;
+  let videoSize = { width: 0, height: 0 };
+
+  const readMeta = (element: XmlElement) => {
+    meta = element.children.find((child) => childNamed(child, 'labels'));
+    for (const label of childNamed(meta, 'labels')?.children ?? []) {
+      const name = childNamed(label, 'name')?.text.trim();
+      // A skeleton's points are labels too, with a parent.
+      if (name && !childNamed(label, 'parent')) classes.idOf(name);
+    }
+    const size = childNamed(meta, 'original_size') ?? childNamed(element, 'original_size');
+    const [width, height] = ['width', 'height'].map((side) => sideOf(childNamed(size, side)?.text));
+    videoSize = { width, height };
+  };
+  const readImage = (image: XmlElement) => {
+    const { name, subset = childNamed(meta, 'subset')?.text, width, height } = image.attributes;
+    if (!name) throw elementError(file, image, 'the <image> has no name');
+    const size = { width: sideOf(width), height: sideOf(height) };
+    const shapes = image.children.flatMap((element) => readCvatShape(context, element, element, size) ?? []);
+    images.push({ name, subset, ...size, shapes });
+  };
+  const readTrack = (track: XmlElement) => {
+    if ((childNamed(meta, 'tasks')?.children.length ?? 1) > 1) {
+      throw new Error(
+        `${file}: line ${track.line}: the tracks of several tasks cannot be matched with their frames. ` +
+          'Export the project as "CVAT for images".',
+      );
+    }
+    const { subset = childNamed(meta, 'subset')?.text } = track.attributes;
+    for (const element of track.children) {
+      if (element.name === 'attribute') continue;
+      const number = xmlNumber(file, element, 'frame', element.attributes.frame);
+      const name = `frame_${String(number).padStart(6, '0')}`;
+      const frame = videoFrames.get(number) ?? { name, subset, ...videoSize, shapes: [] };
+      videoFrames.set(number, frame);
+      const shape = !isYes(element.attributes.outside) && readCvatShape(context, element, track, videoSize);
+      if (shape) frame.shapes.push(shape);
+    }
+  };
+  await parseXml(file, streamText(file), (child) => {
+    if (child.name === 'meta') readMeta(child);
+    else if (child.name === 'image') readImage(child);
+    else if (child.name === 'track') readTrack(child);
+  });
+  return images.concat([...videoFrames].sort(([a], [b]) => a - b).map(([, frame]) => frame));
+}
+
+/** CVAT's own XML, version 1.1: one file for a task or a project. Classes are in the order of its labels. */
+export const cvat: LabelFormat = {
+  description: 'CVAT (an .xml file with <annotations>)',
+  position: 'line',
+  units: 'pixels',
+
+  recognises: async (survey) => (await filesThatStart(labelCandidates(survey, '.xml'), CVAT_ROOT)).length > 0,
+
+  async read(survey, findings) {
+    const { root } = survey;
+    const [byName, byStem] = (['name', 'stem'] as const).map((by) => new FileIndex(root, survey.images, by));
+    const classes = new ClassList();
+    const readFile = async (labelFile: string, problems: Problem[]): Promise<StatedImage[]> =>
+      (await readFrames(labelFile, classes, problems)).map(({ name, subset = '', width, height, shapes }) => {
+        const stated = splitOfPath(subset) ?? splitOfPath(relative(root, labelFile));
+        // A video's frames are named without their extension.
+        const found = isImageName(name)
+          ? byName.find(name, labelFile, stated)
+          : byStem.find(`${name}.png`, labelFile, stated);
+        const file = found ?? resolve(dirname(labelFile), name);
+        const split = stated ?? splitOfFolder(root, file);
+        const [splits, objects] = [split ? [split] : [], groupShapes(shapes)];
+        return { id: stemOf(file), file, missing: !found, labelFile, splits, width, height, objects };
+      });
+    const images: StatedImage[][][] = [];
+    // One at a time, so that the order of the classes does not depend on timing.
+    for (const file of await filesThatStart(labelCandidates(survey, '.xml'), CVAT_ROOT)) {
+      images.push(await readEach([file], findings, readFile));
+    }
+    return { classes: classes.names, images: images.flat(2) };
+  },
+};

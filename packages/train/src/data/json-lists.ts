@@ -1,0 +1,133 @@
+import { streamText, syntaxError } from './text.ts';
+
+/** Characters. An entry is parsed whole, so one that never closes must not swallow a large file. */
+const LONGEST_ENTRY = 2 ** 27;
+
+const [QUOTE, BACKSLASH, COMMA, NEWLINE, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [
+  ...'"\\,\n[]{}',
+].map((character) => character.charCodeAt(0));
+
+/** Entries that follow each other in one of the lists of a file's top-level object. */
+export interface Entries {
+  list: string;
+  values: unknown[];
+}
+
+/** V8 gives a syntax error's position, or else quotes the text from ten characters before it. Otherwise it is −1. */
+function positionOf(message: string, text: string): number {
+  const [, position, quoted] =
+    /at position (\d+)|, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
+  return quoted ? text.indexOf(quoted) + 10 : Number(position ?? -1);
+}
+
+/** Parses JSON from `file`. Given the line on which the text starts, an error names its own. */
+export function parseJson(file: string, text: string, firstLine?: number): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    const { message } = cause as Error;
+    const position = positionOf(message, text);
+    const lines = position < 0 ? 0 : text.slice(0, position).split('\n').length;
+    const where = firstLine && lines ? ` in line ${firstLine + lines - 1}` : '';
+    const reason =
+      message.replace(/(( in JSON)? at position \d.*| is not valid JSON)$/s, '').replace(/\s+/g, ' ') + where;
+    throw syntaxError(file, 'JSON', new Error(reason, { cause }));
+  }
+}
+
+/**
+ * Finds where the lists in a top-level object can be cut between entries. `JSON.parse` reads and checks the pieces,
+ * ten times as fast as a streaming parser in JavaScript does.
+ */
+class ListCutter {
+  readonly #file: string;
+  #depth = 0;
+  #inString = false;
+  /** Where the scan goes on in the next text: 1 when a backslash ended the last. */
+  #resume = 0;
+  #line = 1;
+  /** The text outside the lists, in which each of them is empty. */
+  #frame = '';
+  /** The list that the scan is in, with its text since the last cut. */
+  #open?: { list: string; text: string; line: number; wasCut: boolean };
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  #keep(text: string): void {
+    if (this.#open) this.#open.text += text;
+    else this.#frame += text;
+    if ((this.#open?.text ?? this.#frame).length <= LONGEST_ENTRY) return;
+    throw new Error(
+      `${this.#file}: the entry from line ${this.#open?.line ?? 1} on is over the limit of ` +
+        `${LONGEST_ENTRY / 2 ** 20} MB. Look there for a missing quote or bracket.`,
+    );
+  }
+
+  /** Parses the open list's text. A 0 stands in on the side of each cut, so that a stray comma is an error. */
+  #take(isLast: boolean, line: number): Entries[] {
+    if (!this.#open) return [];
+    const { list, text, wasCut } = this.#open;
+    const json = `[${wasCut ? '0,' : ''}${text}${isLast ? '' : ',0'}]`;
+    const values = parseJson(this.#file, json, this.#open.line) as unknown[];
+    this.#open = isLast ? undefined : { list, text: '', line, wasCut: true };
+    return [{ list, values: values.slice(wasCut ? 1 : 0, isLast ? undefined : -1) }];
+  }
+
+  /** The entries that `text` completes. */
+  write(text: string): Entries[] {
+    const found: Entries[] = [];
+    let [depth, inString, line] = [this.#depth, this.#inString, this.#line];
+    let [kept, comma, commaLine] = [0, -1, 0];
+    let at = this.#resume;
+    for (; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (inString) {
+        if (code === BACKSLASH) at++;
+        else if (code === QUOTE) inString = false;
+      } else if (code === COMMA) {
+        if (depth === 2 && this.#open) [comma, commaLine] = [at, line];
+      } else if (code === QUOTE) inString = true;
+      else if (code === NEWLINE) line++;
+      else if (code === OPEN_LIST || code === OPEN_OBJECT) {
+        if (++depth !== 2 || code !== OPEN_LIST) continue;
+        const before = text.slice(kept, at + 1);
+        kept = at + 1;
+        this.#keep(before);
+        const list = /"(\w+)"\s*:\s*\[$/.exec(this.#frame.slice(-256))?.[1] ?? '';
+        this.#open = { list, text: '', line, wasCut: false };
+      } else if ((code === CLOSE_LIST || code === CLOSE_OBJECT) && --depth === 1 && this.#open) {
+        this.#keep(text.slice(kept, at));
+        [kept, comma] = [at, -1];
+        found.push(...this.#take(true, line));
+      }
+    }
+    if (comma >= 0) {
+      this.#keep(text.slice(kept, comma));
+      kept = comma + 1;
+      found.push(...this.#take(false, commaLine));
+    }
+    this.#keep(text.slice(kept));
+    [this.#depth, this.#inString, this.#line, this.#resume] = [depth, inString, line, at - text.length];
+    return found;
+  }
+
+  end(): void {
+    if (this.#depth > 0) {
+      const where = this.#open ? `, or a quote or bracket from line ${this.#open.line} on is not closed` : '';
+      throw syntaxError(this.#file, 'JSON', new Error(`it ends too early${where}`));
+    }
+    parseJson(this.#file, this.#frame);
+  }
+}
+
+/** Streams the entries of the lists in a JSON file's top-level object. The file may be larger than a string can be. */
+export async function* streamLists(
+  file: string,
+  pieces: Iterable<string> | AsyncIterable<string> = streamText(file),
+): AsyncGenerator<Entries> {
+  const cutter = new ListCutter(file);
+  for await (const text of pieces) yield* cutter.write(text);
+  cutter.end();
+}

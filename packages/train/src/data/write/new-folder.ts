@@ -1,0 +1,45 @@
+import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+
+function writeFailure(folder: string, cause: unknown): unknown {
+  if (!(cause instanceof Error && 'syscall' in cause)) return cause;
+  return new Error(
+    `Cannot write ${folder}: ${cause.message}. Check the path, its permissions and the free space.`,
+    {
+      cause,
+    },
+  );
+}
+
+/** Throws unless `folder` is new or empty, apart from hidden files. */
+export async function checkNewFolder(folder: string): Promise<void> {
+  const names = await readdir(folder).catch((cause: NodeJS.ErrnoException) => {
+    if (cause.code === 'ENOENT') return [];
+    throw writeFailure(folder, cause);
+  });
+  const held = names.find((name) => !name.startsWith('.'));
+  if (held === undefined) return;
+  throw new Error(
+    `${folder} already holds ${held}, and nothing is overwritten. Choose a new or empty folder.`,
+  );
+}
+
+/**
+ * Lets `fill` write into a hidden folder, whose contents then move into `folder`. So an error or a kill on the way
+ * leaves no partial data set that would load.
+ */
+export async function fillNewFolder(folder: string, fill: (staging: string) => Promise<void>): Promise<void> {
+  await checkNewFolder(folder);
+  let staging: string | undefined;
+  try {
+    await mkdir(folder, { recursive: true });
+    staging = await mkdtemp(join(folder, '.partial-'));
+    await fill(staging);
+    await checkNewFolder(folder);
+    for (const name of await readdir(staging)) await rename(join(staging, name), join(folder, name));
+  } catch (cause) {
+    throw writeFailure(folder, cause);
+  } finally {
+    if (staging) await rm(staging, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,123 @@
+import { appendFileSync, closeSync, constants, existsSync, mkdirSync, openSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { parseOptions } from '@det/core';
+import { z } from 'zod';
+import type { Dataset, Sample } from '../dataset.ts';
+import { SPLIT_NAMES, type SplitName } from '../split-names.ts';
+import { cocoWriter } from './coco.ts';
+import { nameImages } from './names.ts';
+import { fillNewFolder } from './new-folder.ts';
+import { vocWriter } from './voc.ts';
+import type { LabelWriter, Lose, OutputFile, Part } from './writer.ts';
+import { yoloWriter } from './yolo.ts';
+
+const WRITERS = { coco: cocoWriter, voc: vocWriter, yolo: yoloWriter };
+export type WritableFormat = keyof typeof WRITERS;
+
+const writeOptions = z.object({
+  format: z.enum(Object.keys(WRITERS) as WritableFormat[]),
+  /** Whether the images are copied beside the labels. Without them, load the result with the `images` option. */
+  copyImages: z.boolean().default(true),
+  /** Whether masks and polygons are written, or boxes alone. */
+  masks: z.boolean().default(true),
+});
+
+export type WriteDatasetOptions = z.input<typeof writeOptions>;
+
+/** Images to write, in one split or in none. */
+export interface Group {
+  split?: SplitName;
+  samples: readonly Sample[];
+}
+
+const PLURALS = { object: 'objects', class: 'classes', image: 'images' };
+
+function withoutMasks(sample: Sample): Sample {
+  return { ...sample, objects: sample.objects.map((object) => ({ ...object, segmentation: undefined })) };
+}
+
+function nameParts(groups: readonly Group[], writer: LabelWriter, copyImages: boolean, lose: Lose): Part[] {
+  const lists = groups.map(({ samples }) => samples);
+  const folders = writer.sharesFolder ? [lists.flat()] : lists;
+  const named = folders.flatMap((samples) => nameImages(samples, writer, copyImages, lose));
+  return groups.map(({ split, samples }) => ({
+    split,
+    entries: named.splice(0, samples.length).filter((entry) => entry !== undefined),
+  }));
+}
+
+async function writeFiles(folder: string, files: Iterable<OutputFile>, copies: string[][]): Promise<void> {
+  const made = new Set<string>();
+  const place = (path: string): string => {
+    const file = join(folder, path);
+    if (!made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true });
+    made.add(dirname(file));
+    return file;
+  };
+  for (const [path, contents] of files) {
+    await setImmediate();
+    const descriptor = openSync(place(path), 'wx');
+    try {
+      const isWhole = typeof contents === 'string' || contents instanceof Uint8Array;
+      for (const piece of isWhole ? [contents] : contents) appendFileSync(descriptor, piece);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+  const flags = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+  for (const [source, path] of copies) await copyFile(source, place(path), flags);
+}
+
+/** As `writeDataset`, for images that may be in no split. */
+export async function writeGroups(
+  groups: readonly Group[],
+  classes: readonly string[],
+  folder: string,
+  options: WriteDatasetOptions,
+): Promise<string[]> {
+  const { format, copyImages, masks } = parseOptions(writeOptions, options, 'writeDataset');
+  const writer = WRITERS[format];
+  const losses = new Map<string, { count: number; unit: keyof typeof PLURALS }>();
+  const lose: Lose = (what, unit = 'object') =>
+    losses.set(what, { count: (losses.get(what)?.count ?? 0) + 1, unit });
+  const written = masks
+    ? groups
+    : groups.map(({ split, samples }) => ({ split, samples: samples.map(withoutMasks) }));
+  const parts = nameParts(written, writer, copyImages, lose);
+  const copies = (copyImages ? parts : []).flatMap(({ split, entries }) =>
+    entries.map(({ sample, name }) => [sample.file, `${writer.imageFolder(split)}/${name}`]),
+  );
+  const [missing] = copies.find(([source]) => !existsSync(source)) ?? [];
+  if (missing) {
+    throw new Error(
+      `${missing}: there is no such image to copy. Name the folder of the images, or write only the labels.`,
+    );
+  }
+  await fillNewFolder(folder, (staging) => writeFiles(staging, writer.files(parts, classes, lose), copies));
+  return [...losses].map(
+    ([what, { count, unit }]) => `${what} (${count} ${count === 1 ? unit : PLURALS[unit]})`,
+  );
+}
+
+/**
+ * Writes a data set as COCO, VOC or YOLO into a new or empty folder.
+ *
+ * @returns A sentence for each thing that the format cannot hold, with what was done about it and how often.
+ */
+export async function writeDataset(
+  { classes, splits, seededSplit }: Pick<Dataset, 'classes' | 'splits' | 'seededSplit'>,
+  folder: string,
+  options: WriteDatasetOptions,
+): Promise<string[]> {
+  const groups = Object.entries(splits).map(([name, samples]): Group => {
+    const split = SPLIT_NAMES.find((known) => known === name);
+    if (split) return { split, samples };
+    throw new Error(`writeDataset: expected the splits ${SPLIT_NAMES.join(', ')} but received "${name}"`);
+  });
+  if (!seededSplit || options.copyImages !== false) return writeGroups(groups, classes, folder, options);
+  // The held-out images stay in the training images' folder, and loading draws the same ones again.
+  const train: Group = { split: 'train', samples: splits.train.concat(splits.val) };
+  return writeGroups([train, ...groups.filter(({ split }) => split === 'test')], classes, folder, options);
+}

@@ -1,0 +1,95 @@
+import {
+  type Box,
+  type ImageSize,
+  isRle,
+  maskBox,
+  maskPolygons,
+  rasterise,
+  type Segmentation,
+} from '@det/core';
+import { stringify } from 'yaml';
+import type { Sample } from '../dataset.ts';
+import { type LabelWriter, type Lose, splitFolder } from './writer.ts';
+
+/** Fractions keep a thousandth of a pixel in the largest images. */
+const PRECISION = 1e8;
+
+/** Pixels. A mask's bounds are whole pixels, so they differ this much from a tight box. */
+const QUIET_SHIFT = 1;
+
+/** One ring through several: out along their first corners and back, on lines of no width. */
+function joinRings(rings: number[][]): number[] {
+  if (rings.length === 1) return rings[0];
+  const starts = rings.map((ring) => ring.slice(0, 2));
+  const out = rings.flatMap((ring, index) => ring.concat(starts[index]));
+  return out.concat(starts.slice(1, -1).reverse().flat());
+}
+
+/** The one polygon within the image that a row can hold, as x, y, x, y… in pixels. An empty mask has none. */
+function ringOf(segmentation: Segmentation, size: ImageSize, lose: Lose): number[] | undefined {
+  if (!isRle(segmentation) && segmentation.length === 1) {
+    const { x1, y1, x2, y2 } = maskBox(segmentation);
+    if (x1 >= 0 && y1 >= 0 && x2 <= size.width && y2 <= size.height) return Array.from(segmentation[0]);
+  }
+  const rings = maskPolygons(rasterise(segmentation, size));
+  if (rings.length === 0) return undefined;
+  lose('a YOLO row holds one polygon inside the image, so other masks are traced along their pixels');
+  return joinRings(rings);
+}
+
+const shift = (a: Box, b: Box): number =>
+  Math.max(...(['x1', 'y1', 'x2', 'y2'] as const).map((side) => Math.abs(a[side] - b[side])));
+
+/** The label file of one image. */
+function rows(sample: Sample, lose: Lose): string {
+  const kept = sample.objects.filter(({ crowd, difficult }) => {
+    if (crowd) lose('YOLO has no crowds, so they are left out');
+    else if (difficult) lose('YOLO has no "difficult" flag, so it is dropped');
+    return !crowd;
+  });
+  const rings = kept.map(({ segmentation }) => segmentation && ringOf(segmentation, sample, lose));
+  const hasPolygons = rings.some(Boolean);
+  const lines = kept.map(({ classId, box }, index) => {
+    const { x1, y1, x2, y2 } = box;
+    let values = rings[index];
+    if (values && shift(maskBox([values]), box) > QUIET_SHIFT) {
+      lose('a YOLO polygon has no box of its own, so the box becomes its bounds');
+    } else if (!values && hasPolygons) {
+      // Ultralytics reads every row of a file as a polygon once one of them is.
+      lose('a YOLO file holds boxes or polygons, so boxes among polygons become rectangular masks');
+      values = [x1, y1, x2, y1, x2, y2, x1, y2];
+    }
+    values ??= [(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1];
+    const fractions = values.map(
+      (value, at) => Math.round((value / (at % 2 ? sample.height : sample.width)) * PRECISION) / PRECISION,
+    );
+    return `${classId} ${fractions.join(' ')}\n`;
+  });
+  return lines.join('');
+}
+
+const imageFolder: LabelWriter['imageFolder'] = (split) => splitFolder('images', split);
+
+/** Ultralytics' layout: `data.yaml`, `images/SPLIT/` and `labels/SPLIT/`. */
+export const yoloWriter: LabelWriter = {
+  pairsByStem: true,
+  sharesFolder: false,
+  imageFolder,
+
+  *files(parts, classes, lose) {
+    const folders = Object.fromEntries(
+      parts.flatMap(({ split }) => (split ? [[split, imageFolder(split)]] : [])),
+    );
+    // Quotes keep a class named 007 or no as text for every reader of YAML.
+    const quoted = {
+      defaultStringType: 'QUOTE_DOUBLE',
+      defaultKeyType: 'PLAIN',
+      doubleQuotedAsJSON: true,
+    } as const;
+    yield ['data.yaml', stringify({ ...folders, names: new Map(classes.entries()) }, quoted)];
+    for (const { split, entries } of parts) {
+      for (const { sample, stem } of entries)
+        yield [`${splitFolder('labels', split)}/${stem}.txt`, rows(sample, lose)];
+    }
+  },
+};
