@@ -12,5 +12,6 @@ export async function loadFruitsNuts(folder) {
     name,
     samples.filter((one) => splitOf(one) === name),
   ]);
-  return { ...data, splits: Object.fromEntries(splits), seededSplit: false };
+  const problems = data.problems.filter(({ message }) => !message.includes('no validation split'));
+  return { ...data, splits: Object.fromEntries(splits), seededSplit: false, problems };
 }

@@ -10,6 +10,7 @@ import ssd
 import torch
 from torchvision.models import detection
 from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
+from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.ops import FrozenBatchNorm2d
 from torchvision.ops.feature_pyramid_network import LastLevelP6P7
 
@@ -26,6 +27,7 @@ class Family:
     share_samples: Callable = lambda model, targets, seeds: None
     # Entries that come before those of DISTRIBUTIONS.
     distributions: Sequence = ()
+    has_masks: bool = False
 
 
 def pyramid(backbone, config, **options):
@@ -36,9 +38,9 @@ def pyramid(backbone, config, **options):
     )
 
 
-def faster_rcnn(backbone, classes, size, config):
+def faster_rcnn(backbone, classes, size, config, build=detection.FasterRCNN):
     proposals = config.get("trainingProposals", 2000)
-    return detection.FasterRCNN(
+    return build(
         pyramid(backbone, config),
         classes + 1,
         min_size=size,
@@ -47,6 +49,14 @@ def faster_rcnn(backbone, classes, size, config):
         rpn_post_nms_top_n_train=proposals,
         box_batch_size_per_image=config.get("sampledRegions", 512),
     )
+
+
+def mask_rcnn(backbone, classes, size, config):
+    width = config.get("maskChannels", 256)
+    model = faster_rcnn(backbone, classes, size, config, detection.MaskRCNN)
+    model.roi_heads.mask_head = MaskRCNNHeads(256, [width] * 4, 1)
+    model.roi_heads.mask_predictor = MaskRCNNPredictor(width, width, classes + 1)
+    return model
 
 
 def p3_to_p7(backbone, config):
@@ -92,17 +102,22 @@ def share_two_stage_samples(model, targets, seeds):
     head.fg_bg_sampler = KeyedSampler(head.fg_bg_sampler, region_keys)
 
 
+TWO_STAGE_LOSSES = {
+    "loss_objectness": "objectness",
+    "loss_rpn_box_reg": "proposalBox",
+    "loss_classifier": "class",
+    "loss_box_reg": "box",
+}
+
 FAMILIES = {
-    "faster-rcnn": Family(
-        faster_rcnn,
-        {
-            "loss_objectness": "objectness",
-            "loss_rpn_box_reg": "proposalBox",
-            "loss_classifier": "class",
-            "loss_box_reg": "box",
-        },
+    "faster-rcnn": Family(faster_rcnn, TWO_STAGE_LOSSES, first_label=1, share_samples=share_two_stage_samples),
+    "mask-rcnn": Family(
+        mask_rcnn,
+        TWO_STAGE_LOSSES | {"loss_mask": "mask"},
         first_label=1,
         share_samples=share_two_stage_samples,
+        distributions=[(r"conv5_mask\.weight", 0, 2.8), (r"mask_fcn_logits\.weight", 0, 0.5)],
+        has_masks=True,
     ),
     "retinanet": Family(retinanet, {"classification": "class", "bbox_regression": "box"}),
     "fcos": Family(

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import kinks
+import masks
 import seeded
 import ssd
 import torch
@@ -59,6 +60,11 @@ SSDLITE = {"model": "ssdlite320-mobilenet-v3", "size": 320, "images": ssd.IMAGES
 FIXTURES = {
     "faster-rcnn-resnet18": {"model": "faster-rcnn-resnet18-fpn", "training": FEW_REGIONS},
     "faster-rcnn-resnet50": {"model": "faster-rcnn-resnet50-fpn", **DETECTION_ONLY, "detect": LONG_LIST},
+    "mask-rcnn-resnet18": {
+        "model": "mask-rcnn-resnet18-fpn",
+        "training": FEW_REGIONS | {"maskChannels": 16, "maskRegions": 16},
+        "detect": DEFAULTS["detect"] | {"maxDetections": 210},
+    },
     "retinanet-resnet18": {"model": "retinanet-resnet18-fpn"},
     "retinanet-resnet18-live-norm": {"model": "retinanet-resnet18-fpn", "training": LIVE_NORM},
     "retinanet-resnet50": {"model": "retinanet-resnet50-fpn", **DETECTION_ONLY},
@@ -81,11 +87,14 @@ LIVE = {
 # and on its own in the fixture.
 LIVE["faster-rcnn-resnet18"] |= {"shareProposals": True}
 LIVE["faster-rcnn-resnet50"] |= {"shareProposals": True, "size": 160, "detect": LONG_LIST}
+LIVE["mask-rcnn-resnet18"] = {"model": "mask-rcnn-resnet18-fpn", "training": FEW_REGIONS | {"maskRegions": 16}}
 
 
 def record_training(model, family, case, images, shift):
     """The shifted biases, the losses, and each gradient and running statistic. It leaves the statistics as they were."""
     targets = [to_target(image["objects"], family) for image in case["images"]]
+    if family.has_masks:
+        targets = [target | {"masks": masks.draw(image)} for target, image in zip(targets, case["images"])]
     family.share_samples(model.train(), targets, seeds=range(len(images)))
     statistics = {name: value.clone() for name, value in model.named_buffers() if "running_" in name}
     shifts = kinks.shift_biases(model, lambda: model(images, targets)) if shift else {}
@@ -122,10 +131,14 @@ def record(case, path, whole, shift):
         tensors = {name: seeded.sketch(values, SKETCH_LENGTH) for name, values in tensors.items()}
     tensors |= {f"proposals.{at}": boxes.numpy() for at, boxes in proposals.items()}
 
+    def rows_of(result):
+        rows = to_rows(result, family)
+        return torch.hstack([rows, masks.sketches(result["masks"])]) if family.has_masks else rows
+
     set_limits(model.eval(), **case["detect"])
     for mode, batches in ("batch", [images]), ("alone", [[image] for image in images]):
-        with torch.no_grad():
-            rows = kinks.without_ties(lambda: [to_rows(one, family) for batch in batches for one in model(batch)])
+        with torch.no_grad(), masks.reported(pasted=mode == "alone"):
+            rows = kinks.without_ties(lambda: [rows_of(one) for batch in batches for one in model(batch)])
         tensors |= {f"{mode}.{at}": detections.numpy() for at, detections in enumerate(rows)}
 
     description = {**case, "weights": weights, "losses": losses, "norms": norms, "whole": whole}

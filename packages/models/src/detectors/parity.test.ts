@@ -18,14 +18,18 @@ const cases = await Promise.all(
 function matchAsSets(found: number[][], expected: ArrayLike<number>) {
   const unused = new Set(found);
   return found.map((_, row) => {
-    const wanted = Array.from({ length: 6 }, (_, column) => expected[6 * row + column]);
+    const wanted = found[0].map((_, column, { length }) => expected[length * row + column]);
     const gap = (other: number[]) =>
       other[5] === wanted[5]
         ? Math.max(...[0, 1, 2, 3].map((at) => Math.abs(other[at] - wanted[at])))
         : Infinity;
     const nearest = [...unused].reduce((best, other) => (gap(other) < gap(best) ? other : best));
     unused.delete(nearest);
-    return { box: gap(nearest), score: Math.abs(nearest[4] - wanted[4]) };
+    return {
+      box: gap(nearest),
+      score: Math.abs(nearest[4] - wanted[4]),
+      mask: distance(nearest.slice(6), wanted.slice(6)),
+    };
   });
 }
 
@@ -55,15 +59,18 @@ describe.each(cases)('against torchvision: %s', (file, reference) => {
     ['batch', detectInBatch],
   ])('gives the same detections: %s', async (mode, detect) => {
     const pairs = (await detect(detector, reference)).flatMap((found, image) => {
-      const rows = reference.tensors.get(`${mode}.${image}`).data;
+      const {
+        data: rows,
+        shape: [, columns],
+      } = reference.tensors.get(`${mode}.${image}`);
       // torchvision also reports boxes that clipping has left empty. The network does too, but `detect` drops them.
       const isEmpty = (start) => rows[start] === rows[start + 2] || rows[start + 1] === rows[start + 3];
-      const expected = rows.filter((_, at) => mode === 'batch' || !isEmpty(at - (at % 6)));
+      const expected = rows.filter((_, at) => mode === 'batch' || !isEmpty(at - (at % columns)));
       expect(found.length).toBeGreaterThanOrEqual(20);
       // Saturated scores, or a single class, would hide faults.
       expect(found[19][4]).toBeLessThan(0.99);
       expect(new Set(found.map((row) => row[5])).size).toBeGreaterThan(1);
-      expect(found).toHaveLength(expected.length / 6);
+      expect(found).toHaveLength(expected.length / columns);
       return matchAsSets(found, expected);
     });
     expectWithin(
@@ -75,6 +82,17 @@ describe.each(cases)('against torchvision: %s', (file, reference) => {
       'scores',
       pairs.map(({ score }, row) => [`${mode} ${row}`, score]),
       1e-4,
+    );
+    if (!detector.network.learnsFrom?.includes('masks')) return;
+    // Pasted masks may differ in a pixel or two whose probability is 0.5 but for rounding.
+    const [what, errorOf, tolerance] =
+      mode === 'alone'
+        ? ['masks, in pixels', (gap) => gap ** 2, 4]
+        : ['masks, as the root mean square', (gap) => gap / 28, 1e-4];
+    expectWithin(
+      what,
+      pairs.map(({ mask }, row) => [`${mode} ${row}`, errorOf(mask)]),
+      tolerance,
     );
   });
 
