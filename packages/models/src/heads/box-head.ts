@@ -1,5 +1,6 @@
 import { Linear, Module, type Shape, type Tensor } from '@det/core';
 import type { Regions } from '../parts/roi-pooling.ts';
+import { declareClassRows } from '../weights/class-rows.ts';
 import { applyDense, type DenseOptions, denseLayers } from './dense-layers.ts';
 import type { RegionScores } from './region-scores.ts';
 
@@ -14,7 +15,9 @@ export class BoxHead extends Module {
     super();
     this.hidden = width > 0 ? denseLayers(pooled, width) : [];
     this.classifier = new Linear(width || pooled, classCount + 1, { deviation: 0.01 });
-    this.deltas = new Linear(width || pooled, 4 * (classCount + 1), { deviation: 0.001 });
+    this.deltas = declareClassRows(new Linear(width || pooled, 4 * (classCount + 1), { deviation: 0.001 }), {
+      width: 4,
+    });
   }
 
   /** `pooled` is [N·R, …], for `regions` of [N, R]. */

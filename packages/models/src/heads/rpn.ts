@@ -2,6 +2,7 @@ import {
   BoxCoder,
   binaryCrossEntropy,
   Conv2d,
+  type Conv2dOptions,
   concat,
   conv2d,
   gather,
@@ -29,6 +30,8 @@ export interface RpnOptions {
   candidates?: number;
   /** The hidden layer's channels. By default, the maps'. */
   rpnWidth?: number;
+  /** How the objectness layer starts, where not as in the paper. */
+  objectness?: Pick<Conv2dOptions, 'deviation' | 'bias'>;
 }
 
 const coder = new BoxCoder();
@@ -45,7 +48,7 @@ export class Rpn extends Module {
     super();
     const { rpnWidth = channels } = options;
     this.hidden = new Conv2d(channels, rpnWidth, 3, { deviation: 0.01 });
-    this.objectness = new Conv2d(rpnWidth, anchors.perCell, 1, { deviation: 0.01 });
+    this.objectness = new Conv2d(rpnWidth, anchors.perCell, 1, { deviation: 0.01, ...options.objectness });
     this.deltas = new Conv2d(rpnWidth, 4 * anchors.perCell, 1, { deviation: 0.01 });
     this.#anchors = anchors;
     this.#options = options;

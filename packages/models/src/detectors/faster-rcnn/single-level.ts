@@ -5,18 +5,37 @@ import { backboneOptions } from '../../backbones/backbones.ts';
 import { trunkLevel } from '../../backbones/trunk.ts';
 import { Rpn } from '../../heads/rpn.ts';
 import type { Task } from '../../network.ts';
+import { type AnchorSize, clusterAnchors, stretchedSizes } from '../../parts/anchor-clustering.ts';
 import { Anchors, anchorRatiosSchema } from '../../parts/anchors.ts';
 import { countSchema, isSmall, twoStageOptions } from './two-stage.ts';
 
-/** The paper's sizes suit its images of 600 by 1,000 pixels. In smaller ones they would miss most objects. */
-const anchorSizesFor = ({ size }: Task): number[] =>
-  size >= 800 ? [128, 256, 512] : [12, 5, 2].map((parts) => Math.round(size / parts));
+const smallestAnchor = 2;
+
+/**
+ * The paper's sizes suit its images of 600 by 1,000 pixels. In smaller ones they would miss most objects, so there
+ * they are clusters of the training boxes' sizes, or else shares of the image.
+ */
+function anchorSizesFor({ size, samples = [] }: Task): number[] {
+  if (size >= 800) return [128, 256, 512];
+  const squares = samples.flatMap((sample) => {
+    const aspect = Math.min(sample.width, sample.height) / Math.max(sample.width, sample.height);
+    return stretchedSizes([sample], size).map(([width, height]): AnchorSize => {
+      const side = Math.sqrt(width * height * aspect);
+      return [side, side];
+    });
+  });
+  if (squares.length === 0) return [12, 5, 2].map((parts) => Math.round(size / parts));
+  return clusterAnchors(squares, 3).anchors.map(([side]) => Math.max(Math.round(side), smallestAnchor));
+}
 
 export const singleLevelSchema = (task: Task, smallCounts: Parameters<typeof twoStageOptions>[0]) =>
   z.object({
     ...backboneOptions(task),
     /** The square roots of the anchors' areas, in pixels. A cell has each in each ratio. */
-    anchorSizes: z.array(z.number().min(2)).min(1).default(anchorSizesFor(task)),
+    anchorSizes: z
+      .array(z.number().min(smallestAnchor))
+      .min(1)
+      .default(() => anchorSizesFor(task)),
     anchorRatios: anchorRatiosSchema,
     /** The width of the RPN's hidden layer. */
     rpnWidth: z
@@ -33,5 +52,7 @@ export const singleLevelSchema = (task: Task, smallCounts: Parameters<typeof two
 
 export function createRpn(backbone: Backbone, config: z.output<ReturnType<typeof singleLevelSchema>>): Rpn {
   const anchors = new Anchors({ sizes: [config.anchorSizes], ratios: config.anchorRatios });
-  return new Rpn(backbone.features[trunkLevel(backbone)].channels, anchors, config);
+  // From the paper's start, at even odds with tiny weights, a short run never ranks the rarer objects high.
+  const objectness = { deviation: Math.sqrt(1 / config.rpnWidth), bias: -3 };
+  return new Rpn(backbone.features[trunkLevel(backbone)].channels, anchors, { ...config, objectness });
 }

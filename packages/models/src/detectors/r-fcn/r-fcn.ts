@@ -52,9 +52,14 @@ class RFcn extends TwoStage {
   }
 
   protected score([, scoreMaps]: readonly Tensor[], { boxes, valid }: Regions): RegionScores {
-    const grid = { size: this.config.pooledSide, scale: 1 / trunkStride };
-    const bins = positionSensitivePool(scoreMaps, boxes, valid, grid);
-    const votes = bins.mean([1, 2]).reshape([...valid.shape, -1]);
+    const size = this.config.pooledSide;
+    const bins = positionSensitivePool(scoreMaps, boxes, valid, { size, scale: 1 / trunkStride });
+    // Each bin's weights get 1/k² of the gradient. The factor k, which the weights could absorb, lets the vote
+    // learn as fast as an ordinary layer.
+    const votes = bins
+      .mean([1, 2])
+      .mul(size)
+      .reshape([...valid.shape, -1]);
     return { deltas: votes.slice(2, 0, 4).unsqueeze(2), logits: votes.slice(2, 4, votes.shape[2]) };
   }
 }
