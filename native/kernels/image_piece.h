@@ -73,9 +73,9 @@ struct Triangles {
 
 /// Adds `count` values to the canvas.
 DET_INLINE void addValues(float* to, const float* values, int count) {
-  for (int at = 0; at < count; at += kLanes) {
-    store(to + at, load(to + at, count - at) + load(values + at, count - at), count - at);
-  }
+  int at = 0;
+  for (; at + kLanes <= count; at += kLanes) store(to + at, load(to + at) + load(values + at));
+  for (; at < count; ++at) to[at] += values[at];
 }
 
 }  // namespace det::kernels

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/image_piece.h"
+#include "kernels/unroll.h"
 
 namespace det::kernels {
 
@@ -12,6 +13,8 @@ constexpr int kTileColumns = 256, kTileSpan = 1024;
 constexpr int kMaxRadius = 64, kMaxTaps = 2 * kMaxRadius + 2;
 /// Rows are blended this many vectors at a time.
 constexpr int kBlendVectors = 4, kBlendBytes = kBlendVectors * kLanes;
+/// Pixels are filtered this many at a time. It divides kLanes, so the tables reach far enough.
+constexpr int kFilterPixels = 4;
 /// Without antialiasing, a filter that skips more pixels than this is quicker with its few taps gathered.
 constexpr float kMaxSkip = 8;
 
@@ -32,12 +35,12 @@ inline Floats loadBytes(const uint8_t* from) {
 #elif DET_LANES == 8 && defined(__AVX2__)
   return convert<Floats>(Ints(_mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from)))));
 #else
-  // Each lane masks its byte out of one word. The last is shifted first, to keep clear of the sign.
-  static_assert(kLanes == 4);
-  int32_t word;
-  memcpy(&word, from, 4);
-  return convert<Floats>(Ints{word, word, word, word >> 24} & Ints{0xff, 0xff00, 0xff0000, 0xff}) *
-         Floats{1, 0x1p-8f, 0x1p-16f, 1};
+  // Compilers keep a widening in vectors only if it doubles the width.
+  using Bytes = uint8_t __attribute__((vector_size(kLanes)));
+  using Shorts = uint16_t __attribute__((vector_size(2 * kLanes)));
+  Bytes bytes;
+  memcpy(&bytes, from, sizeof bytes);
+  return convert<Floats>(convert<Ints>(convert<Shorts>(bytes)));
 #endif
 }
 
@@ -97,7 +100,8 @@ inline void blendRows(const uint8_t* bytes, int64_t rowBytes, const float* weigh
   }
 }
 
-/// Filters, recolours and normalises `count` pixels. `line` starts at the source's column `begin`.
+/// Filters, recolours and normalises `count` pixels, rounded up to kFilterPixels. `line` starts at the
+/// source's column `begin`.
 template <bool kRecolours>
 void filterLine(const Painting& painting, const ColumnFilters& filters, const float* line, int begin,
                 int count, float* __restrict pixels) {
@@ -107,20 +111,29 @@ void filterLine(const Painting& painting, const ColumnFilters& filters, const fl
   const Normalisation& normal = painting.normal;
   const Colour scale{normal.scale[0], normal.scale[1], normal.scale[2]};
   const Colour shift{normal.shift[0], normal.shift[1], normal.shift[2]};
-  for (int at = 0; at < count; ++at) {
-    const float* from = line + 3 * (filters.first[at] - begin);
-    Colour colour{};
-    for (int tap = 0; tap < filters.taps; ++tap) {
-      Colour source;
-      memcpy(&source, from + 3 * tap, sizeof source);
-      colour += source * filters.weights[tap * filters.stride + at];
+  for (int64_t at = 0; at < count; at += kFilterPixels) {
+    const float* from[kFilterPixels];
+    for (int p = 0; p < kFilterPixels; ++p) from[p] = line + 3 * (filters.first[at + p] - begin);
+    Colour sums[kFilterPixels] = {};
+    const float* weights = filters.weights + at;
+    for (int64_t tap = 0; tap < filters.taps; ++tap, weights += filters.stride) {
+      DET_UNROLL
+      for (int p = 0; p < kFilterPixels; ++p) {
+        Colour source;
+        memcpy(&source, from[p] + 3 * tap, sizeof source);
+        sums[p] += source * weights[p];
+      }
     }
-    if (kRecolours) {
-      colour =
-          clamp(red * colour[0] + green * colour[1] + blue * colour[2] + offset, Colour{}, Colour{} + 255);
+    DET_UNROLL
+    for (int p = 0; p < kFilterPixels; ++p) {
+      Colour colour = sums[p];
+      if (kRecolours) {
+        colour =
+            clamp(red * colour[0] + green * colour[1] + blue * colour[2] + offset, Colour{}, Colour{} + 255);
+      }
+      colour = filters.inside[at + p] ? colour * scale + shift : Colour{};
+      memcpy(pixels + 3 * (at + p), &colour, sizeof colour);
     }
-    colour = filters.inside[at] ? colour * scale + shift : Colour{};
-    memcpy(pixels + 3 * at, &colour, sizeof colour);
   }
 }
 
