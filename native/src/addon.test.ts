@@ -54,6 +54,9 @@ test.each<[string, () => unknown]>([
     'reduce: attribute maximum is missing',
     () => addon.run(create({ ...valid, attributes: {} }), [values], [new Float32Array(2)], 1),
   ],
+  ['pixels are not', () => addon.selectiveSearch(new Uint8Array(9), 2, 2, new Int32Array(4), 1)],
+  ['height must be', () => addon.selectiveSearch(new Uint8Array(9), 4096, 4096, new Int32Array(4), 1)],
+  ['an Int32Array', () => addon.selectiveSearch(new Uint8Array(3), 1, 1, values as never, 1)],
   ['threads must be', () => addon.run(program, [values], [new Float32Array(2)], 0)],
 ])('a mistake gives an error with "%s", and the addon goes on', async (message, mistake) => {
   await expect(async () => mistake()).rejects.toThrow(message);
@@ -91,6 +94,7 @@ test('junk in any part of any argument gives an Error or a result, and never a c
     [addon.read, [buffer, new Float32Array(6)]],
     [createAndRun, [path, [valid, summing({ buffer })], [sums]]],
     [addon.run, [program, [values], [new Float32Array(2)], 1, new Float64Array(1)]],
+    [addon.selectiveSearch, [new Uint8Array(24), 4, 2, new Int32Array(8), 2]],
     [addon.planConvolution, [path, geometry]],
   ];
   for (const [call, all] of calls) await call(...(all as never[]));

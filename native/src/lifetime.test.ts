@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 
 const binary = fileURLToPath(new URL('../build/Release/det.node', import.meta.url));
 
-/** Defines `work(calls)`, which sums a million ones that many times on three threads. */
+/** Defines `work(calls)`, which sums a million ones that many times on three threads, and `search()`. */
 const prelude = `
   const addon = require(${JSON.stringify(binary)});
   async function work(calls) {
@@ -17,6 +17,11 @@ const prelude = `
     const sum = new Float32Array(1);
     await addon.run(program, [new Float32Array(1e6).fill(1)], [sum], 3);
     return String(sum[0]);
+  }
+  async function search() {
+    const boxes = new Int32Array(4);
+    await addon.selectiveSearch(new Uint8Array(300 * 200 * 3), 300, 200, boxes, 8);
+    return boxes.join();
   }`;
 
 async function outputOf(script: string, flags: string[] = []): Promise<string> {
@@ -34,12 +39,21 @@ test('the process waits for its runs, and then exits by itself', async () => {
 });
 
 test('the process can exit in the middle of a run', async () => {
-  expect(await outputOf(`${prelude} work(5000).then(console.log); setTimeout(process.exit, 10)`)).toBe('');
+  expect(
+    await outputOf(
+      `${prelude} work(5000).then(console.log); for (let n = 0; n < 99; n++) search(); setTimeout(process.exit, 10)`,
+    ),
+  ).toBe('');
 });
 
 test('a run keeps its program and its arrays from the garbage collector', async () => {
   const script = `${prelude} Promise.all([work(100), work(1)]).then((sums) => console.log(...sums)); gc(); setImmediate(gc)`;
   expect(await outputOf(script, ['--expose-gc'])).toBe('1000000 1000000');
+});
+
+test('the process waits for its searches, which keep their arrays from the garbage collector', async () => {
+  const script = `${prelude} Promise.all([0, 1, 2].map(search)).then((all) => console.log(...all)); gc()`;
+  expect(await outputOf(script, ['--expose-gc'])).toBe('0,0,300,200 0,0,300,200 0,0,300,200');
 });
 
 test.each(['before', 'after'])(
@@ -48,6 +62,7 @@ test.each(['before', 'after'])(
     const worker = `${prelude}
     work(1).then((sum) => {
       for (const calls of [1, 2000, 1]) work(calls);
+      for (let n = 0; n < 99; n++) search();
       require('node:worker_threads').parentPort.postMessage(sum);
     });`;
     const script = `
