@@ -68,8 +68,9 @@ test.each([
   [[row('c', [9, 9, -3, 4])], /negative size/],
   [[row('c', [0.1, 0.1, 0.5, 0.5])], /fractions/],
   [[row('c'), row('c', undefined, 1)], /only some proposals have a score/],
-  [{ c: [[1, 2, 3, 4]] }, /no list of proposals/],
-  [[], /no list of proposals/],
+  [{ c: [[1, 2, 3, 4]] }, /not a JSON list/],
+  [[], /not a JSON list/],
+  ['', /not a JSON list/],
   ['[{"image_id": "c", "bbox": [1, 2', /boxes\.json: this is not valid JSON/],
 ])('a file that does not fit is refused: %j', async (rows, message) => {
   await expect(read(rows, 'val')).rejects.toThrow(message);

@@ -4,7 +4,7 @@ import { cocoId } from '../data/coco-file.ts';
 import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
 import { jsonNumber } from '../data/fields.ts';
 import { streamLists } from '../data/json-lists.ts';
-import { streamText } from '../data/text.ts';
+import { startMatches, streamText } from '../data/text.ts';
 import { imageFinder, listExamples } from '../metrics/image-ids.ts';
 
 const schema = z.object({
@@ -34,7 +34,8 @@ async function* readRows(file: string): AsyncGenerator<z.output<typeof rowSchema
     yield '}';
   }
   let position = 0;
-  for await (const { values } of streamLists(file, asObject())) {
+  const pieces = startMatches(file, /^\s*\[/) ? streamLists(file, asObject()) : [];
+  for await (const { values } of pieces) {
     yield values.map((row) => {
       position++;
       // Wording an error slows zod down, so it is asked for only after a failure.
@@ -46,7 +47,7 @@ async function* readRows(file: string): AsyncGenerator<z.output<typeof rowSchema
   }
   if (position === 0) {
     throw new Error(
-      `${file}: it holds no list of proposals. Write [{ "image_id", "bbox": [x, y, width, height], "score" }, …].`,
+      `${file}: this is not a JSON list of proposals. Write [{ "image_id", "bbox": [x, y, width, height], "score" }, …].`,
     );
   }
 }
