@@ -1,5 +1,6 @@
 import { isAbsolute, relative } from 'node:path';
-import { type Dataset, loadClassFolders, loadDataset, type Problem } from '@det/train';
+import type { Detector } from '@det/models';
+import { type Dataset, loadClassFolders, loadDataset, type Problem, withProposals } from '@det/train';
 import { warn } from './terminal.ts';
 import { formatCount } from './wording.ts';
 
@@ -8,6 +9,7 @@ export interface DataFlags {
   data: string;
   images?: string;
   format?: Dataset['format'];
+  proposals?: string;
 }
 
 const problemsShown = 5;
@@ -33,4 +35,16 @@ export async function openData({ data, images, format }: DataFlags): Promise<Dat
     warn(`The data set has ${formatCount(problems.length - problemsShown, 'more problem')}.${remedy}`);
   }
   return dataset;
+}
+
+/** The data set with the regions of `--proposals`, which `model` must take. */
+export async function addProposals(
+  data: Dataset,
+  { proposals }: DataFlags,
+  { model, split }: { model?: Detector; split?: string },
+): Promise<Dataset> {
+  if (!proposals) return data;
+  if (model && !model.network.proposals)
+    throw new Error(`${model.name} takes no proposals. R-CNN, SPP-net and Fast R-CNN do.`);
+  return withProposals(data, proposals, { split, onWarning: warn });
 }
