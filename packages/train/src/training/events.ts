@@ -39,7 +39,7 @@ export interface StepEvent {
 /** Work that goes image by image. */
 export interface TaskEvent {
   type: 'task';
-  task: 'checking images' | 'proposing regions' | 'validating';
+  task: 'proposing regions' | 'validating';
   done: number;
   total: number;
 }

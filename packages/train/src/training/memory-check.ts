@@ -1,5 +1,4 @@
-import { totalmem } from 'node:os';
-import { resolveTarget } from '@det/core';
+import { MemoryError, memoryLimit, resolveTarget } from '@det/core';
 import type { Learner } from './learner.ts';
 
 const inGibibytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
@@ -11,7 +10,7 @@ const inGibibytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(1)} 
 export async function checkMemory(learner: Learner): Promise<void> {
   const { model, batches, takeStep, options } = learner;
   if (resolveTarget(model.engine).device !== 'cpu') return;
-  const limit = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const limit = memoryLimit();
   const accumulates = options.accumulate > 1;
   const batch = await batches.at(0);
   const { largestCanvas } = batches;
@@ -20,14 +19,20 @@ export async function checkMemory(learner: Learner): Promise<void> {
   // A checkpoint is a second copy of the variables, for as long as its writing takes.
   const kept = 2 * (sizeOf(model.network.variables()) + sizeOf(learner.state));
   const fixed = kept + (accumulates ? sizeOf(takeStep.gradients) : 0) + process.memoryUsage().heapTotal;
-  const planFor = (canvas = batch.canvas): number =>
-    takeStep.plan({ ...batch, canvas }, accumulates ? 'gradients' : 'whole');
+  const planFor = (canvas = batch.canvas): number => {
+    try {
+      return takeStep.plan({ ...batch, canvas }, accumulates ? 'gradients' : 'whole');
+    } catch (error) {
+      if (error instanceof MemoryError) return error.bytes;
+      throw error;
+    }
+  };
   // The first step needs this program anyway, and a plan grows no faster than its canvas.
   const growth = (largestCanvas.width * largestCanvas.height) / (batch.canvas.width * batch.canvas.height);
   if (fixed + 1.5 * growth * planFor() <= limit) return;
   const arena = planFor(largestCanvas);
   if (fixed + arena <= limit) return;
-  const size = Math.min(options.batch, batches.samples.length);
+  const size = batch.samples.length;
   const fitting = Math.floor((size * (limit - fixed)) / arena);
   const remedy =
     fitting >= 1

@@ -1,4 +1,5 @@
 import { mkdir, rm } from 'node:fs/promises';
+import { imageOf } from '../data/dataset.ts';
 import { bestOf } from './best.ts';
 import type { Run } from './run.ts';
 import type { Validator } from './validator.ts';
@@ -26,6 +27,7 @@ export async function fitStages(run: Run, validator: Validator): Promise<void> {
     await stage.fit({
       detector: model,
       samples: data.splits.train,
+      imageOf,
       cache: folder.cache,
       seed: state.recipe.seed,
       report: reportActivity,

@@ -82,6 +82,8 @@ async function proposeAll(job: Job, samples: readonly Sample[], count: number): 
 export async function prepareData(job: Job, samples: readonly Sample[]): Promise<void> {
   const { learnsFrom, proposals } = job.model.network;
   if (learnsFrom?.includes('masks')) checkMasks(job);
-  await checkImages(samples);
+  for (const { file, message } of await checkImages(samples)) {
+    job.report({ type: 'warning', message: `${file}: ${message}` });
+  }
   if (proposals) await proposeAll(job, samples, Math.max(proposals.training, proposals.detection));
 }

@@ -11,8 +11,8 @@ import { createValidationLoss } from './validation-loss.ts';
 
 type ValidationEvent = Extract<TrainEvent, { type: 'validation' }>;
 
-/** The loss is measured on this many images, or on a tenth as many as there are to train on if that is more. */
-const lossImages = 32;
+/** The loss is measured on a tenth as many images as there are to train on, within these bounds. */
+const lossImages = { least: 32, most: 256 };
 /** The most images that a timed run tries, to learn what one costs. */
 const trialImages = 8;
 
@@ -25,8 +25,10 @@ export class Validator {
   constructor(readonly run: Run) {
     const { model, data } = run.job;
     this.#shuffled = new Random('validation').shuffle(data.splits.val);
-    const count = Math.max(lossImages, Math.ceil(data.splits.train.length / 10));
-    this.#loss = createValidationLoss(model, this.#shuffled.slice(0, count), run.state.recipe);
+    const { recipe } = run.state;
+    const wanted = Math.max(lossImages.least, Math.ceil(data.splits.train.length / 10));
+    const count = Math.min(wanted, lossImages.most, recipe.validationImages ?? Infinity);
+    this.#loss = createValidationLoss(model, this.#shuffled.slice(0, count), recipe);
   }
 
   /**
