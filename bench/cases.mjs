@@ -1,21 +1,66 @@
-// The rows of the benchmark. `work` names a function in both det.mjs and peer.py, which get `options`.
-import { sameDetections, sameLosses, samePicks, sameValues } from './checks.mjs';
+// The rows of the benchmark. `work` names a function of each of the row's `sides`, which gets `options`.
+import { join } from 'node:path';
+import { loadDataset, selectSplit } from '../packages/train/dist/index.js';
+import { noLowerRecall, sameDetections, sameLosses, samePicks, sameValues } from './checks.mjs';
 
-const inference = (model) => ({
+const torch = ['PyTorch', 'PyTorch bf16'];
+const tunedTorch = [...torch, 'PyTorch compiled', 'PyTorch bf16 compiled'];
+const runtimes = ['OpenVINO', 'OpenVINO f32', 'ONNX Runtime'];
+const detect = { threshold: 0.05, nms: 0.5, maxDetections: 100 };
+
+const large = {
+  sides: [...tunedTorch, ...runtimes, 'det', 'det f32'],
+  check: sameDetections,
+  lines: [
+    { target: 1.3, mean: 'detect, large models' },
+    {
+      label: 'f32',
+      det: 'det f32',
+      peers: ['OpenVINO f32', 'OpenVINO'],
+      first: true,
+      mean: 'the same in f32',
+    },
+  ],
+};
+const small = {
+  sides: [...tunedTorch, ...runtimes, 'det'],
+  check: sameDetections,
+  lines: [{ target: 1.2 }],
+  burst: 15,
+};
+
+const torchvision = (kind, model, size) => ({
+  ...kind,
   name: `detect ${model}`,
   work: 'detect',
-  options: { model, size: 640, classes: 90, detect: { threshold: 0.05, nms: 0.5, maxDetections: 100 } },
-  check: sameDetections,
-  bfloat16: true,
+  options: { model, size, classes: 90, detect },
 });
 
-const training = (model) => ({
+const darknet = (kind, model, options) => ({
+  ...kind,
+  name: `detect ${model}`,
+  work: 'detectDarknet',
+  options: { detect, ...options },
+  sides: [...kind.sides, 'OpenCV'],
+  needsData: true,
+});
+
+const yoloFastest = (model) =>
+  darknet(small, model, {
+    cfg: `darknet/yolo-fastest/${model}.cfg`,
+    weights: `darknet/yolo-fastest/${model}.weights`,
+    size: 320,
+    // What its published AP was measured with.
+    detect: { ...detect, threshold: 0.005, nms: 0.45 },
+  });
+
+const training = (model, size, target, config = {}) => ({
   name: `train ${model}`,
   work: 'train',
-  options: { model, width: 640, height: 480, batch: 2, classes: 20, rate: 1e-4 },
+  options: { model, size, width: 640, height: 480, batch: 2, classes: 20, rate: 1e-4, config },
+  sides: [...tunedTorch, 'det'],
   check: sameLosses,
-  bfloat16: true,
-  memory: true,
+  lines: [{ target }, { label: 'peak memory', figure: 'mebibytes', peers: ['PyTorch'], target: 2 }],
   repeats: 3,
 });
 
@@ -24,31 +69,88 @@ const roiAlign = (direction) => ({
   work: 'roiAlign',
   options: { direction, regions: 1000, side: 200, channels: 256, size: 7, scale: 0.25 },
   check: sameValues(1e-4),
+  lines: [{ target: 20 }],
 });
 
-const nms = (count) => ({
-  name: `nms ${count} boxes`,
-  work: 'nms',
-  options: { count, iou: 0.7 },
-  check: samePicks,
-  repeats: 21,
+const scoring = (name, options, target) => ({
+  name: `score ${name}`,
+  work: 'score',
+  options: { classes: 80, detections: 100, ...options },
+  sides: ['pycocotools', 'hotcoco', 'det'],
+  check: sameValues(1e-6),
+  lines: [
+    { peers: ['pycocotools'], target },
+    { label: 'from the files', figure: 'fromFiles', peers: ['pycocotools'], target },
+    { label: 'beside hotcoco', peers: ['hotcoco'] },
+  ],
+  repeats: 3,
 });
 
-const convolution = { work: 'convolution', options: { size: 640 } };
+const convolution = { work: 'convolution', options: { size: 640 }, repeats: 3 };
+
+async function vocPhotos(data) {
+  const dataset = await loadDataset(join(data, 'voc100'));
+  const samples = selectSplit(dataset, 'all');
+  return {
+    options: { files: samples.map(({ file }) => file), count: 2000 },
+    check: noLowerRecall(samples, dataset.classes),
+  };
+}
 
 /**
- * `precision` is det's. With `bfloat16`, the peer also runs in that type where the CPU has it, and its faster form
- * counts. With `memory`, the row also gives each process's peak.
+ * Each of a row's `lines` sets one `figure` of the side `det` against the best of `peers`, by default every other side,
+ * or with `first` against the first of them that ran. A turn is `burst` runs.
  */
 export const cases = [
-  { ...convolution, name: 'convolution f32', precision: 'f32', check: sameValues(1e-4) },
-  { ...convolution, name: 'convolution auto', check: sameValues(1e-2), bfloat16: true },
-  inference('faster-rcnn-resnet50-fpn'),
-  inference('retinanet-resnet50-fpn'),
-  training('faster-rcnn-resnet18-fpn'),
-  training('retinanet-resnet18-fpn'),
+  torchvision(large, 'retinanet-resnet50-fpn', 640),
+  torchvision(large, 'faster-rcnn-resnet50-fpn', 640),
+  torchvision(large, 'mask-rcnn-resnet50-fpn', 640),
+  torchvision(large, 'ssd300-vgg16', 300),
+  darknet(large, 'yolov3', { cfg: 'darknet/cfg/yolov3.cfg', size: 608 }),
+  torchvision(small, 'ssdlite320-mobilenet-v3', 320),
+  yoloFastest('yolo-fastest-1.1'),
+  yoloFastest('yolo-fastest-1.1-xl'),
+  training('faster-rcnn-resnet18-fpn', 640, 3),
+  training('retinanet-resnet18-fpn', 640, 2),
+  training('ssd300-vgg16', 300, 2),
+  training('ssdlite320-mobilenet-v3', 320, 2, { reducedTail: false }),
   roiAlign('forward'),
   roiAlign('backward'),
-  nms(1000),
-  nms(10000),
-].map((row) => ({ precision: 'auto', repeats: 5, ...row }));
+  {
+    name: 'nms 10,000 boxes',
+    work: 'nms',
+    options: { count: 10_000, iou: 0.7 },
+    check: samePicks,
+    lines: [{ target: 10 }],
+  },
+  scoring('500,000 boxes', { images: 5000 }, 30),
+  scoring('50,000 masks', { images: 500, masks: true }),
+  {
+    name: 'selective-search',
+    work: 'selectiveSearch',
+    prepare: vocPhotos,
+    sides: ['OpenCV', 'det'],
+    lines: [{ target: 3 }],
+    repeats: 1,
+    needsData: true,
+  },
+  {
+    ...torchvision({}, 'faster-rcnn-resnet50-fpn', 640),
+    name: 'start-up',
+    work: 'startUp',
+    check: sameDetections,
+    lines: [{ target: 5 }],
+    repeats: 3,
+  },
+  { ...convolution, name: 'convolution', sides: [...torch, 'det'], check: sameValues(1e-2) },
+  {
+    ...convolution,
+    name: 'convolution f32',
+    sides: ['PyTorch', 'det f32'],
+    check: sameValues(1e-4),
+    lines: [{ det: 'det f32' }],
+  },
+].map((row) => ({ sides: ['PyTorch', 'det'], lines: [{}], repeats: 5, burst: 1, ...row }));
+
+/** The targets for the geometric means. */
+export const meanTargets = { 'detect, large models': 2, 'the same in f32': 2 };

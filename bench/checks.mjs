@@ -1,4 +1,5 @@
 // Each check compares det's outputs with the peer's in float32. Both are arrays by name.
+import { scoreProposals } from '../packages/train/dist/index.js';
 
 export const sameValues = (tolerance) => (found, expected) => {
   const errors = Object.entries(expected).map(([name, values]) => {
@@ -24,16 +25,35 @@ export function sameLosses(found, expected) {
 const rowsOf = (values) =>
   Array.from({ length: values.length / 6 }, (_, row) => values.subarray(6 * row, 6 * row + 6));
 
-/** Detections are rows of x1, y1, x2, y2, score and class. */
+/** Detections are rows of x1, y1, x2, y2, score and class. A mask's area may differ by 2% and 20 pixels. */
 export function sameDetections(found, expected) {
   const tolerances = [1, 1, 1, 1, 0.01, 0];
   const [ours, theirs] = [rowsOf(found.detections), rowsOf(expected.detections)];
-  const matched = theirs.filter((wanted) =>
-    ours.some((row) => row.every((value, at) => Math.abs(value - wanted[at]) <= tolerances[at])),
+  const sameArea = (own, other) =>
+    !expected.maskAreas ||
+    Math.abs(found.maskAreas[own] - expected.maskAreas[other]) <= 20 + 0.02 * expected.maskAreas[other];
+  const matched = theirs.filter((wanted, other) =>
+    ours.some(
+      (row, own) =>
+        row.every((value, at) => Math.abs(value - wanted[at]) <= tolerances[at]) && sameArea(own, other),
+    ),
   ).length;
-  const proposals = expected.proposals ? `; ${expected.proposals[0]} proposals` : '';
   return {
     passed: theirs.length >= 20 && matched >= 0.9 * Math.max(ours.length, theirs.length),
-    text: `${matched} of ${theirs.length} detections within 1 px and 0.01${proposals}`,
+    text: `${matched} of ${theirs.length} detections`,
   };
 }
+
+/** Proposals are named by the index of their sample. */
+export const noLowerRecall = (samples, classes) => (found, expected) => {
+  const options = { classes, counts: [2000], ious: [0.5] };
+  const [ours, theirs] = [found, expected].map(
+    (proposals) =>
+      scoreProposals(
+        samples,
+        samples.map((_, at) => proposals[at]),
+        options,
+      ).counts[0].recall[0],
+  );
+  return { passed: ours >= theirs, text: `recall ${ours.toFixed(3)}, peer ${theirs.toFixed(3)}` };
+};

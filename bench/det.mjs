@@ -1,23 +1,39 @@
-// det's side of one row, for run.mjs. Each work gives its outputs, and a function that times one more run.
+// det's side of a row.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
 import * as core from '../packages/core/dist/index.js';
 import { loadDetector } from '../packages/models/dist/index.js';
-import { Batches, createTrainingStep, Optimiser } from '../packages/train/dist/index.js';
+import * as training from '../packages/train/dist/index.js';
+import { inFolder, job, readTensors, serve, wallTime } from './side.mjs';
 
-const { work, options, folder, precision, threads } = JSON.parse(process.argv[2]);
-const engine = { device: 'cpu', precision, threads };
-const weights = join(folder, 'weights.safetensors');
-const readJson = async (name) => JSON.parse(await readFile(join(folder, name), 'utf8'));
-const readInputs = async () =>
-  Object.fromEntries((await core.readSafetensors(join(folder, 'inputs.safetensors'))).tensors);
+const engine = { device: 'cpu', precision: job.precision, threads: job.threads };
+const weights = inFolder('weights.safetensors');
+const readJson = async (name) => JSON.parse(await readFile(inFolder(name), 'utf8'));
 
-const wallTime = (run) => async () => {
-  const start = performance.now();
-  await run();
-  return performance.now() - start;
-};
+function toOutputs({ detections }) {
+  const rows = detections.flatMap(({ box, score, classId }) => [
+    box.x1,
+    box.y1,
+    box.x2,
+    box.y2,
+    score,
+    classId,
+  ]);
+  return {
+    detections: rows,
+    ...(detections[0]?.mask && { maskAreas: detections.map(({ mask }) => core.maskArea(mask)) }),
+  };
+}
+
+async function detectWith(detector, options) {
+  const { pixels } = await core.loadImage(inFolder('0.png'));
+  const run = () => detector.detect(pixels, options);
+  return { outputs: toOutputs(await run()), measure: wallTime(run) };
+}
 
 /**
  * One kernel, without the copies between JavaScript and the engine, which a model does not make between its layers.
@@ -33,7 +49,7 @@ async function kernelAlone(kernel, build, inputs) {
 
 const works = {
   async convolution() {
-    const inputs = await readInputs();
+    const inputs = await readTensors('inputs');
     const outputs = {};
     const layers = [];
     for (const [at, { stride, padding, count }] of (await readJson('layers.json')).entries()) {
@@ -43,54 +59,106 @@ const works = {
       outputs[`y${at}`] = y;
       layers.push({ time, count });
     }
-    async function time() {
+    async function measure() {
       let total = 0;
       for (const layer of layers) {
         await layer.time();
         total += layer.count * (await layer.time());
       }
-      return total;
+      return { milliseconds: total };
     }
-    return { outputs, time };
+    return { outputs, measure };
   },
 
-  async detect({ model, size, detect }) {
+  detect: async ({ model, size, detect }) =>
+    detectWith(await loadDetector(model, { weights, size, ...engine }), detect),
+
+  detectDarknet: async ({ cfg, size, detect }) =>
+    detectWith(
+      await loadDetector(join(job.data, cfg), { weights: inFolder('model.weights'), size, ...engine }),
+      detect,
+    ),
+
+  /** The `det` command, from its start to its first line. */
+  async startUp({ model, size, detect: { threshold, maxDetections } }) {
+    const command = fileURLToPath(new URL('../apps/cli/bin/det.js', import.meta.url));
+    const flags = { model, weights, size, threshold, 'max-detections': maxDetections, threads: job.threads };
+    const words = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    async function run() {
+      const start = performance.now();
+      const child = spawn(
+        process.execPath,
+        [command, 'detect', inFolder('0.jpg'), '--json', '--device=cpu', ...words],
+        {
+          stdio: ['ignore', 'pipe', 'inherit'],
+        },
+      );
+      const closed = once(child, 'close');
+      const { value } = await createInterface(child.stdout)[Symbol.asyncIterator]().next();
+      const milliseconds = performance.now() - start;
+      await closed;
+      return { result: JSON.parse(value), milliseconds };
+    }
+    return {
+      outputs: toOutputs((await run()).result),
+      measure: async () => ({ milliseconds: (await run()).milliseconds }),
+    };
+  },
+
+  async train({ model, size, width, height, batch: count, rate }) {
     const detector = await loadDetector(model, { weights, size, ...engine });
-    const { pixels } = await core.loadImage(join(folder, '0.png'));
-    const run = () => detector.detect(pixels, detect);
-    const rows = (await run()).detections.flatMap(({ box: { x1, y1, x2, y2 }, score, classId }) => [
-      x1,
-      y1,
-      x2,
-      y2,
-      score,
-      classId,
-    ]);
-    return { outputs: { detections: rows }, time: wallTime(run) };
-  },
-
-  async train({ model, width, height, batch: count, rate }) {
-    const detector = await loadDetector(model, { weights, size: width, ...engine });
     const samples = (await readJson('objects.json')).map((rows, id) => ({
       id,
-      file: join(folder, `${id}.png`),
+      file: inFolder(`${id}.jpg`),
       width,
       height,
       objects: rows.map(([x1, y1, x2, y2, classId]) => ({ box: { x1, y1, x2, y2 }, classId })),
     }));
-    const augmentation = { flip: 0, scale: [1, 1] };
-    const batch = await new Batches(detector, samples, { batch: count, seed: 0, augmentation }).at(0);
-    // The peer samples anchors and regions by these seeds.
-    batch.inputs.seeds.data.set(batch.samples.map(({ id }) => id));
     const trained = [...detector.network.variables()].filter(([, variable]) => variable.trainable);
-    const takeStep = createTrainingStep(detector, new Optimiser('sgd', new Map(trained)));
+    const takeStep = training.createTrainingStep(detector, new training.Optimiser('sgd', new Map(trained)));
+    const options = { batch: count, seed: 0, augmentation: training.noAugmentation };
     let step = 0;
     async function run() {
+      const batch = await new training.Batches(detector, samples.splice(0, count), options).at(0);
+      // The peer samples anchors and regions by these seeds.
+      batch.inputs.seeds.data.set(batch.samples.map(({ id }) => id));
       const { losses, applied } = await takeStep(batch, rate, step++);
       if (!applied) throw new Error(`Step ${step} was not finite.`);
       return Object.values(losses).reduce((sum, loss) => sum + loss);
     }
-    return { outputs: { losses: [await run(), await run()] }, time: wallTime(run) };
+    return { outputs: { losses: [await run(), await run()] }, measure: wallTime(run) };
+  },
+
+  async score() {
+    async function run() {
+      const start = performance.now();
+      const { splits, ...rest } = await training.loadDataset(inFolder('instances_val.json'));
+      const detections = await training.readDetections(
+        inFolder('results.json'),
+        { splits, ...rest },
+        splits.val,
+      );
+      const loaded = performance.now();
+      const { box, mask } = training.scoreDetections(splits.val, detections, { classes: rest.classes });
+      return {
+        figures: mask ?? box,
+        times: { milliseconds: performance.now() - loaded, fromFiles: performance.now() - start },
+      };
+    }
+    return {
+      outputs: { figures: Object.values((await run()).figures) },
+      measure: async () => (await run()).times,
+    };
+  },
+
+  async selectiveSearch({ files, count }) {
+    const run = () =>
+      Promise.all(files.map((file) => core.selectiveSearch(file, { count, threads: job.threads })));
+    const time = wallTime(run);
+    return {
+      outputs: { ...(await run()) },
+      measure: async () => ({ milliseconds: (await time()).milliseconds / files.length }),
+    };
   },
 
   async roiAlign({ direction, regions, size, scale }) {
@@ -99,12 +167,12 @@ const works = {
       core.roiAlign([map], boxes, levels, { size, scales: [scale], samples: 2, aligned: false });
     const back = (given) => core.gradients(pool(given).mul(given.gradient).sum(), [given.map])[0];
     const [kernel, build] = direction === 'forward' ? ['roiAlign', pool] : ['roiAlignGradient', back];
-    const { y, time } = await kernelAlone(kernel, build, await readInputs());
-    return { outputs: { y }, time };
+    const { y, time } = await kernelAlone(kernel, build, await readTensors('inputs'));
+    return { outputs: { y }, measure: async () => ({ milliseconds: await time() }) };
   },
 
   async nms({ count, iou }) {
-    const inputs = await readInputs();
+    const inputs = await readTensors('inputs');
     const suppress = core.compile(({ boxes, scores }) => {
       const order = core.topK(scores, count);
       const kept = core.nms(core.gather(boxes, order), core.full([1, count], 0, 'i32'), {
@@ -116,20 +184,9 @@ const works = {
     const { picks } = await suppress(inputs);
     return {
       outputs: { picks: picks.data.filter((pick) => pick >= 0) },
-      time: wallTime(() => suppress(inputs)),
+      measure: wallTime(() => suppress(inputs)),
     };
   },
 };
 
-const { outputs, time } = await works[work](options);
-const stored = Object.entries(outputs).map(([name, values]) => [
-  name,
-  { dtype: 'f32', shape: [values.length], data: new Float32Array(values) },
-]);
-await core.writeSafetensors(join(folder, 'det.safetensors'), new Map(stored));
-console.log('{}');
-for await (const _ of createInterface(process.stdin)) {
-  console.log(
-    JSON.stringify({ milliseconds: await time(), peakBytes: 1024 * process.resourceUsage().maxRSS }),
-  );
-}
+await serve(works);

@@ -1,10 +1,18 @@
 #!/usr/bin/env bash
-# Installs the benchmark's peers into .venv, unless it already has these releases.
+# Installs the benchmark's peers into .cache/bench, unless it already has these releases.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+peers=.cache/bench
+onnxruntime=1.31.1
 
-cmp --silent bench/requirements.txt .venv/requirements.txt && exit
-echo "Installing PyTorch into .venv, which takes several gigabytes. DET_BENCH_PYTHON can name your own interpreter."
-python3 -m venv .venv
-.venv/bin/python -m pip install --quiet --no-compile --requirement bench/requirements.txt
-cp bench/requirements.txt .venv/requirements.txt
+if ! cmp --silent bench/requirements.txt $peers/requirements.txt; then
+  echo "Installing PyTorch, OpenVINO and OpenCV into $peers, which takes several gigabytes."
+  python3 -m venv $peers/python
+  $peers/python/bin/python -m pip install --quiet --requirement bench/requirements.txt
+  # OpenVINO works without it, and then reports to nobody.
+  $peers/python/bin/python -m pip uninstall --quiet --yes openvino-telemetry
+  cp bench/requirements.txt $peers/requirements.txt
+fi
+# Its install script would only add the libraries for CUDA.
+npm ls --prefix $peers onnxruntime-node@$onnxruntime >/dev/null 2>&1 ||
+  npm install --prefix $peers --ignore-scripts --silent onnxruntime-node@$onnxruntime
