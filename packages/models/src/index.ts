@@ -17,6 +17,7 @@ export { type DetectOptions, Detector } from './detector.ts';
 export { type CenterNetOptions, centerNet } from './detectors/centernet/centernet.ts';
 export { type FasterRcnnOptions, fasterRcnn } from './detectors/faster-rcnn/faster-rcnn.ts';
 export { type FcosOptions, fcos } from './detectors/fcos/fcos.ts';
+export { type MaskRcnnOptions, maskRcnn } from './detectors/mask-rcnn/mask-rcnn.ts';
 export * from './detectors/rcnn/index.ts';
 export { type RetinaNetOptions, retinaNet } from './detectors/retinanet/retinanet.ts';
 export { DefaultBoxes, type DefaultBoxOptions } from './detectors/ssd/default-boxes.ts';

@@ -1,4 +1,4 @@
-import type { Box, ImageSize } from '@det/core';
+import type { Box, ImageInput, ImageSize } from '@det/core';
 import type { Detector } from './detector.ts';
 
 /** A training image, with its objects in its own pixels and in the detector's classes. */
@@ -13,6 +13,8 @@ export interface StageContext {
   /** The detector whose network declared the stage. */
   detector: Detector;
   samples: readonly StageSample[];
+  /** A sample's image, which need not be a file. */
+  imageOf(sample: StageSample): Promise<ImageInput>;
   /** A folder that a run's stages share. It outlasts an interruption, and is removed when the last has ended. */
   cache: string;
   seed: number;

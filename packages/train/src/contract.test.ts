@@ -26,6 +26,16 @@ const members: Record<string, Member> = {
   'faster-rcnn-resnet18-fpn': {
     config: { channels: 16, headWidth: 128, sampledRegions: 64 },
   },
+  'mask-rcnn-resnet18-fpn': {
+    config: {
+      channels: 16,
+      headWidth: 128,
+      sampledRegions: 64,
+      maskChannels: 16,
+      maskDepth: 2,
+      maskRegions: 8,
+    },
+  },
   'centernet-resnet18': { config: { channels: 16 } },
   'fcos-resnet18-fpn': { config: { channels: 32, depth: 1, groups: 4 } },
   'retinanet-resnet18-fpn': { config: { channels: 32, depth: 1 } },
@@ -113,8 +123,10 @@ describe.each(Object.entries(members))('%s', (name, member) => {
     }
 
     test('finds their objects', async () => {
-      const { box } = await evaluate(model, await loadDataset(folder), { split: 'train' });
+      const { box, mask } = await evaluate(model, await loadDataset(folder), { split: 'train' });
       expect(box.ap50).toBeGreaterThanOrEqual(0.9);
+      // At this IoU, a mask that only fills its box fails on a triangle.
+      if (model.network.learnsFrom?.includes('masks')) expect(mask?.ap75).toBeGreaterThanOrEqual(0.9);
     });
 
     test('detects the same alone and in a batch', async () => {

@@ -2,7 +2,7 @@ import { functionSchema, parseOptions } from '@det/core';
 import type { Detector } from '@det/models';
 import pMap from 'p-map';
 import { z } from 'zod';
-import { type Dataset, type Sample, selectSplit } from './data/dataset.ts';
+import { type Dataset, imageOf, type Sample, selectSplit } from './data/dataset.ts';
 import type { Metrics, ScoredBox } from './metrics/metrics.ts';
 import { detectionLimitWarning, METRIC_NAMES, scoreDetections } from './metrics/score.ts';
 
@@ -82,7 +82,7 @@ export async function detectSplit(
   let done = 0;
   const detect = async (sample: Sample): Promise<ScoredBox[]> => {
     const proposals = model.network.proposals && sample.proposals;
-    const { detections } = await model.detect(sample.file, { ...detecting, proposals });
+    const { detections } = await model.detect(await imageOf(sample), { ...detecting, proposals });
     onProgress?.({ done: ++done, total: samples.length });
     return detections.flatMap(({ classId, score, box, mask }) =>
       mapping[classId] < 0 ? [] : { classId: mapping[classId], score, box, mask },

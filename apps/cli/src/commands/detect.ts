@@ -2,15 +2,18 @@ import { mkdir, stat } from 'node:fs/promises';
 import { basename, relative } from 'node:path';
 import { listImages, resolveTarget } from '@det/core';
 import { type DetectionResult, type DetectOptions, drawDetections } from '@det/models';
+import type { DetectedImage, WritableFormat } from '@det/train';
 import { drawingPaths, liesIn, type Source } from '../drawing-paths.ts';
 import { lookAhead } from '../look-ahead.ts';
 import { type ModelFlags, openModel } from '../open-model.ts';
-import { note, print, reportFailure } from '../terminal.ts';
+import { note, print, reportFailure, warn } from '../terminal.ts';
 import { formatCount } from '../wording.ts';
 
 interface Flags extends ModelFlags, DetectOptions {
   out?: string;
   json?: boolean;
+  labels?: string;
+  labelFormat?: WritableFormat;
 }
 
 async function sourcesOf(input: string, out: string | undefined): Promise<Source[]> {
@@ -32,9 +35,29 @@ async function printResult(source: string, { detections }: DetectionResult): Pro
   }
 }
 
+/** Refuses what would lose the labels, before any image is read. Only this path pays for loading @det/train. */
+async function openLabels({ labels, labelFormat, out }: Flags) {
+  if (labelFormat && !labels) throw new Error('--label-format needs --labels, the folder for the labels.');
+  if (!labels) return undefined;
+  if (out && liesIn(out, labels))
+    throw new Error('The labels need a folder of their own. Choose another --out.');
+  const { checkNewFolder, writeDetections } = await import('@det/train');
+  await checkNewFolder(labels);
+  const images: DetectedImage[] = [];
+  async function write(classes: readonly string[]): Promise<void> {
+    const losses = await writeDetections(images, classes, labels as string, {
+      format: labelFormat ?? 'coco',
+    });
+    for (const loss of losses) warn(loss);
+    note(`Wrote labels for ${formatCount(images.length, 'image')} in ${labels}`);
+  }
+  return { images, write };
+}
+
 export async function run(inputs: string[], flags: Flags): Promise<void> {
   const { out, json, threshold, nms, maxDetections } = flags;
   const options = { threshold, nms, maxDetections };
+  const labels = await openLabels(flags);
   const detector = await openModel(flags);
   // With no image, this checks the options alone. A bad one would otherwise fail every image in turn.
   await detector.detect([], options);
@@ -63,7 +86,9 @@ export async function run(inputs: string[], flags: Flags): Promise<void> {
       continue;
     }
     done++;
+    labels?.images.push(outcome.value);
     await (json ? print(JSON.stringify(outcome.value)) : printResult(outcome.value.source, outcome.value));
   }
   if (out && done > 0) note(`Drew ${formatCount(done, 'image')} in ${out}`);
+  if (done > 0) await labels?.write(detector.classes);
 }

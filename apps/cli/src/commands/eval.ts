@@ -10,13 +10,14 @@ import {
   scoreDetections,
   selectSplit,
 } from '@det/train';
-import { type DataFlags, openData } from '../open-data.ts';
-import { type ModelFlags, openModel } from '../open-model.ts';
+import { addProposals, type DataFlags, openData } from '../open-data.ts';
+import { openModel } from '../open-model.ts';
 import { withProgress } from '../progress.ts';
 import { print, printTable, warn } from '../terminal.ts';
 import { formatCount, formatFigure } from '../wording.ts';
+import { type ProposalFlags, printProposalRecall } from './eval-proposals.ts';
 
-interface Flags extends DataFlags, ModelFlags, Omit<EvaluateOptions, 'onProgress' | 'onWarning'> {
+interface Flags extends DataFlags, ProposalFlags, Omit<EvaluateOptions, 'onProgress' | 'onWarning'> {
   metric: MetricName;
   detections?: string;
   json?: boolean;
@@ -35,8 +36,9 @@ const headings: [keyof Figures, string][] = [
 async function scoreModel(data: Dataset, split: string, flags: Flags): Promise<Metrics> {
   const { metric, iou, threshold, nms, maxDetections, rename } = flags;
   const model = await openModel(flags);
+  const labelled = await addProposals(data, flags, { model, split });
   return withProgress((progress) =>
-    evaluate(model, data, {
+    evaluate(model, labelled, {
       ...{ split, metric, iou, threshold, nms, maxDetections, rename },
       onProgress: ({ done, total }) => progress.show(done / total, `image ${done} of ${total}`),
       onWarning: warn,
@@ -51,7 +53,16 @@ async function scoreFile(file: string, data: Dataset, split: string, flags: Flag
   const warning = (metric === 'coco' || maxDetections) && detectionLimitWarning(samples, maxDetections);
   if (warning) warn(warning);
   const kept = lists.map((list) => list.filter(({ score }) => score > threshold));
-  return scoreDetections(samples, kept, { classes: data.classes, metric, iou, maxDetections });
+  const masks = lists.some((list) => list.some(({ mask }) => mask));
+  const metrics = scoreDetections(samples, kept, {
+    classes: data.classes,
+    metric,
+    iou,
+    maxDetections,
+    masks,
+  });
+  if (masks && !metrics.mask) warn('The labels have no outlines, so only boxes are scored.');
+  return metrics;
 }
 
 function printMetrics({ box, classes }: Metrics, { metric }: Flags): Promise<void> {
@@ -69,8 +80,18 @@ function printMetrics({ box, classes }: Metrics, { metric }: Flags): Promise<voi
   ]);
 }
 
-export async function run(flags: Flags): Promise<void> {
+async function scoreProposals(flags: Omit<Flags, 'metric'>): Promise<void> {
+  if (flags.detections) throw new Error('Give the regions to score as --proposals, not as --detections.');
+  if (flags.model && flags.proposals) throw new Error("Score a model's proposals or a file's, not both.");
+  const data = await openData(flags);
+  const split = flags.split ?? (!flags.model && data.seededSplit ? 'all' : 'val');
+  return printProposalRecall(await addProposals(data, flags, { split }), split, flags);
+}
+
+export async function run(flags: Flags | (Omit<Flags, 'metric'> & { metric: 'proposals' })): Promise<void> {
+  if (flags.metric === 'proposals') return scoreProposals(flags);
   const { model, detections, metric, iou, json } = flags;
+  if (flags.counts) throw new Error('--counts goes with --metric proposals.');
   if (!model && !detections) throw new Error('Say what to score: --model CHECKPOINT or --detections FILE.');
   const data = await openData(flags);
   // Detections from elsewhere know nothing of a split that det drew.
@@ -83,4 +104,11 @@ export async function run(flags: Flags): Promise<void> {
   await print(`Split ${split}, ${images}, metric ${metric}${iou ? ` at IoU ${iou}` : ''}`);
   await print();
   await printMetrics(metrics, flags);
+  if (!metrics.mask) return;
+  await print();
+  await print('Masks');
+  await printMetrics(
+    { box: metrics.mask, classes: metrics.classes.map((one) => ({ ...one, ...one.mask })) },
+    flags,
+  );
 }
