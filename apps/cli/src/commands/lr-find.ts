@@ -1,5 +1,5 @@
 import { findLearningRate } from '@det/train';
-import { openData } from '../open-data.ts';
+import { addProposals, openData } from '../open-data.ts';
 import { EventDisplay } from '../progress-events.ts';
 import { print, warn } from '../terminal.ts';
 import { startingModel } from './train-model.ts';
@@ -18,6 +18,7 @@ export async function run(flags: Flags): Promise<void> {
   const dataset = await openData(flags);
   const model = await startingModel(flags, dataset);
   announce(model, dataset);
+  const data = await addProposals(dataset, flags, { model });
   const display = new EventDisplay();
   const options = {
     ...(await stepOptionsOf(flags)),
@@ -26,7 +27,7 @@ export async function run(flags: Flags): Promise<void> {
     to,
     onProgress: display.show.bind(display),
   };
-  const curve = await findLearningRate(model, dataset, options).finally(() => display.clear());
+  const curve = await findLearningRate(model, data, options).finally(() => display.clear());
   const { lowest, suggestion } = curve;
   if (!suggestion)
     warn('The loss did not clearly fall and then rise. Try more --steps, a lower --from or a higher --to.');

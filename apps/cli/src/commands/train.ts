@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import type { Detector } from '@det/models';
 import { type Dataset, type TrainEvent, type TrainOptions, type TrainResult, train } from '@det/train';
-import { openData } from '../open-data.ts';
+import { addProposals, openData } from '../open-data.ts';
 import { describeFigures, EventDisplay } from '../progress-events.ts';
 import { note, print } from '../terminal.ts';
 import { formatCommand, formatCount, formatDuration } from '../wording.ts';
@@ -68,15 +68,15 @@ async function trainUntilStopped(
 }
 
 export async function run(flags: Flags): Promise<void> {
-  const { data, images, format, out, device, precision, threads } = flags;
+  const { data, images, format, proposals, out, device, precision, threads } = flags;
   const dataset = await openData(flags);
   const model = await (flags.resume ? resumedModel(flags) : startingModel(flags, dataset));
   announce(model, dataset);
-  const result = await trainUntilStopped(model, dataset, flags);
+  const result = await trainUntilStopped(model, await addProposals(dataset, flags, { model }), flags);
   if (!result) {
     note('Stopped and saved. To go on:');
     note(
-      `  ${formatCommand('train', { data, images, format, 'image-labelled': flags.imageLabelled, out, device, precision, threads, resume: true })}`,
+      `  ${formatCommand('train', { data, images, format, proposals, 'image-labelled': flags.imageLabelled, out, device, precision, threads, resume: true })}`,
     );
     return;
   }
@@ -89,5 +89,7 @@ export async function run(flags: Flags): Promise<void> {
     `Best on val${sampled}: ${describeFigures(best)}, at epoch ${best.epoch.toFixed(1)}, in ${checkpoint}`,
   );
   const split = dataset.splits.test ? 'test' : undefined;
-  await print(`Next: ${formatCommand('eval', { model: checkpoint, data, images, format, split })}`);
+  await print(
+    `Next: ${formatCommand('eval', { model: checkpoint, data, images, format, proposals, split })}`,
+  );
 }
