@@ -48,9 +48,10 @@ function readTables(segment: Uint8Array, tables: Map<number, Table>): void {
 function spellsUnits(data: Uint8Array, length: number, units: number, blocks: Table[][]): boolean {
   let bit = 0;
   for (let unit = 0; unit < units; unit++) {
-    for (const [first, later] of blocks) {
+    for (let block = 0; block < blocks.length; block++) {
+      const later = blocks[block][1];
       let coefficient = 0;
-      for (let table = first; coefficient < blockLength; table = later) {
+      for (let table = blocks[block][0]; coefficient < blockLength; table = later) {
         const at = bit >>> 3;
         const entry =
           table[(((data[at] << 16) | (data[at + 1] << 8) | data[at + 2]) >> (8 - (bit & 7))) & 0xffff];

@@ -141,7 +141,8 @@ describe('geometry', () => {
 
   test('an image under four times the needed size is left whole', async () => {
     const needed = () => ({ width: 12, height: 9 });
-    expect((await loadImage(colourful, { needed })).pixels).toEqual(colourful);
+    const { pixels } = await loadImage(await open(colourful).png().toBuffer(), { needed });
+    expect(meanDifference(pixels, colourful)).toBe(0);
   });
 });
 

@@ -28,8 +28,8 @@ export interface LoadedImage extends ImageSize {
 
 export interface LoadImageOptions {
   /**
-   * Maps the upright size to the size that the caller will resize to. An image at least four times as
-   * large each way comes back at twice that size, which saves most of the decoding of a large JPEG.
+   * Maps the upright size to the size that the caller will resize to. An encoded image at least four
+   * times as large each way comes back at twice that size, which saves most of the decoding of a large JPEG.
    */
   needed?: (width: number, height: number) => ImageSize;
 }
@@ -82,16 +82,11 @@ export async function toPixels(image: Sharp, size?: ImageSize): Promise<Pixels> 
   return { data, width: info.width, height: info.height };
 }
 
-async function loadRaw(input: Pixels, options: LoadImageOptions): Promise<LoadedImage> {
+function loadRaw(input: Pixels): LoadedImage {
   const problem = rawPixelsProblem(input);
   if (problem) throw new Error(`Cannot read image: ${problem}`);
   const { width, height } = input;
-  const data = new Uint8Array(input.data);
-  const size = shrunkSize(input, options);
-  const pixels = size
-    ? await toPixels(sharp(data, { raw: { width, height, channels: 3 } }), size)
-    : { data, width, height };
-  return { pixels, width, height };
+  return { pixels: { data: new Uint8Array(input.data), width, height }, width, height };
 }
 
 export const isEncoded = (input: ImageInput): input is string | Uint8Array =>
@@ -125,7 +120,7 @@ export async function openEncoded(input: string | Uint8Array) {
  * @throws If the image is missing, empty, truncated, in an unknown format or over {@link maxImagePixels}.
  */
 export async function loadImage(input: ImageInput, options: LoadImageOptions = {}): Promise<LoadedImage> {
-  if (!isEncoded(input)) return loadRaw(input, options);
+  if (!isEncoded(input)) return loadRaw(input);
   const { bytes, decode } = await openEncoded(input);
   const describe = async () => {
     const plain = headerOfBytes(bytes);

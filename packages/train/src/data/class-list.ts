@@ -1,3 +1,4 @@
+import { tidyName } from './fields.ts';
 import type { StatedImage } from './labels.ts';
 
 /** Numbers class names as they turn up. */
@@ -5,11 +6,10 @@ export class ClassList {
   readonly names: string[] = [];
   readonly #ids = new Map<string, number>();
 
-  /** Names are trimmed and put in one Unicode form, so that those from different computers compare equal. */
   idOf(written: string): number {
     let id = this.#ids.get(written);
     if (id === undefined) {
-      const name = written.trim().normalize('NFC');
+      const name = tidyName(written);
       id = this.#ids.get(name) ?? this.names.push(name) - 1;
       this.#ids.set(name, id).set(written, id);
     }

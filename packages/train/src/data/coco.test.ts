@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { rasterise } from '@det/core';
 import { expect, test } from 'vitest';
+import { scoreDetections } from '../metrics/score.ts';
 import { cocoJson, loadFiles, outline, photo, report, writeFolder } from './fixtures/scratch-dataset.ts';
 import { loadDataset } from './load.ts';
 
@@ -103,6 +104,14 @@ test('polygons in parts and both RLE forms are read, and a bad outline leaves it
   const masks = objects.map(({ segmentation }) => segmentation && rasterise(segmentation, size));
   expect(masks).toEqual([mask, mask, mask, undefined, undefined, mask]);
   expect(report(dataset)).toMatch(/annotation 3: .*three points.*\n.*annotation 4: its mask is 2×2/);
+});
+
+test('an annotation with the id 0 is scored like any other', async () => {
+  const { splits, classes } = await loadFiles({
+    'val.json': cocoJson({ annotations: [annotation({ id: 0 })] }),
+  });
+  const found = { classId: 0, score: 1, box: { x1: 10, y1: 20, x2: 30, y2: 40 } };
+  expect(scoreDetections(splits.val, [[found]], { classes }).box.ap).toBeCloseTo(1);
 });
 
 test('a file of many chunks keeps every annotation and every character', async () => {

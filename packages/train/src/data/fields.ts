@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 /** The number that the whole text spells, or NaN. `parseFloat` would read "0,54" as 0, and `Number` "" as 0. */
 export function parseDecimal(text: string): number {
@@ -21,8 +21,10 @@ const decimalText = z
   })
   .transform(Number);
 
-/** A class name, trimmed and in one Unicode form, so that names from different computers compare equal. */
-export const className = z.string().trim().min(1).normalize('NFC');
+/** Trimmed, with plain spaces and in one Unicode form, so that names from different computers compare equal. */
+export const tidyName = (name: string): string => name.trim().replaceAll('\u00a0', ' ').normalize('NFC');
+
+export const className = z.string().overwrite(tidyName).min(1);
 
 /** In JSON, tools write numbers as text, and class names as numbers. */
 export const jsonNumber = z.union([z.number(), decimalText]);

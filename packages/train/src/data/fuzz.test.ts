@@ -107,5 +107,5 @@ test.each<[string, string, string, Files?]>([
       }
     }
   });
-  await fc.assert(isClear, { seed: 1, numRuns: Number(process.env.DET_FUZZ_RUNS ?? 100) });
+  await fc.assert(isClear, { seed: 1, numRuns: 100 });
 });

@@ -84,7 +84,7 @@ export async function readLabelmeFile(file: string, classes: ClassList, problems
     const geometry = await geometryOf(drawn, size, report);
     if (geometry)
       shapes.push({ classId: classes.idOf(label), position, group: group_id ?? undefined, ...geometry });
-    else report(`this "${shape_type}" outlines no region, so it is dropped`);
+    else report(`this "${shape_type}" is not a rectangle, polygon, circle or mask, so it is dropped`);
   }
   const labels: Pick<StatedImage, 'width' | 'height' | 'objects'> = { ...size, objects: groupShapes(shapes) };
   return { labels, imagePath };

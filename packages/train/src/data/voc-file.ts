@@ -7,9 +7,15 @@ import { childNamed, elementError, isYes, parseXml, type XmlElement, xmlNumber }
 export type VocFile = Pick<StatedImage, 'width' | 'height' | 'objects'>;
 
 function onlyChild(file: string, parent: XmlElement, name: string): XmlElement {
-  const found = parent.children.filter((child) => child.name === name);
-  if (found.length === 1) return found[0];
-  throw elementError(file, parent, `expected one <${name}> in <${parent.name}> but found ${found.length}`);
+  let found = parent;
+  let count = 0;
+  for (const child of parent.children) {
+    if (child.name !== name) continue;
+    found = child;
+    count++;
+  }
+  if (count === 1) return found;
+  throw elementError(file, parent, `expected one <${name}> in <${parent.name}> but found ${count}`);
 }
 
 function readObject(file: string, object: XmlElement, classes: ClassList): StatedObject {

@@ -66,8 +66,8 @@ async function readDataYaml(file: string): Promise<Settings> {
 
 async function readDarknetData(file: string): Promise<Settings> {
   const entries = (await readLines(file)).flatMap(({ text }): Settings['entries'] => {
-    const match = /^(\w+)\s*=\s*(.+)$/.exec(text);
-    return match ? [[match[1], match[2]]] : [];
+    const match = /^(\w+)\s*=\s*(["']?)(.+)\2$/.exec(text);
+    return match ? [[match[1], match[3]]] : [];
   });
   return { entries, namesFile: entries.find(([key]) => key === 'names')?.[1] };
 }

@@ -41,7 +41,7 @@ test.each<[string, Files, string?]>([
     {
       ...pair('one', 'one', row),
       ...pair('two', 'two', row.replace('0', '1')),
-      'obj.data': 'classes = 2\ntrain = data/a.txt\nvalid = data/test.txt\nnames = data/obj.names\n',
+      'obj.data': 'classes = 2\ntrain = "data/a.txt"\nvalid = data/test.txt\nnames = data/obj.names\n',
       'obj.names': 'cat\ndog\n',
       'a.txt': 'data/one/images-1.jpg\n',
       'test.txt': 'data\\two\\images-1.jpg\n',
@@ -85,6 +85,10 @@ test.each(['\ufeff\r\n0\t0.1  0.3 0.1 0.2 \r\n\r\n', '0.0 1e-1 .3 0.1 0.2', '0 0
 test('a polygon row keeps its outline, in pixels', async () => {
   const [{ segmentation }] = (await loadRows('0 0.25 0.25 0.75 0.25 0.5 1')).splits.train[0].objects;
   expect(segmentation).toEqual([Float64Array.of(50, 25, 150, 25, 100, 100)]);
+});
+
+test('a no-break space in a name is a space', async () => {
+  expect((await loadRows(row, 'names: [traffic\u00a0light]')).classes).toEqual(['traffic light']);
 });
 
 test('an image may be called classes.jpg', async () => {

@@ -4,6 +4,7 @@ import { maskBox, maskFromPixels, rasterise } from '@det/core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Dataset, selectSplit } from '../dataset.ts';
+import { tidyName } from '../fields.ts';
 import { outline, photo, writeFolder } from '../fixtures/scratch-dataset.ts';
 import { loadDataset } from '../load.ts';
 import { writeDetections } from './detections.ts';
@@ -44,7 +45,7 @@ test.each(formats)('%s gives back any classes and boxes, and hostile names stay 
   ];
   const name = fc.oneof(fc.constantFrom(...hostile), fc.string({ unit: 'grapheme', minLength: 1 }));
   const classes = fc.uniqueArray(
-    name.map((text) => text.normalize().trim() || 'x'),
+    name.map((text) => tidyName(text) || 'x'),
     { minLength: 3, maxLength: 3 },
   );
   const span = (side: number) =>

@@ -59,9 +59,11 @@ function rows(sample: Sample, lose: Lose): string {
       lose('a YOLO file holds boxes or polygons, so boxes among polygons become rectangular masks');
       values = [x1, y1, x2, y1, x2, y2, x1, y2];
     }
+    // A corner such as 12.3 lies on a tie that the rasteriser rounds up, so it must not come back a hair lower.
+    const round = values ? Math.ceil : Math.round;
     values ??= [(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1];
     const fractions = values.map(
-      (value, at) => Math.round((value / (at % 2 ? sample.height : sample.width)) * PRECISION) / PRECISION,
+      (value, at) => round((value * PRECISION) / (at % 2 ? sample.height : sample.width)) / PRECISION,
     );
     return `${classId} ${fractions.join(' ')}\n`;
   });
