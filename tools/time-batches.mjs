@@ -1,13 +1,14 @@
 // Times the way from images to a network's input. It prints the tables of docs/augmentation.md.
 //
-//   node tools/time-batches.mjs resize       the kernel alone
-//   node tools/time-batches.mjs start        planning the batches of 100,000 images
-//   node tools/time-batches.mjs epoch DATA   training steps with and without mosaic
+//   node tools/time-batches.mjs resize                 the kernel alone
+//   node tools/time-batches.mjs start                  planning the batches of 100,000 images
+//   node tools/time-batches.mjs epoch DATA [THREADS]   training steps with and without mosaic
 import { compile, Random } from '../packages/core/dist/index.js';
 import { createDetector, imageArguments, resizedSize, toImageBatch } from '../packages/models/dist/index.js';
 import { Batches, createTrainingStep, loadDataset, Optimiser } from '../packages/train/dist/index.js';
 
 const [mode, path] = process.argv.slice(2);
+const threads = Number(process.argv[4]) || undefined;
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const preprocessingAt = (size) => ({
   size,
@@ -65,48 +66,53 @@ async function start() {
   console.log(`${samples.length} images and ${boxes} boxes to the first batch: ${taken.toFixed(0)} ms`);
 }
 
+/** Each recipe takes the same steps of one epoch, in turns of a few. */
 async function epoch() {
+  const [skipped, rounds, stepsEach] = [5, 6, 3];
   const { classes, splits } = await loadDataset(path);
-  const samples = new Random(0).shuffle(splits.train).slice(0, 64);
-  const model = await createDetector('faster-rcnn-resnet18-fpn', { classes, size: 320 });
+  // A light network, beside which loading weighs the most.
+  const model = await createDetector('yolov3-tiny', { classes, size: 320, weights: 'none', threads });
   const takeStep = createTrainingStep(model, new Optimiser('adamw', model.network.variables()));
   const recipes = { plain: {}, mosaic: { mosaic: 1 }, all: { mosaic: 1, mixup: 1, rotate: 10 } };
-  const runs = Object.entries({ cached: undefined, uncached: 0 }).flatMap(([cache, cacheBytes]) =>
-    Object.entries(recipes).map(([name, recipe]) => {
-      const options = { batch: 4, seed: 0, cacheBytes, augmentation: { scale: [1, 1], ...recipe } };
-      return { name: `${name}, ${cache}`, batches: new Batches(model, samples, options), times: [] };
-    }),
-  );
-  const rounds = 3;
-  // Compiles every program and fills the caches. A rate of 0 gives each run the same weights.
-  const compiled = new Set();
-  for (const { batches } of runs.filter(({ name }) => name.endsWith(' cached'))) {
-    for (let step = 0; step < rounds * batches.stepsPerEpoch; step++) {
-      const batch = await batches.at(step);
+  const [runs, compiled] = [[], new Set()];
+  for (const [name, recipe] of Object.entries(recipes)) {
+    const options = { batch: 4, seed: 0, augmentation: { scale: [1, 1], ...recipe } };
+    const [cached, uncached] = [2 ** 30, 0].map(
+      (cacheBytes) => new Batches(model, splits.train, { ...options, cacheBytes }),
+    );
+    // Fills the cache and compiles every program. A rate of 0 leaves each recipe the same weights.
+    for (let step = 0; step < skipped + rounds * stepsEach + 2; step++) {
+      const batch = await cached.at(step);
       const key = JSON.stringify([batch.canvas, batch.inputs.labels.shape, batch.inputs.images.length]);
       if (!compiled.has(key)) await takeStep(batch, 0, 0);
       compiled.add(key);
     }
+    for (const [cache, batches] of Object.entries({ cached, uncached })) {
+      const stream = batches.from(0);
+      for (let step = 0; step < skipped; step++) await stream.next();
+      runs.push({ name: `${name}, ${cache}`, stream, wall: 0, cpu: 0 });
+    }
   }
   for (let round = 0; round < rounds; round++) {
-    for (const { batches, times } of runs) {
-      const stream = batches.from(round * batches.stepsPerEpoch);
-      async function train() {
+    for (const run of runs) {
+      const before = process.cpuUsage();
+      run.wall += await milliseconds(async () => {
         let running;
         // As in the trainer, each step is queued before the last has ended.
-        for (let step = 0; step < batches.stepsPerEpoch; step++) {
-          const next = takeStep((await stream.next()).value, 0, 0);
+        for (let step = 0; step < stepsEach; step++) {
+          const next = takeStep((await run.stream.next()).value, 0, 0);
           await running;
           running = next;
         }
         await running;
-      }
-      times.push(await milliseconds(train));
+      });
+      const { user, system } = process.cpuUsage(before);
+      run.cpu += (user + system) / 1000;
     }
   }
-  for (const { name, times } of runs) {
-    console.log(`${name}: ${median(times).toFixed(0)} ms an epoch (${times.map(Math.round).join(', ')})`);
-  }
+  const each = (total) => (total / (rounds * stepsEach)).toFixed(0);
+  for (const { name, wall, cpu } of runs)
+    console.log(`${name}: ${each(wall)} ms a step, ${each(cpu)} ms of CPU`);
 }
 
 await { resize, start, epoch }[mode]();

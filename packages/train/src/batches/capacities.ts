@@ -14,7 +14,7 @@ export function listCapacities(samples: readonly Sample[], batch: number, pieces
   const counts = new Int32Array(samples.map(({ objects }) => objects.length)).sort();
   const mean = counts.reduce((sum, count) => sum + count, 0) / counts.length;
   const most = Math.max(1, pieces * counts[counts.length - 1]);
-  const high = counts[Math.floor((counts.length - 1) * usualShare ** (1 / batch))];
+  const high = counts[Math.floor((counts.length - 1) * usualShare ** (1 / (batch * pieces)))];
   const usual = Math.max(cheap, Math.ceil(high + (pieces - 1) * mean));
   if (most <= 2 * usual) return [most];
   const steps = Math.min(maxLarger, Math.ceil(Math.log(most / usual) / Math.log(4)));
