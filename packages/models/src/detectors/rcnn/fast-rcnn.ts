@@ -20,7 +20,8 @@ import { isPapersBackbone, nmsIou, regionOptions } from './options.ts';
 import { proposalsOf } from './proposals.ts';
 
 const papers = { proposals: 2000, sampledRegions: 64, backgroundFrom: 0.1, headWidth: 4096, dropout: 0.5 };
-const light = { ...papers, headWidth: 256, dropout: 0 };
+/** Without the plain background, a short run mistakes specks of it for small objects. */
+const light = { ...papers, backgroundFrom: 0, headWidth: 256, dropout: 0 };
 
 const schemaFor = (task: Task, options?: { backbone?: string }) =>
   z.object({

@@ -110,8 +110,9 @@ export class FeatureCache {
 
     async function compute(index: number): Promise<void> {
       const sample = samples[index];
-      const proposals = sample.proposals ?? (await detector.propose(sample.file));
-      const image = await prepareImage(network, detector.preprocessing, sample.file, proposals);
+      const input = await context.imageOf(sample);
+      const proposals = sample.proposals ?? (await detector.propose(input));
+      const image = await prepareImage(network, detector.preprocessing, input, proposals);
       const inputs = { ...image.inputs, ...objectArguments(sample, image, seedOf(seed, index)) };
       await store(stems[index], await describe(inputs, image.canvas), sample.file);
     }

@@ -30,6 +30,11 @@ test.each([
   expect(relativeError(bias, `svm.${name}.bias`)).toBeLessThan(1e-3);
 });
 
+test("comes within 1% of it with the stage's tolerance and passes", async () => {
+  const { weight } = await mineSvms(inBlocks(100), { ...paper, tolerance: 0.01, passes: 5 });
+  expect(relativeError(weight, 'svm.paper.weight')).toBeLessThan(0.01);
+});
+
 test('reaches it with room for fewer examples than there are support vectors', async () => {
   const solve = Svm.prototype.solve;
   let most = 0;

@@ -65,7 +65,7 @@ class Rcnn extends StagedNetwork<z.output<Schema>> {
   protected readonly regionsAtOnce = Math.ceil(pixelsAtOnce / this.config.cropSize ** 2);
 
   constructor(classCount: number, config: z.output<Schema>) {
-    super(config);
+    super(config, { svm: 1.2, regression: 0.1 });
     const whole = createBackbone(config);
     this.backbone = config.featureStride === 16 ? new Trunk(whole) : whole;
     const { shape } = this.#describe(full([1, config.cropSize, config.cropSize, 3], 0));

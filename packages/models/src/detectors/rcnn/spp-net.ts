@@ -9,7 +9,7 @@ import { StagedHead } from './staged-head.ts';
 import { StagedNetwork } from './staged-network.ts';
 
 const papers = { proposals: 2000, sampledRegions: 32, backgroundFrom: 0.1, headWidth: 4096, dropout: 0.5 };
-const light = { ...papers, sampledRegions: 128, headWidth: 256, dropout: 0 };
+const light = { ...papers, sampledRegions: 128, backgroundFrom: 0, headWidth: 256, dropout: 0 };
 
 const schemaFor = (task: Task, isPapers: boolean) =>
   z.object({
@@ -32,7 +32,7 @@ class SppNet extends StagedNetwork<z.output<Schema>> {
   protected readonly regionsAtOnce = 256;
 
   constructor(classCount: number, config: z.output<Schema>) {
-    super(config);
+    super(config, { svm: 1.5, regression: 0.5 });
     this.backbone = new Trunk(createBackbone(config));
     const bins = config.pyramid.reduce((sum, side) => sum + side * side, 0);
     this.head = new StagedHead([bins, this.backbone.channels], config.headWidth, classCount);

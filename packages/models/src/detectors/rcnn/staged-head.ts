@@ -7,6 +7,7 @@ import {
   type Shape,
   softmax,
   type Tensor,
+  tensor,
   Variable,
   where,
 } from '@det/core';
@@ -56,9 +57,20 @@ export class StagedHead extends Module {
     this.regressor = declareClassRows(new FittedLinear(pooled, 4 * classCount), { width: 4 });
   }
 
+  /**
+   * From fc7 [rows, width], the logits [rows, 1 + classes]. They start at the three quarters of background that
+   * training draws. Otherwise the hidden layers learn that share first, and many of their units die on the objects.
+   */
+  classify(hidden: Tensor): Tensor {
+    const classCount = this.svms.bias.size;
+    return this.classifier
+      .forward(hidden)
+      .add(tensor([Math.log(3 * classCount), ...Array(classCount).fill(0)]));
+  }
+
   /** From fc7 [rows, width], each class's score [rows, classes]: its SVM's, and until that is fitted the softmax's. */
   score(hidden: Tensor): Tensor {
-    const logits = this.classifier.forward(hidden);
+    const logits = this.classify(hidden);
     const margins = this.svms.forward(hidden);
     return this.svms.ifFitted(
       margins.mul(marginSlope).sigmoid(),

@@ -33,14 +33,19 @@ export abstract class StagedNetwork<Config extends StagedConfig = StagedConfig>
   readonly stride = 32;
   readonly nms = nmsIou;
   readonly proposals: { detection: number; training: number };
-  readonly stages: readonly Stage[] = [svmStage(this), regressionStage(this)];
+  readonly stages: readonly Stage[];
   abstract readonly backbone: Backbone;
   abstract readonly head: StagedHead;
   /** Thousands of regions at once would take gigabytes. */
   protected abstract readonly regionsAtOnce: number;
 
-  constructor(readonly config: Config) {
+  /** `costs` are as `Stage.cost`. */
+  constructor(
+    readonly config: Config,
+    costs: { svm: number; regression: number },
+  ) {
     super();
+    this.stages = [svmStage(this, costs.svm), regressionStage(this, costs.regression)];
     this.proposals = { detection: config.proposals, training: config.trainingProposals };
   }
 
@@ -53,7 +58,7 @@ export abstract class StagedNetwork<Config extends StagedConfig = StagedConfig>
     const pooled = this.poolerOf(images.pixels)(regions);
     const hidden = applyDense(head.hidden, pooled, { dropout: config.dropout, seeds: targets.seeds });
     const labels = where(regions.valid, gather(targets.labels, regions.matches).add(1), -1);
-    const losses = crossEntropy(head.classifier.forward(hidden), labels.reshape([-1]));
+    const losses = crossEntropy(head.classify(hidden), labels.reshape([-1]));
     head.expireFits();
     return { class: losses.sum().div(regions.valid.sum().maximum(1)) };
   }

@@ -14,9 +14,9 @@ const positiveWeight = 2;
 const tolerance = 0.01;
 
 /** Fits one linear SVM a class to fc7: true boxes against the regions that overlap none of the class by IoU 0.3. */
-export const svmStage = (network: StagedNetwork): Stage => ({
+export const svmStage = (network: StagedNetwork, cost: number): Stage => ({
   name: 'svm',
-  cost: 1.5,
+  cost,
   async fit(context) {
     const { config, head } = network;
     const { detector, samples, seed, report } = context;
@@ -69,9 +69,9 @@ async function collectRegressions(
 }
 
 /** Fits each class's ridge regression from the last convolutional features of a region to its object's box. */
-export const regressionStage = (network: StagedNetwork): Stage => ({
+export const regressionStage = (network: StagedNetwork, cost: number): Stage => ({
   name: 'regression',
-  cost: 0.3,
+  cost,
   async fit(context) {
     const { regressor } = network.head;
     const cache = await FeatureCache.fill(network, context);
