@@ -1,18 +1,13 @@
-"""Generates COCO labels and detections, and scores them with pycocotools.
+"""Generates COCO labels and detections, for bench/ too.
 
-    python tools/metrics_fixtures.py
-        rewrites the fixtures of packages/train/src/metrics
-    python tools/metrics_fixtures.py --out DIR --images 5000 --classes 80 --detections 100
-        writes a large case, with pycocotools' times, for bench/metrics.mjs. Add --masks for masks
+Run as a script, it scores two small cases with pycocotools, and rewrites the fixtures of packages/train/src/metrics.
 """
 
-import argparse
 import contextlib
 import io
 import json
 import math
 import random
-import time
 from pathlib import Path
 
 from pycocotools import mask as masks
@@ -109,14 +104,11 @@ def mean_defined(values):
 def score(labels_file, results_file, limit, kind):
     """The twelve figures and each class's AP. `summarize` is of no use here: it fixes AP's limit at 100."""
     with contextlib.redirect_stdout(io.StringIO()):
-        start = time.perf_counter()
         labels = COCO(labels_file)
         evaluation = COCOeval(labels, labels.loadRes(str(results_file)), "segm" if kind == "mask" else "bbox")
         evaluation.params.maxDets = [1, 10, limit]
-        loaded = time.perf_counter()
         evaluation.evaluate()
         evaluation.accumulate()
-        seconds = {"load": loaded - start, "score": time.perf_counter() - loaded}
     precision, recall = evaluation.eval["precision"][..., 2], evaluation.eval["recall"]
     sizes = {"Small": 1, "Medium": 2, "Large": 3}
     arrays = {
@@ -129,10 +121,10 @@ def score(labels_file, results_file, limit, kind):
     }
     classes = [mean_defined(precision[:, :, index, 0]) for index in range(precision.shape[2])]
     figures = {name: mean_defined(values) for name, values in arrays.items()}
-    return {"maxDetections": limit, kind: figures, "classes": classes}, seconds
+    return {"maxDetections": limit, kind: figures, "classes": classes}
 
 
-def write_case(folder, kind, sizes, limits, timed=False):
+def write_case(folder, kind, sizes, limits):
     def write(name, value):
         (folder / name).write_text(json.dumps(value, separators=(",", ":")) + "\n")
         return folder / name
@@ -142,25 +134,9 @@ def write_case(folder, kind, sizes, limits, timed=False):
     if kind == "mask":
         add_masks(labels, results)
     files = write("instances_val.json", labels), write("results.json", results)
-    scored = [score(*files, limit, kind) for limit in limits]
-    write("expected.json", [figures | {"seconds": seconds} if timed else figures for figures, seconds in scored])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--out", type=Path)
-    parser.add_argument("--images", type=int, default=500)
-    parser.add_argument("--classes", type=int, default=80)
-    parser.add_argument("--detections", type=int, default=100, help="for each image")
-    parser.add_argument("--masks", action="store_true")
-    options = parser.parse_args()
-    if options.out:
-        sizes = options.images, options.classes, options.detections
-        write_case(options.out, "mask" if options.masks else "box", sizes, [100], timed=True)
-    else:
-        write_case(FIXTURES, "box", (16, 4, 36), [100, 11])
-        write_case(FIXTURES / "masks", "mask", (8, 4, 20), [100])
+    write("expected.json", [score(*files, limit, kind) for limit in limits])
 
 
 if __name__ == "__main__":
-    main()
+    write_case(FIXTURES, "box", (16, 4, 36), [100, 11])
+    write_case(FIXTURES / "masks", "mask", (8, 4, 20), [100])

@@ -1,5 +1,5 @@
 import type { Box } from '../boxes/box.ts';
-import { decodeRle, encodeRle, forEachColumnRun, maskArea, maskSize, type Spans, SpanWriter } from './rle.ts';
+import { decodeRle, encodeRle, maskArea, maskSize, runsOf, type Spans, SpanWriter } from './rle.ts';
 import { isRle, type Rle, type Segmentation } from './segmentation.ts';
 
 /** The pixels that at least `least` of the masks cover. */
@@ -67,10 +67,18 @@ export function maskBox(segmentation: Segmentation): Box {
     box.y2 = Math.max(box.y2, y);
   };
   if (isRle(segmentation)) {
-    forEachColumnRun(decodeRle(segmentation), segmentation.size[0], (x, top, bottom) => {
-      include(x, top);
-      include(x + 1, bottom);
-    });
+    const { runs, length } = runsOf(segmentation);
+    const [height] = segmentation.size;
+    for (let run = 1, end = 0; run < length; run += 2) {
+      const start = end + runs[run - 1];
+      end = start + runs[run];
+      if (end === start) continue;
+      const x = Math.floor(start / height);
+      // A run that goes on into the next column touches both the bottom and the top.
+      const wraps = end > (x + 1) * height;
+      include(x, wraps ? 0 : start - x * height);
+      include(wraps ? Math.ceil(end / height) : x + 1, wraps ? height : end - x * height);
+    }
   } else {
     for (const part of segmentation)
       for (let at = 0; at < part.length; at += 2) include(part[at], part[at + 1]);

@@ -51,74 +51,71 @@ export class SpanWriter {
   }
 }
 
-/** Calls `visit` with each count of COCO's compressed text. */
-function readCounts(text: string, visit: (count: number) => void): void {
-  let [beforeLast, last] = [0, 0];
-  for (let at = 0, index = 0; at < text.length; index++) {
-    let count = 0;
-    let unit = 1;
-    let digit: number;
-    do {
-      digit = text.charCodeAt(at++) - firstCharacter;
-      if (!(digit >= 0 && digit < 2 * digitBase)) throw new Error("the mask's counts are not in COCO's code");
-      count += (digit & (digitBase - 1)) * unit;
+/** Scoring decodes millions of masks, and allocating for each would take longer than decoding it. */
+const sharedCounts = new Float64Array(2 ** 14);
+
+/** Writes the counts of COCO's compressed text into `counts`, and gives their number. */
+function readText(text: string, counts: Float64Array): number {
+  let length = 0;
+  let count = 0;
+  let unit = 1;
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - firstCharacter;
+    if (digit < 0 || digit >= 2 * digitBase || (digit >= digitBase && at === text.length - 1)) {
+      throw new Error("the mask's counts are not in COCO's code");
+    }
+    if (digit >= digitBase) {
+      count += (digit - digitBase) * unit;
       unit *= digitBase;
-    } while (digit >= digitBase);
-    if (digit & signBit) count -= unit;
+      continue;
+    }
+    count += (digit - 2 * (digit & signBit)) * unit;
     // From the fourth on, a count is the difference from the previous run of its kind.
-    if (index > 2) count += beforeLast;
-    beforeLast = last;
-    last = count;
-    visit(count);
+    counts[length] = length > 2 ? count + counts[length - 2] : count;
+    length++;
+    count = 0;
+    unit = 1;
   }
+  return length;
 }
 
-/** Calls `visit` with the start and the end of each run of ones, and checks that the runs fill the mask. */
-function readRuns(
-  counts: string | readonly number[],
-  size: ImageSize,
-  visit: (start: number, end: number) => void,
-): void {
-  const pixels = pixelCount(size);
-  let position = 0;
-  let isOn = false;
-  const step = (count: number): void => {
-    if (!(Number.isInteger(count) && count >= 0)) throw new Error(`the mask has a run of ${count} pixels`);
-    if (isOn) visit(position, position + count);
-    position += count;
-    isOn = !isOn;
-  };
-  if (typeof counts === 'string') readCounts(counts, step);
-  else counts.forEach(step);
-  if (position !== pixels) {
-    throw new Error(
-      `the mask's runs cover ${position} pixels, but ${size.width}×${size.height} is ${pixels}`,
-    );
-  }
-}
-
-/** The spans of either of COCO's forms of RLE: its compressed text, or a list of counts. */
-export function decodeRle({
-  size,
-  counts,
-}: {
+/** Either of COCO's forms of RLE: its compressed text, or a list of counts. */
+interface AnyRle {
   size: Rle['size'];
   counts: string | readonly number[];
-}): Spans {
-  const writer = new SpanWriter(counts.length);
-  readRuns(counts, { height: size[0], width: size[1] }, (start, end) => {
-    writer.toggle(start);
-    writer.toggle(end);
-  });
+}
+
+/** The lengths of a mask's runs, checked against its size. They last until the next call. */
+export function runsOf({ size: [height, width], counts }: AnyRle): { runs: Float64Array; length: number } {
+  const pixels = pixelCount({ width, height });
+  const runs = counts.length <= sharedCounts.length ? sharedCounts : new Float64Array(counts.length);
+  if (typeof counts !== 'string') runs.set(counts);
+  const length = typeof counts === 'string' ? readText(counts, runs) : counts.length;
+  let covered = 0;
+  for (let run = 0; run < length; run++) {
+    if (runs[run] >>> 0 !== runs[run]) throw new Error(`the mask has a run of ${runs[run]} pixels`);
+    covered += runs[run];
+  }
+  if (covered === pixels) return { runs, length };
+  throw new Error(`the mask's runs cover ${covered} pixels, but ${width}×${height} is ${pixels}`);
+}
+
+/** It is an error if the counts do not fit the size. */
+export function decodeRle(mask: AnyRle): Spans {
+  const { runs, length } = runsOf(mask);
+  const writer = new SpanWriter(length);
+  for (let run = 0, position = 0; run < length - (length % 2); run++) {
+    position += runs[run];
+    writer.toggle(position);
+  }
   return writer.finish();
 }
 
 /** How many pixels are set. It is an error if the counts do not fit the size. */
 export function maskArea(mask: Rle): number {
+  const { runs, length } = runsOf(mask);
   let area = 0;
-  readRuns(mask.counts, maskSize(mask), (start, end) => {
-    area += end - start;
-  });
+  for (let run = 1; run < length; run += 2) area += runs[run];
   return area;
 }
 

@@ -1,5 +1,8 @@
 import type { Dataset, Sample } from '../data/dataset.ts';
 
+/** Ids that are file names come in either Unicode form. */
+const keyOf = (id: string | number): string => (typeof id === 'string' ? id.normalize('NFC') : String(id));
+
 /** The first few ids, for a message. */
 export function listExamples(ids: Iterable<string>): string {
   const all = [...ids];
@@ -17,19 +20,19 @@ export function imageFinder(
 ): (id: string | number) => number | undefined {
   const indices = new Map<string, number>();
   for (const [index, sample] of samples.entries()) {
-    const earlier = indices.get(String(sample.id));
+    const earlier = indices.get(keyOf(sample.id));
     if (earlier !== undefined) {
       throw new Error(
         `${file}: image id ${sample.id} could mean ${samples[earlier].file} or ${sample.file}. ` +
           'Take one split at a time, with a different id for each image.',
       );
     }
-    indices.set(String(sample.id), index);
+    indices.set(keyOf(sample.id), index);
   }
-  const known = new Set(Object.values(dataset.splits).flatMap((split) => split.map(({ id }) => String(id))));
+  const known = new Set(Object.values(dataset.splits).flatMap((split) => split.map(({ id }) => keyOf(id))));
   return (id) => {
-    const index = indices.get(String(id));
-    if (index !== undefined || known.has(String(id))) return index;
+    const index = indices.get(keyOf(id));
+    if (index !== undefined || known.has(keyOf(id))) return index;
     throw new Error(
       `${file}: the data set has no image with id ${id}. Use its own ids (${listExamples(indices.keys())}).`,
     );

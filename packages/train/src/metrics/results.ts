@@ -4,6 +4,7 @@ import { cocoId, toCorners } from '../data/coco-file.ts';
 import type { Dataset, Sample } from '../data/dataset.ts';
 import { fitSegmentation, readSegmentation } from '../data/segmentation.ts';
 import { parseFile } from '../data/text.ts';
+import { imageFinder, listExamples } from './image-ids.ts';
 import type { ScoredBox } from './metrics.ts';
 
 const resultsFile = z.object({
@@ -21,31 +22,23 @@ const resultsFile = z.object({
   ),
 });
 
-function listExamples(ids: Iterable<string>): string {
-  const all = [...ids];
-  return all.slice(0, 5).join(', ') + (all.length > 5 ? ', …' : '');
-}
+type Result = z.output<typeof resultsFile>['results'][number];
+
+const isId = (id: unknown): boolean => typeof id === 'string' || Number.isFinite(id);
+
+/** Whether the schema would take a row as it is. The schema copies each, which takes longer than parsing the file. */
+const isUsual = (row: Partial<Result> | null): row is Result =>
+  isId(row?.image_id) &&
+  isId(row?.category_id) &&
+  Number.isFinite(row?.score) &&
+  (row?.bbox === undefined ||
+    (Array.isArray(row.bbox) && row.bbox.length === 4 && row.bbox.every(Number.isFinite)));
 
 /** Formats without category ids go by a class's index, or else by its name. */
 function classesByIndexOrName(classes: readonly string[]): Map<string, number> {
   const ids = new Map(classes.map((_, classId) => [String(classId), classId]));
   for (const [classId, name] of classes.entries()) if (!ids.has(name)) ids.set(name, classId);
   return ids;
-}
-
-function indexById(samples: readonly Sample[], file: string): Map<string, number> {
-  const indices = new Map<string, number>();
-  for (const [index, sample] of samples.entries()) {
-    const earlier = indices.get(String(sample.id));
-    if (earlier !== undefined) {
-      throw new Error(
-        `${file}: image id ${sample.id} could mean ${samples[earlier].file} or ${sample.file}. ` +
-          'Score one split at a time, with a different id for each image.',
-      );
-    }
-    indices.set(String(sample.id), index);
-  }
-  return indices;
 }
 
 /** A label's bad outline is dropped, but dropping a result's would change the score. */
@@ -73,21 +66,17 @@ export async function readDetections(
   samples: readonly Sample[],
 ): Promise<ScoredBox[][]> {
   const results = await parseFile(file, 'JSON', JSON.parse);
-  const rows = parseOptions(resultsFile, { results }, file).results;
-  const indices = indexById(samples, file);
-  const known = new Set(Object.values(dataset.splits).flatMap((split) => split.map(({ id }) => String(id))));
+  const rows =
+    Array.isArray(results) && results.every(isUsual)
+      ? results
+      : parseOptions(resultsFile, { results }, file).results;
+  const findImage = imageFinder(file, dataset, samples);
   const plainIds = classesByIndexOrName(dataset.classes);
   const categoryIds = samples.map(({ labelFile = '' }) => dataset.categoryIds?.get(labelFile) ?? plainIds);
   const detections = samples.map((): ScoredBox[] => []);
   for (const [position, row] of rows.entries()) {
-    const index = indices.get(String(row.image_id));
-    if (index === undefined) {
-      if (known.has(String(row.image_id))) continue;
-      throw new Error(
-        `${file}: the data set has no image with id ${row.image_id}. ` +
-          `Use its own ids (${listExamples(indices.keys())}).`,
-      );
-    }
+    const index = findImage(row.image_id);
+    if (index === undefined) continue;
     const classId = categoryIds[index].get(String(row.category_id));
     if (classId === undefined) {
       throw new Error(
@@ -96,7 +85,7 @@ export async function readDetections(
       );
     }
     const where = (): string => `${file}: results[${position}]`;
-    const mask = readMask(row.segmentation, samples[index], where);
+    const mask = row.segmentation ? readMask(row.segmentation, samples[index], where) : undefined;
     const box = row.bbox?.length ? toCorners(row.bbox) : mask && maskBox(mask);
     if (!box) throw new Error(`${where()} has no bbox and no segmentation. Give it one of them, or both.`);
     detections[index].push(

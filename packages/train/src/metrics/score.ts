@@ -17,7 +17,7 @@ import { scoreVoc } from './voc.ts';
 export const METRIC_NAMES = ['coco', 'voc', 'voc07'] as const;
 export type MetricName = (typeof METRIC_NAMES)[number];
 
-const COCO_DETECTION_LIMIT = 100;
+export const COCO_DETECTION_LIMIT = 100;
 
 export interface ScoreOptions {
   /** The data set's class names, which every `classId` indexes. */
@@ -40,7 +40,11 @@ const scoreOptions = z.object({
   masks: z.boolean().optional(),
 });
 
-function checkInputs(samples: readonly Sample[], detections: readonly ScoredBox[][], classCount: number) {
+export function checkInputs(
+  samples: readonly Sample[],
+  detections: readonly ScoredBox[][],
+  classCount: number,
+) {
   if (detections.length !== samples.length) {
     throw new Error(
       `scoreDetections: got ${detections.length} lists of detections for ${samples.length} samples. ` +

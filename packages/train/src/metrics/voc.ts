@@ -6,7 +6,11 @@ import { countByClass, type Ranking } from './ranking.ts';
 const ELEVEN_RECALLS = Array.from({ length: 11 }, (_, index) => index / 10);
 
 /** Unlike in COCO, a detection gets only the object that it overlaps most, even when that one is taken. */
-function matchVoc({ objects, detections, groups }: Ranking, geometry: Geometry, iou: number): Outcomes {
+export function matchVoc(
+  { objects, detections, groups }: Ranking,
+  geometry: Geometry,
+  iou: number,
+): Outcomes {
   const hits = new Uint16Array(detections.length);
   const ignored = new Uint16Array(detections.length);
   const taken = new Uint8Array(objects.length);
