@@ -113,7 +113,8 @@ def position_sensitive_pool():
     # torchvision's forward pass never reads a map's last row and column, though its backward pass writes them.
     y = pool(functional.pad(by_class, (0, 1, 0, 1)))
     store("positionSensitivePool", y)
-    store("positionSensitivePool.gradient", torch.autograd.grad(pool(by_class), x, y)[0])
+    store("positionSensitivePool.gradient", torch.autograd.grad(pool(by_class), x, y, retain_graph=True)[0])
+    store_with_gradient("roiAlign.sensitive", ops.ps_roi_align(by_class, list(boxes.split(12)), side, 0.5, 2), x)
 
 
 def main():

@@ -8,13 +8,19 @@ struct Alignment {
   int64_t batch, regions, rows, columns, channels;
   int samples;
   bool aligned;
-  bool wild = false;
+  bool wild = false, sensitive = false;
 };
 
-const Alignment kAlignments[] = {{2, 9, 3, 2, 19, 2, true},      {1, 40, 7, 7, 75, 2, false},
-                                 {2, 12, 2, 3, 5, 0, true},      {1, 12, 1, 1, 1, 0, false},
-                                 {1, 6, 2, 2, 130, 9, true},     {1, 8, 2, 2, 3, 2, false, true},
-                                 {1, 8, 2, 2, 3, 0, true, true}, {2, 0, 2, 2, 3, 2, true}};
+const Alignment kAlignments[] = {{2, 9, 3, 2, 19, 2, true},
+                                 {1, 40, 7, 7, 75, 2, false},
+                                 {2, 12, 2, 3, 5, 0, true},
+                                 {1, 12, 1, 1, 1, 0, false},
+                                 {1, 6, 2, 2, 130, 9, true},
+                                 {1, 8, 2, 2, 3, 2, false, true},
+                                 {1, 8, 2, 2, 3, 0, true, true},
+                                 {2, 0, 2, 2, 3, 2, true},
+                                 {2, 9, 3, 2, 8, 2, true, false, true},
+                                 {2, 20, 2, 2, 33, 0, true, false, true}};
 
 constexpr int kLevels = 2;
 constexpr int64_t kHeights[kLevels] = {23, 6}, kWidths[kLevels] = {26, 7};
@@ -46,12 +52,15 @@ Rows alignmentRows(const Alignment& a) {
   Expected y = zeros({a.batch * a.regions, a.rows, a.columns, a.channels});
   const Tensor dy = Tensor::random(y.shape, 3);
   const auto gradient = dy.values();
-  const Settings common{{"samples", {double(a.samples)}}, {"aligned", {double(a.aligned)}}};
+  const Settings common{{"samples", {double(a.samples)}},
+                        {"aligned", {double(a.aligned)}},
+                        {"sensitive", {double(a.sensitive)}}};
+  const int64_t groups = a.sensitive ? a.rows * a.columns : 1;
   Rows rows{{nameOf(y.shape), {boxes, levels}, common, {}, 1e-4}};
   for (int level = 0; level < kLevels; ++level) {
     const int64_t height = kHeights[level], width = kWidths[level];
     const double scale = kScales[level];
-    Expected dx = zeros({a.batch, height, width, a.channels});
+    Expected dx = zeros({a.batch, height, width, groups * a.channels});
     const auto map = numbersOf(rows[0].inputs.emplace_back(Tensor::random(dx.shape, level)));
     for (int64_t bin = 0; bin < a.batch * a.regions * a.rows * a.columns; ++bin) {
       const int64_t region = bin / (a.rows * a.columns);
@@ -62,7 +71,8 @@ Rows alignmentRows(const Alignment& a) {
       for (int64_t pixel = 0; pixel < height * width; ++pixel) {
         const double weight = down[pixel / width] * across[pixel % width];
         for (int64_t c = 0; weight != 0 && c < a.channels; ++c) {
-          const int64_t at = (region / a.regions * height * width + pixel) * a.channels + c;
+          const int64_t at =
+              ((region / a.regions * height * width + pixel) * groups + bin % groups) * a.channels + c;
           y.values[bin * a.channels + c] += weight * map[at];
           dx.values[at] += weight * gradient[bin * a.channels + c];
         }

@@ -1,6 +1,7 @@
 import type { Primitive } from '../graph/primitive.ts';
 import { checkShape } from '../graph/shape.ts';
 import { expectTensor, Tensor } from '../graph/tensor.ts';
+import { channelsOfBin } from './roi-pool.ts';
 
 export interface RoiAlignOptions {
   /** The side of the output, in bins. */
@@ -11,6 +12,8 @@ export interface RoiAlignOptions {
   samples?: number;
   /** Whether pixel centres lie at half-integers. torchvision's detectors were trained without. */
   aligned?: boolean;
+  /** Position-sensitive: the maps have C channels for each bin in turn, row by row, and a bin reads its own. */
+  sensitive?: boolean;
 }
 
 const firstMap = 2;
@@ -41,7 +44,7 @@ export function roiAlign(
   levels: Tensor,
   options: RoiAlignOptions,
 ): Tensor {
-  const { size, scales, samples = 2, aligned = true } = options;
+  const { size, scales, samples = 2, aligned = true, sensitive = false } = options;
   const [batch, regions] = expectTensor('roiAlign', 'boxes', boxes, 'f32', [-1, -1, 4]);
   expectTensor('roiAlign', 'levels', levels, 'i32', [batch, regions]);
   if (maps.length === 0 || scales.length !== maps.length) {
@@ -51,10 +54,12 @@ export function roiAlign(
   }
   const channels = maps[0].shape[3] ?? -1;
   for (const map of maps) expectTensor('roiAlign', 'each map', map, 'f32', [batch, -1, -1, channels]);
-  const shape = checkShape('roiAlign', [batch * regions, size, size, channels]);
+  const own = sensitive ? channelsOfBin('roiAlign', channels, size * size) : channels;
+  const shape = checkShape('roiAlign', [batch * regions, size, size, own]);
   return new Tensor(aligning, [boxes, levels, ...maps], shape, 'f32', {
     scales,
     samples,
     aligned: Number(aligned),
+    sensitive: Number(sensitive),
   });
 }

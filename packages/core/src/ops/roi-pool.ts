@@ -50,6 +50,12 @@ const nearest = (x: Tensor): Tensor =>
     .floor()
     .mul(where(x.less(0), -1, 1));
 
+/** How many of a position-sensitive map's channels are each bin's. */
+export function channelsOfBin(op: string, depth: number, bins: number): number {
+  if (depth % bins === 0) return depth / bins;
+  throw new Error(`${op}: the map's ${depth} channels do not divide among ${bins} bins`);
+}
+
 /** Gives [N·R, bins, C]. */
 function poolCells(op: string, map: Tensor, boxes: Tensor, valid: Tensor, binning: Binning): Tensor {
   const { scale, sides, average = false, sensitive = false } = binning;
@@ -62,16 +68,13 @@ function poolCells(op: string, map: Tensor, boxes: Tensor, valid: Tensor, binnin
     );
   }
   const bins = sides.reduce((sum, side) => sum + side * side, 0);
-  if (sensitive && depth % bins !== 0) {
-    throw new Error(`${op}: the map's ${depth} channels do not divide among ${bins} bins`);
-  }
   const onMap = boxes.mul(scale).clamp(-farthestCell, farthestCell);
   const first = binning.first(topLeft(onMap));
   const cells = concat([first, binning.end(bottomRight(onMap)).maximum(first.add(1))], 2);
   return new Tensor(
     pooling,
     [where(valid.unsqueeze(-1), cells, 0).cast('i32'), map],
-    checkShape(op, [batch * regions, bins, sensitive ? depth / bins : depth]),
+    checkShape(op, [batch * regions, bins, sensitive ? channelsOfBin(op, depth, bins) : depth]),
     'f32',
     { sides, average: Number(average), sensitive: Number(sensitive) },
   );

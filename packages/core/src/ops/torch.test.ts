@@ -68,6 +68,12 @@ test.each([
   ),
 );
 
+test('roiAlign, position-sensitive', () => {
+  const [boxes, levels] = [constant('positionSensitivePool.boxes'), full([2, 12], 0, 'i32')];
+  const pool = (x: Tensor) => roiAlign([x], boxes, levels, { size: 3, scales: [0.5], sensitive: true });
+  return expectAsInTorch('roiAlign.sensitive', pool, 'positionSensitivePool.x');
+});
+
 test.each([0.3, 0.5, 0.7])('nms at %f', async (iou) => {
   const picks = await nms(constant('nms.boxes'), constant('nms.groups'), { iou, limit: 300 }).data();
   expect(picks.filter((index) => index >= 0)).toEqual(stored(`nms.${iou}`).data);

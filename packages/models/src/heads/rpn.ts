@@ -16,7 +16,7 @@ import type { ImageBatch, Targets } from '../network.ts';
 import type { Anchors } from '../parts/anchors.ts';
 import { boxLoss } from '../parts/box-loss.ts';
 import { gatherPatches } from '../parts/patches.ts';
-import { decodeLevel, suppress } from '../parts/postprocess.ts';
+import { bestScores, suppress } from '../parts/postprocess.ts';
 import type { Regions } from '../parts/roi-pooling.ts';
 import { sampleBalanced } from '../parts/sampling.ts';
 
@@ -58,16 +58,12 @@ export class Rpn extends Module {
   propose(maps: readonly Tensor[], images: ImageBatch): Regions {
     const limit = isTraining() ? this.#options.trainingProposals : this.#options.proposals;
     const levels = this.#anchors.over(this.#own(maps), images).map((anchors, level) => {
-      const [batch] = maps[level].shape;
       const hidden = this.hidden.forward(maps[level]).relu();
-      const logits = this.objectness.forward(hidden).reshape([batch, -1, 1]);
-      const best = decodeLevel(
-        { logits, deltas: this.deltas.forward(hidden).reshape([batch, -1, 4]), anchors },
-        coder,
-        Math.max(limit, this.#options.candidates ?? 0),
-      );
+      const logits = this.objectness.forward(hidden).reshape([hidden.shape[0], -1, 1]);
+      const { scores, rows, classes } = bestScores(logits, Math.max(limit, this.#options.candidates ?? 0));
+      const boxes = coder.decode(this.#deltasAt(hidden, rows), gather(anchors, rows));
       // Each level is a class of its own, so that NMS stays within it.
-      return { ...best, classes: where(best.classes.less(0), best.classes, level) };
+      return { boxes, scores, classes: where(classes.less(0), classes, level) };
     });
     const { boxes, classes } = suppress(levels, images, { iou: 0.7, limit, minSide: 1e-3 });
     return { boxes: boxes.detach(), valid: classes.greaterEqual(0) };
@@ -112,17 +108,30 @@ export class Rpn extends Module {
    * and it spares the backward pass the whole pyramid.
    */
   #predictAt(maps: readonly Tensor[], anchors: Tensor): { logits: Tensor; deltas: Tensor } {
-    const { perCell } = this.#anchors;
-    const cells = anchors.div(perCell);
-    const inCell = anchors.sub(cells.mul(perCell)).reshape([-1, 1]);
-    const hidden = conv2d(gatherPatches(maps, cells), this.hidden.weight)
+    const hidden = conv2d(gatherPatches(maps, anchors.div(this.#anchors.perCell)), this.hidden.weight)
       .add(this.hidden.bias ?? 0)
       .relu();
-    const read = (layer: Conv2d): Tensor =>
-      gather(layer.forward(hidden).reshape([anchors.size, perCell, -1]), inCell);
     return {
-      logits: read(this.objectness).reshape(anchors.shape),
-      deltas: read(this.deltas).reshape([...anchors.shape, 4]),
+      logits: this.#readAt(this.objectness, hidden, anchors).reshape(anchors.shape),
+      deltas: this.#readAt(this.deltas, hidden, anchors),
     };
+  }
+
+  /** The deltas [N, K, 4] of one level's `anchors` i32 [N, K]. Where those are few, only their cells are computed. */
+  #deltasAt(hidden: Tensor, anchors: Tensor): Tensor {
+    const [batch, rows, columns, width] = hidden.shape;
+    if (2 * anchors.shape[1] > rows * columns) {
+      return gather(this.deltas.forward(hidden).reshape([batch, -1, 4]), anchors);
+    }
+    const cells = gather(hidden.reshape([batch, -1, width]), anchors.div(this.#anchors.perCell));
+    return this.#readAt(this.deltas, cells.reshape([-1, 1, 1, width]), anchors);
+  }
+
+  /** A layer's outputs [N, K, …] for `anchors` i32 [N, K], from their cells of the hidden map, as [N·K, 1, 1, C]. */
+  #readAt(layer: Conv2d, cells: Tensor, anchors: Tensor): Tensor {
+    const { perCell } = this.#anchors;
+    const inCell = anchors.sub(anchors.div(perCell).mul(perCell)).reshape([-1, 1]);
+    const outputs = layer.forward(cells).reshape([anchors.size, perCell, -1]);
+    return gather(outputs, inCell).reshape([...anchors.shape, -1]);
   }
 }

@@ -15,7 +15,7 @@ import { isSmall, TwoStage } from './two-stage.ts';
 
 // The last stage costs as much on one region of the paper's size as on a whole image of 224 pixels.
 const schemaFor = (task: Task) =>
-  singleLevelSchema(task, { proposals: 100, trainingProposals: 300, sampledRegions: 48 }).extend({
+  singleLevelSchema(task, { proposals: 150, trainingProposals: 300, sampledRegions: 64 }).extend({
     pooling: poolingSchema.default(isSmall(task) ? 'align' : 'max'),
     /** Bins a side, which the last stage halves. */
     pooledSide: z

@@ -7,6 +7,7 @@ import { Rpn } from '../../heads/rpn.ts';
 import type { Task } from '../../network.ts';
 import { type AnchorSize, clusterAnchors, stretchedSizes } from '../../parts/anchor-clustering.ts';
 import { Anchors, anchorRatiosSchema } from '../../parts/anchors.ts';
+import { priorBias } from '../../parts/focal.ts';
 import { countSchema, isSmall, twoStageOptions } from './two-stage.ts';
 
 const smallestAnchor = 2;
@@ -53,6 +54,6 @@ export const singleLevelSchema = (task: Task, smallCounts: Parameters<typeof two
 export function createRpn(backbone: Backbone, config: z.output<ReturnType<typeof singleLevelSchema>>): Rpn {
   const anchors = new Anchors({ sizes: [config.anchorSizes], ratios: config.anchorRatios });
   // From the paper's start, at even odds with tiny weights, a short run never ranks the rarer objects high.
-  const objectness = { deviation: Math.sqrt(1 / config.rpnWidth), bias: -3 };
+  const objectness = { deviation: Math.sqrt(1 / config.rpnWidth), bias: priorBias(0.05) };
   return new Rpn(backbone.features[trunkLevel(backbone)].channels, anchors, { ...config, objectness });
 }

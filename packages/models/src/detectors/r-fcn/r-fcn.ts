@@ -1,4 +1,4 @@
-import { Conv2d, parseOptions, positionSensitivePool, type Tensor } from '@det/core';
+import { Conv2d, parseOptions, positionSensitivePool, roiAlign, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../backbones/backbone.ts';
 import { createBackbone } from '../../backbones/backbones.ts';
@@ -21,6 +21,11 @@ const schemaFor = (task: Task) =>
       .default(isSmall(task) ? 256 : 1024),
     /** The paper's k: a region has k × k bins, each with score maps of its own. */
     pooledSide: z.int().min(1).max(16).default(7),
+    /**
+     * Whether a bin is the mean of whole cells, as in the paper, or of bilinear samples. The objects of a small image
+     * may be two cells wide, and whole cells then cannot tell a good region from one beside it.
+     */
+    pooling: z.enum(['average', 'align']).default(isSmall(task) ? 'align' : 'average'),
   });
 
 export type RFcnOptions = z.input<ReturnType<typeof schemaFor>>;
@@ -53,7 +58,11 @@ class RFcn extends TwoStage {
 
   protected score([, scoreMaps]: readonly Tensor[], { boxes, valid }: Regions): RegionScores {
     const size = this.config.pooledSide;
-    const bins = positionSensitivePool(scoreMaps, boxes, valid, { size, scale: 1 / trunkStride });
+    const scale = 1 / trunkStride;
+    const bins =
+      this.config.pooling === 'align'
+        ? roiAlign([scoreMaps], boxes, valid.sub(1).cast('i32'), { size, scales: [scale], sensitive: true })
+        : positionSensitivePool(scoreMaps, boxes, valid, { size, scale });
     // Each bin's weights get 1/k² of the gradient. The factor k, which the weights could absorb, lets the vote
     // learn as fast as an ordinary layer.
     const votes = bins
