@@ -2,9 +2,14 @@
 
 #include <chrono>
 #include <climits>
+#include <utility>
 
 #include "runtime/call.h"
 
+#ifdef __linux__
+#include <pthread.h>
+#include <sched.h>
+#endif
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
@@ -36,7 +41,7 @@ void flushDenormals() {
 #endif
 }
 
-Device::Device(int threads) : scratch_(threads) {
+Device::Device(int threads) : scratch_(threads), shares_(threads) {
   try {
     for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { work(thread); });
   } catch (...) {
@@ -54,17 +59,35 @@ void Device::stop() {
   for (std::thread& worker : workers_) worker.join();
 }
 
+// Unless another core is idle at that instant, Linux wakes a thread on the core of the thread that woke it. A
+// small model's whole run can pass before it moves one of them, so the workers are kept off the caller's
+// core.
+void Device::steerWorkers() {
+#ifdef __linux__
+  const int core = sched_getcpu();
+  if (std::exchange(callerCore_, core) == core || core < 0) return;
+  cpu_set_t others;
+  if (sched_getaffinity(0, sizeof others, &others) != 0 || CPU_COUNT(&others) < threads()) return;
+  CPU_CLR(core, &others);
+  for (std::thread& worker : workers_) pthread_setaffinity_np(worker.native_handle(), sizeof others, &others);
+#endif
+}
+
 void Device::run(int64_t tasks, const void* body, Task task) {
   if (tasks <= 1 || workers_.empty()) {
     for (int64_t index = 0; index < tasks; ++index) task(body, index, 0);
     return;
   }
   require(tasks <= INT_MAX, "the work is too large");
+  steerWorkers();
   task_ = task;
   body_ = body;
-  tasks_ = tasks;
   unfinished_ = int(tasks);
-  unclaimed_ = tasks;
+  for (int64_t thread = 0, begin = 0; thread < threads(); ++thread) {
+    Share& share = shares_[thread];
+    share.end = (tasks * (thread + 1) + threads() - 1) / threads();
+    share.unclaimed.store(share.end - std::exchange(begin, share.end), std::memory_order_release);
+  }
   ++generation_;
   generation_.notify_all();
   drain(0);
@@ -74,15 +97,19 @@ void Device::run(int64_t tasks, const void* body, Task task) {
 }
 
 void Device::drain(int thread) {
-  // A successful claim keeps `run` from returning, so the job's fields are stable while they are read.
-  for (int64_t left; (left = unclaimed_.fetch_sub(1)) > 0;) {
-    try {
-      task_(body_, tasks_ - left, thread);
-    } catch (...) {
-      if (!failed_.exchange(true)) error_ = std::current_exception();
+  int finished = 0;
+  for (size_t turn = 0; turn < shares_.size(); ++turn) {
+    Share& share = shares_[(thread + turn) % shares_.size()];
+    // A successful claim keeps `run` from returning, so the job's fields are stable while they are read.
+    for (int64_t left; share.unclaimed > 0 && (left = share.unclaimed.fetch_sub(1)) > 0; ++finished) {
+      try {
+        task_(body_, share.end - left, thread);
+      } catch (...) {
+        if (!failed_.exchange(true)) error_ = std::current_exception();
+      }
     }
-    if (--unfinished_ == 0) unfinished_.notify_one();
   }
+  if (finished > 0 && (unfinished_ -= finished) == 0) unfinished_.notify_one();
 }
 
 void Device::work(int thread) {

@@ -20,8 +20,9 @@ class Device {
 
   int threads() const { return int(scratch_.size()); }
 
-  /// Calls `body(task, thread)` for each task below `tasks`, handing tasks out in order as threads come
-  /// free. A result must not depend on which thread ran a task. Calls do not nest.
+  /// Calls `body(task, thread)` for each task below `tasks`, giving each thread an equal run of them, so that
+  /// it finds the last kernel's results in its own cache. A thread that finishes helps the others. A result
+  /// must not depend on which thread ran a task. Calls do not nest.
   template <class Body>
   void parallelFor(int64_t tasks, const Body& body) {
     run(tasks, &body,
@@ -43,22 +44,29 @@ class Device {
  private:
   using Task = void (*)(const void* body, int64_t task, int thread);
 
+  /// One thread's run of tasks, which ends before `end`.
+  struct alignas(64) Share {
+    std::atomic<int64_t> unclaimed{0};
+    int64_t end = 0;
+  };
+
   void run(int64_t tasks, const void* body, Task task);
   void work(int thread);
   void drain(int thread);
   void stop();
+  void steerWorkers();
 
   std::vector<std::thread> workers_;
   std::deque<Buffer> scratch_;
+  std::vector<Share> shares_;
   Buffer workspace_;
+  int callerCore_ = -1;
 
   Task task_ = nullptr;
   const void* body_ = nullptr;
-  int64_t tasks_ = 0;
   std::exception_ptr error_;
   std::atomic<bool> failed_{false};
   std::atomic<bool> stopping_{false};
-  alignas(64) std::atomic<int64_t> unclaimed_{0};
   alignas(64) std::atomic<int> unfinished_{0};
   alignas(64) std::atomic<int> generation_{0};
 };
