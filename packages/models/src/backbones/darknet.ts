@@ -2,6 +2,7 @@ import { full, Module, type Tensor } from '@det/core';
 import { type LayerPlan, LayerStack } from '../darknet/layer-stack.ts';
 import { convolution, maxPool, shortcut } from '../darknet/layers.ts';
 import type { Backbone, FeatureShape, Freezing } from './backbone.ts';
+import { trunkLevel } from './trunk.ts';
 
 /** Darknet's networks take red, green and blue from 0 to 1. */
 export const darknetNormalisation = { mean: [0, 0, 0], deviation: [255, 255, 255] };
@@ -33,6 +34,10 @@ export class DarknetBackbone extends Module implements Backbone {
   forward(pixels: Tensor): Tensor[] {
     const maps = this.stack.forward([pixels]);
     return this.#taps.map((index) => maps[index]);
+  }
+
+  lastStage(map: Tensor): Tensor {
+    return this.stack.resume(this.#taps[trunkLevel(this)], map);
   }
 
   /** Its weights are published in Darknet's format, which has no names. */

@@ -52,9 +52,14 @@ class MobileBlock extends Module {
 
   forward(x: Tensor): { expanded: Tensor; output: Tensor } {
     const expanded = this.expansion?.forward(x) ?? x;
-    const filtered = this.depthwise.forward(expanded);
-    const branch = this.projection.forward(this.excitation?.forward(filtered) ?? filtered);
+    const branch = this.project(expanded);
     return { expanded, output: this.#isResidual ? branch.add(x) : branch };
+  }
+
+  /** The layers after the expansion. */
+  project(expanded: Tensor): Tensor {
+    const filtered = this.depthwise.forward(expanded);
+    return this.projection.forward(this.excitation?.forward(filtered) ?? filtered);
   }
 }
 
@@ -108,6 +113,13 @@ export class MobileNet extends Module implements Backbone {
       x = output;
     }
     return [...maps, this.last?.forward(x) ?? x].slice(-this.features.length);
+  }
+
+  lastStage(map: Tensor): Tensor {
+    const blocks = this.stages.flat();
+    const [strided, ...rest] = blocks.slice(blocks.findLastIndex(({ stride }) => stride > 1));
+    const x = rest.reduce((y, block) => block.forward(y).output, strided.project(map));
+    return this.last?.forward(x) ?? x;
   }
 
   /** These are timm's names. torchvision's classifiers have others. */

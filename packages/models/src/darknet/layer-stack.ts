@@ -57,6 +57,13 @@ export class LayerStack extends Module {
     return maps.slice(inputs.length);
   }
 
+  /** The last layer's output, where the one at `index` gave `map`. No later layer may read an earlier map. */
+  resume(index: number, map: Tensor): Tensor {
+    const maps = [...this.#examples.slice(0, index - this.#layers.length), map];
+    for (const layer of this.#layers.slice(index + 1)) maps.push(layer.forward(maps));
+    return maps[maps.length - 1];
+  }
+
   /** The maps that a head reads. */
   outputs(inputs: readonly Tensor[], seeds?: Tensor): Tensor[] {
     return this.forward(inputs, seeds).filter((_, index) => this.#layers[index].isOutput);

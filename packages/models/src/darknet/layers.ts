@@ -13,9 +13,9 @@ import {
   resize,
   sameShape,
   type Tensor,
-  uniform,
   Variable,
 } from '@det/core';
+import { dropOut } from '../parts/dropout.ts';
 import { gatherPatches } from '../parts/patches.ts';
 import type { LayerPlan } from './layer-stack.ts';
 
@@ -146,9 +146,7 @@ export const dropout =
   () => ({
     forward(maps, seeds) {
       const x = last(maps);
-      if (!seeds || probability === 0) return x;
-      const draws = uniform(seeds, x.size / x.shape[0], firstDropoutStream + maps.length).reshape(x.shape);
-      return x.mul(draws.greaterEqual(probability).div(1 - probability));
+      return seeds ? dropOut(x, probability, seeds, firstDropoutStream + maps.length) : x;
     },
   });
 

@@ -85,7 +85,7 @@ const imagenetClasses = 1000;
 
 /** Loads a backbone from Darknet's ImageNet classifier, or from a `.conv.N` file, which may go on into YOLO's neck. */
 export async function loadDarknetBackbone(network: Network, path: string): Promise<void> {
-  const { backbone } = network;
+  const backbone = network.backbone.whole ?? network.backbone;
   if (!(backbone instanceof DarknetBackbone)) {
     throw new Error(
       `${path} holds Darknet weights, which fit only Darknet's backbones, such as darknet53, or a cfg.`,
