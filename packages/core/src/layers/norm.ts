@@ -11,6 +11,13 @@ export interface BatchNormOptions {
   frozen?: boolean;
 }
 
+/**
+ * `centred` is the input less the detached `mean`. The mean's gradient then comes through the shift, from the same sum
+ * as the bias's, which saves two passes over the map. The variance gives it none, since `centred` sums to zero.
+ */
+const scaleAndShift = (centred: Tensor, mean: Tensor, scale: Tensor, bias: Tensor): Tensor =>
+  centred.mul(scale).add(bias.sub(mean.sub(mean.detach()).mul(scale)));
+
 /** Normalises each channel of [N, H, W, C] over the batch in training, and by running statistics otherwise. */
 export class BatchNorm extends Module {
   readonly weight: Variable;
@@ -44,13 +51,13 @@ export class BatchNorm extends Module {
     if (affine) return x.mul(affine.scale).add(affine.shift);
 
     const mean = x.mean([0, 1, 2]);
-    const centred = x.sub(mean);
+    const centred = x.sub(mean.detach());
     const variance = centred.square().mean([0, 1, 2]);
     const follow = (batch: Tensor) => (running: Tensor) =>
       running.add(batch.sub(running).mul(this.#momentum));
     this.mean.update(follow(mean));
     this.variance.update(follow(variance.mul(count / (count - 1))));
-    return centred.mul(this.#scaleFor(variance)).add(this.bias);
+    return scaleAndShift(centred, mean, this.#scaleFor(variance), this.bias);
   }
 
   #scaleFor(variance: Tensor): Tensor {
@@ -87,7 +94,9 @@ export class GroupNorm extends Module {
       const grouped = values.mean([1, 2]).reshape([batch, this.#groups, -1]);
       return grouped.mean(2, { keep: true }).broadcastTo(grouped.shape).reshape([batch, 1, 1, channels]);
     };
-    const centred = x.sub(groupMean(x));
-    return centred.mul(this.weight.div(groupMean(centred.square()).add(this.#epsilon).sqrt())).add(this.bias);
+    const mean = groupMean(x);
+    const centred = x.sub(mean.detach());
+    const scale = this.weight.div(groupMean(centred.square()).add(this.#epsilon).sqrt());
+    return scaleAndShift(centred, mean, scale, this.bias);
   }
 }
