@@ -125,6 +125,7 @@ Napi::Value planConvolution(const Napi::CallbackInfo& info) {
   Napi::Object result = Napi::Object::New(info.Env());
   result.Set("algorithm", plan.algorithm);
   result.Set("packedBytes", double(plan.packedBytes));
+  result.Set("fusible", plan.fusible);
   return result;
 }
 

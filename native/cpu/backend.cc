@@ -4,7 +4,8 @@
 #define DET_ENTRY(name) {#name, det::kernels::name},
 
 namespace {
-constexpr det::NamedKernel kKernels[] = {DET_SHARED_KERNELS(DET_ENTRY) DET_DEVICE_KERNELS(DET_ENTRY)};
+constexpr det::NamedKernel kKernels[] = {DET_SHARED_KERNELS(DET_ENTRY) DET_DEVICE_KERNELS(DET_ENTRY)
+                                             DET_CPU_KERNELS(DET_ENTRY)};
 }
 
 extern "C" constexpr det::Backend DET_PATH_SYMBOL{DET_PATH_NAME, kKernels, det::kernels::planConvolution};

@@ -1,4 +1,6 @@
 // Sums and maxima along one axis, in an order that depends only on the shape of one slice.
+#include <algorithm>
+
 #include "kernels/kernels.h"
 #include "kernels/math.h"
 #include "launch.h"
@@ -24,7 +26,7 @@ struct Source {
   const float *x, *factor;
   int64_t outer, length, inner;
 
-  Floats at(int64_t offset, int64_t count) const {
+  DET_INLINE Floats at(int64_t offset, int64_t count) const {
     return factor ? load(x + offset, count) * load(factor + offset, count) : load(x + offset, count);
   }
 };
@@ -44,6 +46,30 @@ float reduceRun(const Source& source, int64_t offset, int64_t count) {
   return Reduction::finish(Reduction::combine(even, odd));
 }
 
+/// Reduces `width` channels of `count` lines. Several lines go together, which spares the trips to memory.
+template <class Reduction>
+void reduceLines(const Source source, int64_t offset, int64_t count, int64_t width, float* to) {
+  const int64_t step = source.inner;
+  const auto forEachVector = [&](const auto& valueAt) __attribute__((always_inline)) {
+    int64_t c = 0;
+    for (; c + kLanes <= width; c += kLanes)
+      store(to + c, Reduction::combine(load(to + c), valueAt(offset + c, kLanes)));
+    if (c < width)
+      store(to + c, Reduction::combine(load(to + c, width - c), valueAt(offset + c, width - c)), width - c);
+  };
+  std::fill_n(to, width, Reduction::kIdentity);
+  for (; count >= 4; count -= 4, offset += 4 * step) {
+    forEachVector([&](int64_t at, int64_t lanes) __attribute__((always_inline)) {
+      const auto pair = [&](int64_t first) {
+        return Reduction::combine(source.at(first, lanes), source.at(first + step, lanes));
+      };
+      return Reduction::combine(pair(at), pair(at + 2 * step));
+    });
+  }
+  for (; count > 0; --count, offset += step)
+    forEachVector([&](int64_t at, int64_t lanes) { return source.at(at, lanes); });
+}
+
 /// Reduces each piece of `piece` positions along the axis, into [outer, pieces, inner].
 template <class Reduction>
 void reducePieces(const Call& call, const Source& source, int64_t piece, int64_t pieces, float* y) {
@@ -55,12 +81,7 @@ void reducePieces(const Call& call, const Source& source, int64_t piece, int64_t
       *to = reduceRun<Reduction>(source, offset, count);
       return;
     }
-    for (int64_t c = begin; c < end; c += kLanes) store(to + c, splat(Reduction::kIdentity), end - c);
-    for (int64_t line = offset; line < offset + count * source.inner; line += source.inner) {
-      for (int64_t c = begin; c < end; c += kLanes) {
-        store(to + c, Reduction::combine(load(to + c, end - c), source.at(line + c, end - c)), end - c);
-      }
-    }
+    reduceLines<Reduction>(source, offset + begin, count, end - begin, to + begin);
   });
 }
 

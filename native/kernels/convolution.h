@@ -138,6 +138,8 @@ struct Pass : Layer {
   /// When present, the batch is this many equal segments, and each value is how many of a segment's images
   /// to compute. The others become zeros.
   Array<const int32_t> counts;
+  /// Null, or [N, height, width] of the target. Where it is zero, an algorithm may write zeros.
+  const float* needed;
 
   DET_INLINE const Map& sourceMap() const { return direction == Direction::forward ? input : output; }
   DET_INLINE const Map& targetMap() const { return direction == Direction::forward ? output : input; }
@@ -161,8 +163,10 @@ inline Pass readPass(const Call& call, Direction direction) {
           source.data,
           call.input<uint8_t>(1, {kAny}),
           {target.data, call.optional<float>(2, {to.channels}).data, likeTarget(3), likeTarget(4),
-           Activation(call.attributes.integer("activation", 0, int(Activation::last)))},
-          counts};
+           Activation(call.attributes.integer("activation", 0, int(Activation::last))),
+           call.attributes.integer("lateResidual", 0, 1) == 1},
+          counts,
+          call.optional<float>(6, {batch, to.height, to.width}).data};
 }
 
 /// The operands of convolutionFilterGradient.

@@ -3,6 +3,7 @@
 #include "kernels/kernels.h"
 #include "kernels/math.h"
 #include "kernels/operations.h"
+#include "kernels/unroll.h"
 #include "launch.h"
 
 namespace det::kernels {
@@ -28,6 +29,8 @@ struct View {
   int rank;
   int64_t shape[kMaxViewRank];
   int64_t strides[kMaxViewRank];
+  /// If it is one row again and again, as a bias is: a copy of it that goes on for a tile past its end.
+  const float* cycle;
 };
 
 /// A tile of values. With a stride of 0, one lane group stands for all of them.
@@ -44,6 +47,7 @@ DET_INLINE Ints saturateToIntegers(Floats x) {
 
 DET_INLINE void storeRun(float* to, Register from, int count) {
   const int whole = count / kLanes;
+  DET_UNROLL_BY_4
   for (int g = 0; g < whole; ++g) store(to + g * kLanes, from[g]);
   if (count > whole * kLanes) store(to + whole * kLanes, from[whole], count - whole * kLanes);
 }
@@ -59,7 +63,22 @@ DET_INLINE Words divideDown(Words dividend, Words divisor) {
   return bitCast<Words>(a < 0 ? ~(~a / b) : a / b);
 }
 
-/// Copies `count` values of the view, from its position `begin` on, a run of the last axis at a time.
+/// Copies `runs` runs of `length` values, which start `step` apart and have their values `stride` apart.
+DET_INLINE void copyRuns(const float* from, int64_t step, int runs, int64_t stride, int length, float* to) {
+  for (int run = 0; run < runs; ++run, from += step, to += length) {
+    if (stride == 1) {
+      int i = 0;
+      for (; i + kLanes <= length; i += kLanes) store(to + i, load(from + i));
+      if (i < length) store(to + i, load(from + i, length - i));
+    } else if (stride == 0) {
+      for (int i = 0; i < length; i += kLanes) store(to + i, splatBits(*from));
+    } else {
+      for (int i = 0; i < length; ++i) to[i] = from[i * stride];
+    }
+  }
+}
+
+/// Copies `count` values of the view, from its position `begin` on.
 DET_INLINE void copyFromView(const View& view, int64_t begin, int count, float* to) {
   const int last = view.rank - 1;
   int64_t position[kMaxViewRank], offset = 0;
@@ -70,21 +89,18 @@ DET_INLINE void copyFromView(const View& view, int64_t begin, int count, float* 
   }
   const int64_t stride = view.strides[last];
   while (count > 0) {
-    const int run = int(minimum<int64_t>(count, view.shape[last] - position[last]));
-    const float* from = view.data + offset;
-    if (stride == 1) {
-      int i = 0;
-      for (; i + kLanes <= run; i += kLanes) store(to + i, load(from + i));
-      if (i < run) store(to + i, load(from + i, run - i));
-    } else if (stride == 0) {
-      for (int i = 0; i < run; i += kLanes) store(to + i, splatBits(*from));
-    } else {
-      for (int i = 0; i < run; ++i) to[i] = from[i * stride];
-    }
-    to += run;
-    count -= run;
-    offset += run * stride;
-    position[last] += run;
+    const int length = int(minimum<int64_t>(count, view.shape[last] - position[last]));
+    // Whole runs go together, up to the end of the axis before.
+    const bool whole = last > 0 && length == view.shape[last];
+    const int runs =
+        whole ? int(minimum<int64_t>(count / length, view.shape[last - 1] - position[last - 1])) : 1;
+    const int64_t step = whole ? view.strides[last - 1] : 0;
+    copyRuns(view.data + offset, step, runs, stride, length, to);
+    to += runs * length;
+    count -= runs * length;
+    offset += (runs - 1) * step + length * stride;
+    if (whole) position[last - 1] += runs - 1;
+    position[last] += length;
     for (int axis = last; axis > 0 && position[axis] == view.shape[axis]; --axis) {
       offset += view.strides[axis - 1] - view.shape[axis] * view.strides[axis];
       position[axis] = 0;
@@ -109,6 +125,7 @@ struct Interpreter {
   DET_INLINE static Register read(const View& view, int64_t begin, int count, float* storage) {
     if (view.rank == 1 && view.strides[0] == 0) return uniform(*view.data, storage);
     if (view.rank == 1 && view.strides[0] == 1 && count == kTile) return {view.data + begin, kLanes};
+    if (kLanes > 1 && view.cycle) return {view.cycle + begin % view.shape[1], kLanes};
     // A tile within one row of a matrix, such as a row of channels or of classes, needs no copy either.
     if (kLanes > 1 && view.rank == 2 && view.strides[1] <= 1 &&
         begin % view.shape[1] + kTile <= view.shape[1]) {
@@ -137,7 +154,7 @@ struct Interpreter {
       switch (step.operation) {
 #define DET_FLOAT_CASE(name, result)                              \
   case Operation::name:                                           \
-    for (int g = 0; g < groups; ++g) {                            \
+    DET_UNROLL_BY_4 for (int g = 0; g < groups; ++g) {            \
       [[maybe_unused]] const Floats a = x[g], b = y[g], c = z[g]; \
       store(to + g * kLanes, Floats(result));                     \
     }                                                             \
@@ -182,6 +199,30 @@ View parseView(std::span<const double>& fields, Array<const float> input, int64_
   fields = fields.subspan(2 + 2 * view.rank);
   return view;
 }
+
+/// Gives a cycle to each view that repeats a short row, which spares every tile a copy.
+void prepareCycles(const Call& call, std::span<View> views, int64_t size) {
+  constexpr int64_t kLongestRow = 8 * kTile, kRoom = kLongestRow + kTile + kSlack;
+  if (kLanes == 1 || size < 2 * kRoom) return;
+  float* room = workspace<float>(call, kMaxViews * kRoom);
+  for (View& view : views) {
+    if (view.rank != 2 || view.strides[0] != 0 || view.shape[1] > kLongestRow) continue;
+    copyFromView(view, 0, int(view.shape[1]) + kTile, room);
+    view.cycle = std::exchange(room, room + kRoom);
+  }
+}
+
+#if DET_LANES > 1
+/// Takes the first tile of each row of `width` values, then the second of each, and so on. Neighbouring rows
+/// of a transposed view read the same cache lines.
+void launchDownColumns(const Call& call, const Interpreter& interpreter, int64_t width) {
+  const int64_t rows = interpreter.size / width;
+  launch(call, rows * divideUp(width, kTile), kTile, [&](int64_t index) {
+    const int64_t row = index % rows, tile = divideUp(row * width, kTile) + index / rows;
+    if (tile * kTile < (row + 1) * width) interpreter(tile);
+  });
+}
+#endif
 
 uint8_t writtenRegister(double field, uint64_t written) {
   const int64_t index = checkedInteger(field, 0, kMaxSteps - 1, "a register");
@@ -232,6 +273,7 @@ void elementwise(const Call& call) {
   for (size_t index = 0; index < call.inputs.size(); ++index) {
     interpreter.views[index] = parseView(views, call.inputBits(index), interpreter.size);
   }
+  prepareCycles(call, {interpreter.views, call.inputs.size()}, interpreter.size);
   uint64_t written = 0;
   for (size_t at = 0; at < steps.size(); at += kStepFields) {
     const Step step = parseStep(steps.subspan(at, kStepFields), int64_t(call.inputs.size()), written);
@@ -242,6 +284,14 @@ void elementwise(const Call& call) {
     interpreter.outputs[index] = call.outputBits(index).data;
     interpreter.results[interpreter.resultCount++] = writtenRegister(results[index], written);
   }
+#if DET_LANES > 1
+  for (const View& view : std::span(interpreter.views, call.inputs.size())) {
+    const int last = view.rank - 1;
+    const bool transposed = last > 0 && view.strides[last - 1] == 1 && view.strides[last] > 1;
+    if (transposed && view.shape[last] >= 2 * kTile)
+      return launchDownColumns(call, interpreter, view.shape[last]);
+  }
+#endif
   launch(call, divideUp(interpreter.size, kTile), kTile, interpreter);
 }
 

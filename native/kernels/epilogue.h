@@ -6,22 +6,19 @@
 
 namespace det {
 
-enum class Activation { none, relu, relu6, leakyRelu, last = leakyRelu };
-
-DET_INLINE Floats activate(Activation activation, Floats value) {
-  if (activation == Activation::relu) return relu(value);
-  if (activation == Activation::relu6) return relu6(value);
-  return activation == Activation::leakyRelu ? leakyRelu(value) : value;
-}
+enum class Activation { none, relu, relu6, leakyRelu, hardSwish, last = hardSwish };
 
 /// Stores activation(sum + bias + residual), or zero where the gate is not positive. The bias has one value a
-/// channel, the residual and the gate have the output's shape, and each of the three may be null.
+/// channel, the residual and the gate have the output's shape, and each of the three may be null. The
+/// output may be the residual or the gate.
 struct Epilogue {
   float* output = nullptr;
   const float* bias = nullptr;
   const float* residual = nullptr;
   const float* gate = nullptr;
   Activation activation = Activation::none;
+  /// Whether the residual comes after the activation, as in Darknet's blocks.
+  bool lateResidual = false;
 
   /// Finishes kVectors vectors of channels, from `channel` on, of the pixels whose values start at `pixels`.
   /// A lone vector may hold just `count` channels. Each step covers the whole tile, so that its test is made
@@ -38,11 +35,21 @@ struct Epilogue {
              channel + index % kVectors * kLanes);
       }
     };
+    const auto addResidual = [&](Floats& value, int64_t pixel, int64_t at) {
+      value += load(residual + pixel + at, count);
+    };
     if (bias) each([&](Floats& value, int64_t, int64_t at) { value += load(bias + at, count); });
-    if (residual)
-      each([&](Floats& value, int64_t pixel, int64_t at) { value += load(residual + pixel + at, count); });
-    if (activation != Activation::none)
-      each([&](Floats& value, int64_t, int64_t) { value = activate(activation, value); });
+    if (residual && !lateResidual) each(addResidual);
+    if (activation == Activation::relu) {
+      each([](Floats& value, int64_t, int64_t) { value = relu(value); });
+    } else if (activation == Activation::relu6) {
+      each([](Floats& value, int64_t, int64_t) { value = relu6(value); });
+    } else if (activation == Activation::leakyRelu) {
+      each([](Floats& value, int64_t, int64_t) { value = leakyRelu(value); });
+    } else if (activation == Activation::hardSwish) {
+      each([](Floats& value, int64_t, int64_t) { value = hardSwish(value); });
+    }
+    if (residual && lateResidual) each(addResidual);
     if (gate) {
       each([&](Floats& value, int64_t pixel, int64_t at) {
         value = load(gate + pixel + at, count) > 0 ? value : Floats{};

@@ -4,6 +4,25 @@
 #include "launch.h"
 
 namespace det::kernels {
+namespace {
+
+/// A body works on a copy of this, which its stores cannot alias.
+struct Gathering {
+  const float* x;
+  const int32_t* indices;
+  float* y;
+  int64_t rows, width, batchStride;
+  int32_t missing;
+
+  DET_INLINE void copy(int64_t image, int64_t pick, int64_t channel, int64_t count) const {
+    const int64_t row = indices[pick];
+    const Floats lanes = row >= 0 && row < rows ? load(x + image * batchStride + row * width + channel, count)
+                                                : bitCast<Floats>(splat(missing));
+    store(y + pick * width + channel, lanes, count);
+  }
+};
+
+}  // namespace
 
 /// Inputs [rows, width of each] → [rows, sum of the widths].
 void concat(const Call& call) {
@@ -32,16 +51,25 @@ void gather(const Call& call) {
   const int64_t rows = x.shape[1], width = x.shape[2], picks = indices.shape[1];
   require(x.shape[0] == 1 || x.shape[0] == indices.shape[0], "the batch sizes differ");
   const auto y = call.outputBits(0, {indices.shape[0], picks, width});
-  const int32_t missing = call.outputs[0].dtype == DType::i32 ? -1 : 0;
-  const int64_t batchStride = x.shape[0] == 1 ? 0 : rows * width;
+  const Gathering gathering{x.data,
+                            indices.data,
+                            y.data,
+                            rows,
+                            width,
+                            x.shape[0] == 1 ? 0 : rows * width,
+                            call.outputs[0].dtype == DType::i32 ? -1 : 0};
+  if (width > 0 && width < kLanes) {
+    return launchRows(call, indices.shape[0], picks, width,
+                      [=] DET_BODY(int64_t image, int64_t begin, int64_t end) {
+                        const Gathering own = gathering;
+                        for (int64_t pick = image * picks + begin; pick < image * picks + end; ++pick)
+                          own.copy(image, pick, 0, own.width);
+                      });
+  }
   launchRows(call, indices.size, width, 1, [=] DET_BODY(int64_t pick, int64_t begin, int64_t end) {
-    const int64_t row = indices.data[pick];
-    const int64_t from = pick / picks * batchStride + row * width;
-    for (int64_t c = begin; c < end; c += kLanes) {
-      const Floats lanes =
-          row >= 0 && row < rows ? load(x.data + from + c, end - c) : bitCast<Floats>(splat(missing));
-      store(y.data + pick * width + c, lanes, end - c);
-    }
+    const Gathering own = gathering;
+    const int64_t image = pick / picks;
+    for (int64_t c = begin; c < end; c += kLanes) own.copy(image, pick, c, end - c);
   });
 }
 

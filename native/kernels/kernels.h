@@ -31,6 +31,9 @@
   X(reduce)                    \
   X(topK)                      \
   X(nms)
+
+/// The compiler makes these only where a plan of the CPU's offers them. They are defined in cpu/.
+#define DET_CPU_KERNELS(X) X(convolutionBlock)
 // clang-format on
 
 namespace det::kernels {
@@ -38,6 +41,7 @@ namespace det::kernels {
 #define DET_DECLARE(name) void name(const Call& call);
 DET_SHARED_KERNELS(DET_DECLARE)
 DET_DEVICE_KERNELS(DET_DECLARE)
+DET_CPU_KERNELS(DET_DECLARE)
 #undef DET_DECLARE
 
 ConvolutionPlan planConvolution(const Attributes& attributes);

@@ -40,6 +40,12 @@ DET_INLINE T maximum(T a, T b) {
   return a < b ? b : a;
 }
 
+#if DET_LANES == 8 && defined(__AVX2__)
+// GCC would compare and blend. With their operands in this order, these give the same bits.
+DET_INLINE Floats minimum(Floats a, Floats b) { return _mm256_min_ps(b, a); }
+DET_INLINE Floats maximum(Floats a, Floats b) { return _mm256_max_ps(b, a); }
+#endif
+
 template <class T>
 DET_INLINE T clamp(T value, T low, T high) {
   return minimum(maximum(value, low), high);
@@ -123,6 +129,12 @@ DET_INLINE void store(float* to, Floats lanes, int64_t count = kLanes) {
   }
 #if DET_LANES == 16 && defined(__AVX512F__)
   _mm512_mask_storeu_ps(to, __mmask16((1u << count) - 1), lanes);
+#elif DET_LANES == 8 && defined(__AVX2__)
+  // A masked store takes dozens of cycles on AMD's processors.
+  __m128 rest = _mm256_castps256_ps128(lanes);
+  if (count >= 4) _mm_storeu_ps(to, rest), rest = _mm256_extractf128_ps(lanes, 1), to += 4, count -= 4;
+  if (count >= 2) memcpy(to, &rest, 8), rest = _mm_movehl_ps(rest, rest), to += 2, count -= 2;
+  if (count >= 1) memcpy(to, &rest, 4);
 #else
   float some[kLanes];
   memcpy(some, &lanes, sizeof lanes);

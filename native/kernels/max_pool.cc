@@ -33,10 +33,24 @@ struct Pooling {
             minimum(left + kernel[1], width)};
   }
 
-  /// The largest value in the window, or a NaN in it, and in `where` the first pixel that holds it.
-  DET_INLINE Floats largestIn(Window window, const float* image, int64_t count, Ints& where) const {
+  /// The largest value in the window, or NaN if there is one in it.
+  DET_INLINE Floats largestIn(Window window, const float* image, int64_t count) const {
     Floats best = splat(-kInfinity);
-    where = splat(-1);
+    auto spoilt = best != best;
+    for (int64_t row = window.top; row < window.bottom; ++row) {
+      for (int64_t pixel = row * width + window.left; pixel < row * width + window.right; ++pixel) {
+        const Floats value = load(image + pixel * channels, count);
+        best = maximum(best, value);
+        spoilt |= value != value;
+      }
+    }
+    return spoilt ? splat(NAN) : best;
+  }
+
+  /// The first pixel of the window that holds that value.
+  DET_INLINE Ints winnerIn(Window window, const float* image, int64_t count) const {
+    Floats best = splat(-kInfinity);
+    Ints where = splat(-1);
     for (int64_t row = window.top; row < window.bottom; ++row) {
       for (int64_t pixel = row * width + window.left; pixel < row * width + window.right; ++pixel) {
         const Floats value = load(image + pixel * channels, count);
@@ -45,7 +59,7 @@ struct Pooling {
         best = wins ? value : best;
       }
     }
-    return best;
+    return where;
   }
 };
 
@@ -61,11 +75,10 @@ void maxPool(const Call& call) {
              [=] DET_BODY(int64_t row, int64_t begin, int64_t end) {
                const Window window = p.window(row % pixels);
                const float* image = x.data + row / pixels * p.height * p.width * p.channels;
-               Ints where;
-               for (int64_t c = begin; c < end; c += kLanes) {
-                 store(y.data + row * p.channels + c, p.largestIn(window, image + c, end - c, where),
-                       end - c);
-               }
+               float* to = y.data + row * p.channels;
+               int64_t c = begin;
+               for (; c + kLanes <= end; c += kLanes) store(to + c, p.largestIn(window, image + c, kLanes));
+               if (c < end) store(to + c, p.largestIn(window, image + c, end - c), end - c);
              });
 }
 
@@ -82,8 +95,7 @@ void maxPoolGradient(const Call& call) {
         const Window window = p.window(out);
         const int64_t image = n * p.height * p.width * p.channels;
         for (int64_t c = begin; c < end; c += kLanes) {
-          Ints where;
-          p.largestIn(window, x.data + image + c, end - c, where);
+          const Ints where = p.winnerIn(window, x.data + image + c, end - c);
           const Floats gradient = load(dy.data + (n * pixels + out) * p.channels + c, end - c);
           for (int64_t row = window.top; row < window.bottom; ++row) {
             for (int64_t pixel = row * p.width + window.left; pixel < row * p.width + window.right; ++pixel) {

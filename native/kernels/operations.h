@@ -13,6 +13,7 @@
   X(relu, relu(a))                              \
   X(relu6, relu6(a))                            \
   X(leakyRelu, leakyRelu(a))                    \
+  X(hardSwish, hardSwish(a))                    \
   X(gate, b > 0.f ? a : Floats{})               \
   X(abs, absolute(a))                           \
   X(exp, exponential(a))                        \

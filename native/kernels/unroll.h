@@ -3,6 +3,8 @@
 
 #ifdef __CUDACC__
 #define DET_UNROLL _Pragma("unroll")
+#define DET_UNROLL_BY_4
 #else
 #define DET_UNROLL _Pragma("GCC unroll 32")
+#define DET_UNROLL_BY_4 _Pragma("GCC unroll 4")
 #endif

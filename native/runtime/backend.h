@@ -20,6 +20,8 @@ struct ConvolutionPlan {
   /// Opaque to callers, who pass it on as the `algorithm` attribute. Equal values mean equal layouts.
   int algorithm;
   int64_t packedBytes;
+  /// Whether it can be a part of a convolutionBlock, and gains by that.
+  bool fusible = false;
 };
 
 struct Backend {

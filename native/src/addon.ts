@@ -73,7 +73,10 @@ export interface Addon {
    * remedy, if the driver or the card is not usable.
    */
   loadCuda(file: string): string;
-  planConvolution(path: string, geometry: Attributes): { algorithm: number; packedBytes: number };
+  planConvolution(
+    path: string,
+    geometry: Attributes,
+  ): { algorithm: number; packedBytes: number; fusible: boolean };
 }
 
 function load(): Addon {

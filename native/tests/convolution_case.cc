@@ -72,7 +72,7 @@ ConvolutionPlan ConvolutionCase::plan(Direction direction, bool reduced) const {
 
 std::vector<ConvolutionPlan> ConvolutionCase::plans(Direction direction, bool reduced) const {
   std::vector<ConvolutionPlan> found{plan(direction, reduced)};
-  for (const double side : {2, 256}) {
+  for (const double side : {2, 16, 256}) {
     Settings settings = shape.settings();
     settings["input"] = {side, side, double(shape.channels)};
     settings["output"] = {side, side, double(shape.filters)};
@@ -90,7 +90,7 @@ Settings ConvolutionCase::settings(Direction direction, const ConvolutionPlan& p
   Settings settings = shape.settings();
   settings["direction"] = {double(direction)};
   settings["algorithm"] = {double(plan.algorithm)};
-  settings["activation"] = {0};
+  settings["activation"] = settings["lateResidual"] = settings["leaveUncounted"] = {0};
   return settings;
 }
 
@@ -109,10 +109,11 @@ Tensor ConvolutionCase::run(Direction direction, const ConvolutionPlan& plan,
     return result;
   }
   settings["activation"] = {double(options.relu)};
+  settings["lateResidual"] = {double(options.lateResidual)};
   const Tensor packed = pack(direction, plan, options.threads);
   KernelTest::run(direction == kForward ? "convolution" : "convolutionDataGradient",
                   {direction == kForward ? &x : &dy, &packed, options.bias, options.residual, options.gate,
-                   options.counts},
+                   options.counts, options.needed},
                   {&result}, settings, options.threads);
   return result;
 }

@@ -32,6 +32,8 @@ std::ostream& operator<<(std::ostream& stream, const ConvolutionShape& shape);
 struct RunOptions {
   const Tensor *bias = nullptr, *residual = nullptr, *gate = nullptr, *counts = nullptr;
   bool relu = false;
+  bool lateResidual = false;
+  const Tensor* needed = nullptr;
   int threads = KernelTest::kThreads;
 };
 

@@ -47,8 +47,10 @@ ConvolutionShape square(int64_t batch, Pair size, int64_t channels, int64_t filt
 
 /// Between them these reach every algorithm, with partial tiles, panels and chunks.
 std::vector<ConvolutionShape> samples() {
-  return {square(4, {9, 10}, 67, 70, 3), square(4, {7, 6}, 300, 83, 1), square(4, {9, 8}, 70, 66, 3, 2),
-          square(4, {6, 13}, 21, 21, 3, 1, 21), square(4, {5, 5}, 12, 18, 3, 1, 3)};
+  return {square(4, {9, 10}, 67, 70, 3),      square(4, {7, 6}, 300, 83, 1),
+          square(4, {9, 8}, 70, 66, 3, 2),    square(4, {6, 13}, 21, 21, 3, 1, 21),
+          square(4, {5, 5}, 12, 18, 3, 1, 3), square(4, {5, 31}, 3, 28, 3, 2),
+          square(4, {1, 3}, 20, 44, 1)};
 }
 
 TEST_P(Convolution, DetectorLayers) {
@@ -111,13 +113,23 @@ TEST_P(Convolution, RandomDepthwiseGeometries) {
   for (int trial = 0; trial < 100; ++trial) expectCorrect(draws.shape(draws.between(2, 50), 1, 1));
 }
 
+TEST_P(Convolution, MobileLayers) {
+  for (const int64_t stride : {1, 2}) {
+    for (const int64_t kernel : {3, 5}) expectCorrect(square(2, {7, 47}, 35, 35, kernel, stride, 35));
+    expectCorrect(square(1, {3, 700}, 16, 16, 3, stride, 16));
+    expectCorrect(square(2, {9, 131}, 3, 24, 3, stride));
+  }
+  for (const int64_t filters : {4, 8, 24, 75}) expectCorrect(square(2, {11, 13}, 12, filters, 1));
+}
+
 TEST_P(Convolution, RandomWinogradGeometries) {
   Draws draws;
-  for (int trial = 0; trial < 20; ++trial) {
-    const auto [channels, filters] = draws.pair(16, 100);
+  for (int trial = 0; trial < 24; ++trial) {
+    const int64_t channels = draws.between(trial % 2 ? 16 : 64, 100), filters = draws.between(16, 100);
     ConvolutionShape shape = draws.shape(1, channels, filters);
     shape.kernel = {3, 3};
-    shape.stride = shape.dilation = {1, 1};
+    shape.stride = trial % 3 == 0 ? Pair{2, 2} : Pair{1, 1};
+    if (trial % 3 != 1) shape.dilation = {1, 1};
     expectCorrect(shape);
   }
 }
@@ -146,14 +158,19 @@ TEST_P(Convolution, Epilogues) {
       const int64_t channels = sums.shape()[3];
       const Tensor bias = Tensor::random({channels}, 4), residual = Tensor::random(sums.shape(), 5),
                    gate = Tensor::random(sums.shape(), 6);
-      for (const int parts : {1, 2, 4, 8, 9, 15}) {
-        const RunOptions options{parts & 1 ? &bias : nullptr, parts & 2 ? &residual : nullptr,
-                                 parts & 4 ? &gate : nullptr, nullptr, (parts & 8) != 0};
+      for (const int parts : {1, 2, 4, 8, 9, 15, 31}) {
+        const RunOptions options{parts & 1 ? &bias : nullptr,
+                                 parts & 2 ? &residual : nullptr,
+                                 parts & 4 ? &gate : nullptr,
+                                 nullptr,
+                                 (parts & 8) != 0,
+                                 (parts & 16) != 0};
         std::vector<double> expected(sums.values().begin(), sums.values().end());
         for (size_t at = 0; at < expected.size(); ++at) {
           if (options.bias) expected[at] += bias.values()[at % channels];
-          if (options.residual) expected[at] += residual.values()[at];
+          if (options.residual && !options.lateResidual) expected[at] += residual.values()[at];
           if (options.relu) expected[at] = std::max(expected[at], 0.0);
+          if (options.lateResidual) expected[at] += residual.values()[at];
           if (options.gate && gate.values()[at] <= 0) expected[at] = 0;
         }
         EXPECT_LT(relativeError(test.run(direction, plan, options), expected), 1e-6) << "parts " << parts;
@@ -180,6 +197,38 @@ TEST_P(Convolution, CountsZeroTheOtherImages) {
         EXPECT_TRUE(test.run(direction, plan, {.bias = &bias, .counts = &counts}) == expected);
       }
     });
+  }
+}
+
+TEST_P(Convolution, NeededPixelsKeepEveryBit) {
+  for (const ConvolutionShape& shape : {square(2, {21, 18}, 67, 70, 3), square(2, {21, 18}, 67, 70, 3, 2)}) {
+    const ConvolutionCase test(shape);
+    const Tensor bias = Tensor::random({shape.filters}, 4);
+    Tensor needed({2, shape.outputSize(0), shape.outputSize(1)});
+    for (int64_t at = 0; at < needed.size(); ++at) needed.values()[at] = at % 67 == 5;
+    forEachAlgorithm(test, std::array{kForward}, [&](Direction direction, const ConvolutionPlan& plan, bool) {
+      const Tensor all = test.run(direction, plan, {.bias = &bias});
+      const Tensor some = test.run(direction, plan, {.bias = &bias, .needed = &needed});
+      for (int64_t at = 0; at < all.size(); ++at) {
+        if (needed.values()[at / shape.filters] == 0 && some.values()[at] == 0) continue;
+        ASSERT_EQ(some.values()[at], all.values()[at]) << at;
+      }
+    });
+  }
+}
+
+TEST_P(Convolution, GradientsThatAreMostlyZero) {
+  for (const int64_t period : {97, 100000}) {
+    ConvolutionCase test(square(2, {21, 18}, 67, 70, 3));
+    for (int64_t at = 0; at < test.dy.size(); ++at) {
+      if (at % (70 * period) != 70 * period - 1) test.dy.values()[at] = 0;
+    }
+    for (const Direction& direction : {kDataGradient, kFilterGradient}) {
+      const std::vector<double> expected = test.reference(direction);
+      forEachAlgorithm(test, {&direction, 1}, [&](Direction, const ConvolutionPlan& plan, bool reduced) {
+        EXPECT_LT(relativeError(test.run(direction, plan), expected), tolerance(reduced));
+      });
+    }
   }
 }
 

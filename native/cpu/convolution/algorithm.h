@@ -10,7 +10,9 @@ enum class Scheme {
   /// each pixel of the data gradient its own tap in place of a patch that is nearly all padding.
   singleWindow,
   winograd,
-  last = winograd,
+  largeWinograd,
+  stridedWinograd,
+  last = stridedWinograd,
 };
 
 struct Algorithm {
@@ -21,6 +23,7 @@ struct Algorithm {
   static constexpr int kCodes = 2 * (int(Scheme::last) + 1);
 
   static constexpr Algorithm fromCode(int code) { return {Scheme(code / 2), code % 2 == 1}; }
+  constexpr bool isWinograd() const { return scheme >= Scheme::winograd; }
   constexpr int code() const { return 2 * int(scheme) + reduced; }
 };
 

@@ -1,6 +1,7 @@
 #include "cpu/convolution/choice.h"
 
 #include "cpu/convolution/method.h"
+#include "cpu/convolution/winograd_grid.h"
 #include "cpu/convolution/winograd_transforms.h"
 
 namespace det::convolution {
@@ -14,24 +15,55 @@ constexpr int64_t kWinogradChannels = 8;
 
 /// Shallower or narrower products do not repay the encoding of 16-bit values.
 constexpr int64_t kPairedDepth = 64, kPairedColumns = 16;
+/// A direct product of one chunk can go without any encoding in float32, so there they need more columns.
+constexpr int64_t kPairedShallowColumns = 56;
 
-bool winogradPays(const Geometry& geometry, const Map& target) {
-  using namespace winograd;
-  if (!kWinograd.supports(geometry) || geometry.channels < kWinogradChannels) return false;
-  // Thin maps waste much of each tile. A third of the multiplications must go, to pay for the transforms.
-  const int64_t tiles = divideUp(target.height, kTile) * divideUp(target.width, kTile);
-  return target.pixels() >= kWinogradPixels &&
-         3 * kPositions * tiles <= 2 * geometry.taps() * target.pixels();
+/// The other forms have larger filters or save less, so they need more tiles and channels to pay.
+constexpr int64_t kManyTiles = 48, kManyChannels = 64;
+
+template <class Form>
+int64_t tilesOf(const Geometry& geometry, const Map& target) {
+  using winograd::TileGrid;
+  return TileGrid::tilesAlong(target.height, Form::kTile, geometry.y.dilation) *
+         TileGrid::tilesAlong(target.width, Form::kTile, geometry.x.dilation);
 }
 
-Scheme chooseScheme(const Layer& layer, Direction direction) {
-  const Geometry& geometry = layer.geometry;
-  const bool backward = direction == Direction::dataGradient;
+/// The multiplications for each pair of a channel and a filter.
+template <class Form>
+int64_t productsOf(const Geometry& geometry, const Map& target) {
+  return Form::kPoints * Form::kPoints * tilesOf<Form>(geometry, target);
+}
+
+template <class Form>
+bool isAmple(const Geometry& geometry, const Map& target) {
+  return tilesOf<Form>(geometry, target) >= kManyTiles && geometry.channels >= kManyChannels;
+}
+
+Scheme chooseScheme(const PlanRequest& request) {
+  using namespace winograd;
+  const auto& [geometry, input, output] = request.layer;
+  const bool backward = request.direction == Direction::dataGradient;
   if (geometry.groups > 1 && kDepthwise.supports(geometry)) return Scheme::depthwise;
-  if (backward && layer.output.pixels() == 1 && geometry.taps() > 1 && geometry.taps() <= kMaxStride) {
+  if (backward && output.pixels() == 1 && geometry.taps() > 1 && geometry.taps() <= kMaxStride) {
     return Scheme::singleWindow;
   }
-  return winogradPays(geometry, backward ? layer.input : layer.output) ? Scheme::winograd : Scheme::direct;
+  const Map& target = backward ? input : output;
+  // Thin maps waste much of each tile. A third of the multiplications must go, to pay for the transforms.
+  const auto pays = [&](int64_t products) { return 3 * products <= 2 * geometry.taps() * target.pixels(); };
+  if (request.direction == Direction::forward && kStridedWinograd.supports(geometry) &&
+      isAmple<StridedTiles>(geometry, target) && pays(productsOf<StridedTiles>(geometry, target))) {
+    return Scheme::stridedWinograd;
+  }
+  const int64_t products = productsOf<SmallTiles>(geometry, target);
+  if (!kWinograd.supports(geometry) || geometry.channels < kWinogradChannels ||
+      target.pixels() < kWinogradPixels || !pays(products)) {
+    return Scheme::direct;
+  }
+  const bool exact = !(request.reduced && kHasPairs) && request.direction != Direction::filterGradient;
+  return exact && isAmple<LargeTiles>(geometry, target) &&
+                 10 * productsOf<LargeTiles>(geometry, target) <= 9 * products
+             ? Scheme::largeWinograd
+             : Scheme::winograd;
 }
 
 bool pairsPay(const Geometry& geometry, Direction direction, Scheme scheme) {
@@ -40,14 +72,28 @@ bool pairsPay(const Geometry& geometry, Direction direction, Scheme scheme) {
   if (direction == Direction::filterGradient) return true;
   const Sweep sweep = firstSweep(geometry, direction);
   const int64_t depth = sweep.sourceChannels * (scheme == Scheme::direct ? geometry.taps() : 1);
-  return depth >= kPairedDepth && sweep.targetChannels >= kPairedColumns;
+  const bool shallow = scheme == Scheme::direct && depth <= kChunk;
+  return depth >= kPairedDepth && sweep.targetChannels >= (shallow ? kPairedShallowColumns : kPairedColumns);
 }
 
 }  // namespace
 
 Algorithm chooseAlgorithm(const PlanRequest& request) {
-  const Scheme scheme = chooseScheme(request.layer, request.direction);
+  const Scheme scheme = chooseScheme(request);
   return {scheme, request.reduced && pairsPay(request.layer.geometry, request.direction, scheme)};
+}
+
+bool isFusible(const PlanRequest& request, Algorithm algorithm) {
+  // Smaller maps stay in the cache as they are, and shorter lines would not fill the tiles.
+  constexpr int64_t kFusedValues = 1 << 16, kFusedWidth = 16;
+  const auto& [geometry, input, output] = request.layer;
+  if (request.direction != Direction::forward || output.width < kFusedWidth) return false;
+  if (algorithm.scheme == Scheme::depthwise) return geometry.y.dilation == 1;
+  const auto keeps = [](const Window& window) {
+    return window.taps == 1 && window.stride == 1 && window.padding == 0;
+  };
+  return !algorithm.reduced && keeps(geometry.y) && keeps(geometry.x) && geometry.groups == 1 &&
+         geometry.channels <= kChunk && maximum(input.size(), output.size()) >= kFusedValues;
 }
 
 }  // namespace det::convolution

@@ -9,4 +9,6 @@ namespace det::convolution {
 /// Depends on the shape alone, so that results repeat.
 Algorithm chooseAlgorithm(const PlanRequest& request);
 
+bool isFusible(const PlanRequest& request, Algorithm algorithm);
+
 }  // namespace det::convolution

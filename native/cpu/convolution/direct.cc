@@ -4,6 +4,7 @@
 #include "cpu/convolution/filter_strip.h"
 #include "cpu/convolution/method.h"
 #include "cpu/convolution/patches.h"
+#include "cpu/convolution/shallow.h"
 
 namespace det::convolution {
 namespace {
@@ -63,6 +64,7 @@ void encodePatches(const ProductLayout& layout, int64_t chunk, const PatchReader
 
 void convolveSweep(Device& device, const Pass& pass, const Images& images, const Sweep& sweep,
                    const ProductLayout& layout, const float* packed) {
+  if (convolveShallow(device, pass, images, sweep, layout, packed)) return;
   const Map &source = pass.sourceMap(), &target = pass.targetMap();
   const int64_t height = sweep.y.steps(target.height), width = sweep.x.steps(target.width);
   const int64_t rowsSize = kBlockRows * layout.rowStride();

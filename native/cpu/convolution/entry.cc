@@ -27,9 +27,10 @@ struct Implementation {
 
 /// Also changes `geometry` to the equivalent one that the algorithm computes.
 Implementation prepare(Algorithm algorithm, Geometry& geometry) {
-  const Method& method = algorithm.scheme == Scheme::depthwise  ? kDepthwise
-                         : algorithm.scheme == Scheme::winograd ? kWinograd
-                                                                : kDirect;
+  // In the order of Scheme.
+  const Method* const methods[] = {&kDirect,   &kDepthwise,     &kDirect,
+                                   &kWinograd, &kLargeWinograd, &kStridedWinograd};
+  const Method& method = *methods[int(algorithm.scheme)];
   require(method.supports(geometry), "the algorithm does not support this geometry");
   if (algorithm.scheme == Scheme::singleWindow) {
     require(geometry.taps() <= kMaxStride, "the algorithm does not support so large a kernel");
@@ -37,7 +38,7 @@ Implementation prepare(Algorithm algorithm, Geometry& geometry) {
     geometry.x.stride = geometry.x.taps;
   }
   if (!algorithm.reduced) return {method, kFloat32};
-  return {method, algorithm.scheme == Scheme::winograd ? kWinogradPairs : kDirectPairs};
+  return {method, algorithm.isWinograd() ? kWinogradPairs : kDirectPairs};
 }
 
 Algorithm readAlgorithm(const Call& call) {
@@ -51,7 +52,8 @@ Implementation prepare(const Call& call, Layer& layer) {
   return prepare(algorithm, layer.geometry);
 }
 
-/// Lists the images within the counts, in the workspace, and writes zeros for the others.
+/// Lists the images within the counts, in the workspace, and writes zeros for the others unless the
+/// attribute `leaveUncounted` is set.
 Images selectImages(const Call& call, const Pass& pass) {
   if (pass.counts.size == 0) return {pass.batch};
   const int64_t segment = pass.batch / pass.counts.size, size = pass.targetMap().size();
@@ -61,6 +63,7 @@ Images selectImages(const Call& call, const Pass& pass) {
     const bool within = image % segment < pass.counts.data[image / segment];
     indices[within ? counted++ : pass.batch - ++skipped] = image;
   }
+  if (call.attributes.integer("leaveUncounted", 0, 1)) return {counted, indices};
   launch(call, skipped, size, [&](int64_t index) {
     std::fill_n(pass.epilogue.output + indices[counted + index] * size, size, 0.0f);
   });
@@ -88,7 +91,8 @@ ConvolutionPlan planConvolution(const Attributes& attributes) {
   PlanRequest request = readPlanRequest(attributes);
   const Algorithm algorithm = chooseAlgorithm(request);
   const Implementation chosen = prepare(algorithm, request.layer.geometry);
-  return {algorithm.code(), chosen.packedBytes(request.layer.geometry, request.direction)};
+  return {algorithm.code(), chosen.packedBytes(request.layer.geometry, request.direction),
+          isFusible(request, algorithm)};
 }
 
 /// filter [K, R, S, C / groups] → packed u8 [packedBytes], for one `algorithm` and `direction`.
@@ -99,7 +103,8 @@ void packFilter(const Call& call) {
   chosen.method.pack(*call.device, chosen.format, packing, reinterpret_cast<float*>(packing.packed.data));
 }
 
-/// x [N, H, W, C], packed, bias [K]?, residual?, gate?, counts i32 [G]? → y [N, OH, OW, K].
+/// x [N, H, W, C], packed, bias [K]?, residual?, gate?, counts i32 [G]?, needed [N, OH, OW]? → y [N, OH, OW,
+/// K].
 void convolution(const Call& call) { runPass(call, Direction::forward); }
 
 /// dy [N, OH, OW, K], packed, bias [C]?, residual?, gate?, counts i32 [G]? → dx [N, H, W, C]. This is also

@@ -116,27 +116,8 @@ void encodePanel(const float* values, int64_t stride, int64_t depth, float* pane
   copyVectors(steps, kPanel, panel);
 }
 
-/// A word in every lane. Unlike `splat` it does no arithmetic, which could change the bits of a pair.
-template <size_t... kLane>
-DET_INLINE Floats broadcast(float word, std::index_sequence<kLane...>) {
-  return Floats{(void(kLane), word)...};
-}
-
 template <class Number, int kRows, int kVectors>
-DET_INLINE void multiplyWord(typename Number::Sums (&sums)[kRows][kVectors], const float* rows,
-                             int64_t rowStride, const float* panel) {
-  Floats columns[kVectors];
-  DET_UNROLL
-  for (int vector = 0; vector < kVectors; ++vector) columns[vector] = load(panel + vector * kLanes);
-  DET_UNROLL
-  for (int row = 0; row < kRows; ++row) {
-    const Floats word = broadcast(rows[row * rowStride], std::make_index_sequence<kLanes>());
-    multiplyAddRow<Number>(sums[row], word, columns);
-  }
-}
-
-template <class Number, int kRows, int kVectors>
-void multiplyTile(const TileProduct& product) {
+DET_INLINE void sumTile(const TileProduct& product, Floats (&tile)[kRows][kVectors]) {
   typename Number::Sums sums[kRows][kVectors] = {};
   const float *rows = product.rows, *panel = product.panel, *upcoming = product.upcoming;
   const int64_t rowStride = product.rowStride;
@@ -149,20 +130,39 @@ void multiplyTile(const TileProduct& product) {
   }
 
   const float* earlier = product.earlier;
-  float* results = product.sums;
   DET_UNROLL
   for (int row = 0; row < kRows; ++row) {
     DET_UNROLL
     for (int vector = 0; vector < kVectors; ++vector) {
-      const int at = row * kPanel + vector * kLanes;
-      const Floats sum = convert<Floats>(sums[row][vector]);
+      const Floats sum = convert<Floats>(sums[row][vector]),
+                   before = load(earlier + row * kPanel + vector * kLanes);
       if constexpr (Number::kScaled) {
-        store(results + at, sum * rows[row * rowStride] * load(panel + vector * kLanes) + load(earlier + at));
+        tile[row][vector] = sum * rows[row * rowStride] * load(panel + vector * kLanes) + before;
       } else {
-        store(results + at, sum + load(earlier + at));
+        tile[row][vector] = sum + before;
       }
     }
   }
+}
+
+template <class Number, int kRows, int kVectors>
+void multiplyTile(const TileProduct& product) {
+  Floats tile[kRows][kVectors];
+  float* results = product.sums;
+  sumTile<Number>(product, tile);
+  DET_UNROLL
+  for (int index = 0; index < kRows * kVectors; ++index) {
+    const int row = index / kVectors, vector = index % kVectors;
+    store(results + row * kPanel + vector * kLanes, tile[row][vector]);
+  }
+}
+
+template <class Number>
+void finishTile(const TileProduct& product, const Epilogue& epilogue, const int64_t* pixels,
+                int64_t channel) {
+  Floats tile[kTileRows][kTileVectors];
+  sumTile<Number>(product, tile);
+  epilogue.finish(tile, pixels, channel);
 }
 
 template <class Number, size_t... kIndex>
@@ -170,7 +170,8 @@ constexpr Format describe(std::index_sequence<kIndex...>) {
   return {Number::kPaired,
           encodeRows<Number>,
           encodePanel<Number>,
-          {multiplyTile<Number, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...}};
+          {multiplyTile<Number, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...},
+          finishTile<Number>};
 }
 
 template <class Number>

@@ -17,9 +17,10 @@ struct Method {
   void (*filterGradient)(Device&, const Format&, const FilterGradient&);
 };
 
-extern const Method kDirect, kDepthwise, kWinograd;
+extern const Method kDirect, kDepthwise, kWinograd, kLargeWinograd, kStridedWinograd;
 
 void directFilterGradient(Device&, const Format&, const FilterGradient&);
+void depthwiseFilterGradient(Device&, const Format&, const FilterGradient&);
 void winogradFilterGradient(Device&, const Format&, const FilterGradient&);
 
 }  // namespace det::convolution

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include "kernels/lanes.h"
 #include "kernels/unroll.h"
@@ -92,6 +93,26 @@ DET_INLINE void multiplyAddRow(typename Number::Sums (&sums)[kVectors], Floats w
 #endif
   DET_UNROLL
   for (int vector = 0; vector < kVectors; ++vector) Number::multiplyAdd(sums[vector], word, columns[vector]);
+}
+
+/// A word in every lane. Unlike `splat` it does no arithmetic, which could change the bits of a pair.
+template <size_t... kLane>
+DET_INLINE Floats broadcast(float word, std::index_sequence<kLane...>) {
+  return Floats{(void(kLane), word)...};
+}
+
+/// Adds one word of each row times one line of a panel.
+template <class Number, int kRows, int kVectors>
+DET_INLINE void multiplyWord(typename Number::Sums (&sums)[kRows][kVectors], const float* rows,
+                             int64_t rowStride, const float* panel) {
+  Floats columns[kVectors];
+  DET_UNROLL
+  for (int vector = 0; vector < kVectors; ++vector) columns[vector] = load(panel + vector * kLanes);
+  DET_UNROLL
+  for (int row = 0; row < kRows; ++row) {
+    const Floats word = broadcast(rows[row * rowStride], std::make_index_sequence<kLanes>());
+    multiplyAddRow<Number>(sums[row], word, columns);
+  }
 }
 
 }  // namespace det::convolution

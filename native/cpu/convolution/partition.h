@@ -17,6 +17,16 @@ inline Range piece(int64_t index, int64_t size, int64_t total) {
   return {index * size, minimum(total, (index + 1) * size)};
 }
 
+/// The indices i below `count` for which `start + i × step` lies in [0, length).
+inline Range inside(int64_t start, int64_t step, int64_t count, int64_t length) {
+  if (start >= 0 && start + (count - 1) * step < length) return {0, count};
+  const int64_t begin = minimum(count, divideUp(maximum<int64_t>(0, -start), step));
+  return {begin, clamp(divideUp(length - start, step), begin, count)};
+}
+
+/// The multiplications that make a task worth handing to a thread.
+constexpr int64_t kTaskProducts = 1 << 17;
+
 /// Cuts a length into blocks that are whole units, and as equal as can be.
 struct Cut {
   int64_t length, unit, blocks;

@@ -64,11 +64,13 @@ struct BlockProduct {
   float* sums;
   /// The panel that the caller needs next, if it is not the next chunk's.
   const float* following = nullptr;
+  /// Whatever else the caller reads next.
+  std::span<const float> upcoming = {};
 
   static constexpr int64_t sumsSize(int64_t rows, int64_t columns) { return rows * roundUp(columns, kPanel); }
 
   /// Calls `run(kernel, product, rows, columns)` for each tile. A panel stays in the first-level cache while
-  /// all rows pass it, and the first kUnroll tiles prefetch the next one.
+  /// all rows pass it, and the first kUnroll tiles prefetch the next one. The others prefetch `upcoming`.
   template <class Run>
   DET_INLINE void forEachTile(const Run& run) const {
     const int64_t panelSize = layout.panelSize(chunk);
@@ -81,6 +83,8 @@ struct BlockProduct {
                         nullptr,
                         nullptr,
                         nullptr};
+    const int64_t tileFetches = product.words * (kPanel / kUnroll);
+    size_t fetched = 0;
     for (int64_t column = columns.begin; column < columns.end; column += kPanel, product.panel += panelSize) {
       const Range panel{column, minimum(columns.end, column + kPanel)};
       const float* next = panel.end < columns.end ? product.panel + panelSize : afterwards;
@@ -89,8 +93,13 @@ struct BlockProduct {
         product.rows = rows + tile.begin * product.rowStride;
         product.sums = sums + (column - columns.begin) * rowCount + tile.begin * kPanel;
         product.earlier = chunk > 0 ? product.sums : kZeros;
-        product.upcoming =
-            next && index < kUnroll ? next + index * product.words * (kPanel / kUnroll) : product.panel;
+        if (next && index < kUnroll) {
+          product.upcoming = next + index * tileFetches;
+        } else if (fetched < upcoming.size()) {
+          product.upcoming = upcoming.data() + std::exchange(fetched, fetched + tileFetches);
+        } else {
+          product.upcoming = product.panel;
+        }
         run(layout.format.tileKernels[tile.size() - 1][divideUp(panel.size(), kLanes) - 1], product, tile,
             panel);
       }

@@ -1,8 +1,8 @@
-// 3 × 3 convolution of stride 1 with a quarter of the multiplications. The data gradient is the same sweep
-// with the filter turned round.
+// 3 × 3 convolution with fewer multiplications. At stride 1, the data gradient is the same sweep with the
+// filter turned round.
 //
-// The packed filter is [position] right operands of source channel by target channel. Their left operands
-// have a row for each tile, and a thread takes a block of tiles through all three steps.
+// The packed filter is [point y][point x] right operands of source channel by target channel. Their left
+// operands have a row for each tile, and a thread takes a block of tiles through all three steps.
 #include "cpu/convolution/filter_strip.h"
 #include "cpu/convolution/method.h"
 #include "cpu/convolution/winograd_tiles.h"
@@ -16,9 +16,11 @@ using namespace winograd;
 constexpr int64_t kBlockTiles = 8 * kTileRows;
 constexpr int64_t kBlockColumns = 64;
 
+template <class Form>
 bool supports(const Geometry& geometry) {
   const auto suits = [](const Window& window) {
-    return window.taps == kTaps && window.stride == 1 && window.dilation == 1;
+    return window.taps == kTaps && window.stride == Form::kStride &&
+           (window.stride == 1 || window.dilation == 1);
   };
   return suits(geometry.y) && suits(geometry.x) && geometry.groups == 1;
 }
@@ -27,24 +29,30 @@ ProductLayout layoutOf(const Format& format, const Sweep& sweep) {
   return {format, sweep.sourceChannels, sweep.targetChannels};
 }
 
+template <class Form>
 int64_t packedFloats(const Format& format, const Geometry& geometry, Direction direction) {
-  return kPositions * layoutOf(format, firstSweep(geometry, direction)).size();
+  require(Form::kStride == 1 || direction == Direction::forward,
+          "the algorithm does not support this direction");
+  return Form::Filter::kTo * Form::Filter::kTo * layoutOf(format, firstSweep(geometry, direction)).size();
 }
 
 /// The floats from one [line][kPanel] plane of a filter to the next.
 constexpr int64_t kPlane = positionStride(kChunk * kPanel);
 
-/// Applies G to three planes that lie `fromStride` apart, giving six that lie `toStride` apart.
+/// Applies G to three planes that lie `fromStride` apart, giving one for each point, `toStride` apart.
+template <class Filter>
 void transformPlanes(const float* from, int64_t fromStride, int64_t size, float* to, int64_t toStride) {
   for (int64_t at = 0; at < size; at += kLanes) {
-    const auto result = FilterTransform::apply(
-        {load(from + at), load(from + fromStride + at), load(from + 2 * fromStride + at)});
-    for (int point = 0; point < kPoints; ++point) store(to + point * toStride + at, result[point]);
+    const auto result =
+        Filter::apply({load(from + at), load(from + fromStride + at), load(from + 2 * fromStride + at)});
+    for (int point = 0; point < Filter::kTo; ++point) store(to + point * toStride + at, result[point]);
   }
 }
 
 /// Packs one panel of one chunk, for all positions. A row of positions at a time stays in the cache.
+template <class Filter>
 void pack(Device& device, const Format& format, const Packing& packing, float* packed) {
+  constexpr int kPoints = Filter::kTo;
   const Sweep sweep = firstSweep(packing.geometry, packing.direction);
   const ProductLayout layout = layoutOf(format, sweep);
   device.parallelFor(layout.chunks() * layout.panels(), [&](int64_t task, int thread) {
@@ -61,10 +69,10 @@ void pack(Device& device, const Format& format, const Packing& packing, float* p
         readFilterStrip(packing, sweep, 0, {first + channels.begin, first + channels.end}, columns,
                         line + y * kPlane, kPanel);
       }
-      transformPlanes(line, kPlane, size, half + x * kPlane, kTaps * kPlane);
+      transformPlanes<Filter>(line, kPlane, size, half + x * kPlane, kTaps * kPlane);
     }
     for (int y = 0; y < kPoints; ++y) {
-      transformPlanes(half + y * kTaps * kPlane, kPlane, size, line, kPlane);
+      transformPlanes<Filter>(half + y * kTaps * kPlane, kPlane, size, line, kPlane);
       for (int x = 0; x < kPoints; ++x) {
         float* operand = packed + (y * kPoints + x) * layout.size();
         format.encodePanel(line + x * kPlane, kPanel, channels.size(),
@@ -75,35 +83,51 @@ void pack(Device& device, const Format& format, const Packing& packing, float* p
 }
 
 /// One pass, cut into tiles.
+template <class Form>
 struct TiledPass {
+  static constexpr int kPositions = Form::kPoints * Form::kPoints;
+
   const Pass& pass;
-  const Images& images;
-  Sweep sweep = firstSweep(pass.geometry, pass.direction);
-  int64_t height = divideUp(pass.targetMap().height, kTile), width = divideUp(pass.targetMap().width, kTile);
+  TileGrid grid;
+
+  /// Whether a tile needs its products. If not, this writes its pixels.
+  bool prepare(int64_t tile) const {
+    const Map& target = pass.targetMap();
+    const Square square = grid.target(tile);
+    Epilogue epilogue = pass.epilogue;
+    if (pass.needed && square.isZero(pass.needed, {target.height, target.width, 1})) {
+      epilogue = {.output = epilogue.output};
+    } else if (pass.direction == Direction::forward ||
+               !grid.source(tile).isZero(pass.source, pass.sourceMap())) {
+      // It is gradients that are often zero over most of a map.
+      return true;
+    }
+    square.forEachPixel(target, [&](int64_t, int64_t offset) {
+      for (int64_t at = 0; offset >= 0 && at < target.channels; at += kChunk)
+        finishPart(epilogue, kZeros, offset, at, minimum(kChunk, target.channels - at));
+    });
+    return false;
+  }
 
   /// Writes the tiles as the rows of `left`.
-  void encode(Range tiles, const Operands& operands, float* left) const {
+  void encode(std::span<const int64_t> tiles, const Operands& operands, float* left) const {
     constexpr int64_t kStride = positionStride(kChunk);
     alignas(64) float values[kPositions * kStride];
     const float* lines[kPositions];
     for (int position = 0; position < kPositions; ++position) lines[position] = values + position * kStride;
     const ProductLayout& layout = operands.layout;
-    const int64_t stride = operands.leftOffset(1, 0, 0), nextTile = kTile * layout.depth;
-    GridCursor tile(height, width, tiles.begin);
-    for (int64_t row = 0; row < tiles.size(); ++row, tile.advance()) {
+    const int64_t stride = operands.leftOffset(1, 0, 0),
+                  nextTile = Form::kTile * Form::kStride * layout.depth;
+    for (size_t row = 0; row < tiles.size(); ++row) {
       for (int64_t chunk = 0; chunk < layout.chunks(); ++chunk) {
         const Range channels = layout.chunk(chunk);
-        const SourceTile<InputTransform> source(pass.source, pass.sourceMap(), images[tile.image],
-                                                sweep.y.source(kTile * tile.y),
-                                                sweep.x.source(kTile * tile.x), channels);
+        const SourceTile<typename Form::Input> source(pass.source, pass.sourceMap(), grid.source(tiles[row]),
+                                                      channels);
         float* rows = left + operands.leftOffset(0, chunk, row);
-        if (!layout.format.paired) {
-          // Whole vectors of float32 are already a row.
-          source.transform(rows, stride, nextTile);
-          continue;
-        }
-        source.transform(values, kStride, nextTile);
-        for (int first = 0; first < kPositions; first += kLanes) {
+        // Whole vectors of float32 are already a row.
+        const bool paired = layout.format.paired;
+        source.transform(paired ? values : rows, paired ? kStride : stride, nextTile);
+        for (int first = 0; paired && first < kPositions; first += kLanes) {
           layout.format.encodeRows(std::span(lines + first, minimum(kLanes, kPositions - first)),
                                    channels.size(), rows + first * stride, stride);
         }
@@ -111,42 +135,51 @@ struct TiledPass {
     }
   }
 
-  void finish(Range tiles, const BlockSums& sums) const {
+  void finish(std::span<const int64_t> tiles, const BlockSums& sums) const {
     const Map& target = pass.targetMap();
-    GridCursor tile(height, width, tiles.begin);
-    for (int64_t row = 0; row < tiles.size(); ++row, tile.advance()) {
-      int64_t pixels[kTile * kTile];
-      for (int pixel = 0; pixel < kTile * kTile; ++pixel) {
-        const int64_t y = kTile * tile.y + pixel / kTile, x = kTile * tile.x + pixel % kTile;
-        pixels[pixel] = target.contains(y, x) ? target.offset(images[tile.image], y, x) : -1;
-      }
-      sums.finish<OutputTransform>(row, pixels, pass.epilogue);
+    for (size_t row = 0; row < tiles.size(); ++row) {
+      int64_t pixels[Form::kTile * Form::kTile];
+      grid.target(tiles[row]).forEachPixel(target, [&](int64_t pixel, int64_t offset) {
+        pixels[pixel] = offset;
+      });
+      sums.finish<typename Form::Output>(row, pixels, Form::kTile * target.channels, pass.epilogue);
     }
   }
 };
 
+template <class Form>
 void convolve(Device& device, const Format& format, const Pass& pass, const Images& images,
               const float* packed) {
-  const TiledPass tiled{pass, images};
-  const ProductLayout layout = layoutOf(format, tiled.sweep);
-  const auto convolveBlock = [&](int64_t, Range tiles, Range columns, int thread) {
-    const int64_t sumsSize = BlockSums::size(kBlockTiles, kBlockColumns);
-    float* memory = device.scratch<float>(thread, sumsSize + Operands(layout, kBlockTiles).leftSize());
-    Operands operands(layout, tiles.size());
+  const Sweep sweep = firstSweep(pass.geometry, pass.direction);
+  const TiledPass<Form> tiled{pass, {sweep, pass.targetMap(), images, Form::kTile}};
+  const std::vector<int64_t> wanted =
+      tiled.grid.select(device, [&](int64_t tile) { return tiled.prepare(tile); });
+  const ProductLayout layout = layoutOf(format, sweep);
+  const auto convolveBlock = [&](int64_t, Range rows, Range columns, int thread) {
+    const auto tiles = std::span(wanted).subspan(rows.begin, rows.size());
+    const int64_t sumsSize = BlockSums::size(tiled.kPositions, kBlockTiles, kBlockColumns);
+    float* memory = device.scratch<float>(
+        thread, sumsSize + Operands(layout, kRightIndices<Form>, kBlockTiles).leftSize());
+    Operands operands(layout, kRightIndices<Form>, rows.size());
     operands.left = memory + sumsSize;
     operands.right = packed;
     tiled.encode(tiles, operands, memory + sumsSize);
     for (int64_t column = columns.begin; column < columns.end; column += kBlockColumns) {
       const Range some{column, minimum(columns.end, column + kBlockColumns)};
-      tiled.finish(tiles, BlockSums(operands, {0, tiles.size()}, some, memory));
+      tiled.finish(tiles, BlockSums(operands, {0, rows.size()}, some, memory));
     }
   };
-  forEachBlock(device, 1, Cut(images.count * tiled.height * tiled.width, kTileRows, kBlockTiles),
+  forEachBlock(device, 1, Cut(wanted.size(), kTileRows, kBlockTiles),
                Cut(layout.columns, kPanel, roundUp(layout.columns, kPanel)), convolveBlock);
 }
 
+template <class Form>
+constexpr Method kMethod{supports<Form>, packedFloats<Form>, pack<typename Form::Filter>, convolve<Form>,
+                         Form::kStride == 1 ? winogradFilterGradient : directFilterGradient};
+
 }  // namespace
 
-constinit const Method kWinograd{supports, packedFloats, pack, convolve, winogradFilterGradient};
+constinit const Method kWinograd = kMethod<SmallTiles>, kLargeWinograd = kMethod<LargeTiles>,
+                       kStridedWinograd = kMethod<StridedTiles>;
 
 }  // namespace det::convolution

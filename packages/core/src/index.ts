@@ -15,6 +15,7 @@ export {
 export type { Arguments, Compiled, CompileOptions, HostTensor, Ragged, Results } from './compiler/compile.ts';
 export { compile, evaluateTensors } from './compiler/compile.ts';
 export { describeGpu, type GpuStatus } from './compiler/gpu.ts';
+export { measurePeak, type Peak, shareOfPeak } from './compiler/peak.ts';
 export { MemoryError, memoryLimit, type Program, type Timing } from './compiler/program.ts';
 export type { EngineOptions, Target } from './compiler/target.ts';
 export { cpuPaths, engineOptionsSchema, resolveTarget } from './compiler/target.ts';

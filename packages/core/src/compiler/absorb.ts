@@ -7,7 +7,7 @@ export const hasEpilogue = ({ primitive }: Tensor): boolean =>
   primitive.name === 'convolution' || primitive.name === 'convolutionDataGradient';
 
 /** The epilogue's activations, by the kernel's code for each. */
-const activations: Record<string, number | undefined> = { relu: 1, relu6: 2, leakyRelu: 3 };
+const activations: Record<string, number | undefined> = { relu: 1, relu6: 2, leakyRelu: 3, hardSwish: 4 };
 
 function withInput(
   convolution: Tensor,
@@ -29,12 +29,16 @@ function withAddend(convolution: Tensor, addend: Tensor): Tensor | undefined {
   return isDense(addend) ? withInput(convolution, 'residual', addend) : undefined;
 }
 
-/** The epilogue runs in a fixed order: bias and residual, activation, gate. */
+/** The epilogue runs in a fixed order: bias, activation, gate. The residual comes before or after the activation. */
 function extendEpilogue(convolution: Tensor, node: Tensor, index: number): Tensor | undefined {
   const { name } = node.primitive;
   if (convolution.inputs[convolutionInputs.gate]) return undefined;
   if (name === 'gate') return index === 0 ? withInput(convolution, 'gate', node.input(1)) : undefined;
-  if (convolution.attributes.activation) return undefined;
+  if (convolution.attributes.activation) {
+    const isResidual = name === 'add' && isDense(node.input(1 - index));
+    const joined = isResidual ? withInput(convolution, 'residual', node.input(1 - index)) : undefined;
+    return joined?.withInputs(joined.inputs, { ...joined.attributes, lateResidual: 1 });
+  }
   if (name === 'add') return withAddend(convolution, node.input(1 - index));
   const activation = activations[name];
   return activation

@@ -29,8 +29,8 @@ export function lower(roots: readonly Tensor[], target: Target): Tensor[] {
     if (!describe) return node.withInputs(inputs);
 
     const [direction, x, y] = describe(node);
-    const { activation = 0, ...geometry } = node.attributes;
-    const { algorithm, packedBytes } = addon.planConvolution(target.path, {
+    const { activation = 0, lateResidual = 0, ...geometry } = node.attributes;
+    const { algorithm, packedBytes, fusible } = addon.planConvolution(target.path, {
       ...geometry,
       input: x.shape.slice(1),
       output: y.shape.slice(1),
@@ -44,7 +44,13 @@ export function lower(roots: readonly Tensor[], target: Target): Tensor[] {
         new Tensor({ kind: 'kernel', name: 'packFilter' }, [filter], [packedBytes], 'u8', packing),
       );
     }
-    return node.withInputs(inputs, { ...geometry, algorithm, activation });
+    return node.withInputs(inputs, {
+      ...geometry,
+      algorithm,
+      activation,
+      lateResidual,
+      fusible: Number(fusible),
+    });
   });
   return lowered.map(inMemory);
 }

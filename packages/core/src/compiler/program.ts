@@ -8,6 +8,8 @@ import type { Updates } from '../graph/trace.ts';
 import { holderOf } from '../graph/view.ts';
 import { copy } from '../ops/elementwise.ts';
 import { absorb } from './absorb.ts';
+import { joinBlocks } from './blocks.ts';
+import { type Cost, costOf } from './cost.ts';
 import { type Derived, hoist } from './hoist.ts';
 import { lower } from './lower.ts';
 import { type Layout, planMemory } from './memory.ts';
@@ -16,7 +18,7 @@ import { simplify } from './simplify.ts';
 import type { Target } from './target.ts';
 
 /** One kernel call of a program, with its time on one run. */
-export interface Timing {
+export interface Timing extends Cost {
   kernel: string;
   /** The operands' shapes. */
   shapes: string;
@@ -52,7 +54,7 @@ function checkMemory(bytes: number, { device }: Target): void {
 }
 
 const optimise = (roots: readonly Tensor[], target: Target): Tensor[] =>
-  lower(absorb(simplify(roots)), target);
+  joinBlocks(lower(absorb(simplify(roots)), target));
 
 /** A graph, compiled for fixed shapes. */
 export class Program {
@@ -117,7 +119,11 @@ export class Program {
   async profile(inputs: readonly TypedArray[]): Promise<Timing[]> {
     const timings = new Float64Array(this.#layout.calls.length);
     await this.run(inputs, timings);
-    return this.#describe().map((call, index) => ({ ...call, milliseconds: timings[index] }));
+    return this.#describe().map((call, index) => ({
+      ...call,
+      ...costOf(this.#layout.calls[index]),
+      milliseconds: timings[index],
+    }));
   }
 
   /** The kernel calls, one a line. */
@@ -131,7 +137,7 @@ export class Program {
     return this.#layout.results.map(({ dtype, shape }) => createArray(dtype, sizeOf(shape)));
   }
 
-  #describe(): Omit<Timing, 'milliseconds'>[] {
+  #describe(): Pick<Timing, 'kernel' | 'shapes'>[] {
     return this.#layout.calls.map(({ kernel, inputs, outputs }) => ({
       kernel,
       shapes: [inputs, outputs]

@@ -1,8 +1,21 @@
 import { countUses, nodesOf } from '../graph/order.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { holderOf, isDense } from '../graph/view.ts';
+import { convolutionInputs } from '../ops/convolution.ts';
+import { hasEpilogue } from './absorb.ts';
 import { Chain } from './chain.ts';
 import type { Instruction } from './instruction.ts';
+
+/** An epilogue reads its residual and its gate just before it writes the same place. */
+function overwritableBy(node: Tensor): Tensor[] {
+  if (!hasEpilogue(node)) return [];
+  const holders = node.inputs.map((input) => input && holderOf(input));
+  const { residual, gate } = convolutionInputs;
+  const others = holders.filter((_, index) => index !== residual && index !== gate);
+  return [holders[residual], holders[gate]].flatMap((holder) =>
+    holder && !others.includes(holder) ? holder : [],
+  );
+}
 
 /**
  * Orders a graph into kernel calls, and fuses elementwise steps. A chain stays open, taking in the steps that
@@ -33,6 +46,7 @@ export function schedule(roots: readonly Tensor[]): Instruction[] {
         inputs: node.inputs,
         outputs: [node],
         attributes: node.attributes,
+        overwritable: overwritableBy(node),
       });
       continue;
     }

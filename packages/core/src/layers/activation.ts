@@ -1,8 +1,6 @@
 import type { Tensor } from '../graph/tensor.ts';
 import { step } from '../ops/elementwise.ts';
 
-const hardSigmoid = (x: Tensor): Tensor => x.add(3).clamp(0, 6).div(6);
-
 const activations = {
   linear: (x) => x,
   relu: (x) => x.relu(),
@@ -10,8 +8,8 @@ const activations = {
   /** With Darknet's slope of 0.1. */
   leaky: (x) => step('leakyRelu', x),
   sigmoid: (x) => x.sigmoid(),
-  hardSigmoid,
-  hardSwish: (x) => x.mul(hardSigmoid(x)),
+  hardSigmoid: (x) => x.add(3).clamp(0, 6).div(6),
+  hardSwish: (x) => step('hardSwish', x),
   silu: (x) => x.mul(x.sigmoid()),
   mish: (x) => x.mul(x.softplus().mul(2).sigmoid().mul(2).sub(1)),
 } satisfies Record<string, (x: Tensor) => Tensor>;

@@ -43,15 +43,17 @@ export class Conv2d extends Module {
     this.#activation = options.activation ?? 'linear';
   }
 
-  forward(x: Tensor): Tensor {
-    return activate(this.#convolve(x), this.#activation);
+  /** `needed` [N, OH, OW] marks the only outputs that matter, as in `conv2d`. A norm that needs them all overrides it. */
+  forward(x: Tensor, needed?: Tensor): Tensor {
+    return activate(this.#convolve(x, needed), this.#activation);
   }
 
-  #convolve(x: Tensor): Tensor {
+  #convolve(x: Tensor, needed?: Tensor): Tensor {
     const affine = this.norm instanceof BatchNorm ? this.norm.affine() : undefined;
+    const options = { ...this.#options, needed: this.norm && !affine ? undefined : needed };
     if (affine)
-      return conv2d(x, this.weight.mul(affine.scale.reshape([-1, 1, 1, 1])), this.#options).add(affine.shift);
-    const y = conv2d(x, this.weight, this.#options);
+      return conv2d(x, this.weight.mul(affine.scale.reshape([-1, 1, 1, 1])), options).add(affine.shift);
+    const y = conv2d(x, this.weight, options);
     return this.norm ? this.norm.forward(y) : y.add(this.bias as Variable);
   }
 }

@@ -10,10 +10,22 @@ export interface ConvolutionOptions extends WindowOptions {
    * computed. Nothing may depend on the outputs of the others.
    */
   count?: Tensor;
+  /** With `count`: the others' outputs may be left unwritten, so only kernels that skip them too may read the result. */
+  leaveUncounted?: boolean;
+  /** [N, OH, OW]. Where it is 0, the output may be left as zeros, and nothing may depend on it. */
+  needed?: Tensor;
 }
 
 /** The inputs of the forward and data-gradient kernels. The compiler fills in the epilogue's. */
-export const convolutionInputs = { x: 0, filter: 1, bias: 2, residual: 3, gate: 4, count: 5 } as const;
+export const convolutionInputs = {
+  x: 0,
+  filter: 1,
+  bias: 2,
+  residual: 3,
+  gate: 4,
+  count: 5,
+  needed: 6,
+} as const;
 
 function filterGradient(x: Tensor, dy: Tensor, filter: Tensor, geometry: Attributes): Tensor {
   return new Tensor(
@@ -46,7 +58,7 @@ const transposed: Primitive = {
 };
 
 function describe(op: string, x: Tensor, filter: Tensor, options: ConvolutionOptions) {
-  const { groups = 1, count } = options;
+  const { groups = 1, count, leaveUncounted = false, needed } = options;
   const [batch] = expectTensor(op, 'x', x, 'f32', [-1, -1, -1, -1]);
   const [filters, rows, columns] = expectTensor(op, 'the filter', filter, 'f32', [-1, -1, -1, -1]);
   if (!(Number.isInteger(groups) && groups > 0 && filters % groups === 0)) {
@@ -56,7 +68,15 @@ function describe(op: string, x: Tensor, filter: Tensor, options: ConvolutionOpt
     throw new Error(`${op}: a batch of ${batch} does not divide into ${count.size} segments`);
   }
   const inputs: (Tensor | undefined)[] = [x, filter, undefined, undefined, undefined, count];
-  return { inputs, geometry: { ...resolveWindow(op, [rows, columns], options), groups } };
+  if (needed) inputs[convolutionInputs.needed] = needed.detach();
+  return {
+    inputs,
+    geometry: {
+      ...resolveWindow(op, [rows, columns], options),
+      groups,
+      ...(count && { leaveUncounted: Number(leaveUncounted) }),
+    },
+  };
 }
 
 /** `x` [N, H, W, C] and `filter` [K, rows, columns, C / groups] give [N, OH, OW, K]. */
@@ -69,6 +89,7 @@ export function conv2d(x: Tensor, filter: Tensor, options: ConvolutionOptions = 
     filter.shape[3] * geometry.groups,
   ]);
   const shape = [batch, ...slide('conv2d', geometry, [height, width]), filter.shape[0]];
+  if (options.needed) expectTensor('conv2d', 'needed', options.needed, 'f32', shape.slice(0, 3));
   return new Tensor(forward, inputs, shape, 'f32', geometry);
 }
 

@@ -1,4 +1,4 @@
-import { Conv2d, GroupNorm, Module, type Tensor } from '@det/core';
+import { Conv2d, GroupNorm, Module, maxPool2d, type Tensor } from '@det/core';
 import { z } from 'zod';
 
 /** The width of a pyramid and its subnets, and their number of hidden layers, for an architecture's schema. */
@@ -40,6 +40,25 @@ export class Subnet extends Module {
   /** [N, H, W, channels] → [N, H·W·anchorsPerCell, values] */
   forward(map: Tensor): Tensor {
     return this.predict(this.hiddenMap(map));
+  }
+
+  /**
+   * As `forward`, but right only for the anchors where `wanted` [N, H·W·anchorsPerCell] is positive. Each layer skips
+   * the cells that those do not depend on, unless there is a group norm, which depends on all of them.
+   */
+  forwardAt(map: Tensor, wanted: Tensor): Tensor {
+    if (this.norms.length > 0) return this.forward(map);
+    const [batch, rows, columns] = map.shape;
+    const layers = [...this.hidden, this.output];
+    const reach = [wanted.reshape([batch, rows, columns, -1]).sum(3, { keep: true })];
+    while (reach.length < layers.length) reach.unshift(maxPool2d(reach[0], 3, { stride: 1, padding: 1 }));
+    return layers
+      .reduce(
+        (x, layer, index) =>
+          layer.forward(index > 0 ? x.relu() : x, reach[index].reshape([batch, rows, columns])),
+        map,
+      )
+      .reshape([batch, -1, this.#values]);
   }
 
   /** The first part of `forward`, which keeps the map's shape. */

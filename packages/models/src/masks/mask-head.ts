@@ -32,7 +32,9 @@ class Doubling extends Module {
   forward(x: Tensor, count?: Tensor): Tensor {
     const [channels] = this.bias.shape;
     const filter = this.weight.transpose([1, 2, 3, 0]).reshape([4 * channels, 1, 1, channels]);
-    return conv2d(x, filter, { count }).add(this.bias.broadcastTo([4, channels]).reshape([-1]));
+    return conv2d(x, filter, { count, leaveUncounted: true }).add(
+      this.bias.broadcastTo([4, channels]).reshape([-1]),
+    );
   }
 }
 
@@ -60,7 +62,7 @@ export class MaskHead extends Module {
   forward(pooled: Tensor, classes: Tensor, count?: Tensor): Tensor {
     const hidden = this.hidden.reduce(
       (x, { weight, bias }) =>
-        conv2d(x, weight, { padding: 1, count })
+        conv2d(x, weight, { padding: 1, count, leaveUncounted: true })
           .add(bias as Variable)
           .relu(),
       pooled,

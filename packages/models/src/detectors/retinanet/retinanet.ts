@@ -1,4 +1,14 @@
-import { BoxCoder, Module, match, parseOptions, type Tensor } from '@det/core';
+import {
+  BoxCoder,
+  concat,
+  full,
+  gather,
+  Module,
+  match,
+  parseOptions,
+  scatterAdd,
+  type Tensor,
+} from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../backbones/backbone.ts';
 import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
@@ -16,13 +26,7 @@ import type {
 import { Anchors, anchorOptions } from '../../parts/anchors.ts';
 import { boxLoss } from '../../parts/box-loss.ts';
 import { focalClassLoss, focalOptions, priorBias } from '../../parts/focal.ts';
-import {
-  candidatesPerLevel,
-  type DenseLevel,
-  decodeLevel,
-  joinRows,
-  suppress,
-} from '../../parts/postprocess.ts';
+import { bestScores, candidatesPerLevel, joinRows, suppress } from '../../parts/postprocess.ts';
 
 const schemaFor = (task: Task) =>
   z.object({
@@ -70,13 +74,24 @@ class RetinaNet extends Module implements Network {
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
-    const { logits, deltas, anchors } = joinRows(this.#forward(images), ['logits', 'deltas', 'anchors']);
+    const levels = this.#classify(images);
+    const { logits, anchors } = joinRows(levels, ['logits', 'anchors']);
     const matches = match(anchors, targets.boxes, targets.labels, {
       positive: 0.5,
       negative: 0.4,
       keepBest: true,
     });
-    const positives = matches.greaterEqual(0).sum(1).maximum(1);
+    const isPositive = matches.greaterEqual(0);
+    let first = 0;
+    const deltas = concat(
+      levels.map((level) => {
+        const own = isPositive.slice(1, first, first + level.anchors.shape[1]);
+        first += own.shape[1];
+        return this.boxSubnet.forwardAt(level.map, own);
+      }),
+      1,
+    );
+    const positives = isPositive.sum(1).maximum(1);
     return {
       class: focalClassLoss(logits, matches, targets.labels, this.config).div(positives).mean(),
       box: boxLoss({ deltas, references: anchors, matches, truth: targets.boxes }, coder, 0)
@@ -87,18 +102,22 @@ class RetinaNet extends Module implements Network {
 
   predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
     const minLogit = threshold.div(threshold.neg().add(1)).log();
-    const candidates = this.#forward(images).map((level) =>
-      decodeLevel(level, coder, candidatesPerLevel, minLogit),
-    );
+    const candidates = this.#classify(images).map(({ map, logits, anchors }) => {
+      const { scores, rows, classes } = bestScores(logits, candidatesPerLevel, minLogit);
+      const wanted = scatterAdd(full([...rows.shape, 1], 1), rows, anchors.shape[1]);
+      const deltas = gather(this.boxSubnet.forwardAt(map, wanted), rows);
+      return { boxes: coder.decode(deltas, gather(anchors, rows)), scores, classes };
+    });
     const kept = suppress(candidates, images, { iou: nms, limit: maxDetections });
     return { ...kept, scores: kept.scores.sigmoid() };
   }
 
-  #forward(images: ImageBatch): DenseLevel[] {
+  /** The box subnet comes later, since it matters only at the anchors that match an object or score well. */
+  #classify(images: ImageBatch): { map: Tensor; logits: Tensor; anchors: Tensor }[] {
     const pyramid = this.neck.forward(this.backbone.forward(images.pixels));
     return this.#anchors.over(pyramid, images).map((anchors, level) => ({
+      map: pyramid[level],
       logits: this.classSubnet.forward(pyramid[level]),
-      deltas: this.boxSubnet.forward(pyramid[level]),
       anchors,
     }));
   }

@@ -7,7 +7,6 @@ import {
   Module,
   match,
   NOTHING,
-  softmax,
   type Tensor,
   topK,
   where,
@@ -81,6 +80,21 @@ export function multiBoxLoss(
   };
 }
 
+/**
+ * The logarithm of the softmax of `logits` [N, boxes, 1 + classes], without the background's. It is computed class by
+ * class, which is the order in which `bestOfEachClass` reads it.
+ */
+function foregroundLogScores(logits: Tensor): Tensor {
+  const byClass = (values: Tensor): Tensor => values.transpose([0, 2, 1]);
+  const best = logits.max(2, { keep: true });
+  const logSum = logits.sub(best).exp().sum(2, { keep: true }).log();
+  return byClass(
+    byClass(logits.slice(2, 1, logits.shape[2]))
+      .sub(byClass(best))
+      .sub(byClass(logSum)),
+  );
+}
+
 /** What SSD and SSDLite share: each level classifies and refines its default boxes, with predictors of its own. */
 export class MultiBox extends Module implements Network {
   readonly stride = 1;
@@ -125,12 +139,13 @@ export class MultiBox extends Module implements Network {
   predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
     const { logits, deltas, anchors } = this.#forward(images);
     const { scores, rows, classes } = bestOfEachClass(
-      softmax(logits).slice(2, 1, logits.shape[2]),
+      foregroundLogScores(logits),
       this.config.candidatesPerClass,
-      threshold,
+      threshold.log(),
     );
     const boxes = gather(coder.decode(deltas, anchors), rows);
-    return suppress([{ boxes, scores, classes }], images, { iou: nms, limit: maxDetections });
+    const kept = suppress([{ boxes, scores, classes }], images, { iou: nms, limit: maxDetections });
+    return { ...kept, scores: kept.scores.exp() };
   }
 
   #forward({ pixels }: ImageBatch): DenseLevel {

@@ -1,0 +1,41 @@
+import type { KernelCall, Operand } from '@det/native';
+import { sizeOf } from '../graph/shape.ts';
+import { bytesOf } from '../graph/storage.ts';
+
+/** The work of a kernel call. */
+export interface Cost {
+  /**
+   * Arithmetic operations. A convolution counts two for each product of the direct algorithm over its whole batch,
+   * even where Winograd's or skipped work needs fewer. Other kernels count one for each value of their largest operand.
+   */
+  operations: number;
+  /** The bytes of its operands. */
+  bytes: number;
+}
+
+const valuesOf = (operand?: Operand): number => sizeOf(operand?.shape ?? []);
+const channelsOf = (map?: Operand): number => map?.shape[3] ?? 1;
+
+/** The products of each kind of convolution. `taps` is the size of its window. */
+const products: Record<string, ((call: KernelCall, taps: number, groups: number) => number) | undefined> = {
+  convolution: ({ inputs, outputs }, taps, groups) =>
+    (valuesOf(outputs[0]) * taps * channelsOf(inputs[0])) / groups,
+  convolutionDataGradient: ({ inputs, outputs }, taps, groups) =>
+    (valuesOf(inputs[0]) * taps * channelsOf(outputs[0])) / groups,
+  convolutionFilterGradient: ({ inputs }, taps, groups) =>
+    (valuesOf(inputs[1]) * taps * channelsOf(inputs[0])) / groups,
+  convolutionBlock: ({ inputs: [x, expansion, , , , projection], outputs: [y] }, taps, groups) =>
+    groups *
+    ((expansion ? valuesOf(x) : 0) + (valuesOf(y) / channelsOf(y)) * taps + (projection ? valuesOf(y) : 0)),
+};
+
+export function costOf(call: KernelCall): Cost {
+  const operands = [...call.inputs, ...call.outputs].filter((operand) => operand !== undefined);
+  const bytes = operands.reduce(
+    (sum, operand) => sum + bytesOf({ dtype: operand.dtype, size: valuesOf(operand) }),
+    0,
+  );
+  const { kernel, groups } = call.attributes;
+  const count = products[call.kernel]?.(call, sizeOf([kernel].flat()), Number(groups));
+  return { operations: count === undefined ? Math.max(...operands.map(valuesOf)) : 2 * count, bytes };
+}
