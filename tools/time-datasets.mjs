@@ -100,9 +100,13 @@ else if (action === 'time' && rest.length === 1) await timeOne(rest[0]);
 else if (action === 'time' && existsSync(folder)) {
   // A process each, so that the peak memory is its own.
   for (const name of rest.length > 0 ? rest : readdirSync(folder).filter((name) => name !== 'images')) {
-    execFileSync(process.execPath, [fileURLToPath(import.meta.url), 'time', folder, name], {
-      stdio: 'inherit',
-    });
+    const run = () =>
+      execFileSync(process.execPath, [fileURLToPath(import.meta.url), 'time', folder, name], {
+        stdio: 'inherit',
+      });
+    run();
+    // The first run may have waited for the disk. The second finds the many small files in the system's cache.
+    if (name !== 'polygons') run();
   }
 } else {
   console.error('Usage: node tools/time-datasets.mjs make|make-polygons|time FOLDER');

@@ -59,12 +59,13 @@ function rows(sample: Sample, lose: Lose): string {
       lose('a YOLO file holds boxes or polygons, so boxes among polygons become rectangular masks');
       values = [x1, y1, x2, y1, x2, y2, x1, y2];
     }
-    // A corner such as 12.3 lies on a tie that the rasteriser rounds up, so it must not come back a hair lower.
-    const round = values ? Math.ceil : Math.round;
     values ??= [(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1];
-    const fractions = values.map(
-      (value, at) => round((value * PRECISION) / (at % 2 ? sample.height : sample.width)) / PRECISION,
-    );
+    const fractions = values.map((value, at) => {
+      // A corner such as 12.3 lies on a tie that the rasteriser rounds up, so it must not come back a hair lower.
+      const nudge = rings[index] && !Number.isInteger(value) ? 1 : 0;
+      const steps = Math.round((value * PRECISION) / (at % 2 ? sample.height : sample.width));
+      return Math.min(steps + nudge, PRECISION) / PRECISION;
+    });
     return `${classId} ${fractions.join(' ')}\n`;
   });
   return lines.join('');
