@@ -19,7 +19,7 @@ constexpr int64_t kPairedDepth = 64, kPairedColumns = 16;
 constexpr int64_t kPairedShallowColumns = 56;
 
 /// The other forms have larger filters or save less, so they need more tiles and channels to pay.
-constexpr int64_t kManyTiles = 48, kManyChannels = 64;
+constexpr int64_t kManyTiles = 96, kManyChannels = 64;
 
 template <class Form>
 int64_t tilesOf(const Geometry& geometry, const Map& target) {

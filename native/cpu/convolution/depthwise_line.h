@@ -26,6 +26,8 @@ struct Runs {
   template <int kPixels, class Body>
   static DET_INLINE void forEachProduct(const float* const* table, int64_t channel, int64_t count,
                                         const Body& body) {
+    // GCC would otherwise keep each entry's place on the stack.
+    asm("" : "+r"(table));
     constexpr int kEntries = entries(kPixels);
     DET_UNROLL
     for (int entry = 0; entry < kEntries; ++entry) {

@@ -15,13 +15,16 @@ DET_INLINE void prefetchPixel(const Epilogue& epilogue, int64_t offset, int64_t 
   }
 }
 
-/// Finishes kWidth of one pixel's sums.
-template <int64_t kWidth>
-DET_INLINE void finishWhole(const Epilogue& epilogue, const float* sums, int64_t pixel, int64_t channel) {
-  Floats tile[1][kWidth / kLanes];
+/// Finishes [kPixels][kWidth] sums.
+template <int kPixels, int64_t kWidth>
+DET_INLINE void finishWhole(const Epilogue& epilogue, const float* sums, const int64_t* pixels,
+                            int64_t channel) {
+  constexpr int kVectors = kWidth / kLanes;
+  Floats tile[kPixels][kVectors];
   DET_UNROLL
-  for (int vector = 0; vector < kWidth / kLanes; ++vector) tile[0][vector] = load(sums + vector * kLanes);
-  epilogue.finish(tile, &pixel, channel);
+  for (int index = 0; index < kPixels * kVectors; ++index)
+    tile[index / kVectors][index % kVectors] = load(sums + index * kLanes);
+  epilogue.finish(tile, pixels, channel);
 }
 
 /// Finishes the sums of any number of one pixel's channels.

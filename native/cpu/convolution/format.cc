@@ -117,7 +117,7 @@ void encodePanel(const float* values, int64_t stride, int64_t depth, float* pane
 }
 
 template <class Number, int kRows, int kVectors>
-DET_INLINE void sumTile(const TileProduct& product, Floats (&tile)[kRows][kVectors]) {
+void multiplyTile(const TileProduct& product) {
   typename Number::Sums sums[kRows][kVectors] = {};
   const float *rows = product.rows, *panel = product.panel, *upcoming = product.upcoming;
   const int64_t rowStride = product.rowStride;
@@ -130,39 +130,20 @@ DET_INLINE void sumTile(const TileProduct& product, Floats (&tile)[kRows][kVecto
   }
 
   const float* earlier = product.earlier;
+  float* results = product.sums;
   DET_UNROLL
   for (int row = 0; row < kRows; ++row) {
     DET_UNROLL
     for (int vector = 0; vector < kVectors; ++vector) {
-      const Floats sum = convert<Floats>(sums[row][vector]),
-                   before = load(earlier + row * kPanel + vector * kLanes);
+      const int at = row * kPanel + vector * kLanes;
+      const Floats sum = convert<Floats>(sums[row][vector]);
       if constexpr (Number::kScaled) {
-        tile[row][vector] = sum * rows[row * rowStride] * load(panel + vector * kLanes) + before;
+        store(results + at, sum * rows[row * rowStride] * load(panel + vector * kLanes) + load(earlier + at));
       } else {
-        tile[row][vector] = sum + before;
+        store(results + at, sum + load(earlier + at));
       }
     }
   }
-}
-
-template <class Number, int kRows, int kVectors>
-void multiplyTile(const TileProduct& product) {
-  Floats tile[kRows][kVectors];
-  float* results = product.sums;
-  sumTile<Number>(product, tile);
-  DET_UNROLL
-  for (int index = 0; index < kRows * kVectors; ++index) {
-    const int row = index / kVectors, vector = index % kVectors;
-    store(results + row * kPanel + vector * kLanes, tile[row][vector]);
-  }
-}
-
-template <class Number>
-void finishTile(const TileProduct& product, const Epilogue& epilogue, const int64_t* pixels,
-                int64_t channel) {
-  Floats tile[kTileRows][kTileVectors];
-  sumTile<Number>(product, tile);
-  epilogue.finish(tile, pixels, channel);
 }
 
 template <class Number, size_t... kIndex>
@@ -170,8 +151,7 @@ constexpr Format describe(std::index_sequence<kIndex...>) {
   return {Number::kPaired,
           encodeRows<Number>,
           encodePanel<Number>,
-          {multiplyTile<Number, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...},
-          finishTile<Number>};
+          {multiplyTile<Number, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...}};
 }
 
 template <class Number>

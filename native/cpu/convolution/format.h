@@ -12,7 +12,7 @@
 #include <array>
 #include <span>
 
-#include "kernels/epilogue.h"
+#include "kernels/lanes.h"
 
 namespace det::convolution {
 
@@ -58,8 +58,6 @@ struct Format {
   void (*encodePanel)(const float* values, int64_t stride, int64_t depth, float* panel);
   /// By the tile's rows and vectors, less one.
   std::array<std::array<TileKernel, kTileVectors>, kTileRows> tileKernels;
-  /// Like the largest of those, but the sums go straight from the registers through an epilogue.
-  void (*finishTile)(const TileProduct&, const Epilogue&, const int64_t* pixels, int64_t channel);
 
   /// The words that hold a chunk of `depth` values and its padding of zeros.
   int64_t words(int64_t depth) const {

@@ -46,6 +46,7 @@ struct Int16 {
     asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
 #elif DET_LANES == 8 && defined(__AVX2__)
     sums += Ints(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+    asm("" : "+x"(sums));
 #else
     const auto low = [](Floats words) { return Words(Ints(Words(words) << 16) >> 16); };
     const auto high = [](Floats words) { return Words(Ints(words) >> 16); };

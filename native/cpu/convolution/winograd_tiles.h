@@ -34,7 +34,12 @@ class SourceTile {
     };
     const int64_t channels = channels_;
     for (int64_t at = 0; at < channels; at += kLanes) {
-      if (at % kLine == 0) prefetch(at + ahead);
+      if (at % kLine == 0) {
+        prefetch(at + ahead);
+        // The stores go to too many places at once for the processor to foresee.
+        for (int position = 0; position < Transform::kTo * Transform::kTo; ++position)
+          prefetchNear(to, position * stride + at + 2 * kLine);
+      }
       at + kLanes <= channels ? transformVector(at, kLanes) : transformVector(at, channels - at);
     }
   }
@@ -139,7 +144,7 @@ class BlockSums {
       for (int pixel = 0; pixel < kPixels; ++pixel) {
         if (pixels[pixel] < 0) continue;
         if (count == kStrip) {
-          finishWhole<kStrip>(epilogue, square[pixel], pixels[pixel], columns_.begin + at);
+          finishWhole<1, kStrip>(epilogue, square[pixel], pixels + pixel, columns_.begin + at);
         } else {
           finishPart(epilogue, square[pixel], pixels[pixel], columns_.begin + at, count);
         }
