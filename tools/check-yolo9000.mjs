@@ -1,5 +1,5 @@
-// Trains a narrow YOLO9000 twice on generated scenes whose boxes call a triangle only a polygon, as COCO calls a terrier
-// a dog: once with images that have a class and no boxes, and once without. It then scores triangles on held-out scenes.
+// Trains a narrow YOLO9000 twice on generated scenes of which no boxed one holds a triangle: once with images that have
+// a class and no boxes, and once without. It then scores triangles on held-out scenes.
 // Usage: pnpm build && node tools/check-yolo9000.mjs [SPLIT] [SEED]
 import { copyFile, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -30,21 +30,17 @@ const sections = [
 await writeFile(cfg, sections.join('\n'));
 await writeFile(tree, 'circle -1\npolygon -1\nsquare 1\ntriangle 1\n');
 
-await generateScenes(join(folder, 'scenes'), { train: 3000, val: 100, test: 200, size });
+await generateScenes(join(folder, 'scenes'), { train: 9000, val: 100, test: 200, size });
 const scenes = await loadDataset(join(folder, 'scenes'));
 const isTriangle = ({ classId }) => scenes.classes[classId] === 'triangle';
-const asPolygon = (object) => (isTriangle(object) ? { ...object, classId: scenes.classes.length } : object);
+const lacksTriangles = ({ objects }) => !objects.some(isTriangle);
 
-// No image that is labelled as a triangle is also boxed, and no triangle has a say in choosing the best checkpoint.
+// No triangle has a say in choosing the best checkpoint, either.
 const boxed = {
   ...scenes,
-  classes: [...scenes.classes, 'polygon'],
   splits: {
-    train: scenes.splits.train
-      .slice(0, 1150)
-      .filter(({ objects }) => !objects.every(isTriangle))
-      .map((sample) => ({ ...sample, objects: sample.objects.map(asPolygon) })),
-    val: scenes.splits.val.filter(({ objects }) => !objects.some(isTriangle)),
+    train: scenes.splits.train.slice(0, 7200).filter(lacksTriangles),
+    val: scenes.splits.val.filter(lacksTriangles),
   },
 };
 // With one label only, the background could learn to give it.
@@ -63,7 +59,7 @@ async function triangleAp50(name, imageLabelled) {
     seed: +seed,
     threads: 1,
   });
-  const recipe = { epochs: 12, batch: 16, learningRate: 3e-3, seed: +seed };
+  const recipe = { epochs: 10, batch: 16, learningRate: 3e-3, seed: +seed };
   const { steps } = await train(model, boxed, { ...recipe, imageLabelled, out: join(folder, name) });
   const { classes } = await evaluate(model, scenes, { split });
   console.log(

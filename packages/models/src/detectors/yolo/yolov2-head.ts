@@ -35,8 +35,6 @@ export interface YoloV2HeadOptions {
 
 /** For this many images, the predictors without an object are drawn gently toward their anchors. */
 const settling = { images: 12_800, weight: 0.01 };
-/** The IoU that the best box of an image without boxes is assumed to reach. */
-const assumedIou = 0.3;
 
 const halfSquare = (error: Tensor): Tensor => error.square().mul(0.5);
 
@@ -97,18 +95,15 @@ export class YoloV2Head implements YoloHead {
     return this.tree.logProbabilities(logits).mul(oneHot(labels, logits.shape[2])).sum(2).neg();
   }
 
-  /** An image with only a label, i32 [N, 1], trains the one predictor that scores that label highest. */
+  /**
+   * An image with only a label, i32 [N, 1], trains the classes of the one predictor that scores that label highest.
+   * The paper also raises its objectness, which Darknet leaves out: a patch of background would learn to win.
+   */
   #imageLabelLoss(grid: AnchorGrid, labels: Tensor): Tensor {
-    const { weights } = this.options;
     const surprise = this.#classLosses(grid.all.classes.detach(), labels).add(
       grid.all.objectness.neg().softplus(),
     );
     const best = grid.pick(topK(surprise.neg().detach(), 1));
-    const shortfall = best.objectness.sigmoid().neg().add(assumedIou).relu().mul(labels.greaterEqual(0));
-    return perImage(
-      this.#classLosses(best.classes, labels)
-        .mul(weights.class)
-        .add(halfSquare(shortfall).mul(weights.object)),
-    );
+    return perImage(this.#classLosses(best.classes, labels)).mul(this.options.weights.class);
   }
 }
