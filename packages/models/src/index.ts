@@ -1,9 +1,11 @@
 export type { Augmentation } from './augmentation.ts';
+export { AlexNet } from './backbones/alexnet.ts';
 export type { Backbone, FeatureShape, Freezing } from './backbones/backbone.ts';
 export { type BackboneName, backboneOptions, createBackbone } from './backbones/backbones.ts';
 export { DarknetBackbone } from './backbones/darknet.ts';
 export { MobileNet, type MobileNetOptions } from './backbones/mobilenet.ts';
 export { ResNet, type ResNetOptions } from './backbones/resnet.ts';
+export { Trunk } from './backbones/trunk.ts';
 export { Vgg16 } from './backbones/vgg.ts';
 export { isModelName, listModels, type ModelInfo, type ModelName } from './catalogue.ts';
 export { type Checkpoint, type CheckpointExtras, readCheckpoint } from './checkpoint.ts';
@@ -15,10 +17,15 @@ export { readTree, type TreeClasses } from './darknet/tree-file.ts';
 export type { Detection, DetectionResult } from './detections.ts';
 export { type DetectOptions, Detector } from './detector.ts';
 export { type CenterNetOptions, centerNet } from './detectors/centernet/centernet.ts';
+export { type FasterRcnnC4Options, fasterRcnnC4 } from './detectors/faster-rcnn/c4.ts';
 export { type FasterRcnnOptions, fasterRcnn } from './detectors/faster-rcnn/faster-rcnn.ts';
+export { type OriginalFasterRcnnOptions, originalFasterRcnn } from './detectors/faster-rcnn/original.ts';
 export { type FcosOptions, fcos } from './detectors/fcos/fcos.ts';
 export { type MaskRcnnOptions, maskRcnn } from './detectors/mask-rcnn/mask-rcnn.ts';
-export * from './detectors/rcnn/index.ts';
+export { type RFcnOptions, rFcn } from './detectors/r-fcn/r-fcn.ts';
+export { type FastRcnnOptions, fastRcnn } from './detectors/rcnn/fast-rcnn.ts';
+export { type RcnnOptions, rcnn } from './detectors/rcnn/rcnn.ts';
+export { type SppNetOptions, sppNet } from './detectors/rcnn/spp-net.ts';
 export { type RetinaNetOptions, retinaNet } from './detectors/retinanet/retinanet.ts';
 export { DefaultBoxes, type DefaultBoxOptions } from './detectors/ssd/default-boxes.ts';
 export { multiBoxLoss } from './detectors/ssd/multibox.ts';
@@ -56,7 +63,7 @@ export {
   type SuppressOptions,
   suppress,
 } from './parts/postprocess.ts';
-export { poolFromPyramid, type Regions } from './parts/roi-pooling.ts';
+export { poolFromPyramid, poolRegions, type Regions } from './parts/roi-pooling.ts';
 export { type SamplingOptions, sampleBalanced } from './parts/sampling.ts';
 export { WordTree } from './parts/word-tree.ts';
 export {

@@ -21,8 +21,23 @@ import {
 } from './fixtures/contract.ts';
 import { generateScenes } from './scenes.ts';
 
+const fewRegions = { proposals: 100, trainingProposals: 100, sampledRegions: 32, headWidth: 64 };
+const singleLevel = { rpnWidth: 32, proposals: 50, trainingProposals: 100, sampledRegions: 32 };
+const yoloV1 = {
+  size: 128,
+  steps: 250,
+  learningRate: 2e-3,
+  config: { channels: 64, hidden: 512, dropout: 0.1 },
+};
+
 /** A detector joins with one line, under a name that `listModels` gives. Run one with `-t NAME`. */
 const members: Record<string, Member> = {
+  'rcnn-resnet18': { config: { ...fewRegions, cropSize: 32 } },
+  'spp-net-resnet18': { config: fewRegions },
+  'fast-rcnn-resnet18': { config: fewRegions },
+  'faster-rcnn-resnet18': { config: { ...singleLevel, headWidth: 128 } },
+  'faster-rcnn-resnet18-c4': { config: singleLevel },
+  'r-fcn-resnet18': { config: { ...singleLevel, channels: 32, pooledSide: 3 } },
   'faster-rcnn-resnet18-fpn': {
     config: { channels: 16, headWidth: 128, sampledRegions: 64 },
   },
@@ -42,8 +57,8 @@ const members: Record<string, Member> = {
   'ssd300-resnet18': {},
   'ssd512-resnet18': {},
   'ssdlite320-resnet18': {},
-  'yolov1-resnet18': { size: 128, config: { channels: 64, hidden: 512, dropout: 0.1 } },
-  'fast-yolo-resnet18': { size: 128, config: { channels: 64, hidden: 512, dropout: 0.1 } },
+  'yolov1-resnet18': yoloV1,
+  'fast-yolo-resnet18': yoloV1,
   'yolov2-resnet18': { config: { channels: 64 } },
   'yolo9000-resnet18': {},
   'yolov3-resnet18': { config: { channels: 64 } },
