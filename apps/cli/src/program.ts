@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { count, fraction, namePairs } from './flag-values.ts';
+import { dataHelp, declareData, labelOptions, readingOptions } from './flags/data.ts';
 import { rateFinderOptions, trainOptions } from './flags/train.ts';
 import { printableLines } from './terminal.ts';
 
@@ -20,20 +21,13 @@ const modelOptions = (modelHelp: string): Option[] =>
     new Option('--threads <count>', 'CPU threads (default: the usable cores)').argParser(count),
   ].map((option) => option.helpGroup('Model options:'));
 
-const dataOptions = (): Option[] =>
-  [
-    new Option(
-      '--data <path>',
-      'a folder, a COCO .json, a data.yaml or a Darknet .data',
-    ).makeOptionMandatory(),
-    new Option('--images <folder>', 'the images, when they do not lie with the labels'),
-    new Option('--format <format>', "the labels to read, of several; 'folders' is a classifier's").choices([
-      'coco',
-      'voc',
-      'yolo',
-      'folders',
-    ]),
-  ].map((option) => option.helpGroup('Data options:'));
+const dataOptions = (): Option[] => [
+  new Option('--data <path>', dataHelp).makeOptionMandatory().helpGroup('Data options:'),
+  ...readingOptions({ classFolders: true }),
+  new Option('--proposals <file>', "regions in Selective Search's place, as COCO results").helpGroup(
+    'Data options:',
+  ),
+];
 
 const filterOptions = (threshold: string, maxDetections: number): Option[] => [
   new Option('--threshold <score>', `keep scores above this (default: ${threshold})`).argParser(fraction),
@@ -59,6 +53,7 @@ function command(name: string, description: string, options: Option[] = []): Com
 command('detect', 'find the objects in images', [
   ...modelOptions("a checkpoint, a Darknet cfg or a model's name"),
   ...filterOptions("the checkpoint's own, or 0.5", 300),
+  ...labelOptions(),
 ])
   .argument('<input...>', 'image files, and folders of them')
   .option('--out <folder>', 'draw the detections on copies of the images')
@@ -80,20 +75,40 @@ command('lr-find', 'plot the loss against a rising learning rate', [
   ...rateFinderOptions(),
 ]).action(async (flags) => (await import('./commands/lr-find.ts')).run(flags));
 
-const needModel = [...modelOptions('').map((option) => option.attributeName()), 'nms', 'rename'];
+const needModel = [...modelOptions('').map((option) => option.attributeName()), 'nms', 'rename', 'proposals'];
 
 command('eval', 'score a detector, or a file of detections, on a data set', [
   ...dataOptions(),
   ...modelOptions("a checkpoint, a Darknet cfg or a model's name"),
   new Option('--detections <file>', "COCO results to score, in a model's place").conflicts(needModel),
   new Option('--split <name>', 'train, val, test or all (default: val)'),
-  new Option('--metric <name>', 'how to score').choices(['coco', 'voc', 'voc07']).default('coco'),
+  new Option('--metric <name>', 'how to score')
+    .choices(['coco', 'voc', 'voc07', 'proposals'])
+    .default('coco'),
+  new Option(
+    '--counts <list>',
+    'with --metric proposals: how many to score (default: 100,300,1000,2000)',
+  ).argParser((text) => text.split(',').map((part) => count(part))),
   new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
   ...filterOptions('0.05', 100),
 ])
   .option('--rename <model=data>', "the data set's name for a model's class; repeatable", namePairs)
+  .option('--out <folder>', 'write report.html there')
   .option('--json', 'print the figures as JSON')
   .action(async (flags) => (await import('./commands/eval.ts')).run(flags));
+
+declareData(program);
+
+command(
+  'bench',
+  'time a detector, and profile it by operation',
+  modelOptions("a checkpoint, a Darknet cfg or a model's name"),
+)
+  .argument('[image]', 'the photo to detect in (default: noise)')
+  .option('--runs <count>', 'how many times to detect', count, 20)
+  .option('--threshold <score>', 'as for detect', fraction)
+  .option('--json', 'print the figures as JSON')
+  .action(async (image, flags) => (await import('./commands/bench.ts')).run(image, flags));
 
 command('models', "list the models' names")
   .option('--json', 'print the list as JSON')

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import type { Detector } from '@det/models';
 import { type Dataset, evaluate, generateScenes, loadDataset, selectSplit } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
@@ -53,6 +53,16 @@ test('--model needs --rename for classes that are spelt otherwise', async () => 
   const metrics = await evaluate(model, data, { split: 'train', rename, threshold: 0, nms: 0.9 });
   expect(metrics.box.ap).toBeGreaterThan(0);
   expect(JSON.parse(stdout)).toEqual(metrics);
+});
+
+test('--out writes a report, and leaves a page that is not its own', async () => {
+  const args = 'eval --data scenes --detections results.json --json --out';
+  const { stdout } = await det(`${args} new/scored`);
+  const page = readFileSync(path('new/scored/report.html'), 'utf8');
+  expect(page).toContain('results.json on scenes');
+  expect(page).toContain(JSON.parse(stdout).box.ap50.toFixed(3));
+  writeFileSync(path('report.html'), 'mine');
+  expectFailure(await det(`${args} .`), /not written by det/);
 });
 
 test('it needs something to score', async () => {

@@ -1,25 +1,31 @@
+import { basename, resolve } from 'node:path';
 import {
+  analyse,
   type Dataset,
   detectionLimitWarning,
+  detectSplit,
   type EvaluateOptions,
-  evaluate,
+  evaluationReportPath,
   type Figures,
   type MetricName,
   type Metrics,
   readDetections,
+  type SplitDetections,
   scoreDetections,
   selectSplit,
+  writeReport,
 } from '@det/train';
 import { addProposals, type DataFlags, openData } from '../open-data.ts';
 import { openModel } from '../open-model.ts';
 import { withProgress } from '../progress.ts';
-import { print, printTable, warn } from '../terminal.ts';
+import { note, print, printTable, warn } from '../terminal.ts';
 import { formatCount, formatFigure } from '../wording.ts';
 import { type ProposalFlags, printProposalRecall } from './eval-proposals.ts';
 
 interface Flags extends DataFlags, ProposalFlags, Omit<EvaluateOptions, 'onProgress' | 'onWarning'> {
   metric: MetricName;
   detections?: string;
+  out?: string;
   json?: boolean;
 }
 
@@ -33,12 +39,12 @@ const headings: [keyof Figures, string][] = [
   ['ar100', 'recall'],
 ];
 
-async function scoreModel(data: Dataset, split: string, flags: Flags): Promise<Metrics> {
+async function scoreModel(data: Dataset, split: string, flags: Flags): Promise<SplitDetections> {
   const { metric, iou, threshold, nms, maxDetections, rename } = flags;
   const model = await openModel(flags);
   const labelled = await addProposals(data, flags, { model, split });
   return withProgress((progress) =>
-    evaluate(model, labelled, {
+    detectSplit(model, labelled, {
       ...{ split, metric, iou, threshold, nms, maxDetections, rename },
       onProgress: ({ done, total }) => progress.show(done / total, `image ${done} of ${total}`),
       onWarning: warn,
@@ -46,7 +52,7 @@ async function scoreModel(data: Dataset, split: string, flags: Flags): Promise<M
   );
 }
 
-async function scoreFile(file: string, data: Dataset, split: string, flags: Flags): Promise<Metrics> {
+async function scoreFile(file: string, data: Dataset, split: string, flags: Flags): Promise<SplitDetections> {
   const { metric, iou, threshold = -Infinity, maxDetections } = flags;
   const samples = selectSplit(data, split);
   const lists = await readDetections(file, data, samples);
@@ -62,7 +68,7 @@ async function scoreFile(file: string, data: Dataset, split: string, flags: Flag
     masks,
   });
   if (masks && !metrics.mask) warn('The labels have no outlines, so only boxes are scored.');
-  return metrics;
+  return { samples, detections: kept, metrics };
 }
 
 function printMetrics({ box, classes }: Metrics, { metric }: Flags): Promise<void> {
@@ -82,6 +88,8 @@ function printMetrics({ box, classes }: Metrics, { metric }: Flags): Promise<voi
 
 async function scoreProposals(flags: Omit<Flags, 'metric'>): Promise<void> {
   if (flags.detections) throw new Error('Give the regions to score as --proposals, not as --detections.');
+  if (flags.out)
+    throw new Error('A report is about detections, so --out does not go with --metric proposals.');
   if (flags.model && flags.proposals) throw new Error("Score a model's proposals or a file's, not both.");
   const data = await openData(flags);
   const split = flags.split ?? (!flags.model && data.seededSplit ? 'all' : 'val');
@@ -90,18 +98,32 @@ async function scoreProposals(flags: Omit<Flags, 'metric'>): Promise<void> {
 
 export async function run(flags: Flags | (Omit<Flags, 'metric'> & { metric: 'proposals' })): Promise<void> {
   if (flags.metric === 'proposals') return scoreProposals(flags);
-  const { model, detections, metric, iou, json } = flags;
+  const { model, detections, metric, iou, out, json } = flags;
   if (flags.counts) throw new Error('--counts goes with --metric proposals.');
   if (!model && !detections) throw new Error('Say what to score: --model CHECKPOINT or --detections FILE.');
+  const report = out === undefined ? undefined : await evaluationReportPath(out);
   const data = await openData(flags);
   // Detections from elsewhere know nothing of a split that det drew.
   const split = flags.split ?? (detections && data.seededSplit ? 'all' : 'val');
-  const metrics = await (detections
+  const scored = await (detections
     ? scoreFile(detections, data, split, flags)
     : scoreModel(data, split, flags));
+  const { samples, metrics } = scored;
+  const heading = `Split ${split}, ${formatCount(samples.length, 'image')}, metric ${metric}${iou ? ` at IoU ${iou}` : ''}`;
+  if (report) {
+    const { maxDetections, threshold } = flags;
+    const analysis = analyse(samples, scored.detections, data.classes, {
+      metric,
+      iou,
+      maxDetections,
+      threshold,
+    });
+    const title = `${detections ?? model} on ${basename(resolve(flags.data))}`;
+    await writeReport(report, { title, subtitle: heading, findings: { analysis, metrics } });
+    note(`Report: ${report}`);
+  }
   if (json) return print(JSON.stringify(metrics));
-  const images = formatCount(selectSplit(data, split).length, 'image');
-  await print(`Split ${split}, ${images}, metric ${metric}${iou ? ` at IoU ${iou}` : ''}`);
+  await print(heading);
   await print();
   await printMetrics(metrics, flags);
   if (!metrics.mask) return;

@@ -1,4 +1,5 @@
-import { findLearningRate } from '@det/train';
+import { writeFileAtomically } from '@det/core';
+import { findLearningRate, linePlot, type RateCurve } from '@det/train';
 import { addProposals, openData } from '../open-data.ts';
 import { EventDisplay } from '../progress-events.ts';
 import { print, warn } from '../terminal.ts';
@@ -13,8 +14,28 @@ interface Flags extends StepFlags {
   json?: boolean;
 }
 
+function plotCurve({ points, lowest, suggestion }: RateCurve): Promise<string> {
+  // The loss that ended the sweep may be large enough to flatten all the others.
+  const ceiling = 2 * points[0].smoothed;
+  const lineOf = (name: 'loss' | 'smoothed') => ({
+    name,
+    points: points.map((point) => [point.rate, point[name] > ceiling ? null : point[name]] as const),
+  });
+  return linePlot({
+    x: { label: 'learning rate', log: true, format: '.0e' },
+    y: { label: 'loss' },
+    lines: [lineOf('loss'), lineOf('smoothed')],
+    markers: [
+      { x: lowest, label: 'lowest' },
+      ...(suggestion ? [{ x: suggestion, label: `suggested: ${suggestion}` }] : []),
+    ],
+  });
+}
+
 export async function run(flags: Flags): Promise<void> {
-  const { steps, from, to, json } = flags;
+  const { out, steps, from, to, json } = flags;
+  if (!/\.svg$/i.test(out))
+    throw new Error(`The plot is an SVG file, so --out must end in .svg, but is ${out}.`);
   const dataset = await openData(flags);
   const model = await startingModel(flags, dataset);
   announce(model, dataset);
@@ -28,10 +49,11 @@ export async function run(flags: Flags): Promise<void> {
     onProgress: display.show.bind(display),
   };
   const curve = await findLearningRate(model, data, options).finally(() => display.clear());
+  await writeFileAtomically(out, [Buffer.from(await plotCurve(curve))]);
   const { lowest, suggestion } = curve;
   if (!suggestion)
     warn('The loss did not clearly fall and then rise. Try more --steps, a lower --from or a higher --to.');
   if (json) return print(JSON.stringify(curve));
-  await print(`The loss is lowest at a rate of ${lowest.toPrecision(2)}.`);
+  await print(`The loss is lowest at a rate of ${lowest.toPrecision(2)}. The plot is in ${out}`);
   if (suggestion) await print(`Suggested: --learning-rate ${suggestion}`);
 }

@@ -1,4 +1,6 @@
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { readCheckpoint } from '@det/models';
 import { generateScenes } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
@@ -7,7 +9,7 @@ import { expectFailure, narrow, workspace } from '../fixtures/det.ts';
 const { det, path, start } = workspace();
 const out = 'my run';
 const train = (flags) => ['train', '--data', 'scenes', '--out', out, ...flags.split(' ')];
-const first = `--size 64 --weights none --config ${JSON.stringify(narrow)} --epochs 1 --batch 2 --seed 3 --optimiser sgd --learning-rate 1e-3 --weight-decay 0 --flip 0.25 --scale 0`;
+const first = `--size 64 --weights none --config ${JSON.stringify(narrow)} --epochs 1 --batch 2 --seed 3 --optimiser sgd --learning-rate 1e-3 --weight-decay 0 --flip 0.25 --scale 0 --schedule step --ema 0.5 --clip 10 --patience 4`;
 const stateOf = async (folder) =>
   JSON.parse((await readCheckpoint(path(folder, 'last.safetensors'))).metadata.run);
 let stopped: Awaited<ReturnType<typeof det>>;
@@ -27,6 +29,7 @@ test('Ctrl-C saves the run, and the command that it prints finishes it', async (
   expect(step).toBeLessThan(8);
   expect(recipe).toEqual({
     ...{ epochs: 1, batch: 2, seed: 3, optimiser: 'sgd', learningRate: 0.001, weightDecay: 0 },
+    ...{ accumulate: 1, schedule: 'step', ema: 0.5, clip: 10, patience: 4 },
     augmentation: { flip: 0.25, scale: [1, 1] },
   });
 
@@ -34,7 +37,7 @@ test('Ctrl-C saves the run, and the command that it prints finishes it', async (
   expect(code).toBe(0);
   const validation = JSON.parse(readFileSync(path(out, 'metrics.jsonl'), 'utf8'));
   expect(validation.step).toBe(8);
-  expect(stderr).toMatch(/^epoch 1\.0 {2}loss \S+ {2}AP \S+ {2}AP50 \S+ .* best$/m);
+  expect(stderr).toMatch(/^epoch 1\.0 {2}loss \S+ {2}val loss \S+ {2}AP \S+ {2}AP50 \S+ .* best$/m);
   expect(stdout).toContain(`AP ${validation.box.ap.toFixed(3)}  AP50 ${validation.box.ap50.toFixed(3)}`);
   expect(stdout).toContain("det eval --model 'my run/best.safetensors' --data scenes --split test\n");
 });
@@ -46,15 +49,34 @@ test('the first command resumes too', async () => {
   });
 });
 
-test('a checkpoint starts a new run', async () => {
+test('a checkpoint starts a new run on other classes', async () => {
+  cpSync(path('scenes'), path('renamed'), { recursive: true });
+  const config = 'train: images/train\nval: images/val\nnames: [triangle, circle, star, moon]\n';
+  writeFileSync(path('renamed/data.yaml'), config);
   const from = `${out}/last.safetensors`;
-  const flags = '--data scenes --out next --epochs 1 --batch 16 --optimiser sgd --learning-rate 1e-30';
-  expect((await det(['train', '--model', from, ...flags.split(' ')])).code).toBe(0);
+  const flags = '--data renamed --out next --epochs 1 --batch 16 --optimiser sgd --learning-rate 1e-30';
+  const { code, stderr } = await det(['train', '--model', from, ...flags.split(' ')]);
+  expect(code).toBe(0);
+  expect(stderr).toContain('Classes kept: triangle, circle; new: star, moon; dropped: square\n');
   const [before, after] = await Promise.all(
     [from, 'next/best.safetensors'].map((file) => readCheckpoint(path(file))),
   );
-  expect(after.description).toEqual(before.description);
+  expect(after.description.config).toEqual(before.description.config);
+  const [old, carried] = [before, after].map(({ tensors }) => [...tensors.get('head.classifier.bias').data]);
+  expect(carried.slice(0, 3)).toEqual([old[0], old[3], old[1]]);
   expect(after.tensors.get('backbone.stem.weight')).toEqual(before.tensors.get('backbone.stem.weight'));
+});
+
+test('lr-find plots the loss against the rate', async () => {
+  const args = ['lr-find', '--data', 'scenes', '--model', `${out}/best.safetensors`];
+  const { code, stdout } = await det([
+    ...args,
+    ...'--batch 1 --steps 20 --to 0.01 --no-augment --json'.split(' '),
+  ]);
+  expect(code).toBe(0);
+  expect(JSON.parse(stdout).points.at(-1).rate).toBeCloseTo(0.01, 9);
+  expect(readFileSync(path('lr-find.svg'), 'utf8')).toMatch(/^<svg.*learning rate.*<\/svg>$/s);
+  expectFailure(await det([...args, '--out', 'plot.png']), /must end in \.svg/);
 });
 
 test('a classifier trains on class folders, goes on at another size, and lends a detector its backbone', async () => {
@@ -89,4 +111,13 @@ test.each([
   ['--resume --out elsewhere', /no run to resume/],
 ])('refuses %s', async (flags, cause) => {
   expectFailure(await det(train(flags)), cause);
+});
+
+test('a run that is killed in a save, in a step and as it starts ends as an unbroken one does', () => {
+  const script = fileURLToPath(new URL('../../../../tools/check-resume.mjs', import.meta.url));
+  const { status, stdout } = spawnSync(process.execPath, [script, '3'], { encoding: 'utf8' });
+  expect({ status, stdout }).toEqual({
+    status: 0,
+    stdout: expect.stringMatching(/ok +identical tensors in last/),
+  });
 });

@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { join } from 'node:path';
 import type { Detector } from '@det/models';
 import { type Dataset, type TrainEvent, type TrainOptions, type TrainResult, train } from '@det/train';
 import { addProposals, openData } from '../open-data.ts';
@@ -88,6 +89,7 @@ export async function run(flags: Flags): Promise<void> {
   await print(
     `Best on val${sampled}: ${describeFigures(best)}, at epoch ${best.epoch.toFixed(1)}, in ${checkpoint}`,
   );
+  await print(`Report: ${join(out, 'report.html')}`);
   const split = dataset.splits.test ? 'test' : undefined;
   await print(
     `Next: ${formatCommand('eval', { model: checkpoint, data, images, format, proposals, split })}`,

@@ -6,7 +6,7 @@ const inGroup = (heading: string, options: Option[]): Option[] =>
   options.map((option) => option.helpGroup(heading));
 
 const newModelOptions = (): Option[] =>
-  inGroup('Model options:', [
+  inGroup('Architecture options:', [
     new Option('--config <json>', `the architecture's options, such as '{"channels": 128}'`).argParser(
       jsonObject,
     ),

@@ -2,7 +2,6 @@ import type { Batch } from '../batches/batches.ts';
 import { hasStalled } from './best.ts';
 import type { Learner, StepOutcome } from './learner.ts';
 import { addLosses, totalLoss } from './loss-means.ts';
-import { optimisers } from './optimisers.ts';
 import type { Run } from './run.ts';
 import { type Pace, type Schedule, scheduleEpochs, schedules } from './schedule.ts';
 import { planTime } from './time-plan.ts';
@@ -22,7 +21,6 @@ const maxUnsavedSeconds = 600;
 /** The loop of gradient descent. */
 export class Descent {
   readonly #groups: AsyncGenerator<Batch[], never>;
-  readonly #peakRate: number;
   #skipped = 0;
   /** Waits for the step that the engine has been given, and counts it. */
   #finishStep: (() => Promise<void>) | undefined;
@@ -32,8 +30,6 @@ export class Descent {
     readonly learner: Learner,
     readonly validator: Validator,
   ) {
-    const { learningRate, optimiser, batch, accumulate } = run.state.recipe;
-    this.#peakRate = learningRate ?? optimisers[optimiser].learningRate(batch * accumulate);
     this.#groups = learner.from(run.state.step);
   }
 
@@ -142,7 +138,7 @@ export class Descent {
     const group = (await this.#groups.next()).value;
     run.job.signal?.throwIfAborted();
     if (run.seconds - run.state.seconds > maxUnsavedSeconds) await this.#save();
-    const rate = this.#peakRate * share;
+    const rate = run.peakRate * share;
     const outcome = this.learner.learn(group, rate, step, momentum);
     // Its failure is thrown when its turn comes.
     outcome.catch(() => {});
@@ -195,7 +191,7 @@ export class Descent {
 
   async #validate({ share }: Pace): Promise<void> {
     const { run, learner } = this;
-    const moment = { epoch: run.state.step / learner.stepsPerEpoch, learningRate: this.#peakRate * share };
+    const moment = { epoch: run.state.step / learner.stepsPerEpoch, learningRate: run.peakRate * share };
     const validate = () => this.validator.validate(moment);
     const event = await (learner.average?.lend(validate) ?? validate());
     await this.#save();

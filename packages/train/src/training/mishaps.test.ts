@@ -95,10 +95,10 @@ test('a run that has taken a step keeps its folder, and one that has not gives i
   await expect(train(model, data, options)).rejects.toThrow(/already holds a run.*--resume/);
 });
 
-test('patience ends a run whose AP has stopped rising, for good', async () => {
+test('patience ends a run whose AP has stopped rising, for good, and its threshold is kept', async () => {
   // The untrained box lies on every object, and this rate leaves it there.
   const object = { ...data.splits.val[0].objects[0], classId: 0, box: { x1: 12, y1: 12, x2: 52, y2: 52 } };
-  const val = data.splits.val.map((sample) => ({ ...sample, objects: [object] }));
+  const val = Array.from({ length: 10 }, () => ({ ...data.splits.val[0], objects: [object] }));
   const centred = { ...data, splits: { ...data.splits, val } };
   const model = await createTiny();
   await model.network.last.weight.set(new Float32Array(32));
@@ -110,6 +110,8 @@ test('patience ends a run whose AP has stopped rising, for good', async () => {
     });
   }
   expect((await linesOf(options)).map(({ epoch }) => epoch)).toEqual([2, 4, 6]);
+  // Every threshold under the one score of 0.9 is as good, and the middle one is taken.
+  expect([model.threshold, (await storedIn(options, 'best')).description.threshold]).toEqual([0.47, 0.47]);
 });
 
 test.each([1, 2])('three images in batches of %i train batch norm on a 1×1 map', async (batch) => {

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { assignWeights, type Checkpoint } from '@det/models';
+import type { Checkpoint } from '@det/models';
 import { fingerprint } from './fingerprint.ts';
 import { noLosses } from './loss-means.ts';
 import { type Recipe, recipeSchema, type TrainOptions } from './options.ts';
 import type { Job } from './run.ts';
-import type { RunFolder, RunState } from './run-folder.ts';
+import { type RunFolder, type RunState, restore } from './run-folder.ts';
 
 /** Where a run begins, and for a resumed one the checkpoint that says so. */
 export interface Start {
@@ -51,7 +51,7 @@ export async function resume(job: Job, folder: RunFolder, asked: TrainOptions): 
       refuse(`has ${then.images} ${split} images, and cannot resume with ${now.images}`);
     if (then.digest !== now.digest) refuse(`cannot resume: the ${split} labels or image names have changed`);
   }
-  await assignWeights(job.model.network.variables(), checkpoint);
+  await restore(job.model, checkpoint);
   await folder.saveMetrics(state);
   return { state, checkpoint };
 }

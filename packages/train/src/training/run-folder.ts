@@ -35,11 +35,18 @@ export interface RunState {
 /** What `writeFileAtomically` leaves behind when it is killed. */
 const unfinishedFile = /^\..*\.partial$/;
 
+/** Gives a model the weights and the threshold of one of its own checkpoints. */
+export async function restore(model: Detector, checkpoint: Checkpoint): Promise<void> {
+  await assignWeights(model.network.variables(), checkpoint);
+  model.threshold = checkpoint.description.threshold ?? model.threshold;
+}
+
 /** The files of one run. Each is replaced atomically, so a kill at any moment leaves them whole. */
 export class RunFolder {
   readonly best: string;
   readonly last: string;
   readonly metrics: string;
+  readonly report: string;
   /** For the network's stages. */
   readonly cache: string;
 
@@ -47,6 +54,7 @@ export class RunFolder {
     this.best = join(path, 'best.safetensors');
     this.last = join(path, 'last.safetensors');
     this.metrics = join(path, 'metrics.jsonl');
+    this.report = join(path, 'report.html');
     this.cache = join(path, '.stages');
   }
 
@@ -74,7 +82,7 @@ export class RunFolder {
 
   /** A run that saved only its starting point has nothing to lose. */
   async #holdsWork(): Promise<boolean> {
-    if ([this.best, this.metrics].some(existsSync)) return true;
+    if ([this.best, this.metrics, this.report].some(existsSync)) return true;
     if (!existsSync(this.last)) return false;
     return readSafetensorsMetadata(this.last)
       .then(({ run }) => JSON.parse(run).step !== 0)
@@ -110,6 +118,6 @@ export class RunFolder {
   }
 
   async loadBest(model: Detector): Promise<void> {
-    await assignWeights(model.network.variables(), await readCheckpoint(this.best));
+    await restore(model, await readCheckpoint(this.best));
   }
 }

@@ -2,6 +2,7 @@ import type { Variable } from '@det/core';
 import type { Detector } from '@det/models';
 import type { Dataset } from '../data/dataset.ts';
 import type { TaskEvent, TrainEvent } from './events.ts';
+import { optimisers } from './optimisers.ts';
 import type { RunFolder, RunState } from './run-folder.ts';
 
 /** What any task that trains works on, and whom it answers to. */
@@ -39,6 +40,11 @@ export class Run {
   /** The time spent, over all resumptions. */
   get seconds(): number {
     return (performance.now() - this.#origin) / 1000;
+  }
+
+  get peakRate(): number {
+    const { learningRate, optimiser, batch, accumulate } = this.state.recipe;
+    return learningRate ?? optimisers[optimiser].learningRate(batch * accumulate);
   }
 
   /** How many seconds `work` takes. */

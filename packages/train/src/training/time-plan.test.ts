@@ -76,8 +76,8 @@ test('it leaves room for stages, and samples the images where validation is dear
   const { seconds, lines, warnings } = await timedRun({ minutes: 20, detection: 3, val: 90, stages: [5, 2] });
   expect(seconds).toBeGreaterThan(1180);
   expect(seconds).toBeLessThanOrEqual(1200.001);
-  expect(lines.map(({ images }) => images)).toEqual([18, 18, 18]);
-  expect(warnings).toEqual([expect.stringMatching(/Validating on 18 of the 90 images/)]);
+  expect(lines.map(({ images }) => images)).toEqual([17, 17, 17]);
+  expect(warnings).toEqual([expect.stringMatching(/Validating on 17 of the 90 images/)]);
 });
 
 test('it says when little of its time is left for gradient descent', async () => {

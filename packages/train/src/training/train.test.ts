@@ -59,6 +59,12 @@ describe('a finished run', () => {
     expect(await weightsOf(await loadDetector(result.checkpoint))).toEqual(await weightsOf(model));
   });
 
+  test('has a report on its best checkpoint', async () => {
+    const page = await readFile(join(options.out, 'report.html'), 'utf8');
+    expect(page).toMatch(/faster-rcnn-resnet18-fpn.*Average precision/s);
+    expect(page).toContain(result.best.box.ap50.toFixed(3));
+  });
+
   test('is never overwritten', async () => {
     await expect(train(await create(), data, options)).rejects.toThrow(/already holds a run.*--resume/);
   });

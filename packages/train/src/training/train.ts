@@ -36,8 +36,8 @@ async function prepareDescent(run: Run, validator: Validator, { checkpoint }: St
 
 /**
  * Trains on the `train` split and validates on `val`: gradient descent, and then the network's stages if it has
- * any. It writes best.safetensors, last.safetensors and metrics.jsonl to `out`, and leaves `model` with the best
- * weights.
+ * any. It writes best.safetensors, last.safetensors, metrics.jsonl and report.html to `out`, and leaves `model` with
+ * the best weights and their threshold.
  *
  * @example
  * const { best } = await train(model, data, { minutes: 10, out: 'runs/pets' });

@@ -1,11 +1,12 @@
 import { Random } from '@det/core';
 import type { Sample } from '../data/dataset.ts';
-import { evaluate } from '../evaluate.ts';
-import type { Metrics } from '../metrics/metrics.ts';
+import { detectSplit, type SplitDetections } from '../evaluate.ts';
+import { analyse } from '../report/analyse.ts';
 import { bestOf } from './best.ts';
 import type { TrainEvent, Validation } from './events.ts';
 import { meanLosses, noLosses } from './loss-means.ts';
 import { progressOf, type Run } from './run.ts';
+import { updateReport } from './run-report.ts';
 import type { Costs } from './time-plan.ts';
 import { createValidationLoss } from './validation-loss.ts';
 
@@ -15,6 +16,12 @@ type ValidationEvent = Extract<TrainEvent, { type: 'validation' }>;
 const lossImages = { least: 32, most: 256 };
 /** The most images that a timed run tries, to learn what one costs. */
 const trialImages = 8;
+/** About what the report takes, which draws a dozen images however many there are. */
+const reportSeconds = 0.5;
+
+/** COCO's, unless an image has more objects. */
+const detectionLimit = (samples: readonly Sample[]): number =>
+  samples.reduce((count, { objects }) => Math.max(count, objects.length), 100);
 
 /** Scores a run's model, and keeps the best. */
 export class Validator {
@@ -32,15 +39,16 @@ export class Validator {
   }
 
   /**
-   * Adds a validation to the run's state, and writes the best checkpoint if it is the best. Save the run next: one
-   * that is killed between the two writes repeats its last steps, and writes the same again.
+   * Adds a validation to the run's state, and writes the report and, if it is the best, the best checkpoint.
+   * Save the run next: one that is killed in between repeats its last steps, and writes the same again.
    */
   async validate(moment: Pick<Validation, 'epoch' | 'learningRate' | 'stage'>): Promise<ValidationEvent> {
     const { job, state, folder } = this.run;
     const samples = this.#sample(state.validationImages);
     // Stages leave the loss as it was.
     const validationLosses = moment.stage ? undefined : await this.#loss.measure(job.signal);
-    const { box, mask } = await this.#score(samples);
+    const { detections, metrics } = await this.#score(samples);
+    const { box, mask } = metrics;
     const validation: Validation = {
       step: state.step,
       ...moment,
@@ -52,13 +60,19 @@ export class Validator {
       ...(mask && { mask }),
     };
     const isBest = bestOf([...state.validations, validation]) === validation;
-    if (isBest) await job.model.save(folder.best);
+    const maxDetections = detectionLimit(samples);
+    const analysis = isBest ? analyse(samples, detections, job.data.classes, { maxDetections }) : undefined;
+    if (analysis) {
+      job.model.threshold = analysis.threshold;
+      await job.model.save(folder.best);
+    }
     state.validations.push(validation);
     state.losses = noLosses;
+    await updateReport(this.run, analysis && { analysis, metrics });
     return { type: 'validation', isBest, ...validation };
   }
 
-  /** Estimates what a validation takes, apart from its files, from a trial of about `seconds`. */
+  /** Estimates what a validation takes, apart from its checkpoints, from a trial of about `seconds`. */
   async estimate(seconds: number): Promise<Pick<Costs, 'image' | 'validation'>> {
     const timeImages = (count: number): Promise<number> =>
       this.run.time(() => this.#score(this.#sample(count)));
@@ -67,7 +81,7 @@ export class Validator {
     // The first pass over an image may compile a program for it.
     if (count > 1) await timeImages(count);
     const image = (await timeImages(count)) / count;
-    return { image, validation: await this.#loss.estimate() };
+    return { image, validation: reportSeconds + (await this.#loss.estimate()) };
   }
 
   /** Tied scores rank by their image's place, so all the images keep the order that `evaluate` gives them. */
@@ -75,10 +89,14 @@ export class Validator {
     return count < this.#shuffled.length ? this.#shuffled.slice(0, count) : this.run.job.data.splits.val;
   }
 
-  #score(val: Sample[]): Promise<Metrics> {
+  #score(val: Sample[]): Promise<SplitDetections> {
     const { job } = this.run;
-    const maxDetections = val.reduce((count, { objects }) => Math.max(count, objects.length), 100);
+    const maxDetections = detectionLimit(val);
     const onProgress = progressOf(job, 'validating');
-    return evaluate(job.model, { ...job.data, splits: { val } }, { split: 'val', maxDetections, onProgress });
+    return detectSplit(
+      job.model,
+      { ...job.data, splits: { val } },
+      { split: 'val', maxDetections, onProgress },
+    );
   }
 }

@@ -1,0 +1,92 @@
+import { bestOf } from '../training/best.ts';
+import type { Validation } from '../training/events.ts';
+import { totalLoss } from '../training/loss-means.ts';
+import { type Axis, type Line, plotFigure } from './line-plot.ts';
+import { counted, decimal, html, type Markup, section, shorten } from './markup.ts';
+
+/** A training run so far. */
+export interface History {
+  /** At least one. */
+  validations: readonly Validation[];
+  /** The learning rate of a step, from 0. Without it, the rate is known only at the validations. */
+  rateAt?: (step: number) => number;
+}
+
+const ratePoints = 200;
+
+function rateLine(descent: readonly Validation[], { rateAt }: History): Line['points'] {
+  const last = descent.at(-1);
+  if (!rateAt || !last?.step) return descent.map(({ epoch, learningRate }) => [epoch, learningRate]);
+  const count = Math.min(ratePoints, last.step);
+  return Array.from({ length: count }, (_, at) => {
+    const step = Math.round((at / Math.max(1, count - 1)) * (last.step - 1));
+    return [((step + 1) / last.step) * last.epoch, rateAt(step)];
+  });
+}
+
+export async function historySection(history: History): Promise<Markup> {
+  const { validations } = history;
+  const descent = validations.filter(({ stage }) => !stage);
+  const best = bestOf(validations);
+  const { epoch, step, seconds } = validations[validations.length - 1];
+  const x: Axis = { label: 'epoch', domain: [0, Math.ceil(epoch) || 1], format: '~f' };
+  /** No line where the run has no such figure. */
+  const line = (
+    name: string,
+    read: (one: Validation) => number | null | undefined,
+    style: Partial<Line> = {},
+  ): Line[] => {
+    const points = descent.map((one) => [one.epoch, read(one) ?? null] as const);
+    return points.some(([, y]) => y !== null) ? [{ name, points, ...style }] : [];
+  };
+  const sum = (terms?: Record<string, number>) =>
+    terms && Object.keys(terms).length > 0 ? totalLoss(terms) : null;
+  const terms = [...new Set(descent.flatMap(({ losses }) => Object.keys(losses)))];
+  const figures = await Promise.all([
+    plotFigure('Average precision', 'Higher is better. If it still climbs at the end, train for longer.', {
+      x,
+      y: { label: '', domain: [0, 1] },
+      lines: [
+        ...line('AP', ({ box }) => box.ap),
+        ...line('AP50', ({ box }) => box.ap50),
+        ...line('mask AP', ({ mask }) => mask?.ap),
+        ...line('mask AP50', ({ mask }) => mask?.ap50),
+      ],
+      markers: best.stage ? [] : [{ x: best.epoch, label: 'best' }],
+    }),
+    plotFigure(
+      'Loss',
+      'Lower is better. A validation loss that rises while the training loss falls means that the model is ' +
+        'learning its images by heart: add images or augmentation. Dashes are the terms of the training loss.',
+      {
+        x,
+        y: { label: '' },
+        lines: [
+          ...line('training', ({ losses }) => sum(losses)),
+          ...line('validation', ({ validationLosses }) => sum(validationLosses)),
+          ...terms.flatMap((term, at) =>
+            line(term, ({ losses }) => losses[term], { colour: 2 + at, dashed: true }),
+          ),
+        ],
+      },
+    ),
+    plotFigure('Learning rate', 'The size of the steps. AP often gains most as the rate comes down.', {
+      x,
+      y: { label: '', format: '~g' },
+      lines: [{ name: 'rate', points: rateLine(descent, history) }],
+    }),
+  ]);
+  const epochs = (count: number) => Number(count.toFixed(1));
+  const time =
+    seconds < 120 ? counted(Math.round(seconds), 'second') : counted(Math.round(seconds / 60), 'minute');
+  const stages = validations.flatMap(({ stage, box }) =>
+    stage ? html` After the stage “${shorten(stage)}”, AP is ${decimal(box.ap)}.` : [],
+  );
+  return section(
+    'Training',
+    html`${counted(epochs(epoch), 'epoch')}, ${counted(step, 'step')} and ${time} so far, with
+      ${counted(validations.length, 'validation')}.${stages} The rest of this
+      page is about best.safetensors, from ${best.stage ? 'the latest stage' : `epoch ${epochs(best.epoch)}`}.`,
+    html`<div class="grid">${figures}</div>`,
+  );
+}

@@ -1,0 +1,31 @@
+import type { Metrics } from '../metrics/metrics.ts';
+import type { Analysis } from './analyse.ts';
+import { counted, decimal, html, type Markup, percent, whole } from './markup.ts';
+import { isTrusted } from './threshold.ts';
+
+function inWords({ best, images }: Analysis): string {
+  const { objects, detections, found, threshold } = best;
+  const where = `In ${counted(images, 'image')}, at a threshold of ${threshold},`;
+  const wrong = `draws ${counted(detections - found, 'wrong box', 'wrong boxes')}`;
+  if (objects === 0) return `${where} the model ${wrong}. The labels have no objects to find.`;
+  return `${where} the model finds ${whole(found)} of ${counted(objects, 'object')} and ${wrong}.`;
+}
+
+export function summarySection(analysis: Analysis, { box, mask }: Metrics): Markup {
+  const { best, metric, threshold } = analysis;
+  const tile = (name: string, value: string, meaning: string) =>
+    html`<div><dt>${name}</dt><dd><b>${value}</b>${meaning}</dd></div>`;
+  const tiles = [
+    tile('AP', decimal(box.ap), `${metric === 'coco' ? 'COCO' : 'VOC'}'s overall score, from 0 to 1`),
+    box.ap50 !== null && box.ap75 !== null && tile('AP50', decimal(box.ap50), 'AP that forgives loose boxes'),
+    mask && tile('Mask AP', decimal(mask.ap), 'AP of the outlines'),
+    tile('Precision', percent(best.precision), 'of the boxes are right'),
+    tile('Recall', percent(best.recall), 'of the objects are found'),
+    tile(
+      'Threshold',
+      String(threshold),
+      isTrusted(best) ? 'gives the best F1' : 'too little found to tune it',
+    ),
+  ];
+  return html`<p class="lead">${inWords(analysis)}</p><dl class="tiles">${tiles}</dl>`;
+}

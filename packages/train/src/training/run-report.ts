@@ -1,0 +1,28 @@
+import { basename, resolve } from 'node:path';
+import { type Findings, writeReport } from '../report/page.ts';
+import type { Run } from './run.ts';
+import { type Schedule, schedules } from './schedule.ts';
+
+/** Brings report.html level with the run's validations. Without `findings`, it keeps those of the best one. */
+export async function updateReport(
+  { job, folder, state, peakRate }: Run,
+  findings?: Findings,
+): Promise<void> {
+  const { model, data } = job;
+  const { recipe, schedule, validations } = state;
+  const rateAt = (step: number): number =>
+    peakRate * schedules[recipe.schedule](schedule as Schedule, step).share;
+  const subtitle =
+    `${model.name} at ${model.preprocessing.size} px, trained on ${data.splits.train.length} images with ` +
+    `${recipe.optimiser}, ${recipe.batch * recipe.accumulate} a step, and the ${recipe.schedule} schedule`;
+  const report = {
+    title: basename(resolve(folder.path)),
+    subtitle,
+    findings,
+    history: { validations, rateAt },
+  };
+  // The steps since the last checkpoint are not saved yet, and are worth more than a page.
+  await writeReport(folder.report, report).catch(({ message }: Error) =>
+    job.report({ type: 'warning', message: `The report is out of date. ${message}` }),
+  );
+}
