@@ -60,14 +60,17 @@ class RawOutputs(torch.nn.Module):
 
 
 class Detections(torch.nn.Module):
-    """A two-stage model of torchvision's, whole, since its network depends on its proposals."""
+    """A two-stage model of torchvision's with its proposals and NMS, but without the loop that pastes masks, which OpenVINO cannot read."""
 
     def __init__(self, model):
         super().__init__()
         self.model = model
 
     def forward(self, image):
-        found = self.model([image[0]])[0]
+        model = self.model
+        images, _ = model.transform([image[0]])
+        maps = model.backbone(images.tensors)
+        [found], _ = model.roi_heads(maps, model.rpn(images, maps)[0], images.image_sizes)
         return (found["scores"], *(value for name, value in found.items() if name != "scores"))
 
 

@@ -9,7 +9,7 @@ std::vector<const Backend*> usableCpuPaths() {
 #ifdef DET_HAS_avx512
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-      __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bf16")) {
+      __builtin_cpu_supports("avx512vnni")) {
     paths.push_back(&det_path_avx512);
   }
 #endif

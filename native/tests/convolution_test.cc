@@ -261,7 +261,7 @@ TEST_P(Convolution, BatchingChangesNoBit) {
 
 TEST_P(Convolution, NonFiniteValuesReachTheResult) {
   const auto finite = [](float value) { return std::isfinite(value); };
-  // Rounding the second to bfloat16 would carry out of its exponent.
+  // Rounding the second to 16 bits would carry out of its exponent.
   for (const float poison : {float(NAN), std::bit_cast<float>(0x7fffffff), float(INFINITY)}) {
     for (const ConvolutionShape& shape : samples()) {
       ConvolutionCase test(shape);

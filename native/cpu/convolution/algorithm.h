@@ -23,7 +23,6 @@ struct Algorithm {
   static constexpr int kCodes = 2 * (int(Scheme::last) + 1);
 
   static constexpr Algorithm fromCode(int code) { return {Scheme(code / 2), code % 2 == 1}; }
-  constexpr bool isWinograd() const { return scheme >= Scheme::winograd; }
   constexpr int code() const { return 2 * int(scheme) + reduced; }
 };
 

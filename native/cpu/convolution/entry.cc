@@ -38,7 +38,7 @@ Implementation prepare(Algorithm algorithm, Geometry& geometry) {
     geometry.x.stride = geometry.x.taps;
   }
   if (!algorithm.reduced) return {method, kFloat32};
-  return {method, algorithm.isWinograd() ? kWinogradPairs : kDirectPairs};
+  return {method, kPairs};
 }
 
 Algorithm readAlgorithm(const Call& call) {

@@ -46,13 +46,13 @@ Floats findRowSteps(std::span<const float* const> values, int64_t depth) {
 template <class Number>
 void encodeRows(std::span<const float* const> values, int64_t depth, float* rows, int64_t rowStride) {
   Floats steps = splat(1.0f);
-  if constexpr (Number::kScaled) steps = findRowSteps<Number>(values, depth);
+  if constexpr (Number::kPaired) steps = findRowSteps<Number>(values, depth);
   const Floats factors = 1 / steps;
   for (size_t row = 0; row < values.size(); ++row) {
     const float* from = values[row];
     float* to = rows + row * rowStride;
     if constexpr (Number::kPaired) {
-      const float factor = Number::kScaled ? factors[row] : 1;
+      const float factor = factors[row];
       const auto append = [&](Floats low, Floats high) {
         store(to, Floats(Number::pair(low * factor, high * factor)));
         to += kLanes;
@@ -94,7 +94,7 @@ template <class Number>
 void encodePanel(const float* values, int64_t stride, int64_t depth, float* panel) {
   float steps[kPanel];
   for (float& step : steps) step = 1;
-  if constexpr (Number::kScaled) findColumnSteps<Number>(values, stride, depth, steps);
+  if constexpr (Number::kPaired) findColumnSteps<Number>(values, stride, depth, steps);
   Floats factors[kTileVectors];
   for (int vector = 0; vector < kTileVectors; ++vector) factors[vector] = 1 / load(steps + vector * kLanes);
 
@@ -137,7 +137,7 @@ void multiplyTile(const TileProduct& product) {
     for (int vector = 0; vector < kVectors; ++vector) {
       const int at = row * kPanel + vector * kLanes;
       const Floats sum = convert<Floats>(sums[row][vector]);
-      if constexpr (Number::kScaled) {
+      if constexpr (Number::kPaired) {
         store(results + at, sum * rows[row * rowStride] * load(panel + vector * kLanes) + load(earlier + at));
       } else {
         store(results + at, sum + load(earlier + at));
@@ -157,14 +157,9 @@ constexpr Format describe(std::index_sequence<kIndex...>) {
 template <class Number>
 constexpr Format kFormat = describe<Number>(std::make_index_sequence<kTileRows * kTileVectors>());
 
-using WinogradPairs = std::conditional_t<kHasPairs, Int16, Float32>;
-// Where both instructions exist they are equally fast, and bfloat16 needs no norms.
-using DirectPairs = std::conditional_t<kLanes == 16, Bfloat16, WinogradPairs>;
-
 }  // namespace
 
 constinit const Format kFloat32 = kFormat<Float32>;
-constinit const Format& kDirectPairs = kFormat<DirectPairs>;
-constinit const Format& kWinogradPairs = kFormat<WinogradPairs>;
+constinit const Format& kPairs = kFormat<std::conditional_t<kHasPairs, Int16, Float32>>;
 
 }  // namespace det::convolution

@@ -70,8 +70,7 @@ extern const Format kFloat32;
 /// The portable path has no instruction for 16-bit products.
 constexpr bool kHasPairs = kLanes >= 8;
 
-/// The 16-bit formats that suit this path: for direct products, and for Winograd's, which amplifies errors.
-extern const Format& kDirectPairs;
-extern const Format& kWinogradPairs;
+/// int16, where the path has it. bfloat16 is no faster, and has ten times the error.
+extern const Format& kPairs;
 
 }  // namespace det::convolution

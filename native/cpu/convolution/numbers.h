@@ -14,7 +14,7 @@ namespace det::convolution {
 
 struct Float32 {
   using Sums = Floats;
-  static constexpr bool kPaired = false, kScaled = false;
+  static constexpr bool kPaired = false;
 
   static DET_INLINE void multiplyAdd(Sums& sums, Floats a, Floats b) { sums += a * b; }
 };
@@ -22,7 +22,7 @@ struct Float32 {
 /// Each row and column of a chunk is scaled to the same L2 norm, so by Cauchy–Schwarz no sum overflows.
 struct Int16 {
   using Sums = Ints;
-  static constexpr bool kPaired = true, kScaled = true;
+  static constexpr bool kPaired = true;
 
   /// The value of one integer step, given the sum of the squares. It is not finite if a value was not, which
   /// carries NaN and infinity into the product.
@@ -51,29 +51,6 @@ struct Int16 {
     const auto low = [](Floats words) { return Words(Ints(Words(words) << 16) >> 16); };
     const auto high = [](Floats words) { return Words(Ints(words) >> 16); };
     sums = Ints(Words(sums) + low(a) * low(b) + high(a) * high(b));
-#endif
-  }
-};
-
-struct Bfloat16 {
-  using Sums = Floats;
-  static constexpr bool kPaired = true, kScaled = false;
-
-  /// Rounds into the upper half. A NaN is replaced, as a carry could turn its bits into a number.
-  static DET_INLINE Words rounded(Floats values) {
-    return values == values ? Words(values) + 0x8000 : Words{} + 0x7fc00000;
-  }
-
-  static DET_INLINE Words pair(Floats low, Floats high) {
-    return rounded(low) >> 16 | (rounded(high) & 0xffff0000);
-  }
-
-  static DET_INLINE void multiplyAdd(Sums& sums, Floats a, Floats b) {
-#if DET_LANES == 16 && defined(__AVX512BF16__)
-    asm("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
-#else
-    sums += Floats(Words(a) & 0xffff0000) * Floats(Words(b) & 0xffff0000);
-    sums += Floats(Words(a) << 16) * Floats(Words(b) << 16);
 #endif
   }
 };

@@ -13,7 +13,7 @@ namespace {
 using namespace winograd;
 
 /// Each block reads the whole packed filter, while larger blocks fall out of the second-level cache.
-constexpr int64_t kBlockTiles = 8 * kTileRows;
+constexpr int64_t kBlockTiles = (kLanes == 16 ? 5 : 8) * kTileRows;
 constexpr int64_t kBlockColumns = 64;
 
 template <class Form>
