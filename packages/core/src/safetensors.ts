@@ -121,12 +121,13 @@ async function withFile<Result>(path: string, read: (file: FileHandle) => Promis
 export function readSafetensors(path: string): Promise<Safetensors> {
   return withFile(path, async (file) => {
     const { entries, dataStart, metadata } = await readHeader(file);
-    const tensors = new Map<string, StoredTensor>();
-    for (const { name, type, shape, begin, end } of entries) {
-      const data = type.decode(await readBytes(file, dataStart + begin, end - begin), name);
-      tensors.set(name, { dtype: type.dtype, shape, data });
-    }
-    return { tensors, metadata };
+    const tensors = entries.map(
+      async ({ name, type, shape, begin, end }): Promise<[string, StoredTensor]> => {
+        const data = type.decode(await readBytes(file, dataStart + begin, end - begin), name);
+        return [name, { dtype: type.dtype, shape, data }];
+      },
+    );
+    return { tensors: new Map(await Promise.all(tensors)), metadata };
   });
 }
 

@@ -63,9 +63,13 @@ export function resizedSize(
 }
 
 /** Decodes an image. A very large one is shrunk on the way, where the resizing would average its pixels anyway. */
-export function loadFor(input: ImageInput, preprocessing: Preprocessing): Promise<LoadedImage> {
+export function loadFor(
+  input: ImageInput,
+  preprocessing: Preprocessing,
+  borrow = false,
+): Promise<LoadedImage> {
   const needed = (width: number, height: number): ImageSize => resizedSize({ width, height }, preprocessing);
-  return loadImage(input, preprocessing.antialias ? { needed } : {});
+  return loadImage(input, preprocessing.antialias ? { needed, borrow } : { borrow });
 }
 
 /** An image with the size that it takes on the canvas. */
@@ -131,7 +135,7 @@ export interface PreparedImage {
 
 /**
  * An image on a canvas of its own, so that its result never depends on others. `proposals` are in its own pixels,
- * and are cut to the number that the network takes.
+ * and are cut to the number that the network takes. Raw pixels are borrowed.
  */
 export async function prepareImage(
   { stride, proposals: rows }: Network,
@@ -139,7 +143,7 @@ export async function prepareImage(
   input: ImageInput,
   proposals?: Float32Array,
 ): Promise<PreparedImage> {
-  const { pixels, ...original } = await loadFor(input, preprocessing);
+  const { pixels, ...original } = await loadFor(input, preprocessing, true);
   const resized = resizedSize(original, preprocessing);
   const canvas = { width: roundUp(resized.width, stride), height: roundUp(resized.height, stride) };
   const placed = { pixels, ...resized, proposals: proposals && scaleBoxes(proposals, original, resized) };

@@ -32,6 +32,8 @@ export interface LoadImageOptions {
    * times as large each way comes back at twice that size, which saves most of the decoding of a large JPEG.
    */
   needed?: (width: number, height: number) => ImageSize;
+  /** Whether raw pixels come back without a copy. */
+  borrow?: boolean;
 }
 
 // libvips's cache pins decoded images in memory and knows a file by its name alone, even once rewritten.
@@ -82,11 +84,12 @@ export async function toPixels(image: Sharp, size?: ImageSize): Promise<Pixels> 
   return { data, width: info.width, height: info.height };
 }
 
-function loadRaw(input: Pixels): LoadedImage {
+function loadRaw(input: Pixels, { borrow }: LoadImageOptions): LoadedImage {
   const problem = rawPixelsProblem(input);
   if (problem) throw new Error(`Cannot read image: ${problem}`);
-  const { width, height } = input;
-  return { pixels: { data: new Uint8Array(input.data), width, height }, width, height };
+  const { data, width, height } = input;
+  const view = new Uint8Array(data.buffer, data.byteOffset, data.length);
+  return { pixels: { data: borrow ? view : view.slice(), width, height }, width, height };
 }
 
 export const isEncoded = (input: ImageInput): input is string | Uint8Array =>
@@ -120,7 +123,7 @@ export async function openEncoded(input: string | Uint8Array) {
  * @throws If the image is missing, empty, truncated, in an unknown format or over {@link maxImagePixels}.
  */
 export async function loadImage(input: ImageInput, options: LoadImageOptions = {}): Promise<LoadedImage> {
-  if (!isEncoded(input)) return loadRaw(input);
+  if (!isEncoded(input)) return loadRaw(input, options);
   const { bytes, decode } = await openEncoded(input);
   const describe = async () => {
     const plain = headerOfBytes(bytes);

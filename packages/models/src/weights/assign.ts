@@ -1,4 +1,4 @@
-import { formatShape, type StoredTensor, sameShape, tensor, type Variable } from '@det/core';
+import { compile, formatShape, type Shape, type StoredTensor, sameShape, type Variable } from '@det/core';
 
 export interface WeightFile {
   /** For messages. */
@@ -27,6 +27,16 @@ function storedShapes({ shape }: Variable, { channelsFirst }: Convention): (read
   ];
 }
 
+/** Reorders variables that hold their values in a file's `shape`. Doing so where they lie saves three copies. */
+async function moveChannelsLast(filters: { variable: Variable; shape: Shape }[]): Promise<void> {
+  const reorder = () => {
+    for (const { variable, shape } of filters)
+      variable.update((values) => values.reshape(shape).transpose([0, 2, 3, 1]));
+    return {};
+  };
+  await compile(reorder, { device: 'cpu' })({});
+}
+
 /** Sets every variable from a file. If one is missing or has another shape, it throws and sets none. */
 export async function assignWeights(
   variables: ReadonlyMap<string, Variable>,
@@ -51,14 +61,9 @@ export async function assignWeights(
   });
   const extra = [...unused].find((key) => !convention.spare.test(key));
   if (extra) throw misfit(`it has no place for ${extra}`);
-  await Promise.all(
-    pairs.map(async ({ variable, data, shape }) => {
-      const isReordered = convention.channelsFirst && shape.length === 4 && shape[2] * shape[3] > 1;
-      await variable.set(
-        isReordered ? ((await tensor(data, shape).transpose([0, 2, 3, 1]).data()) as Float32Array) : data,
-      );
-    }),
-  );
+  await Promise.all(pairs.map(({ variable, data }) => variable.set(data)));
+  const filters = pairs.filter(({ shape }) => shape.length === 4 && shape[2] * shape[3] > 1);
+  if (convention.channelsFirst) await moveChannelsLast(filters);
 }
 
 /** The variables' present values, ready to be written. */
