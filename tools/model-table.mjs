@@ -1,15 +1,31 @@
-// Makes the accuracy table of docs/models.md: node tools/model-table.mjs DATASET OUT [--split val] [MODEL…]
+// Makes the accuracy tables of docs/models.md: node tools/model-table.mjs DATA_FOLDER OUT [--split val] [MODEL…]
+// DATA_FOLDER holds bccd and fruits-nuts.
 // Each row's run is kept in OUT, so running it again goes on where it stopped. Run it on an idle machine.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { createDetector } from '../packages/models/dist/index.js';
 import { evaluate, loadDataset, train } from '../packages/train/dist/index.js';
+import { loadFruitsNuts } from './fruits-nuts.mjs';
+
+// A latency includes Selective Search, which a cached image would skip.
+process.env.DET_PROPOSAL_CACHE_MB = '0';
 
 // The papers' heavier augmentation pays off only in runs far longer than these.
 const light = { augmentation: { scale: [1, 1], jitter: 0.05, zoomOut: 0, crop: 0 } };
 
+const pairs = { batch: 2 };
+const brisk = { ...light, batch: 2, learningRate: 1e-3 };
+/** Fast R-CNN's head, so that the two differ only in their proposals. */
+const likeFast = { headWidth: 256, dropout: 0, rpnWidth: 256, candidates: 1500, trainingProposals: 300 };
+
 const rows = [
+  { model: 'rcnn-resnet18', size: 640, minutes: 3.5 },
+  { model: 'spp-net-resnet18', size: 640, minutes: 2.5 },
+  { model: 'fast-rcnn-resnet18', size: 640, minutes: 2.5, recipe: pairs },
+  { model: 'faster-rcnn-resnet18', size: 640, minutes: 2.5, config: likeFast, recipe: pairs },
+  { model: 'faster-rcnn-resnet18-c4', size: 416, minutes: 3, recipe: brisk },
+  { model: 'r-fcn-resnet18', size: 480, minutes: 3.5, recipe: brisk },
   { model: 'faster-rcnn-resnet18-fpn', size: 320, minutes: 10 },
   { model: 'retinanet-resnet18-fpn', size: 512, minutes: 8 },
   { model: 'fcos-resnet18-fpn', size: 320, minutes: 2, config: { channels: 96, depth: 2 }, recipe: light },
@@ -18,18 +34,21 @@ const rows = [
   { model: 'ssdlite320-resnet18', size: 320, minutes: 2, recipe: light },
   { model: 'yolov3-resnet18', size: 320, minutes: 2, config: { anchorsPerScale: 1 }, recipe: light },
   { model: 'yolov2-resnet18', size: 512, minutes: 4, recipe: light },
-  { model: 'yolo9000-resnet18', size: 544, minutes: 4, recipe: light },
+  { model: 'yolo9000-resnet18', size: 704, minutes: 5.5, recipe: { ...brisk, learningRate: 7e-4 } },
   { model: 'yolov1-resnet18', size: 384, minutes: 4, config: { dropout: 0.1 }, recipe: light },
+  { model: 'mask-rcnn-resnet18-fpn', size: 384, minutes: 1.5, data: 'fruits-nuts' },
 ];
 
-async function medianLatency(detector, samples) {
+/** With `searched`, the proposals are found beforehand. */
+async function medianLatency(detector, samples, searched = false) {
   const times = [];
   for (const { file } of samples.slice(0, 21)) {
+    const proposals = searched ? await detector.propose(file) : undefined;
     const start = performance.now();
-    await detector.detect(file);
+    await detector.detect(file, { proposals });
     times.push(performance.now() - start);
   }
-  return times.sort((a, b) => a - b)[times.length >> 1];
+  return `${times.sort((a, b) => a - b)[times.length >> 1].toFixed(0)} ms`;
 }
 
 async function measure({ model, size, minutes, config, recipe }, data, out, split) {
@@ -41,20 +60,22 @@ async function measure({ model, size, minutes, config, recipe }, data, out, spli
   });
   const resume = existsSync(join(out, 'last.safetensors'));
   const { seconds } = await train(detector, data, { ...recipe, minutes, out, resume });
-  const { box, classes } = await evaluate(detector, data, { split });
+  const { box, mask, classes } = await evaluate(detector, data, { split });
   console.error(
     `${model}: AP50 of ${classes.map(({ name, ap50 }) => `${name} ${ap50?.toFixed(2)}`).join(', ')}`,
   );
   const values = [...detector.network.variables().values()].reduce((sum, variable) => sum + variable.size, 0);
   const latency = await medianLatency(detector, data.splits[split]);
+  const alone = detector.network.proposals && (await medianLatency(detector, data.splits[split], true));
+  const figure = (name) => `${box[name].toFixed(3)}${mask ? `, masks ${mask[name].toFixed(3)}` : ''}`;
   return [
     `\`${model}\``,
     size,
     `${(values / 1e6).toFixed(1)} M`,
     `${(seconds / 60).toFixed(1)} min`,
-    box.ap.toFixed(3),
-    box.ap50.toFixed(3),
-    `${latency.toFixed(0)} ms`,
+    figure('ap'),
+    figure('ap50'),
+    alone ? `${latency}, ${alone} without the search` : latency,
   ];
 }
 
@@ -62,10 +83,12 @@ const { values, positionals } = parseArgs({
   options: { split: { type: 'string', default: 'test' } },
   allowPositionals: true,
 });
-const [dataset, folder, ...chosen] = positionals;
-if (!folder) throw new Error('usage: node tools/model-table.mjs DATASET OUT [--split val] [MODEL…]');
-const data = await loadDataset(dataset);
+const [dataFolder, folder, ...chosen] = positionals;
+if (!folder) throw new Error('usage: node tools/model-table.mjs DATA_FOLDER OUT [--split val] [MODEL…]');
+const loaders = { bccd: loadDataset, 'fruits-nuts': loadFruitsNuts };
 console.log('| model | size | weights | training | AP | AP50 | latency |\n|---|--:|--:|--:|--:|--:|--:|');
 for (const row of rows.filter(({ model }) => chosen.length === 0 || chosen.includes(model))) {
+  const { data: name = 'bccd' } = row;
+  const data = await loaders[name](join(dataFolder, name));
   console.log(`| ${(await measure(row, data, join(folder, row.model), values.split)).join(' | ')} |`);
 }
