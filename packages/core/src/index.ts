@@ -50,6 +50,7 @@ export { IGNORED, type MatchOptions, match, NOTHING, nms, topK, uniform } from '
 export { functionSchema, parseOptions } from './options.ts';
 export * from './proposals/index.ts';
 export { Random, seedOf } from './random.ts';
+export { readTensors } from './read-tensors.ts';
 export type { Safetensors, StoredTensor } from './safetensors.ts';
 export { readSafetensors, readSafetensorsMetadata, writeSafetensors } from './safetensors.ts';
 export { readLines, readText, splitLines, unreadableText } from './text-file.ts';

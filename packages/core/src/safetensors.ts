@@ -1,9 +1,10 @@
 // A safetensors file is a little-endian 64-bit length, a JSON header of that length, and the tensors' bytes.
-import { type FileHandle, open } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { z } from 'zod';
 import { writeFileAtomically } from './atomic-file.ts';
-import { readFailure } from './file-failure.ts';
+import { sizeOf } from './graph/shape.ts';
 import { fileDtypes, type StoredTensor } from './safetensors-dtypes.ts';
+import { damaged, readBytes, truncated, withFile } from './weight-bytes.ts';
 
 export type { StoredTensor };
 
@@ -14,7 +15,6 @@ export interface Safetensors {
 
 const lengthBytes = 8;
 const maxHeaderBytes = 100_000_000;
-const maxBytesARead = 2 ** 30;
 const metadataKey = '__metadata__';
 
 const count = z.int().nonnegative();
@@ -25,26 +25,6 @@ const entrySchema = z.object({
 });
 const metadataSchema = z.record(z.string(), z.string()).nullish();
 const arrayNames = { f32: 'Float32Array', i32: 'Int32Array', u8: 'Uint8Array' };
-
-const elementCount = (shape: number[]) => shape.reduce((product, side) => product * side, 1);
-const damaged = (problem: string) => new Error(`${problem}. Download or save it again.`);
-const truncated = (size: number, needed: number) =>
-  damaged(`it is truncated, with ${size} bytes where at least ${needed} are needed`);
-
-async function readBytes(file: FileHandle, position: number, length: number): Promise<ArrayBuffer> {
-  const bytes = new Uint8Array(length);
-  for (let filled = 0; filled < length; ) {
-    const { bytesRead } = await file.read(
-      bytes,
-      filled,
-      Math.min(length - filled, maxBytesARead),
-      position + filled,
-    );
-    if (bytesRead === 0) throw truncated(position + filled, position + length);
-    filled += bytesRead;
-  }
-  return bytes.buffer;
-}
 
 function foreignFile(start: string): Error {
   if (/^(\xef\xbb\xbf)?\s*</.test(start)) return damaged('it is an HTML page, not a safetensors file');
@@ -67,7 +47,7 @@ function parseEntry(name: string, value: unknown) {
     shape,
     data_offsets: [begin, end],
   } = entry;
-  if (end - begin !== elementCount(shape) * type.size) {
+  if (end - begin !== sizeOf(shape) * type.size) {
     throw damaged(`tensor ${name} has ${end - begin} bytes, which does not fit ${entry.dtype} [${shape}]`);
   }
   return { name, type, shape, begin, end };
@@ -105,15 +85,6 @@ async function readHeader(file: FileHandle) {
   return { entries, dataStart, metadata: metadata.data ?? {} };
 }
 
-async function withFile<Result>(path: string, read: (file: FileHandle) => Promise<Result>): Promise<Result> {
-  try {
-    const file = await open(path);
-    return await read(file).finally(() => file.close());
-  } catch (cause) {
-    throw readFailure(`weights ${path}`, cause);
-  }
-}
-
 /**
  * Reads a whole safetensors file, each tensor straight into a buffer of its own. F16, BF16 and F64 become
  * `f32`, I64 becomes `i32` and BOOL becomes `u8`.
@@ -149,7 +120,7 @@ export async function writeSafetensors(
   const ordered = [...tensors].sort(([, a], [, b]) => b.data.BYTES_PER_ELEMENT - a.data.BYTES_PER_ELEMENT);
   let offset = 0;
   const entries = ordered.map(([name, { dtype, shape, data }]) => {
-    const expected = `${arrayNames[dtype]}(${elementCount(shape)})`;
+    const expected = `${arrayNames[dtype]}(${sizeOf(shape)})`;
     const received = `${data[Symbol.toStringTag]}(${data.length})`;
     if (received !== expected) {
       throw new Error(

@@ -1,0 +1,29 @@
+import type { FileHandle } from 'node:fs/promises';
+import { readSafetensors, type Safetensors } from './safetensors.ts';
+import { withFile } from './weight-bytes.ts';
+
+const tarMarkAt = 257;
+
+async function formatOf(file: FileHandle): Promise<'zip' | 'legacy' | 'safetensors'> {
+  const { buffer } = await file.read(Buffer.alloc(512), { position: 0 });
+  const start = buffer.toString('latin1');
+  // A safetensors file begins with a length, whose low bytes may look like any other format's mark.
+  if (start.startsWith('\0\0\0\0{', 4)) return 'safetensors';
+  if (start.startsWith('PK\x03\x04')) return 'zip';
+  if (start.startsWith('\x80')) return 'legacy';
+  if (!start.startsWith('ustar', tarMarkAt)) return 'safetensors';
+  throw new Error(
+    "it is a tar archive. Unpack it or, if it has PyTorch's earliest format, load it there and save it again.",
+  );
+}
+
+/**
+ * The tensors of a safetensors file, or of the `state_dict` in a file that `torch.save` wrote, whatever the file is
+ * called. No code in a PyTorch file is run. Its tensors may share memory, and it has no metadata.
+ */
+export async function readTensors(path: string): Promise<Safetensors> {
+  const format = await withFile(path, formatOf);
+  if (format === 'safetensors') return readSafetensors(path);
+  const { readStateDict } = await import('./pytorch/read.ts');
+  return { tensors: await withFile(path, (file) => readStateDict(path, file, format)), metadata: {} };
+}

@@ -1,0 +1,38 @@
+// What the readers of weight files share: opening one, reading a range of it, and the errors for a damaged one.
+import { type FileHandle, open } from 'node:fs/promises';
+import { readFailure } from './file-failure.ts';
+
+const maxBytesARead = 2 ** 30;
+
+export const damaged = (problem: string): Error => new Error(`${problem}. Download or save it again.`);
+
+export const truncated = (size: number, needed: number): Error =>
+  damaged(`it is truncated, with ${size} bytes where at least ${needed} are needed`);
+
+export async function readBytes(file: FileHandle, position: number, length: number): Promise<ArrayBuffer> {
+  const bytes = new Uint8Array(length);
+  for (let filled = 0; filled < length; ) {
+    const { bytesRead } = await file.read(
+      bytes,
+      filled,
+      Math.min(length - filled, maxBytesARead),
+      position + filled,
+    );
+    if (bytesRead === 0) throw truncated(position + filled, position + length);
+    filled += bytesRead;
+  }
+  return bytes.buffer;
+}
+
+/** Any failure of `read` becomes an error that names the file. */
+export async function withFile<Result>(
+  path: string,
+  read: (file: FileHandle) => Promise<Result>,
+): Promise<Result> {
+  try {
+    const file = await open(path);
+    return await read(file).finally(() => file.close());
+  } catch (cause) {
+    throw readFailure(`weights ${path}`, cause);
+  }
+}
