@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Callable, Sequence
 
 import numpy as np
@@ -10,9 +11,12 @@ import ssd
 import torch
 from torchvision.models import detection
 from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
+from torchvision.models.detection.faster_rcnn import FastRCNNConvFCHead
 from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
+from torchvision.models.detection.retinanet import RetinaNetHead
+from torchvision.models.detection.rpn import RPNHead
 from torchvision.ops import FrozenBatchNorm2d
-from torchvision.ops.feature_pyramid_network import LastLevelP6P7
+from torchvision.ops.feature_pyramid_network import FeaturePyramidNetwork, LastLevelMaxPool, LastLevelP6P7
 
 
 @dataclass
@@ -57,6 +61,48 @@ def mask_rcnn(backbone, classes, size, config):
     model.roi_heads.mask_head = MaskRCNNHeads(256, [width] * 4, 1)
     model.roi_heads.mask_predictor = MaskRCNNPredictor(width, width, classes + 1)
     return model
+
+
+def narrow_pyramid(backbone, config, inputs, **options):
+    """A ResNet-18's pyramid of `channels`, on its last maps, which are `inputs` wide."""
+    body = pyramid(backbone, config, returned_layers=[1, 2, 3, 4][-len(inputs) :])
+    body.fpn = FeaturePyramidNetwork(inputs, config["channels"], **options)
+    body.out_channels = config["channels"]
+    return body
+
+
+def mask_rcnn_v2(backbone, classes, size, config):
+    """The parts of maskrcnn_resnet50_fpn_v2, narrowed."""
+    width, norm = config["channels"], torch.nn.BatchNorm2d
+    return detection.MaskRCNN(
+        narrow_pyramid(backbone, config, [64, 128, 256, 512], extra_blocks=LastLevelMaxPool(), norm_layer=norm),
+        None,
+        min_size=size,
+        max_size=size,
+        rpn_head=RPNHead(width, 3, conv_depth=2),
+        rpn_pre_nms_top_n_train=config["trainingProposals"],
+        rpn_post_nms_top_n_train=config["trainingProposals"],
+        box_head=FastRCNNConvFCHead((width, 7, 7), [width] * 4, [64], norm_layer=norm),
+        box_predictor=detection.faster_rcnn.FastRCNNPredictor(64, classes + 1),
+        box_batch_size_per_image=config["sampledRegions"],
+        mask_head=MaskRCNNHeads(width, [width] * 4, 1, norm_layer=norm),
+        mask_predictor=MaskRCNNPredictor(width, width, classes + 1),
+    )
+
+
+def retinanet_v2(backbone, classes, size, config):
+    """The parts of retinanet_resnet50_fpn_v2, narrowed."""
+    width = config["channels"]
+    head = RetinaNetHead(width, 9, classes, norm_layer=partial(torch.nn.GroupNorm, 32))
+    head.regression_head._loss_type = "giou"
+    body = narrow_pyramid(backbone, config, [128, 256, 512], extra_blocks=LastLevelP6P7(512, width))
+    return detection.RetinaNet(body, classes, head=head, min_size=size, max_size=size)
+
+
+def faster_rcnn_320(backbone, classes, size, config):
+    return detection.fasterrcnn_mobilenet_v3_large_320_fpn(
+        weights_backbone=None, num_classes=classes + 1, min_size=size, max_size=size
+    )
 
 
 def p3_to_p7(backbone, config):
@@ -108,19 +154,38 @@ TWO_STAGE_LOSSES = {
     "loss_classifier": "class",
     "loss_box_reg": "box",
 }
+RETINANET_LOSSES = {"classification": "class", "bbox_regression": "box"}
+MASK_DISTRIBUTIONS = [(r"conv5_mask\.weight", 0, 2.8), (r"mask_fcn_logits\.weight", 0, 0.5)]
 
+# By the pattern of det's names.
 FAMILIES = {
-    "faster-rcnn": Family(faster_rcnn, TWO_STAGE_LOSSES, first_label=1, share_samples=share_two_stage_samples),
-    "mask-rcnn": Family(
+    "faster-rcnn-*-320-fpn": Family(
+        faster_rcnn_320,
+        TWO_STAGE_LOSSES,
+        first_label=1,
+        # Part of the anchors fall under the least objectness.
+        distributions=[(r"\.1\.weight", 0.9, 0.2), (r"rpn\.head\.cls_logits\.bias", -3.9, 0.2)],
+    ),
+    "mask-rcnn-*-fpn-v2": Family(
+        mask_rcnn_v2,
+        TWO_STAGE_LOSSES | {"loss_mask": "mask"},
+        first_label=1,
+        share_samples=share_two_stage_samples,
+        distributions=[(r"(fpn|roi_heads).*\.1\.weight", 0.9, 0.2), *MASK_DISTRIBUTIONS],
+        has_masks=True,
+    ),
+    "retinanet-*-fpn-v2": Family(retinanet_v2, RETINANET_LOSSES, distributions=[(r"conv\.\d\.1\.weight", 1, 0.2)]),
+    "faster-rcnn-*-fpn": Family(faster_rcnn, TWO_STAGE_LOSSES, first_label=1, share_samples=share_two_stage_samples),
+    "mask-rcnn-*-fpn": Family(
         mask_rcnn,
         TWO_STAGE_LOSSES | {"loss_mask": "mask"},
         first_label=1,
         share_samples=share_two_stage_samples,
-        distributions=[(r"conv5_mask\.weight", 0, 2.8), (r"mask_fcn_logits\.weight", 0, 0.5)],
+        distributions=MASK_DISTRIBUTIONS,
         has_masks=True,
     ),
-    "retinanet": Family(retinanet, {"classification": "class", "bbox_regression": "box"}),
-    "fcos": Family(
+    "retinanet-*-fpn": Family(retinanet, RETINANET_LOSSES),
+    "fcos-*-fpn": Family(
         fcos,
         {"classification": "class", "bbox_regression": "box", "bbox_ctrness": "centreness"},
         distributions=[
@@ -129,8 +194,8 @@ FAMILIES = {
             (r"bbox_\w+\.weight", 0, 2),
         ],
     ),
-    "ssd300": Family(ssd.ssd300, ssd.LOSSES, first_label=1, distributions=ssd.SSD300_DISTRIBUTIONS),
-    "ssdlite320": Family(ssd.ssdlite320, ssd.LOSSES, first_label=1, distributions=ssd.SSDLITE_DISTRIBUTIONS),
+    "ssd300-*": Family(ssd.ssd300, ssd.LOSSES, first_label=1, distributions=ssd.SSD300_DISTRIBUTIONS),
+    "ssdlite320-*": Family(ssd.ssdlite320, ssd.LOSSES, first_label=1, distributions=ssd.SSDLITE_DISTRIBUTIONS),
 }
 
 # The first pattern that fits a tensor's name gives its mean and deviation. A filter's deviation is a gain, to be
@@ -152,15 +217,27 @@ def distribution(name, shape, own=()):
     return mean, round(deviation / float(np.prod(shape[1:])) ** 0.5, 5)
 
 
-def seeded_model(name, classes, size, config, seed):
-    """The model that det calls `name`, its family, and the [name, shape, mean, deviation] of each weight."""
-    prefix, family = next(entry for entry in FAMILIES.items() if name.startswith(entry[0] + "-"))
-    model = family.build(name[len(prefix) + 1 :].removesuffix("-fpn"), classes, size, config)
+def find_family(name):
+    """The family of the model that det calls `name`, and its backbone's name."""
+    for pattern, family in FAMILIES.items():
+        if match := re.fullmatch(pattern.replace("*", "(.+)"), name):
+            return family, match[1]
+
+
+def seed_weights(model, family, seed):
+    """Sets every weight and statistic, and gives the [name, shape, mean, deviation] of each."""
     state = {key: value for key, value in model.state_dict().items() if value.is_floating_point()}
     weights = [[key, list(value.shape), *distribution(key, value.shape, family.distributions)] for key, value in state.items()]
     for weight in weights:
         state[weight[0]].copy_(torch.from_numpy(seeded.weight(seed, *weight)))
-    return model, family, weights
+    return weights
+
+
+def seeded_model(name, classes, size, config, seed):
+    """The model that det calls `name`, its family, and its weights' descriptions."""
+    family, backbone = find_family(name)
+    model = family.build(backbone, classes, size, config)
+    return model, family, seed_weights(model, family, seed)
 
 
 def set_limits(model, threshold, nms, maxDetections):

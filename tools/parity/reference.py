@@ -65,6 +65,12 @@ FIXTURES = {
         "training": FEW_REGIONS | {"maskChannels": 16, "maskRegions": 16},
         "detect": DEFAULTS["detect"] | {"maxDetections": 210},
     },
+    "mask-rcnn-resnet18-v2": {
+        "model": "mask-rcnn-resnet18-fpn-v2",
+        "training": FEW_REGIONS | {"channels": 16, "maskRegions": 16, "frozenHeadNorm": False},
+    },
+    "faster-rcnn-mobilenet-320": {"model": "faster-rcnn-mobilenet-v3-320-fpn", **DETECTION_ONLY},
+    "retinanet-resnet18-v2": {"model": "retinanet-resnet18-fpn-v2", "training": {"channels": 64}},
     "retinanet-resnet18": {"model": "retinanet-resnet18-fpn"},
     "retinanet-resnet18-live-norm": {"model": "retinanet-resnet18-fpn", "training": LIVE_NORM},
     "retinanet-resnet50": {"model": "retinanet-resnet50-fpn", **DETECTION_ONLY},

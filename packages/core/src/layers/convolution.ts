@@ -45,16 +45,24 @@ export class Conv2d extends Module {
 
   /** `needed` [N, OH, OW] marks the only outputs that matter, as in `conv2d`. A norm that needs them all overrides it. */
   forward(x: Tensor, needed?: Tensor): Tensor {
-    return activate(this.#convolve(x, needed), this.#activation);
+    return activate(this.#convolve(x, { needed }), this.#activation);
   }
 
-  #convolve(x: Tensor, needed?: Tensor): Tensor {
+  /**
+   * For a batch with padding, such as pooled regions. `count` skips the padding as in `conv2d`, and leaves it
+   * unwritten. In training, `valid` [N] keeps it out of a batch norm's statistics.
+   */
+  forwardPadded(x: Tensor, { count, valid }: { count?: Tensor; valid?: Tensor }): Tensor {
+    return activate(this.#convolve(x, { count, leaveUncounted: true }, valid), this.#activation);
+  }
+
+  #convolve(x: Tensor, skipping: ConvolutionOptions, valid?: Tensor): Tensor {
     const affine = this.norm instanceof BatchNorm ? this.norm.affine() : undefined;
-    const options = { ...this.#options, needed: this.norm && !affine ? undefined : needed };
+    const options = { ...this.#options, ...(this.norm && !affine ? {} : skipping) };
     if (affine)
       return conv2d(x, this.weight.mul(affine.scale.reshape([-1, 1, 1, 1])), options).add(affine.shift);
     const y = conv2d(x, this.weight, options);
-    return this.norm ? this.norm.forward(y) : y.add(this.bias as Variable);
+    return this.norm ? this.norm.forward(y, valid) : y.add(this.bias as Variable);
   }
 }
 

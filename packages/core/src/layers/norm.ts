@@ -1,4 +1,4 @@
-import { expectTensor, type Tensor } from '../graph/tensor.ts';
+import { expectTensor, type Tensor, type Value } from '../graph/tensor.ts';
 import { isTraining } from '../graph/trace.ts';
 import { Variable } from '../graph/variable.ts';
 import { Module } from './module.ts';
@@ -43,21 +43,40 @@ export class BatchNorm extends Module {
     return this.#runningAffine();
   }
 
-  forward(x: Tensor): Tensor {
+  /** `valid` [N] is 0 for the images that only pad the batch, and 1 for those that count in its statistics. */
+  forward(x: Tensor, valid?: Tensor): Tensor {
     const [, , , channels] = expectTensor('BatchNorm', 'x', x, 'f32', [-1, -1, -1, this.weight.size]);
     const count = x.size / channels;
     // One value a channel has no variance to normalise by.
     const affine = count > 1 ? this.affine() : this.#runningAffine();
     if (affine) return x.mul(affine.scale).add(affine.shift);
+    if (valid) return this.#forwardPadded(x, valid.reshape([-1, 1, 1, 1]));
 
     const mean = x.mean([0, 1, 2]);
     const centred = x.sub(mean.detach());
     const variance = centred.square().mean([0, 1, 2]);
-    const follow = (batch: Tensor) => (running: Tensor) =>
-      running.add(batch.sub(running).mul(this.#momentum));
-    this.mean.update(follow(mean));
-    this.variance.update(follow(variance.mul(count / (count - 1))));
+    this.#follow(mean, variance.mul(count / (count - 1)), this.#momentum);
     return scaleAndShift(centred, mean, this.#scaleFor(variance), this.bias);
+  }
+
+  #forwardPadded(x: Tensor, valid: Tensor): Tensor {
+    const count = valid.sum().mul(x.shape[1] * x.shape[2]);
+    const meanOf = (values: Tensor): Tensor => values.sum([0, 1, 2]).div(count.maximum(1));
+    const mean = meanOf(x.mul(valid));
+    const centred = x.sub(mean.detach()).mul(valid);
+    const variance = meanOf(centred.square());
+    this.#follow(
+      mean,
+      variance.mul(count.div(count.sub(1).maximum(1))),
+      count.greater(1).mul(this.#momentum),
+    );
+    return scaleAndShift(centred, mean, this.#scaleFor(variance), this.bias);
+  }
+
+  #follow(mean: Tensor, variance: Tensor, momentum: Value): void {
+    const towards = (batch: Tensor) => (running: Tensor) => running.add(batch.sub(running).mul(momentum));
+    this.mean.update(towards(mean));
+    this.variance.update(towards(variance));
   }
 
   #scaleFor(variance: Tensor): Tensor {

@@ -6,6 +6,8 @@ export interface MobileNetOptions extends Freezing {
   version: 1 | 2 | 3;
   /** In version 3, halves the channels at stride 32. No ImageNet weights have that shape. */
   reducedTail?: boolean;
+  /** In versions 2 and 3, gives just two maps, both of stride 32: the first bottleneck there, and the last map. */
+  tailMaps?: boolean;
 }
 
 /** Takes pixels to the range from −1 to 1. */
@@ -74,9 +76,11 @@ export class MobileNet extends Module implements Backbone {
   readonly features: FeatureShape[] = [];
   readonly normalisation: Backbone['normalisation'];
   readonly #version: number;
+  readonly #tailMaps: boolean;
 
-  constructor({ version, reducedTail, frozenNorm = false, frozenStages = 0, epsilon }: MobileNetOptions) {
+  constructor(options: MobileNetOptions) {
     super();
+    const { version, reducedTail, tailMaps = false, frozenNorm = false, frozenStages = 0, epsilon } = options;
     const { stem, stages, last, activation } = [planV1, planV2, planV3][version - 1](reducedTail);
     const layer: CreateLayer = (inputs, outputs, kernel, options) =>
       new Conv2d(inputs, outputs, kernel, {
@@ -90,11 +94,12 @@ export class MobileNet extends Module implements Backbone {
     this.stem = frozenIfEarly(layer(3, stem, 3, { stride, activation }));
     this.stages = stages.map((plans) =>
       plans.map((plan) => {
-        if (plan.stride > 1 && stride > 2)
+        if (plan.stride > 1 && stride > 2 && !tailMaps)
           this.features.push({ channels: plan.expanded ?? channels, stride });
         const block = new MobileBlock(channels, plan, layer);
         channels = plan.outputs;
         stride *= plan.stride;
+        if (plan.stride > 1 && stride === 32 && tailMaps) this.features.push({ channels, stride });
         return frozenIfEarly(block);
       }),
     );
@@ -102,6 +107,7 @@ export class MobileNet extends Module implements Backbone {
     this.features.push({ channels: last ?? channels, stride });
     this.normalisation = version === 1 ? unitNormalisation : undefined;
     this.#version = version;
+    this.#tailMaps = tailMaps;
   }
 
   forward(pixels: Tensor): Tensor[] {
@@ -109,7 +115,7 @@ export class MobileNet extends Module implements Backbone {
     let x = this.stem.forward(pixels);
     for (const block of this.stages.flat()) {
       const { expanded, output } = block.forward(x);
-      if (block.stride > 1) maps.push(expanded);
+      if (block.stride > 1) maps.push(this.#tailMaps ? output : expanded);
       x = output;
     }
     return [...maps, this.last?.forward(x) ?? x].slice(-this.features.length);

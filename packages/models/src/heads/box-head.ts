@@ -1,7 +1,8 @@
-import { Linear, Module, type Shape, type Tensor } from '@det/core';
+import { type Conv2d, Linear, Module, type Shape, type Tensor } from '@det/core';
 import type { Regions } from '../parts/roi-pooling.ts';
 import { declareClassRows } from '../weights/class-rows.ts';
 import { applyDense, type DenseOptions, denseLayers } from './dense-layers.ts';
+import { convolveRegions } from './region-convolutions.ts';
 import type { RegionScores } from './region-scores.ts';
 
 /** Fast R-CNN's head: two dense layers, then a softmax over background and the classes, and a box for each. */
@@ -10,10 +11,18 @@ export class BoxHead extends Module {
   readonly classifier: Linear;
   readonly deltas: Linear;
 
-  /** `pooled` is the shape of one region's features. With a `width` of 0 there are no hidden layers. */
-  constructor(pooled: Shape, width: number, classCount: number) {
+  /**
+   * `pooled` is the shape of one region's features. With a `width` of 0 there are no hidden layers. Any `convolutions` keep
+   * that shape, and take the first dense layer's place.
+   */
+  constructor(
+    pooled: Shape,
+    width: number,
+    classCount: number,
+    readonly convolutions: Conv2d[] = [],
+  ) {
     super();
-    this.hidden = width > 0 ? denseLayers(pooled, width) : [];
+    this.hidden = width > 0 ? denseLayers(pooled, width).slice(0, convolutions.length > 0 ? 1 : 2) : [];
     this.classifier = new Linear(width || pooled, classCount + 1, { deviation: 0.01 });
     this.deltas = declareClassRows(new Linear(width || pooled, 4 * (classCount + 1), { deviation: 0.001 }), {
       width: 4,
@@ -23,7 +32,11 @@ export class BoxHead extends Module {
   /** `pooled` is [N·R, …], for `regions` of [N, R]. */
   forward(pooled: Tensor, { valid }: Regions, options: DenseOptions = {}): RegionScores {
     const { count } = options;
-    const hidden = applyDense(this.hidden, pooled, options);
+    const hidden = applyDense(
+      this.hidden,
+      convolveRegions(this.convolutions, pooled, { count, valid }),
+      options,
+    );
     return {
       logits: this.classifier.forward(hidden, count).reshape([...valid.shape, -1]),
       deltas: this.deltas.forward(hidden, count).reshape([...valid.shape, -1, 4]),

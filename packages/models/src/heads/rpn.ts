@@ -15,6 +15,7 @@ import {
 import type { ImageBatch, Targets } from '../network.ts';
 import type { Anchors } from '../parts/anchors.ts';
 import { boxLoss } from '../parts/box-loss.ts';
+import { applyLayers } from '../parts/chain.ts';
 import { gatherPatches } from '../parts/patches.ts';
 import { bestScores, suppress } from '../parts/postprocess.ts';
 import type { Regions } from '../parts/roi-pooling.ts';
@@ -30,6 +31,10 @@ export interface RpnOptions {
   candidates?: number;
   /** The hidden layer's channels. By default, the maps'. */
   rpnWidth?: number;
+  /** How many hidden layers there are. By default, one. */
+  rpnDepth?: number;
+  /** The least objectness of a proposal, as a probability. */
+  minObjectness?: number;
   /** How the objectness layer starts, where not as in the paper. */
   objectness?: Pick<Conv2dOptions, 'deviation' | 'bias'>;
 }
@@ -38,6 +43,8 @@ const coder = new BoxCoder();
 
 /** The region proposal network (Ren et al., 2015): it scores and refines every anchor, whatever its class. */
 export class Rpn extends Module {
+  /** The hidden layers before the last. */
+  readonly tower: Conv2d[];
   readonly hidden: Conv2d;
   readonly objectness: Conv2d;
   readonly deltas: Conv2d;
@@ -46,7 +53,11 @@ export class Rpn extends Module {
 
   constructor(channels: number, anchors: Anchors, options: RpnOptions) {
     super();
-    const { rpnWidth = channels } = options;
+    const { rpnWidth = channels, rpnDepth = 1 } = options;
+    this.tower = Array.from(
+      { length: rpnDepth - 1 },
+      () => new Conv2d(channels, channels, 3, { deviation: 0.01, activation: 'relu' }),
+    );
     this.hidden = new Conv2d(channels, rpnWidth, 3, { deviation: 0.01 });
     this.objectness = new Conv2d(rpnWidth, anchors.perCell, 1, { deviation: 0.01, ...options.objectness });
     this.deltas = new Conv2d(rpnWidth, 4 * anchors.perCell, 1, { deviation: 0.01 });
@@ -57,10 +68,12 @@ export class Rpn extends Module {
   /** Regions that may hold an object, best first. No gradient flows through them. */
   propose(maps: readonly Tensor[], images: ImageBatch): Regions {
     const limit = isTraining() ? this.#options.trainingProposals : this.#options.proposals;
+    const { candidates = 0, minObjectness } = this.#options;
+    const minLogit = minObjectness ? Math.log(minObjectness / (1 - minObjectness)) : undefined;
     const levels = this.#anchors.over(this.#own(maps), images).map((anchors, level) => {
-      const hidden = this.hidden.forward(maps[level]).relu();
+      const hidden = this.hidden.forward(applyLayers(this.tower, maps[level])).relu();
       const logits = this.objectness.forward(hidden).reshape([hidden.shape[0], -1, 1]);
-      const { scores, rows, classes } = bestScores(logits, Math.max(limit, this.#options.candidates ?? 0));
+      const { scores, rows, classes } = bestScores(logits, Math.max(limit, candidates), minLogit);
       const boxes = coder.decode(this.#deltasAt(hidden, rows), gather(anchors, rows));
       // Each level is a class of its own, so that NMS stays within it.
       return { boxes, scores, classes: where(classes.less(0), classes, level) };
@@ -108,7 +121,8 @@ export class Rpn extends Module {
    * and it spares the backward pass the whole pyramid.
    */
   #predictAt(maps: readonly Tensor[], anchors: Tensor): { logits: Tensor; deltas: Tensor } {
-    const hidden = conv2d(gatherPatches(maps, anchors.div(this.#anchors.perCell)), this.hidden.weight)
+    const inputs = maps.map((map) => applyLayers(this.tower, map));
+    const hidden = conv2d(gatherPatches(inputs, anchors.div(this.#anchors.perCell)), this.hidden.weight)
       .add(this.hidden.bias ?? 0)
       .relu();
     return {

@@ -13,6 +13,8 @@ export interface SubnetOptions {
   depth: number;
   /** If given, group norm with this many groups follows each hidden convolution. */
   groups?: number;
+  /** Whether a hidden convolution has a bias before that norm. By default it does. */
+  biasBeforeNorm?: boolean;
   anchorsPerCell: number;
   /** How many values it predicts for an anchor. */
   values: number;
@@ -27,12 +29,18 @@ export class Subnet extends Module {
   readonly output: Conv2d;
   readonly #values: number;
 
-  constructor({ channels, depth, groups, anchorsPerCell, values, bias }: SubnetOptions) {
+  constructor(options: SubnetOptions) {
     super();
+    const { channels, depth, groups, biasBeforeNorm = true, anchorsPerCell, values, bias } = options;
     // 0.01 at the paper's 256 channels, and the same gain at other widths.
     const deviation = 0.16 / Math.sqrt(channels);
-    this.hidden = Array.from({ length: depth }, () => new Conv2d(channels, channels, 3, { deviation }));
-    this.norms = groups ? this.hidden.map(() => new GroupNorm(channels, { groups })) : [];
+    const norms = groups ? Array.from({ length: depth }, () => new GroupNorm(channels, { groups })) : [];
+    this.hidden = Array.from(
+      { length: depth },
+      (_, index) =>
+        new Conv2d(channels, channels, 3, { deviation, norm: biasBeforeNorm ? undefined : norms[index] }),
+    );
+    this.norms = biasBeforeNorm ? norms : [];
     this.output = new Conv2d(channels, anchorsPerCell * values, 3, { deviation, bias });
     this.#values = values;
   }
@@ -47,7 +55,7 @@ export class Subnet extends Module {
    * the cells that those do not depend on, unless there is a group norm, which depends on all of them.
    */
   forwardAt(map: Tensor, wanted: Tensor): Tensor {
-    if (this.norms.length > 0) return this.forward(map);
+    if (this.norms.length > 0 || this.hidden[0]?.norm) return this.forward(map);
     const [batch, rows, columns] = map.shape;
     const layers = [...this.hidden, this.output];
     const reach = [wanted.reshape([batch, rows, columns, -1]).sum(3, { keep: true })];

@@ -9,6 +9,11 @@ import {
   Variable,
   where,
 } from '@det/core';
+import {
+  convolveRegions,
+  type RegionConvolutionOptions,
+  regionConvolutions,
+} from '../heads/region-convolutions.ts';
 import type { Targets } from '../network.ts';
 import { maskTargets } from './targets.ts';
 
@@ -45,12 +50,10 @@ export class MaskHead extends Module {
   /** Its first output is for the background, which published weights have and nothing reads. */
   readonly predictor: Conv2d;
 
-  constructor(inputs: number, classCount: number, { width, depth }: { width: number; depth: number }) {
+  constructor(inputs: number, classCount: number, options: RegionConvolutionOptions) {
     super();
-    this.hidden = Array.from(
-      { length: depth },
-      (_, layer) => new Conv2d(layer === 0 ? inputs : width, width, 3),
-    );
+    const { width } = options;
+    this.hidden = regionConvolutions(inputs, options);
     this.doubling = new Doubling(width);
     this.predictor = new Conv2d(width, classCount + 1, 1, { deviation: 0.01 });
   }
@@ -60,13 +63,7 @@ export class MaskHead extends Module {
    * class is computed. `count` skips padded rows, as in `conv2d`, and their class must be −1.
    */
   forward(pooled: Tensor, classes: Tensor, count?: Tensor): Tensor {
-    const hidden = this.hidden.reduce(
-      (x, { weight, bias }) =>
-        conv2d(x, weight, { padding: 1, count, leaveUncounted: true })
-          .add(bias as Variable)
-          .relu(),
-      pooled,
-    );
+    const hidden = convolveRegions(this.hidden, pooled, { count, valid: classes.greaterEqual(0) });
     const [slots, , , width] = this.predictor.weight.shape;
     const picks = where(classes.less(0), -1, classes.add(1));
     const points = this.doubling.forward(hidden, count).relu().reshape([picks.size, -1, width]);

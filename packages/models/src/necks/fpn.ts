@@ -1,4 +1,4 @@
-import { Conv2d, Module, maxPool2d, resize, type Tensor } from '@det/core';
+import { type BatchNorm, Conv2d, Module, maxPool2d, resize, type Tensor } from '@det/core';
 import type { FeatureShape } from '../backbones/backbone.ts';
 
 export interface FpnOptions {
@@ -7,6 +7,10 @@ export interface FpnOptions {
   finestStride: number;
   /** The levels above the backbone's: every other pixel of the last, or two strided convolutions. */
   top: 'subsample' | 'convolutions';
+  /** Whether those convolutions start from the backbone's last map, and not from the pyramid's. */
+  topFromBackbone?: boolean;
+  /** Makes the norm that follows each convolution. */
+  createNorm?: (channels: number) => BatchNorm;
 }
 
 /** A feature pyramid (Lin et al., 2017): every level gets the coarser ones' meaning through a top-down path. */
@@ -16,17 +20,28 @@ export class Fpn extends Module {
   readonly top: Conv2d[];
   /** One entry for each map that `forward` gives, finest first. */
   readonly features: FeatureShape[];
+  readonly #topFromBackbone: boolean;
 
-  constructor(backbone: readonly FeatureShape[], { channels, finestStride, top }: FpnOptions) {
+  constructor(backbone: readonly FeatureShape[], options: FpnOptions) {
     super();
+    const { channels, finestStride, top, topFromBackbone = false, createNorm } = options;
     const used = backbone.filter(({ stride }) => stride >= finestStride);
+    const last = used[used.length - 1];
     const layer = (inputs: number, kernel: number, stride = 1): Conv2d =>
-      new Conv2d(inputs, channels, kernel, { stride, deviation: Math.sqrt(1 / inputs) / kernel });
+      new Conv2d(inputs, channels, kernel, {
+        stride,
+        deviation: Math.sqrt(1 / inputs) / kernel,
+        norm: createNorm?.(channels),
+      });
     this.laterals = used.map((feature) => layer(feature.channels, 1));
     this.outputs = used.map(() => layer(channels, 3));
-    this.top = top === 'convolutions' ? [layer(channels, 3, 2), layer(channels, 3, 2)] : [];
-    const length = used.length + (this.top.length || 1);
-    this.features = Array.from({ length }, (_, level) => ({ channels, stride: used[0].stride << level }));
+    this.top =
+      top === 'convolutions'
+        ? [layer(topFromBackbone ? last.channels : channels, 3, 2), layer(channels, 3, 2)]
+        : [];
+    const above = Array.from({ length: this.top.length || 1 }, (_, level) => last.stride << (level + 1));
+    this.features = [...used.map(({ stride }) => stride), ...above].map((stride) => ({ channels, stride }));
+    this.#topFromBackbone = topFromBackbone;
   }
 
   /** All of the backbone's maps → the pyramid. */
@@ -41,7 +56,7 @@ export class Fpn extends Module {
     }
     const coarsest = pyramid[maps.length - 1];
     if (this.top.length === 0) return [...pyramid, maxPool2d(coarsest, 1, { stride: 2 })];
-    const next = this.top[0].forward(coarsest);
+    const next = this.top[0].forward(this.#topFromBackbone ? maps[maps.length - 1] : coarsest);
     return [...pyramid, next, this.top[1].forward(next.relu())];
   }
 }

@@ -1,4 +1,4 @@
-import { type BoxCoder, gather, smoothL1, type Tensor, where } from '@det/core';
+import { type BoxCoder, gather, generalisedIou, smoothL1, type Tensor, where } from '@det/core';
 
 export interface BoxRegression {
   /** The predictions, [N, K, 4]. */
@@ -26,3 +26,14 @@ export function coordinateLosses(
 /** The smooth-L1 loss of the matched predictions, summed for each image, as [N]. */
 export const boxLoss = (regression: BoxRegression, coder: BoxCoder, beta: number): Tensor =>
   coordinateLosses(regression, coder, beta).sum([1, 2]);
+
+/** One less the generalised IoU of each matched prediction, summed for each image, as [N]. */
+export const overlapLoss = (
+  { deltas, references, matches, truth }: BoxRegression,
+  coder: Pick<BoxCoder, 'decode'>,
+): Tensor =>
+  generalisedIou(coder.decode(deltas, references), gather(truth, matches))
+    .neg()
+    .add(1)
+    .mul(matches.greaterEqual(0))
+    .sum(1);

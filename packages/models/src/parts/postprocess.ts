@@ -11,6 +11,7 @@ import {
   type Value,
   where,
 } from '@det/core';
+import { z } from 'zod';
 import type { ImageBatch, Predictions } from '../network.ts';
 
 /** What a dense head predicts on one level of a pyramid. */
@@ -83,6 +84,9 @@ export function decodeLevel(
   const { scores, rows, classes } = bestScores(logits, count, minLogit);
   return { boxes: coder.decode(gather(deltas, rows), gather(anchors, rows)), scores, classes };
 }
+
+/** The `nms` option of an architecture: the default of `detect`, where that is not 0.5. */
+export const nmsSchema = z.number().min(0).max(1).optional();
 
 export interface SuppressOptions {
   iou: number;

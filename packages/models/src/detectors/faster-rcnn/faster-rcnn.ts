@@ -1,9 +1,11 @@
-import { parseOptions, type Tensor } from '@det/core';
+import { BatchNorm, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../backbones/backbone.ts';
 import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
+import { MobileNet } from '../../backbones/mobilenet.ts';
 import { BoxHead } from '../../heads/box-head.ts';
 import type { DenseOptions } from '../../heads/dense-layers.ts';
+import { regionConvolutions } from '../../heads/region-convolutions.ts';
 import type { RegionScores } from '../../heads/region-scores.ts';
 import { Rpn } from '../../heads/rpn.ts';
 import { Fpn } from '../../necks/fpn.ts';
@@ -27,12 +29,28 @@ export const fasterRcnnSchema = (task: Task) =>
     ),
     /** RoIAlign's half-pixel shift, which torchvision's weights were trained without. */
     aligned: z.boolean().default(false),
+    /** 2 has two layers in the RPN, four convolutions in the box head, and batch norm there and in the pyramid. */
+    version: z.literal([1, 2]).default(1),
+    /** Keeps those batch norms as they were trained. */
+    frozenHeadNorm: z.boolean().default(false),
+    /** The form for phones: no level finer than stride 32, and five sizes of anchor on each. */
+    coarse: z.boolean().default(false),
+    /** The least objectness of a proposal. */
+    minObjectness: z.number().min(0).lt(1).default(0),
   });
 
 export type FasterRcnnOptions = z.input<ReturnType<typeof fasterRcnnSchema>>;
 export type FasterRcnnConfig = z.output<ReturnType<typeof fasterRcnnSchema>>;
 
 const pooledSide = 7;
+const coarseStride = 32;
+const anchorOctaves = 5;
+
+/** What makes the norms of the pyramid and the heads, where they have any. */
+export const headNormsOf = ({ version, frozenHeadNorm }: FasterRcnnConfig) =>
+  version === 2
+    ? (channels: number): BatchNorm => new BatchNorm(channels, { frozen: frozenHeadNorm })
+    : undefined;
 
 export class FasterRcnn<Config extends FasterRcnnConfig = FasterRcnnConfig> extends TwoStage {
   readonly backbone: Backbone;
@@ -45,12 +63,26 @@ export class FasterRcnn<Config extends FasterRcnnConfig = FasterRcnnConfig> exte
     readonly config: Config,
   ) {
     super();
-    const { channels } = config;
-    this.backbone = createBackbone(config);
-    this.neck = new Fpn(this.backbone.features, { channels, finestStride: 4, top: 'subsample' });
-    const sizes = this.neck.features.map((_, level) => [config.smallestAnchor * 2 ** level]);
-    this.rpn = new Rpn(channels, new Anchors({ sizes, ratios: config.anchorRatios }), config);
-    this.head = new BoxHead([pooledSide, pooledSide, channels], config.headWidth, classCount);
+    const { channels, coarse, version } = config;
+    const createNorm = headNormsOf(config);
+    this.backbone =
+      coarse && config.backbone === 'mobilenet-v3'
+        ? new MobileNet({ ...config, version: 3, tailMaps: true })
+        : createBackbone(config);
+    const finestStride = coarse ? coarseStride : 4;
+    this.neck = new Fpn(this.backbone.features, { channels, finestStride, top: 'subsample', createNorm });
+    const sideAt = (octave: number): number => config.smallestAnchor * 2 ** octave;
+    const sizes = this.neck.features.map((_, level) =>
+      coarse ? Array.from({ length: anchorOctaves }, (_, octave) => sideAt(octave)) : [sideAt(level)],
+    );
+    const anchors = new Anchors({ sizes, ratios: config.anchorRatios });
+    this.rpn = new Rpn(channels, anchors, { ...config, rpnDepth: version });
+    const convolutions = regionConvolutions(channels, {
+      width: channels,
+      depth: version === 2 ? 4 : 0,
+      createNorm,
+    });
+    this.head = new BoxHead([pooledSide, pooledSide, channels], config.headWidth, classCount, convolutions);
   }
 
   protected mapsOf(pixels: Tensor): Tensor[] {
@@ -61,10 +93,10 @@ export class FasterRcnn<Config extends FasterRcnnConfig = FasterRcnnConfig> exte
     return this.head.forward(this.pool(pyramid, regions, pooledSide), regions, options);
   }
 
-  /** Gives [N·R, size, size, channels]. The coarsest level serves only the RPN. */
+  /** Gives [N·R, size, size, channels]. The coarsest level serves only the RPN, and in the coarse form all but the first do. */
   protected pool(pyramid: readonly Tensor[], regions: Regions, size: number): Tensor {
-    const { aligned } = this.config;
-    return poolFromPyramid(pyramid.slice(0, -1), this.neck.features, regions, { size, aligned });
+    const { aligned, coarse } = this.config;
+    return poolFromPyramid(pyramid.slice(0, coarse ? 1 : -1), this.neck.features, regions, { size, aligned });
   }
 }
 

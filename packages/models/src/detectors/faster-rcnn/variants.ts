@@ -2,7 +2,7 @@ import type { Variant } from '../../variant.ts';
 import { type FasterRcnnC4Options, fasterRcnnC4 } from './c4.ts';
 import { type FasterRcnnOptions, fasterRcnn } from './faster-rcnn.ts';
 import { type OriginalFasterRcnnOptions, originalFasterRcnn } from './original.ts';
-import { fasterRcnnLayout } from './torchvision.ts';
+import { fasterRcnn320Layout, fasterRcnnLayout } from './torchvision.ts';
 
 const family = 'faster-rcnn';
 
@@ -10,8 +10,23 @@ export const fasterRcnnVariants = {
   'faster-rcnn-*-fpn': {
     family,
     architecture: fasterRcnn,
-    listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101'],
+    listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101', 'mobilenet-v3'],
     torchvision: fasterRcnnLayout,
+  } satisfies Variant<FasterRcnnOptions>,
+  'faster-rcnn-*-fpn-v2': {
+    family,
+    architecture: fasterRcnn,
+    config: { version: 2 },
+    listed: ['resnet50'],
+    torchvision: fasterRcnnLayout,
+  } satisfies Variant<FasterRcnnOptions>,
+  'faster-rcnn-*-320-fpn': {
+    family,
+    architecture: fasterRcnn,
+    config: { coarse: true },
+    size: 448,
+    listed: ['mobilenet-v3'],
+    torchvision: fasterRcnn320Layout,
   } satisfies Variant<FasterRcnnOptions>,
   'faster-rcnn-*-c4': {
     family,

@@ -28,6 +28,7 @@ import {
   type DenseLevel,
   decodeLevel,
   joinRows,
+  nmsSchema,
   suppress,
 } from '../../parts/postprocess.ts';
 import { assignLocations, type Locations } from './assignment.ts';
@@ -42,6 +43,7 @@ const schemaFor = (task: Task) =>
     groups: z.int().min(1).default(32),
     /** A location trains on an object only within this many strides of its centre. */
     centreRadius: z.number().positive().default(1.5),
+    nms: nmsSchema,
   });
 
 export type FcosOptions = z.input<ReturnType<typeof schemaFor>>;
@@ -56,6 +58,7 @@ interface Level extends DenseLevel, Locations {
 
 class Fcos extends Module implements Network {
   readonly stride = 32;
+  readonly nms: number | undefined;
   readonly backbone: Backbone;
   readonly neck: Fpn;
   readonly classSubnet: Subnet;
@@ -71,6 +74,7 @@ class Fcos extends Module implements Network {
     super();
     const { channels, depth, groups } = config;
     const subnet = { channels, depth, groups, anchorsPerCell: 1 };
+    this.nms = config.nms;
     this.backbone = createBackbone(config);
     this.neck = new Fpn(this.backbone.features, { channels, finestStride: 8, top: 'convolutions' });
     this.classSubnet = new Subnet({ ...subnet, values: classCount, bias: priorBias(0.01) });

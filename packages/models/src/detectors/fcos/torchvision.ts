@@ -1,9 +1,9 @@
-import type { TorchvisionLayout } from '../../weights/torchvision.ts';
+import type { Rule, TorchvisionLayout } from '../../weights/torchvision.ts';
 
 const depth = 4;
 
 /** A head's hidden layers are one sequence: convolution, norm, ReLU, and so on. */
-const hiddenNames = (subnet: string, head: string): TorchvisionLayout['names'] =>
+const hiddenNames = (subnet: string, head: string): Rule[] =>
   Array.from({ length: depth }).flatMap((_, layer) => [
     [new RegExp(`^${subnet}\\.hidden\\.${layer}`), `head.${head}.conv.${3 * layer}`],
     [new RegExp(`^${subnet}\\.norms\\.${layer}`), `head.${head}.conv.${3 * layer + 1}`],
@@ -19,5 +19,6 @@ export const fcosLayout: TorchvisionLayout = {
   ],
   classBias: 'head.classification_head.cls_logits.bias',
   classCount: (biases) => biases,
-  config: { depth },
+  scoresBackground: true,
+  config: { depth, nms: 0.6 },
 };

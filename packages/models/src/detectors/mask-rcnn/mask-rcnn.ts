@@ -4,7 +4,7 @@ import type { SampledRegions } from '../../heads/region-sampling.ts';
 import { MaskHead, maskPooledSide, maskSide } from '../../masks/mask-head.ts';
 import type { Architecture, ImageBatch, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
 import type { Regions } from '../../parts/roi-pooling.ts';
-import { FasterRcnn, fasterRcnnSchema } from '../faster-rcnn/faster-rcnn.ts';
+import { FasterRcnn, fasterRcnnSchema, headNormsOf } from '../faster-rcnn/faster-rcnn.ts';
 import { countSchema, isSmall } from '../faster-rcnn/two-stage.ts';
 
 const schemaFor = (task: Task) =>
@@ -39,6 +39,7 @@ class MaskRcnn extends FasterRcnn<Config> {
     this.maskHead = new MaskHead(config.channels, classCount, {
       width: config.maskChannels,
       depth: config.maskDepth,
+      createNorm: headNormsOf(config),
     });
   }
 

@@ -9,4 +9,11 @@ export const maskRcnnVariants = {
     listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101'],
     torchvision: maskRcnnLayout,
   },
+  'mask-rcnn-*-fpn-v2': {
+    family: 'mask-rcnn',
+    architecture: maskRcnn,
+    config: { version: 2 },
+    listed: ['resnet50'],
+    torchvision: maskRcnnLayout,
+  },
 } satisfies Record<string, Variant<MaskRcnnOptions>>;

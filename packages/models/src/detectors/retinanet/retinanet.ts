@@ -24,7 +24,7 @@ import type {
   Task,
 } from '../../network.ts';
 import { Anchors, anchorOptions } from '../../parts/anchors.ts';
-import { boxLoss } from '../../parts/box-loss.ts';
+import { boxLoss, overlapLoss } from '../../parts/box-loss.ts';
 import { focalClassLoss, focalOptions, priorBias } from '../../parts/focal.ts';
 import { bestScores, candidatesPerLevel, joinRows, suppress } from '../../parts/postprocess.ts';
 
@@ -38,6 +38,8 @@ const schemaFor = (task: Task) =>
     channels: subnetOptions.channels.unwrap().default(task.size <= 512 ? 128 : 256),
     /** Group norm in the subnets, as in torchvision's second version. The paper's go without, and learn far later. */
     norm: z.boolean().default(true),
+    /** 2 takes P6 from the backbone, has no biases before the norms, and trains its boxes by generalised IoU. */
+    version: z.literal([1, 2]).default(1),
     ...focalOptions,
   });
 
@@ -60,15 +62,26 @@ class RetinaNet extends Module implements Network {
     readonly config: z.output<ReturnType<typeof schemaFor>>,
   ) {
     super();
-    const { channels, depth } = config;
+    const { channels, depth, version } = config;
     this.backbone = createBackbone(config);
-    this.neck = new Fpn(this.backbone.features, { channels, finestStride: 8, top: 'convolutions' });
+    this.neck = new Fpn(this.backbone.features, {
+      channels,
+      finestStride: 8,
+      top: 'convolutions',
+      topFromBackbone: version === 2,
+    });
     const sizes = this.neck.features.map((_, level) =>
       [0, 1, 2].map((third) => Math.floor(config.smallestAnchor * 2 ** (level + third / 3))),
     );
     this.#anchors = new Anchors({ sizes, ratios: config.anchorRatios });
     const groups = config.norm ? largestDivisor(channels, 32) : undefined;
-    const subnet = { channels, depth, groups, anchorsPerCell: this.#anchors.perCell };
+    const subnet = {
+      channels,
+      depth,
+      groups,
+      biasBeforeNorm: version === 1,
+      anchorsPerCell: this.#anchors.perCell,
+    };
     this.classSubnet = new Subnet({ ...subnet, values: classCount, bias: priorBias(0.01) });
     this.boxSubnet = new Subnet({ ...subnet, values: 4 });
   }
@@ -92,11 +105,12 @@ class RetinaNet extends Module implements Network {
       1,
     );
     const positives = isPositive.sum(1).maximum(1);
+    const regression = { deltas, references: anchors, matches, truth: targets.boxes };
+    const boxLosses =
+      this.config.version === 2 ? overlapLoss(regression, coder) : boxLoss(regression, coder, 0);
     return {
       class: focalClassLoss(logits, matches, targets.labels, this.config).div(positives).mean(),
-      box: boxLoss({ deltas, references: anchors, matches, truth: targets.boxes }, coder, 0)
-        .div(positives)
-        .mean(),
+      box: boxLosses.div(positives).mean(),
     };
   }
 

@@ -9,4 +9,11 @@ export const retinaNetVariants = {
     listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101'],
     torchvision: retinaNetLayout,
   },
+  'retinanet-*-fpn-v2': {
+    family: 'retinanet',
+    architecture: retinaNet,
+    config: { version: 2 },
+    listed: ['resnet50'],
+    torchvision: retinaNetLayout,
+  },
 } satisfies Record<string, Variant<RetinaNetOptions>>;

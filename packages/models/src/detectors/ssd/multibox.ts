@@ -15,7 +15,7 @@ import { z } from 'zod';
 import type { Backbone } from '../../backbones/backbone.ts';
 import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network.ts';
 import { boxLoss } from '../../parts/box-loss.ts';
-import { bestOfEachClass, type DenseLevel, suppress } from '../../parts/postprocess.ts';
+import { bestOfEachClass, type DenseLevel, nmsSchema, suppress } from '../../parts/postprocess.ts';
 import type { DefaultBoxes } from './default-boxes.ts';
 
 /** The options that SSD and SSDLite share, for their schemas. */
@@ -26,6 +26,7 @@ export const multiBoxOptions = (candidatesPerClass: number) => ({
   minNegatives: z.int().min(0).default(3),
   /** How many boxes of each class enter NMS. */
   candidatesPerClass: z.int().min(1).default(candidatesPerClass),
+  nms: nmsSchema,
 });
 
 type MultiBoxConfig = z.output<z.ZodObject<ReturnType<typeof multiBoxOptions>>>;
@@ -109,6 +110,7 @@ export class MultiBox extends Module implements Network {
     saturation: 1.5,
     hue: 0.05,
   };
+  readonly nms: number | undefined;
   readonly backbone: Backbone;
   readonly neck: MultiBoxNeck;
   readonly classPredictors: Predictor[];
@@ -125,6 +127,7 @@ export class MultiBox extends Module implements Network {
       neck.channels.map((channels, level) =>
         createPredictor({ channels, anchorsPerCell: defaultBoxes.perCell[level], values }),
       );
+    this.nms = config.nms;
     this.backbone = backbone;
     this.neck = neck;
     this.classPredictors = predictors(classCount + 1);
