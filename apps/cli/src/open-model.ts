@@ -1,6 +1,13 @@
 import { existsSync } from 'node:fs';
 import type { EngineOptions } from '@det/core';
-import { type Detector, isModelName, loadDetector } from '@det/models';
+import {
+  type Detector,
+  type DownloadProgress,
+  isModelName,
+  isPretrainedName,
+  loadDetector,
+} from '@det/models';
+import { withProgress } from './progress.ts';
 
 /** The flags that every command with a model has. */
 export interface ModelFlags extends EngineOptions {
@@ -10,12 +17,26 @@ export interface ModelFlags extends EngineOptions {
   size?: number;
 }
 
-export async function openModel(flags: ModelFlags): Promise<Detector> {
+export const isKnownName = (model: string): boolean => isModelName(model) || isPretrainedName(model);
+
+/** Runs `task`, and shows the downloads that it reports. */
+export const withDownloads = <Result>(
+  task: (onDownload: (progress: DownloadProgress) => void) => Promise<Result>,
+): Promise<Result> =>
+  withProgress((progress) =>
+    task(({ name, received, total }) =>
+      progress.show(received / total, `downloading ${name}, ${Math.ceil(total / 1e6)} MB`),
+    ),
+  );
+
+export async function openModel(flags: ModelFlags, config?: Record<string, unknown>): Promise<Detector> {
   const { model, weights, names, size, device, precision, threads } = flags;
   if (!model)
     throw new Error('Name a detector with --model, such as the best.safetensors that `det train` writes.');
-  if (!isModelName(model) && !existsSync(model)) {
+  if (!isKnownName(model) && !existsSync(model)) {
     throw new Error(`--model ${model} is neither a file nor a model's name. \`det models\` lists the names.`);
   }
-  return loadDetector(model, { weights, names, size, device, precision, threads });
+  return withDownloads((onDownload) =>
+    loadDetector(model, { weights, names, size, config, device, precision, threads, onDownload }),
+  );
 }

@@ -35,6 +35,10 @@ test('models lists the catalogue', async () => {
   const [table, json] = await Promise.all([det('models'), det('models --json')]);
   expect(JSON.parse(json.stdout)).toEqual(listModels());
   expect(table.stdout).toMatch(/^retinanet-resnet18-fpn +retinanet +needs training/m);
+  expect(table.stdout).toMatch(/^fcos-resnet50-fpn +AP 39.2 +BSD-3-Clause +seeded weights +130 MB$/m);
+  expect((await det('models fcos-resnet50-fpn')).stdout).toMatch(
+    /coco-99b0c9b7.pth .*\nSHA-256 +99b0c9b7…\n/,
+  );
 });
 
 test('doctor names the CPU paths, the threads and the GPU', async () => {

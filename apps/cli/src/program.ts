@@ -12,7 +12,7 @@ const modelOptions = (modelHelp: string): Option[] =>
     new Option('--model <name|file>', modelHelp),
     new Option(
       '--weights <file>',
-      "torchvision's or Darknet's weights; to train a named model, the backbone's or 'none'",
+      "torchvision's or Darknet's weights; to train a named model, also a backbone's, 'coco', 'imagenet' or 'none'",
     ),
     new Option('--names <file>', "other names for the model's classes, one a line"),
     new Option('--size <pixels>', 'the longer side of a resized image').argParser(count),
@@ -110,8 +110,9 @@ command(
   .option('--json', 'print the figures as JSON')
   .action(async (image, flags) => (await import('./commands/bench.ts')).run(image, flags));
 
-command('models', "list the models' names")
+command('models', 'list the pretrained models and the architectures')
+  .argument('[name]', "show one model, with its weights' addresses and checksums")
   .option('--json', 'print the list as JSON')
-  .action(async (flags) => (await import('./commands/models.ts')).run(flags));
+  .action(async (name, flags) => (await import('./commands/models.ts')).run(name, flags));
 
 command('doctor', 'show what det runs on').action(async () => (await import('./commands/doctor.ts')).run());

@@ -10,6 +10,13 @@ import { retinaNetVariants } from './detectors/retinanet/variants.ts';
 import { ssdVariants } from './detectors/ssd/variants.ts';
 import { yoloVariants } from './detectors/yolo/variants.ts';
 import type { Architecture } from './network.ts';
+import {
+  describePretrained,
+  findPretrained,
+  type PretrainedInfo,
+  type PretrainedModel,
+  pretrainedModels,
+} from './pretrained/table.ts';
 import type { Variant } from './variant.ts';
 
 /** The table of models. A family joins it with one line. */
@@ -85,8 +92,17 @@ export interface ModelInfo {
   family: string;
   /** Whether the name alone loads a detector that is ready to detect. */
   pretrained: boolean;
+  /** If so, where its weights come from. */
+  weights?: PretrainedInfo;
 }
 
-/** The usual forms of each family. Any of them also takes any other backbone. */
-export const listModels = (): ModelInfo[] =>
-  presets.filter(({ isListed }) => isListed).map(({ name, family }) => ({ name, family, pretrained: false }));
+/** The usual forms of each family, which also take any other backbone, and then the networks of published cfgs. */
+export function listModels(): ModelInfo[] {
+  const cfgs = Object.entries<PretrainedModel>(pretrainedModels).flatMap(([name, { darknet }]) =>
+    darknet && !isModelName(name) ? { name, family: darknet.family } : [],
+  );
+  return [...presets.filter(({ isListed }) => isListed), ...cfgs].map(({ name, family }) => {
+    const model = findPretrained(name);
+    return { name, family, pretrained: Boolean(model), ...(model && { weights: describePretrained(model) }) };
+  });
+}

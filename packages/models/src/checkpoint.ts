@@ -1,4 +1,4 @@
-import { parseOptions, readSafetensors, type Variable, writeSafetensors } from '@det/core';
+import { parseOptions, readTensors, type Variable, writeSafetensors } from '@det/core';
 import { z } from 'zod';
 import { preprocessingSchema } from './preprocessing.ts';
 import { readWeights, type WeightFile } from './weights/assign.ts';
@@ -49,7 +49,7 @@ export interface Checkpoint extends WeightFile {
 }
 
 export async function readCheckpoint(path: string): Promise<Checkpoint> {
-  const { tensors, metadata } = await readSafetensors(path);
+  const { tensors, metadata } = await readTensors(path);
   if (!metadata.det) {
     throw new Error(
       `${path} is not a det checkpoint. For torchvision's weights, name their architecture: \`--model NAME --weights FILE\`.`,

@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
-import { engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
+import { engineOptionsSchema, functionSchema, parseOptions, readTensors } from '@det/core';
 import { z } from 'zod';
-import { type ConfigOf, findPreset, type ModelName, type Preset } from './catalogue.ts';
+import { type ConfigOf, findPreset, isModelName, type ModelName, type Preset } from './catalogue.ts';
 import { classesSchema } from './checkpoint.ts';
 import { namesSchema } from './class-names.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
@@ -9,10 +8,14 @@ import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
 import { readTree } from './darknet/tree-file.ts';
 import { isDarknetWeights, loadDarknetBackbone } from './darknet/weights.ts';
 import { Detector } from './detector.ts';
+import { withFixed } from './fixed-options.ts';
+import { loadDetector } from './load.ts';
 import type { Architecture, LabelledImage, Network } from './network.ts';
 import { preprocessingOf, sizeSchema } from './preprocessing.ts';
+import { findPretrained } from './pretrained/table.ts';
 import type { DownloadProgress } from './weights/download.ts';
 import { fetchBackbone, loadBackbone } from './weights/imagenet.ts';
+import { withClasses } from './weights/transfer.ts';
 
 const defaultSize = 640;
 
@@ -21,8 +24,9 @@ const schema = engineOptionsSchema.extend({
   /** The longer side of a resized image, in pixels. By default, the model's own. */
   size: sizeSchema.optional(),
   /**
-   * The backbone's weights: a classifier's safetensors file, a checkpoint, Darknet's file, or 'none'. By default,
-   * ImageNet's are downloaded. With a cfg, the whole network's.
+   * The backbone's weights: 'imagenet', 'none', a classifier's file, a checkpoint or Darknet's file. Or the whole
+   * network's: 'coco', torchvision's file of this detector or, with a cfg, Darknet's. By default ImageNet's are
+   * downloaded, and COCO's for a model that has no useful start without them.
    */
   weights: z.string().optional(),
   /** Decides the weights that are not loaded. */
@@ -58,7 +62,7 @@ const loadIntoBackbone: Source['load'] = async (network, _, { weights, onDownloa
   const { backbone } = network.config as { backbone?: unknown };
   await loadBackbone(
     network.backbone,
-    weights ?? (await fetchBackbone(backbone, { onProgress: onDownload })),
+    weights && weights !== 'imagenet' ? weights : await fetchBackbone(backbone, { onProgress: onDownload }),
     network.variables(),
   );
 };
@@ -66,6 +70,10 @@ const loadIntoBackbone: Source['load'] = async (network, _, { weights, onDownloa
 async function findSource(model: string | Architecture<never>): Promise<Source> {
   if (typeof model !== 'string')
     return { name: 'custom', architecture: model, config: {}, load: loadIntoBackbone };
+  if (findPretrained(model) && !isModelName(model))
+    throw new Error(
+      `${model} starts only from its COCO weights. Leave out \`weights\`, or give its cfg as the model.`,
+    );
   if (!isDarknetCfg(model)) return { ...findPreset(model), load: loadIntoBackbone };
   const file = await CfgFile.read(model);
   return {
@@ -99,15 +107,22 @@ async function arrangeClasses({
   );
 }
 
-/** Adds the options that `owner` fixes. `config` may repeat them, but not change them. */
-function withFixed(config: Record<string, unknown>, fixed: object, owner: string): Record<string, unknown> {
-  for (const [key, value] of Object.entries(fixed)) {
-    if (config[key] === undefined || isDeepStrictEqual(config[key], value)) continue;
-    throw new Error(
-      `${owner} fixes \`${key}\`, so \`config\` cannot change it. Leave it out, or choose another.`,
-    );
-  }
-  return { ...config, ...fixed };
+/**
+ * Whether `createDetector` starts this model from a whole trained detector, and not from a backbone: from COCO's
+ * weights, or from a file that holds torchvision's form of the model.
+ */
+export async function startsTrained(name: string, weights?: string): Promise<boolean> {
+  if (!weights) return findPretrained(name)?.startsTraining ?? false;
+  if (weights === 'coco') return true;
+  const layout = isModelName(name) && findPreset(name).torchvision;
+  if (!layout || ['imagenet', 'none'].includes(weights) || isDarknetWeights(weights)) return false;
+  return (await readTensors(weights)).tensors.has(layout.classBias);
+}
+
+async function fineTuned(name: string, options: ResolvedOptions): Promise<Detector> {
+  const { classes, seed, tree, samples: _, ...loading } = options;
+  if (tree) throw new Error(`Trained weights for ${name} have no tree of classes. Leave out \`tree\`.`);
+  return withClasses(await loadDetector(name, loading), classes, { seed });
 }
 
 /**
@@ -131,6 +146,7 @@ export async function createDetector(
 ): Promise<Detector> {
   const resolved = parseOptions(schema, options, 'createDetector');
   const { samples, weights, seed, config } = resolved;
+  if (typeof model === 'string' && (await startsTrained(model, weights))) return fineTuned(model, resolved);
   const source = await findSource(model);
   const { classes, ...hierarchy } = await arrangeClasses(resolved);
   const size = resolved.size ?? source.size ?? defaultSize;

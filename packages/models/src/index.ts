@@ -9,7 +9,7 @@ export { Trunk } from './backbones/trunk.ts';
 export { Vgg16 } from './backbones/vgg.ts';
 export { isModelName, listModels, type ModelInfo, type ModelName } from './catalogue.ts';
 export { type Checkpoint, type CheckpointExtras, readCheckpoint } from './checkpoint.ts';
-export { type CreateOptions, createDetector } from './create.ts';
+export { type CreateOptions, createDetector, startsTrained } from './create.ts';
 export { isDarknetCfg } from './darknet/cfg-file.ts';
 export { type LayerPlan, LayerStack } from './darknet/layer-stack.ts';
 export * as darknetLayers from './darknet/layers.ts';
@@ -78,6 +78,8 @@ export {
   scaleBoxes,
   toImageBatch,
 } from './preprocessing.ts';
+export { cocoClasses } from './pretrained/coco-classes.ts';
+export { isPretrainedName, type PretrainedInfo, type PretrainedName } from './pretrained/table.ts';
 export * from './proposals/index.ts';
 export type { Stage, StageContext, StageSample } from './stage.ts';
 export { assignWeights } from './weights/assign.ts';

@@ -1,4 +1,10 @@
-import { engineOptionsSchema, functionSchema, parseOptions, readSafetensors } from '@det/core';
+import {
+  type EngineOptions,
+  engineOptionsSchema,
+  functionSchema,
+  parseOptions,
+  readTensors,
+} from '@det/core';
 import { z } from 'zod';
 import { findPreset, isModelName, type Preset } from './catalogue.ts';
 import { readCheckpoint } from './checkpoint.ts';
@@ -8,24 +14,34 @@ import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
 import { readTree } from './darknet/tree-file.ts';
 import { assignPresent, isDarknetWeights, readDarknetWeights } from './darknet/weights.ts';
 import { Detector } from './detector.ts';
+import { withFixed } from './fixed-options.ts';
 import type { Architecture, Network } from './network.ts';
 import { type Preprocessing, preprocessingOf, sizeSchema } from './preprocessing.ts';
+import { cocoClasses } from './pretrained/coco-classes.ts';
+import { findPretrained, type PretrainedModel } from './pretrained/table.ts';
 import { assignWeights } from './weights/assign.ts';
-import { torchvisionConvention } from './weights/torchvision.ts';
+import { type DownloadProgress, fetchWeights, isCopyOf } from './weights/download.ts';
+import { torchvisionConvention, withPresentNames } from './weights/torchvision.ts';
+import { torchvisionClasses } from './weights/torchvision-classes.ts';
 
 const schema = engineOptionsSchema.extend({
   /** The longer side of a resized image, in pixels. By default, what the weights were trained at. */
   size: sizeSchema.optional(),
-  /** With an architecture's name: its torchvision `state_dict`, saved as safetensors. With a cfg: Darknet's file. */
+  /** With a model's name: torchvision's file, or by default 'coco' for the publisher's. With a cfg: Darknet's file. */
   weights: z.string().optional(),
   /** The classes' names, or a text file with one a line. */
   names: namesSchema.optional(),
   /** What built the network, for the checkpoint of a detector that you composed. */
   architecture: functionSchema<Architecture<never>>().optional(),
+  /** Changes to the architecture's options that leave its weights' shapes alone, such as `frozenStages`. */
+  config: z.record(z.string(), z.unknown()).default({}),
+  onDownload: functionSchema<(progress: DownloadProgress) => void>().optional(),
 });
 
 export type LoadOptions = z.input<typeof schema>;
 type ResolvedOptions = z.output<typeof schema>;
+
+const engineOf = (options: ResolvedOptions): EngineOptions => engineOptionsSchema.strip().parse(options);
 
 /** How torchvision resizes for the detectors that have no size of their own. */
 const torchvisionSides = { size: 1333, shorterSide: 800 };
@@ -41,10 +57,8 @@ function withSize(network: Network, preprocessing: Preprocessing, size: number |
   return { ...preprocessing, size: preprocessingOf(network, size).size, shorterSide: undefined };
 }
 
-async function fromCheckpoint(
-  path: string,
-  { size, weights, names, architecture, ...engine }: ResolvedOptions,
-): Promise<Detector> {
+async function fromCheckpoint(path: string, options: ResolvedOptions): Promise<Detector> {
+  const { size, weights, names, architecture } = options;
   if (weights)
     throw new Error(`${path} holds its own weights. Leave out \`weights\`, or name an architecture.`);
   const checkpoint = await readCheckpoint(path);
@@ -53,26 +67,32 @@ async function fromCheckpoint(
     throw new Error(`${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`);
   }
   const build = architecture ?? (model === darknetModel ? darknet : findPreset(model).architecture);
-  const buildFor = (side: number): Network =>
-    build({ classCount: classes.length, classes, size: side, pretrained: true }, config as never);
+  const buildFor = (side: number, changes = {}): Network =>
+    build({ classCount: classes.length, classes, size: side, pretrained: true }, {
+      ...config,
+      ...changes,
+    } as never);
   const stored = buildFor(preprocessing.size);
   const resized = withSize(stored, preprocessing, size);
   // A checkpoint saved from here will be built for the new size, and must give this same network.
-  const network = resized.size === preprocessing.size ? stored : buildFor(resized.size);
-  await assignWeights(network.variables(), checkpoint);
+  const isAsStored = resized.size === preprocessing.size && Object.keys(options.config).length === 0;
+  const network = isAsStored ? stored : buildFor(resized.size, options.config);
+  const variables = network.variables();
+  const lost = [...stored.variables().keys()].find((name) => !variables.has(name));
+  if (lost)
+    throw new Error(`\`config\` leaves no place for ${lost} of ${path}. Keep the layers as they are.`);
+  await assignWeights(variables, checkpoint);
   const description = {
     model,
     classes: await resolveNames(names, classes),
     preprocessing: resized,
     threshold,
   };
-  return new Detector(network, description, engine);
+  return new Detector(network, description, engineOf(options));
 }
 
-async function fromTorchvision(
-  preset: Preset,
-  { size, weights, names, architecture: _, ...engine }: ResolvedOptions,
-): Promise<Detector> {
+async function fromTorchvision(preset: Preset, options: ResolvedOptions): Promise<Detector> {
+  const { size, weights, names } = options;
   const { name, torchvision: layout } = preset;
   if (!weights || !layout) {
     const other = layout ? ", or give torchvision's weights with `--weights FILE`" : '';
@@ -80,14 +100,21 @@ async function fromTorchvision(
       `${name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
     );
   }
-  const { tensors } = await readSafetensors(weights);
+  const tensors = withPresentNames((await readTensors(weights)).tensors, layout);
   const classCount = layout.classCount(tensors.get(layout.classBias)?.data.length ?? 0);
   if (!(Number.isInteger(classCount) && classCount > 0)) {
     throw new Error(`${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`);
   }
-  const classes = await resolveNames(names, classCount);
-  const task = { classCount, classes, size: size ?? preset.size ?? torchvisionSides.size, pretrained: true };
-  const config = { ...layout.config, ...layout.configOf?.(tensors), ...preset.config };
+  const classes = await torchvisionClasses(names, classCount, layout.scoresBackground ?? false);
+  const sides = size ? { size } : (layout.sides ?? (preset.size ? { size: preset.size } : torchvisionSides));
+  const task = { classCount, classes, size: sides.size, pretrained: true };
+  const published = findPretrained(name);
+  const config = {
+    ...layout.config,
+    ...layout.configOf?.(tensors),
+    ...(published?.config && (await isCopyOf(weights, published.weights)) && published.config),
+    ...withFixed(options.config, preset.config, `The model ${name}`),
+  };
   const network = preset.architecture(task, config as never);
   checkFixedSize(network, preset.size ?? task.size, task.size);
   await assignWeights(
@@ -95,20 +122,17 @@ async function fromTorchvision(
     { path: weights, tensors },
     torchvisionConvention(network, layout),
   );
-  const sides = size || preset.size ? {} : torchvisionSides;
   const preprocessing = {
     ...preprocessingOf(network, task.size),
     ...sides,
     antialias: false,
     ...layout.normalisation,
   };
-  return new Detector(network, { model: name, classes, preprocessing }, engine);
+  return new Detector(network, { model: name, classes, preprocessing }, engineOf(options));
 }
 
-async function fromDarknet(
-  path: string,
-  { size, weights, names, architecture: _, ...engine }: ResolvedOptions,
-): Promise<Detector> {
+async function fromDarknet(path: string, options: ResolvedOptions): Promise<Detector> {
+  const { size, weights, names } = options;
   const file = await CfgFile.read(path);
   if (!weights)
     throw new Error(`${path} describes a network without its weights. Give them with \`--weights FILE\`.`);
@@ -121,15 +145,27 @@ async function fromDarknet(
     throw heads[0].error(`has ${classCount} classes, but ${tree} has ${classes.length} nodes.`, 'classes');
   }
   const task = { classCount, classes, size: size ?? file.size, pretrained: true };
-  const network = darknet(task, { ...file.config, ...(parents && { parents }) });
+  const network = darknet(task, { ...options.config, ...file.config, ...(parents && { parents }) });
   const preprocessing = preprocessingOf(network, task.size);
   await assignPresent(network, await readDarknetWeights(weights, network));
-  return new Detector(network, { model: darknetModel, classes, preprocessing }, engine);
+  return new Detector(network, { model: darknetModel, classes, preprocessing }, engineOf(options));
+}
+
+async function fromPublisher(
+  name: string,
+  model: PretrainedModel,
+  options: ResolvedOptions,
+): Promise<Detector> {
+  const fetching = { onProgress: options.onDownload };
+  const weights = await fetchWeights(model.weights, fetching);
+  if (!model.darknet) return fromTorchvision(findPreset(name), { ...options, weights });
+  const { names = [...cocoClasses] } = options;
+  return fromDarknet(await fetchWeights(model.darknet.cfg, fetching), { ...options, weights, names });
 }
 
 /**
- * A trained detector: from a checkpoint's path, from a Darknet cfg with its `weights` and `names`, or from
- * an architecture's name with torchvision's `weights`.
+ * A trained detector: from a checkpoint's path, from a pretrained model's name, from a Darknet cfg with its `weights`
+ * and `names`, or from an architecture's name with torchvision's `weights`.
  *
  * @example
  * const detector = await loadDetector('runs/pets/best.safetensors');
@@ -137,12 +173,20 @@ async function fromDarknet(
  */
 export async function loadDetector(source: string, options: LoadOptions = {}): Promise<Detector> {
   const resolved = parseOptions(schema, options, 'loadDetector');
-  if (resolved.architecture && (isDarknetCfg(source) || isModelName(source)))
+  const pretrained = findPretrained(source);
+  if (resolved.architecture && (isDarknetCfg(source) || isModelName(source) || pretrained))
     throw new Error(
       `${source} has its own architecture. \`architecture\` is for a composed detector's checkpoint.`,
     );
+  if (pretrained && (resolved.weights ?? 'coco') === 'coco')
+    return fromPublisher(source, pretrained, resolved);
+  if (resolved.weights === 'coco') {
+    throw new Error(
+      `There are no COCO weights for ${source}. \`det models\` lists the models that have them.`,
+    );
+  }
   if (isDarknetCfg(source)) return fromDarknet(source, resolved);
-  if ([source, resolved.weights ?? ''].some(isDarknetWeights)) {
+  if (pretrained?.darknet || [source, resolved.weights ?? ''].some(isDarknetWeights)) {
     throw new Error(
       "Darknet's weights load with the cfg that they were trained with: `--model CFG --weights FILE`.",
     );

@@ -1,13 +1,51 @@
-import { listModels } from '@det/models';
+import { listModels, type ModelInfo, type PretrainedInfo } from '@det/models';
 import { print, printTable } from '../terminal.ts';
 
-export function run({ json }: { json?: boolean }): Promise<void> {
-  const models = listModels();
+const points = (share?: number): string => (share === undefined ? '' : (100 * share).toFixed(1));
+const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(bytes < 1e7 ? 2 : 0)} MB`;
+
+function scoreOf({ published: { ap, ap50, maskAp } }: PretrainedInfo): string {
+  return Object.entries({ AP: ap, AP50: ap50, 'mask AP': maskAp })
+    .flatMap(([metric, share]) => (share === undefined ? [] : `${metric} ${points(share)}`))
+    .join(', ');
+}
+
+async function printList(models: ModelInfo[]): Promise<void> {
+  const ready = models.flatMap(({ name, weights }) =>
+    weights
+      ? [[name, scoreOf(weights), weights.licence, weights.checkedWith, megabytes(weights.files[0].bytes)]]
+      : [],
+  );
+  await printTable(
+    [['pretrained', 'published, on COCO', 'licence', 'checked with', 'download'], ...ready],
+    4,
+  );
+  await print('');
+  const others = models.flatMap(({ name, family, pretrained }) =>
+    pretrained ? [] : [[name, family, 'needs training or --weights']],
+  );
+  await printTable([['name', 'family', 'state'], ...others], 3);
+}
+
+function printOne({ name, family, weights }: ModelInfo): Promise<void> {
+  const rows = weights
+    ? [
+        ['publisher', weights.publisher],
+        ['licence', weights.licence],
+        ['on COCO', scoreOf(weights)],
+        ['checked with', weights.checkedWith],
+        ...weights.files.flatMap(({ url, sha256, bytes }) => [
+          ['file', `${url} (${megabytes(bytes)})`],
+          ['SHA-256', sha256 ? sha256 + (sha256.length < 64 ? '…' : '') : `not published; ${bytes} bytes`],
+        ]),
+      ]
+    : [['state', 'needs training or --weights']];
+  return printTable([['name', name], ['family', family], ...rows], 2);
+}
+
+export async function run(name: string | undefined, { json }: { json?: boolean }): Promise<void> {
+  const models = listModels().filter((model) => name === undefined || model.name === name);
+  if (models.length === 0) throw new Error(`${name} is not among the models that \`det models\` lists.`);
   if (json) return print(JSON.stringify(models));
-  const rows = models.map(({ name, family, pretrained }) => [
-    name,
-    family,
-    pretrained ? 'ready to detect' : 'needs training or --weights',
-  ]);
-  return printTable([['name', 'family', 'state'], ...rows], 3);
+  return name ? printOne(models[0]) : printList(models);
 }

@@ -5,13 +5,12 @@ import {
   createDetector,
   type Detector,
   isDarknetCfg,
-  isModelName,
   type ModelName,
+  startsTrained,
   withClasses,
 } from '@det/models';
 import type { Dataset } from '@det/train';
-import { type ModelFlags, openModel } from '../open-model.ts';
-import { withProgress } from '../progress.ts';
+import { isKnownName, type ModelFlags, openModel, withDownloads } from '../open-model.ts';
 import { note } from '../terminal.ts';
 
 /** The flags that choose a model to train. */
@@ -27,28 +26,13 @@ const namesShown = 10;
 function newModel(name: string, { classes, splits }: Dataset, flags: TrainedModelFlags): Promise<Detector> {
   const { names, tree, weights, size, seed, config, device, precision, threads } = flags;
   if (names && !tree) throw new Error("A new model takes the data set's class names. Leave out --names.");
-  return withProgress((progress) =>
-    createDetector(name, {
-      ...{
-        classes,
-        samples: splits.train,
-        tree,
-        names,
-        weights,
-        size,
-        seed,
-        config,
-        device,
-        precision,
-        threads,
-      },
-      onDownload: ({ name, received, total }) =>
-        progress.show(received / total, `downloading ${name}, ${Math.round(total / 1e6)} MB`),
-    }),
+  const options = { classes, samples: splits.train, tree, names, weights, size, seed, config };
+  return withDownloads((onDownload) =>
+    createDetector(name, { ...options, device, precision, threads, onDownload }),
   );
 }
 
-/** A checkpoint fixes its architecture, so --config may only repeat what it holds. */
+/** A run keeps its architecture, so --config may only repeat what its checkpoint holds. */
 async function storedModel(flags: TrainedModelFlags): Promise<Detector> {
   const model = await openModel(flags);
   const stored = model.description.config;
@@ -67,15 +51,17 @@ export async function resumedModel(flags: TrainedModelFlags & { out: string }): 
   if (!existsSync(last))
     throw new Error(`There is no run to resume: ${last} does not exist. Leave out --resume.`);
   const model = await storedModel({ ...flags, model: last, weights: undefined, names: undefined });
-  if (flags.model && isModelName(flags.model) && flags.model !== model.name) {
+  // Darknet's published models are built from their cfgs, and their checkpoints go by those.
+  const names = [model.name, String(model.description.config.file).replace(/\.cfg$/, '')];
+  if (flags.model && isKnownName(flags.model) && !names.includes(flags.model)) {
     throw new Error(`The run in ${flags.out} trains ${model.name}, not ${flags.model}. Leave out --model.`);
   }
   return model;
 }
 
-/** A checkpoint, with the data set's classes in the place of its own. */
+/** A trained detector, with the data set's classes in the place of its own. */
 async function fineTunedModel(flags: TrainedModelFlags, { classes }: Dataset): Promise<Detector> {
-  const stored = await storedModel(flags);
+  const stored = await openModel(flags, flags.config);
   if (isDeepStrictEqual(stored.classes, classes)) return stored;
   const model = await withClasses(stored, classes, { seed: flags.seed });
   const [before, after] = [new Set(stored.classes), new Set(model.classes)];
@@ -91,9 +77,10 @@ async function fineTunedModel(flags: TrainedModelFlags, { classes }: Dataset): P
   return model;
 }
 
-export function startingModel(flags: TrainedModelFlags, dataset: Dataset): Promise<Detector> {
+export async function startingModel(flags: TrainedModelFlags, dataset: Dataset): Promise<Detector> {
   const { model = defaultModel } = flags;
-  if (isModelName(model) || isDarknetCfg(model)) return newModel(model, dataset, flags);
+  const isArchitecture = isKnownName(model) || isDarknetCfg(model);
+  if (isArchitecture && !(await startsTrained(model, flags.weights))) return newModel(model, dataset, flags);
   if (flags.tree) throw new Error(`${model} holds its own classes. Leave out --tree.`);
-  return fineTunedModel(flags, dataset);
+  return fineTunedModel({ ...flags, model }, dataset);
 }

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { createServer, type Server, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { type AddressInfo, connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { fetchWeights } from './download.ts';
+import { type Answer, listen, usePublisher } from './fixtures/publisher.ts';
 
 const body = Buffer.alloc(200_000, 'weights');
 const sha256 = createHash('sha256').update(body).digest('hex');
@@ -19,38 +19,24 @@ const source = {
   bytes: body.length,
 };
 
-type Answer = (response: ServerResponse) => unknown;
-let answer: Answer;
-let requests: (string | undefined)[];
-let server: Server;
-let cache: string;
+const published = {
+  url: 'https://publisher.invalid/models/net.pth',
+  sha256: sha256.slice(0, 8),
+  bytes: 200_500,
+  isRounded: true,
+};
 
-beforeEach(async () => {
-  answer = (response) => response.end(body);
-  requests = [];
-  server = createServer((request, response) => {
-    requests.push(request.url);
-    answer(response);
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  cache = await mkdtemp(join(tmpdir(), 'det-cache-'));
-  vi.stubEnv('DET_CACHE', cache);
-  vi.stubEnv('HF_ENDPOINT', `http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+const publisher = usePublisher((response) => response.end(body));
+beforeEach(() => {
   vi.stubEnv('HF_HUB_DOWNLOAD_TIMEOUT', '1');
-});
-
-afterEach(async () => {
-  vi.unstubAllEnvs();
-  server.close().closeAllConnections();
-  await rm(cache, { recursive: true });
 });
 
 test('downloads once for concurrent and later callers, with progress', async () => {
   const onProgress = vi.fn();
   const [path, same] = await Promise.all([fetchWeights(source, { onProgress }), fetchWeights(source)]);
   expect([same, await fetchWeights(source)]).toEqual([path, path]);
-  expect(path.startsWith(cache) && body.equals(await readFile(path))).toBe(true);
-  expect(requests).toEqual(['/owner/model/resolve/abc/model.safetensors']);
+  expect(path.startsWith(publisher.cache) && body.equals(await readFile(path))).toBe(true);
+  expect(publisher.requests).toEqual(['/owner/model/resolve/abc/model.safetensors']);
   expect(onProgress).toHaveBeenLastCalledWith({
     name: 'owner/model',
     received: body.length,
@@ -59,8 +45,8 @@ test('downloads once for concurrent and later callers, with progress', async () 
 });
 
 test('follows a redirect, and waits for a slow download that keeps moving', async () => {
-  answer = async (response) => {
-    if (requests.length === 1) return response.writeHead(302, { location: '/blob' }).end();
+  publisher.answer = async (response) => {
+    if (publisher.requests.length === 1) return response.writeHead(302, { location: '/blob' }).end();
     for (let at = 0; at < body.length; at += 25_000) {
       response.write(body.subarray(at, at + 25_000));
       await setTimeout(160);
@@ -85,16 +71,66 @@ test.each<[string, Answer]>([
   ['HTTP 404', (response) => response.writeHead(404).end()],
   ['nothing arrived for 1 s', (response) => response.write('start')],
 ])('fails with "%s", caches nothing and can be retried', async (message, failure) => {
-  const working = answer;
-  answer = failure;
+  const working = publisher.answer;
+  publisher.answer = failure;
   await expect(fetchWeights(source)).rejects.toThrow(message);
-  const entries = await readdir(cache, { recursive: true, withFileTypes: true });
+  const entries = await readdir(publisher.cache, { recursive: true, withFileTypes: true });
   expect(entries.filter((entry) => entry.isFile())).toEqual([]);
-  answer = working;
+  publisher.answer = working;
   await fetchWeights(source);
 });
 
 test('with no server, says how to go on without one', async () => {
-  await once(server.close(), 'close');
-  await expect(fetchWeights(source)).rejects.toThrow(/ECONNREFUSED.*--weights FILE.*--weights none/);
+  await once(publisher.server.close(), 'close');
+  await expect(fetchWeights(source, { otherwise: 'Or else.' })).rejects.toThrow(
+    /ECONNREFUSED.*save it as .*model.safetensors. Or else/,
+  );
+});
+
+test("checks a publisher's file by the start of its checksum, and its progress ends whole", async () => {
+  await expect(fetchWeights({ ...published, sha256: '00000000' })).rejects.toThrow('checksum');
+  const onProgress = vi.fn();
+  const path = await fetchWeights(published, { onProgress });
+  expect(path).toBe(join(publisher.cache, 'publisher.invalid/models/net.pth'));
+  expect(publisher.requests.at(-1)).toBe('/publisher.invalid/models/net.pth');
+  expect(onProgress).toHaveBeenLastCalledWith({ name: 'net.pth', received: body.length, total: body.length });
+});
+
+test('checks a file without a checksum by its exact length', async () => {
+  await expect(fetchWeights({ url: published.url, bytes: body.length + 1 })).rejects.toThrow('cut short');
+  expect(body.equals(await readFile(await fetchWeights({ url: published.url, bytes: body.length })))).toBe(
+    true,
+  );
+});
+
+test.each(['DET_OFFLINE', 'HF_HUB_OFFLINE'])('with %s it uses the cache alone', async (variable) => {
+  const path = await fetchWeights(source);
+  vi.stubEnv(variable, '1');
+  expect(await fetchWeights(source)).toBe(path);
+  const place = join(publisher.cache, 'publisher.invalid/models/net.pth');
+  await expect(fetchWeights(published)).rejects.toThrow(
+    new RegExp(`${variable} is set.*save it as ${place}`),
+  );
+  expect(publisher.requests).toHaveLength(1);
+});
+
+test("goes through the environment's proxy, except to the hosts of NO_PROXY", async () => {
+  const { port } = publisher.server.address() as AddressInfo;
+  const tunnels: (string | undefined)[] = [];
+  const proxy = createServer().on('connect', (request, client) => {
+    tunnels.push(request.url);
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    const onward = connect(port, '127.0.0.1').on('error', () => client.destroy());
+    client
+      .on('error', () => onward.destroy())
+      .pipe(onward)
+      .pipe(client);
+  });
+  onTestFinished(() => void proxy.close());
+  vi.stubEnv('HTTP_PROXY', await listen(proxy));
+  await fetchWeights(source);
+  vi.stubEnv('NO_PROXY', '127.0.0.1');
+  await fetchWeights(published);
+  expect(tunnels).toEqual([`127.0.0.1:${port}`]);
+  expect(publisher.requests).toHaveLength(2);
 });

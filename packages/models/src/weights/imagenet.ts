@@ -1,7 +1,9 @@
-import { readSafetensors, type StoredTensor, type Variable } from '@det/core';
+import { readTensors, type StoredTensor, type Variable } from '@det/core';
 import type { Backbone } from '../backbones/backbone.ts';
 import { assignWeights, type Convention, type WeightFile } from './assign.ts';
-import { type FetchWeightsOptions, fetchWeights, imagenetWeights, type WeightsSource } from './download.ts';
+import { type FetchWeightsOptions, fetchWeights } from './download.ts';
+import { imagenetWeights } from './imagenet-sources.ts';
+import type { WeightsSource } from './sources.ts';
 
 /** The layers that follow the last feature map in published classifiers. */
 const classifierOnly = /^(fc|classifier|head|pre_logits|conv_head)\.|num_batches_tracked$/;
@@ -12,10 +14,10 @@ const findImagenetWeights = (backbone: unknown): WeightsSource | undefined =>
 /** The path of a named backbone's published weights, which are downloaded once. */
 export function fetchBackbone(backbone: unknown, options: FetchWeightsOptions): Promise<string> {
   const source = findImagenetWeights(backbone);
-  if (source) return fetchWeights(source, options);
+  const otherwise = 'Pass a local file with `--weights FILE`, or train from scratch with `--weights none`.';
+  if (source) return fetchWeights(source, { ...options, otherwise });
   throw new Error(
-    `There are no ImageNet weights to download for ${backbone ?? 'this backbone'}. ` +
-      'Pass a safetensors file with `--weights FILE`, or train from scratch with `--weights none`.',
+    `There are no ImageNet weights to download for ${backbone ?? 'this backbone'}. ${otherwise}`,
   );
 }
 
@@ -61,7 +63,7 @@ export async function loadBackbone(
   path: string,
   network: ReadonlyMap<string, Variable> = new Map(),
 ): Promise<void> {
-  const { tensors, metadata } = await readSafetensors(path);
+  const { tensors, metadata } = await readTensors(path);
   const convention: Convention = metadata.det
     ? { nameOf: (name) => `backbone.${name}`, channelsFirst: false, spare: /^(?!backbone\.)/ }
     : { nameOf: (name) => backbone.publishedName(name), channelsFirst: true, spare: classifierOnly };

@@ -1,0 +1,50 @@
+import type { HubFile } from './sources.ts';
+
+/**
+ * ImageNet-1k classifiers that timm publishes, all for ImageNet's usual normalisation. The ResNets (recipe A1 of
+ * "ResNet strikes back") and the MobileNets are under Apache-2.0. VGG-16 is torchvision's, under BSD-3-Clause.
+ */
+export const imagenetWeights = {
+  resnet18: {
+    repository: 'timm/resnet18.a1_in1k',
+    revision: '491b427b45c94c7fb0e78b5474cc919aff584bbf',
+    file: 'model.safetensors',
+    sha256: '80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612',
+    bytes: 46_807_446,
+  },
+  resnet34: {
+    repository: 'timm/resnet34.a1_in1k',
+    revision: '0e8757122c4c09b15fb9300c0fd09b3fe89e28bf',
+    file: 'model.safetensors',
+    sha256: '829a220f9529d2b1ffdc8719d3273463001e0daf411eaf1916865d9db62c0ed2',
+    bytes: 87_278_522,
+  },
+  resnet50: {
+    repository: 'timm/resnet50.a1_in1k',
+    revision: '767268603ca0cb0bfe326fa87277f19c419566ef',
+    file: 'model.safetensors',
+    sha256: '773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb',
+    bytes: 102_469_840,
+  },
+  vgg16: {
+    repository: 'timm/vgg16.tv_in1k',
+    revision: 'b8d8aa2dd860af9233c8c67385a8097fd6c35d3f',
+    file: 'model.safetensors',
+    sha256: '57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8',
+    bytes: 553_432_986,
+  },
+  'mobilenet-v2': {
+    repository: 'timm/mobilenetv2_100.ra_in1k',
+    revision: '5afa12513b048c79b9147a5d210e9bdc50035481',
+    file: 'model.safetensors',
+    sha256: '55ea4fb3a96010b933710ebf44fc965b070d5cd054d3f35e44f2d1320b4a714e',
+    bytes: 14_184_144,
+  },
+  'mobilenet-v3': {
+    repository: 'timm/mobilenetv3_large_100.ra_in1k',
+    revision: '96f46a1c52932f27492dff66c72378eb99b443a7',
+    file: 'model.safetensors',
+    sha256: 'f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85',
+    bytes: 22_058_321,
+  },
+} as const satisfies Record<string, HubFile>;

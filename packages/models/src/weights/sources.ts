@@ -1,0 +1,50 @@
+import { resolve } from 'node:path';
+import { cacheRoot } from '../cache-root.ts';
+
+/** One file in a Hugging Face repository, with the checksum (hexadecimal) and size that it must have. */
+export interface HubFile {
+  repository: string;
+  revision: string;
+  file: string;
+  sha256: string;
+  bytes: number;
+}
+
+/** A file at its publisher's address. */
+export interface PublishedFile {
+  url: string;
+  /** In hexadecimal: all of the checksum, or as much of its start as the publisher gives. Some give none. */
+  sha256?: string;
+  bytes: number;
+  /** Whether the publisher rounds `bytes`, so that only the checksum tells a whole file. */
+  isRounded?: boolean;
+}
+
+export type WeightsSource = HubFile | PublishedFile;
+
+const hub = 'https://huggingface.co';
+
+export const publishedForm = (source: WeightsSource): PublishedFile =>
+  'url' in source
+    ? source
+    : {
+        url: `${hub}/${source.repository}/resolve/${source.revision}/${source.file}`,
+        sha256: source.sha256,
+        bytes: source.bytes,
+      };
+
+/** Where to ask for a file: `HF_ENDPOINT` stands in for Hugging Face, and `DET_MIRROR` for any other `https://`. */
+export function addressOf(source: WeightsSource): string {
+  const [start, mirror] =
+    'url' in source ? ['https:/', process.env.DET_MIRROR] : [hub, process.env.HF_ENDPOINT];
+  const { url } = publishedForm(source);
+  return mirror ? mirror.replace(/\/+$/, '') + url.slice(start.length) : url;
+}
+
+export function cachePathOf(source: WeightsSource): string {
+  if ('url' in source) {
+    const { hostname, pathname } = new URL(source.url);
+    return resolve(cacheRoot(), hostname, `.${pathname}`);
+  }
+  return resolve(cacheRoot(), source.repository, source.sha256.slice(0, 16), source.file);
+}
