@@ -38,12 +38,14 @@ const onScenes = {
   ],
 };
 
-// What a user gets who changes only the schedule.
+const byDefault = { optimiser: 'adamw', batch: 4, learningRate: 0.0004 };
+
+// What a user gets who changes only the schedule, or the precision.
 const onPhotos = {
   model: 'ssd300-resnet18',
   options: {},
   epochs: 3,
-  arms: schedules({ optimiser: 'adamw', batch: 4, learningRate: 0.0004 }),
+  arms: [...schedules(byDefault), { ...byDefault, schedule: 'cosine', precision: 'f32' }],
 };
 
 async function openScenes() {
@@ -60,8 +62,10 @@ const data = await (dataset ? loadDataset(dataset) : openScenes());
 async function measure(recipe, seed) {
   const out = join(folder, [study.model, ...Object.values(recipe), seed].join('_'));
   if (existsSync(`${out}.json`)) return JSON.parse(readFileSync(`${out}.json`, 'utf8'));
+  const { precision, ...step } = recipe;
   const model = await createDetector(study.model, {
     ...study.options,
+    precision,
     classes: data.classes,
     seed,
     threads: 1,
@@ -69,7 +73,7 @@ async function measure(recipe, seed) {
   const { epochs } = study;
   const course = { epochs, validateEvery: epochs, seed, augmentation: { ...noAugmentation, flip: 0.5 } };
   const resume = existsSync(join(out, 'last.safetensors'));
-  const scores = await train(model, data, { ...recipe, ...course, out, resume, onProgress() {} }).then(
+  const scores = await train(model, data, { ...step, ...course, out, resume, onProgress() {} }).then(
     async ({ best }) => ({
       val: best.box,
       test: study.tunes && (await evaluate(model, data, { split: 'test' })).box,
@@ -108,7 +112,7 @@ for (const arm of study.arms.filter(({ optimiser }) => values.optimiser?.include
   const figures = [];
   for (const seed of seeds) figures.push((await measure(recipe, seed))[study.tunes ? 'test' : 'val']);
   const cells = ['ap', 'ap50'].map((name) => summarise(figures.map((each) => each[name])));
-  console.log(
-    `| ${[recipe.optimiser, recipe.batch, recipe.schedule, recipe.learningRate, ...cells].join(' | ')} |`,
-  );
+  const { optimiser, precision, batch, schedule, learningRate } = recipe;
+  const name = precision ? `${optimiser}, in ${precision}` : optimiser;
+  console.log(`| ${[name, batch, schedule, learningRate, ...cells].join(' | ')} |`);
 }
