@@ -39,8 +39,8 @@ test('each way of pooling gives its own loss, and trains the backbone', async ()
 });
 
 test('hard example mining reads regions of a higher loss than the mean, and trains the backbone', async () => {
-  const [few, norm] = await lossWith({ hardMining: true });
-  const [all] = await lossWith({ hardMining: true, sampledRegions: 10 });
+  const [few, norm] = await lossWith({ hardExamples: true });
+  const [all] = await lossWith({ hardExamples: true, sampledRegions: 10 });
   expect(few).toBeGreaterThan(all);
   expect(norm).toBeGreaterThan(0);
 });

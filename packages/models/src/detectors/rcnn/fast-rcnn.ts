@@ -28,13 +28,13 @@ const schemaFor = (task: Task, options?: { backbone?: string }) =>
     ...regionOptions(task, isPapersBackbone(options) ? papers : light),
     pooling: poolingSchema.default('max'),
     /** The bins a side. The default is what the backbone's published fc6 reads. */
-    pooledSize: z
+    pooledSide: z
       .int()
       .min(1)
       .max(32)
       .default(options?.backbone === 'alexnet' ? 6 : 7),
     /** Online hard example mining: the loss reads the regions that it is highest on, and not a random draw. */
-    hardMining: z.boolean().default(false),
+    hardExamples: z.boolean().default(false),
   });
 
 type Schema = ReturnType<typeof schemaFor>;
@@ -55,7 +55,7 @@ class FastRcnn extends Module implements Network {
     readonly config: z.output<Schema>,
   ) {
     super();
-    const { pooledSize: side } = config;
+    const { pooledSide: side } = config;
     this.proposals = { detection: config.proposals, training: config.trainingProposals };
     this.backbone = new Trunk(createBackbone(config));
     this.head = new BoxHead([side, side, this.backbone.channels], config.headWidth, classCount);
@@ -68,7 +68,7 @@ class FastRcnn extends Module implements Network {
       const each = regionLosses(this.#score(map, regions), regions, targets, beta);
       return each.class.add(each.box);
     };
-    const regions = config.hardMining
+    const regions = config.hardExamples
       ? mineRegions(proposalsOf(images), targets, config.sampledRegions, lossOf)
       : sampleRegions(proposalsOf(images), targets, config.sampledRegions, config);
     const scores = this.#score(map, regions, { dropout: config.dropout, seeds: targets.seeds });
@@ -82,7 +82,7 @@ class FastRcnn extends Module implements Network {
   }
 
   #score(map: Tensor, regions: Regions, options?: DenseOptions): RegionScores {
-    const { pooledSize: size, pooling } = this.config;
+    const { pooledSide: size, pooling } = this.config;
     return this.head.forward(
       poolRegions(map, regions, { stride: trunkStride, size, pooling }),
       regions,
