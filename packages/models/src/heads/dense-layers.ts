@@ -1,8 +1,15 @@
 import { Linear, type Shape, type Tensor } from '@det/core';
+import { z } from 'zod';
 import { dropOut } from '../parts/dropout.ts';
 
 /** The sampling of anchors and of regions takes the streams before this one. */
 const firstDropoutStream = 2;
+
+/** The width of fc6 and fc7, and the share of their outputs that training drops, for an architecture's schema. */
+export const denseLayerOptions = (defaults: { headWidth: number; dropout: number }) => ({
+  headWidth: z.int().min(1).max(16_384).default(defaults.headWidth),
+  dropout: z.number().min(0).lt(1).default(defaults.dropout),
+});
 
 /** fc6 and fc7, for regions whose features have the shape `pooled`. */
 export const denseLayers = (pooled: Shape, width: number): Linear[] => [

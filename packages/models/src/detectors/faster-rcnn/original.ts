@@ -1,9 +1,9 @@
 import { parseOptions, type Tensor } from '@det/core';
-import { z } from 'zod';
+import type { z } from 'zod';
 import { createBackbone } from '../../backbones/backbones.ts';
 import { Trunk, trunkMap, trunkStride } from '../../backbones/trunk.ts';
 import { BoxHead } from '../../heads/box-head.ts';
-import type { DenseOptions } from '../../heads/dense-layers.ts';
+import { type DenseOptions, denseLayerOptions } from '../../heads/dense-layers.ts';
 import type { RegionScores } from '../../heads/region-scores.ts';
 import type { Rpn } from '../../heads/rpn.ts';
 import type { Architecture, Task } from '../../network.ts';
@@ -14,17 +14,7 @@ import { isSmall, TwoStage } from './two-stage.ts';
 const schemaFor = (task: Task) =>
   singleLevelSchema(task, { proposals: 150, trainingProposals: 300, sampledRegions: 128 }).extend({
     pooling: poolingSchema.default('max'),
-    /** The width of the two dense layers, and the share of their outputs that training drops. */
-    headWidth: z
-      .int()
-      .min(1)
-      .max(16384)
-      .default(isSmall(task) ? 1024 : 4096),
-    dropout: z
-      .number()
-      .min(0)
-      .lt(1)
-      .default(isSmall(task) ? 0 : 0.5),
+    ...denseLayerOptions(isSmall(task) ? { headWidth: 1024, dropout: 0 } : { headWidth: 4096, dropout: 0.5 }),
   });
 
 export type OriginalFasterRcnnOptions = z.input<ReturnType<typeof schemaFor>>;

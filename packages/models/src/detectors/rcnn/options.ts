@@ -1,7 +1,9 @@
 // The options that R-CNN, SPP-net and Fast R-CNN share.
 import { z } from 'zod';
 import { backboneOptions } from '../../backbones/backbones.ts';
+import { denseLayerOptions } from '../../heads/dense-layers.ts';
 import type { Task } from '../../network.ts';
+import { countSchema } from '../faster-rcnn/two-stage.ts';
 
 /** The papers' backbones get the papers' sizes. On others, the defaults are lighter. */
 export const isPapersBackbone = (options: { backbone?: unknown } | undefined): boolean =>
@@ -9,8 +11,6 @@ export const isPapersBackbone = (options: { backbone?: unknown } | undefined): b
 
 /** The IoU of NMS in all three papers' code. */
 export const nmsIou = 0.3;
-
-const count = (least: number) => z.int().min(least).max(100_000);
 
 export interface RegionDefaults {
   proposals: number;
@@ -23,15 +23,13 @@ export interface RegionDefaults {
 export const regionOptions = (task: Task, defaults: RegionDefaults) => ({
   ...backboneOptions(task),
   /** Proposals an image, in detection and for gradient descent to draw from. */
-  proposals: count(1).default(defaults.proposals),
-  trainingProposals: count(1).default(2000),
+  proposals: countSchema().default(defaults.proposals),
+  trainingProposals: countSchema().default(2000),
   /** How many regions of an image the loss reads. */
-  sampledRegions: count(4).default(defaults.sampledRegions),
+  sampledRegions: countSchema(4).default(defaults.sampledRegions),
   /** Background is drawn first from the regions that overlap an object by at least this IoU. */
   backgroundFrom: z.number().min(0).lt(0.5).default(defaults.backgroundFrom),
-  /** The width of the two dense layers, and the share of their outputs that training drops. */
-  headWidth: z.int().min(1).max(16_384).default(defaults.headWidth),
-  dropout: z.number().min(0).lt(1).default(defaults.dropout),
+  ...denseLayerOptions(defaults),
 });
 
 /** Both costs are for features that are scaled to a mean norm of 20, as in R-CNN's code. */
