@@ -8,6 +8,7 @@ import {
   IGNORED,
   type ImageSize,
   NOTHING,
+  Random,
   type Results,
   readSafetensors,
   readSafetensorsMetadata,
@@ -24,6 +25,7 @@ import {
   toImageBatch,
 } from '../../preprocessing.ts';
 import type { StageContext, StageSample } from '../../stage.ts';
+import { watchDiskSpace } from './disk-space.ts';
 import { describeExamples, type Objects } from './examples.ts';
 import type { ExampleBlock } from './mining.ts';
 import type { StagedNetwork } from './staged-network.ts';
@@ -108,6 +110,9 @@ export class FeatureCache {
       ),
     );
 
+    const isCached = (stem: string): boolean => existsSync(`${stem}.svm`);
+    const checkSpace = watchDiskSpace(cache, stems.filter((stem) => !isCached(stem)).length);
+
     async function compute(index: number): Promise<void> {
       const sample = samples[index];
       const input = await context.imageOf(sample);
@@ -115,17 +120,19 @@ export class FeatureCache {
       const image = await prepareImage(network, detector.preprocessing, input, proposals);
       const inputs = { ...image.inputs, ...objectArguments(sample, image, seedOf(seed, index)) };
       await store(stems[index], await describe(inputs, image.canvas), sample.file);
+      await checkSpace([`${stems[index]}.svm`, `${stems[index]}.ridge`]);
     }
 
     const totals: Totals[] = [];
     let done = 0;
     // A loop that throws closes the generator that the loops share, which ends the others.
     const queue = (function* () {
-      yield* stems.entries();
+      // In a random order, the first images show how much room all of them need.
+      yield* new Random(seed, 'features').shuffle([...stems.entries()]);
     })();
     const loops = Array.from({ length: imagesAtOnce }, async () => {
       for (const [index, stem] of queue) {
-        if (!existsSync(`${stem}.svm`)) await compute(index);
+        if (!isCached(stem)) await compute(index);
         totals[index] = JSON.parse((await readSafetensorsMetadata(`${stem}.svm`)).totals);
         report('caching features', ++done, samples.length);
       }
