@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import {
   type CheckedDataset,
   checkDataset,
@@ -5,6 +6,7 @@ import {
   type LoadDatasetOptions,
   representativeSamples,
   type Statistics,
+  selectSplit,
 } from '@det/train';
 import { describeProblem } from '../open-data.ts';
 import { note, print, printTable } from '../terminal.ts';
@@ -80,9 +82,11 @@ export async function run(path: string, { images, format, sheet, json }: Flags):
   await (json ? printJson(checked) : printReport(checked));
   if (sheet) await drawSheet(checked, sheet);
   if (checked.unreadable.length > 0) {
+    const remedy = selectSplit(checked.dataset, 'all').some(({ file }) => existsSync(file))
+      ? 'The first problems say which, and what to do.'
+      : 'No image was found: name their folder with --images.';
     throw new Error(
-      `${formatCount(checked.unreadable.length, 'file')} cannot be read, which stops training. ` +
-        'The first problems say which, and what to do.',
+      `${formatCount(checked.unreadable.length, 'file')} cannot be read, which stops training. ${remedy}`,
     );
   }
 }

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { probeImage } from '@det/core';
-import { generateScenes, loadDataset } from '@det/train';
+import { generateScenes, loadDataset, writeDataset } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
 import { expectFailure, workspace } from '../fixtures/det.ts';
 
@@ -49,4 +49,10 @@ test('convert says what is lost, and never writes into a folder that holds files
   const before = readdirSync(path('voc'));
   expectFailure(await det('data convert scenes --to coco --out voc'), /voc already holds/);
   expect(readdirSync(path('voc'))).toEqual(before);
+});
+
+test('check points to --images when it finds none', async () => {
+  await writeDataset(await loadDataset(path('scenes')), path('bare'), { format: 'coco', copyImages: false });
+  const { code, stderr } = await det('data check bare');
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: 6 files cannot be read.*--images/)]);
 });

@@ -17,7 +17,7 @@ export function explainDecodeFailure(bytes: Uint8Array, failure: Error): string 
   const start = String.fromCharCode(...bytes.subarray(0, 48));
   const format = undecodable.find(([, signature]) => signature.test(start))?.[0];
   if (format) {
-    return `it is in the ${format} format, which det cannot decode. Convert it to JPEG or PNG, for example with ImageMagick: magick INPUT OUTPUT.jpg`;
+    return `it is in the ${format} format, which det cannot decode. Convert it to JPEG or PNG, for example with ImageMagick: \`magick INPUT OUTPUT.jpg\`.`;
   }
   if (failure.message.includes('unsupported image format')) {
     return 'it is not a JPEG, PNG, WebP, TIFF, AVIF or GIF image. Convert or remove it.';

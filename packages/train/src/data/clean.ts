@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { type Box, probeImage } from '@det/core';
 import type { LabelledObject, Problem, Sample } from './dataset.ts';
-import type { LabelFormat, StatedImage, StatedObject } from './labels.ts';
+import { LARGEST_FRACTION, type LabelFormat, type StatedImage, type StatedObject } from './labels.ts';
 import { errorProblem } from './problems.ts';
 import { fitSegmentation } from './segmentation.ts';
 
@@ -106,4 +106,17 @@ export async function cleanImage(
     if (object) objects.push(object);
   }
   return { sample: { id, file, width: size.width, height: size.height, objects, labelFile }, problems };
+}
+
+/** Fractions in a format of pixels would load as specks in each image's corner, and train a model that finds nothing. */
+export function refuseFractions(images: readonly StatedImage[], format: string): void {
+  const isSpeck = ({ box }: StatedObject) => Object.values(box).every((side) => side <= LARGEST_FRACTION);
+  if (!images.every(({ objects }) => objects.every(isSpeck))) return;
+  const isFractional = ({ box }: StatedObject) => !Object.values(box).every(Number.isInteger);
+  const image = images.find(({ objects }) => objects.some(isFractional));
+  if (!image) return;
+  throw new Error(
+    `${image.labelFile}: every box in the data set looks like fractions of its image, but ${format} labels are in ` +
+      "pixels. Multiply by the image's width and height.",
+  );
 }

@@ -47,6 +47,18 @@ test("Roboflow's layout takes its splits from the folders", async () => {
   expect(dataset.problems).toEqual([]);
 });
 
+test("one file for all takes its splits from the images' folders, if they name several", async () => {
+  const labelling = (...paths: string[]) => {
+    const images = paths.map((file_name, id) => ({ id, file_name }));
+    const annotations = images.map(({ id }) => annotation({ id, image_id: id }));
+    const photos = Object.fromEntries(paths.map((path) => [path, photo]));
+    return loadFiles({ 'labels.json': cocoJson({ images, annotations }), ...photos });
+  };
+  const split = await labelling('train/a.jpg', 'valid/a.jpg', 'test/a.jpg');
+  expect([outline(split), split.problems]).toEqual([{ train: [cat], val: [cat], test: [cat] }, []]);
+  expect((await labelling('val2017/a.jpg', 'val2017/b.jpg')).seededSplit).toBe(true);
+});
+
 test('a file is read alone, and its images are found by the end of their paths', async () => {
   const images = [{ id: 1, file_name: 'C:\\Users\\me\\clip2\\a.jpg' }];
   const files = { 'annotations/val.json': cocoJson({ images }), 'annotations/train.json': cocoJson() };

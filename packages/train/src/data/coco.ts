@@ -6,7 +6,13 @@ import type { Problem } from './dataset.ts';
 import { FileIndex } from './file-index.ts';
 import { LABELME_KEY } from './labelme.ts';
 import type { LabelFormat, StatedImage } from './labels.ts';
-import { SPLIT_NAMES, type SplitName, splitOfPath, withoutRepeatedTrainval } from './split-names.ts';
+import {
+  SPLIT_NAMES,
+  type SplitName,
+  splitOfFolder,
+  splitOfPath,
+  withoutRepeatedTrainval,
+} from './split-names.ts';
 import { labelCandidates, type Survey } from './survey.ts';
 import { filesThatStart, startMatches } from './text.ts';
 
@@ -58,6 +64,13 @@ function locateImages(labelFile: string, content: CocoFile, index: FileIndex, sp
   return images;
 }
 
+/** One file may label the folders of several splits. One such word alone says nothing: `val2017` may be all there is. */
+function splitByFolders(root: string, images: readonly StatedImage[]): void {
+  const splits = images.map(({ file }) => splitOfFolder(root, file));
+  if (!splits.includes('train') || splits.every((split) => !split || split === 'train')) return;
+  for (const [index, split] of splits.entries()) if (split) images[index].splits = [split];
+}
+
 function addObjects(
   file: string,
   { annotations }: CocoFile,
@@ -97,7 +110,7 @@ function addObjects(
   }
 }
 
-/** COCO: one JSON file for each split, which its name or folder gives. */
+/** COCO: one JSON file for each split, which its name or folder gives, or one for the images' folders of all. */
 export const coco: LabelFormat = {
   description: 'COCO (a .json file with "images", "annotations" and "categories")',
   position: 'annotation',
@@ -123,7 +136,9 @@ export const coco: LabelFormat = {
       const located = locateImages(file, content, index, splitOf(file));
       addObjects(file, content, located, classIds, problems);
       categoryIds.set(file, classIds);
-      images.push([...located.values()]);
+      const listed = [...located.values()];
+      if (!splitOf(file)) splitByFolders(survey.root, listed);
+      images.push(listed);
     }
     return { classes: classes.names, images: images.flat(), categoryIds };
   },

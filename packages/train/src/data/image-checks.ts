@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { checkImage } from '@det/core';
 import { type Dataset, imageOf, type Problem, type Sample } from './dataset.ts';
 import { errorProblem } from './problems.ts';
@@ -9,6 +9,11 @@ const PROBLEMS_SHOWN = 10;
 
 /** The most that `checkImages` decodes, which takes a few seconds. */
 const DECODED = { images: 2000, pixels: 500e6 };
+
+/** Whether there are few enough images to read them all before training. */
+export const areFew = (samples: readonly Sample[]): boolean =>
+  samples.length <= DECODED.images &&
+  samples.reduce((sum, { width, height }) => sum + width * height, 0) <= DECODED.pixels;
 
 const DAMAGED =
   'its data is damaged, so part of the picture may be wrong. Look at it, and replace or remove it.';
@@ -44,15 +49,15 @@ export async function findBadImages(
  * Past 2,000 images or 500 megapixels, it makes the quick check of `findBadImages`.
  */
 export async function checkImages(samples: readonly Sample[]): Promise<Problem[]> {
-  const pixels = samples.reduce((sum, { width, height }) => sum + width * height, 0);
-  const quick = samples.length > DECODED.images || pixels > DECODED.pixels;
-  const { unreadable, damaged } = await findBadImages(samples, { quick });
+  const { unreadable, damaged } = await findBadImages(samples, { quick: !areFew(samples) });
   if (unreadable.length === 0) return damaged;
   const lines = unreadable.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => `  ${file}: ${message}`);
   if (unreadable.length > PROBLEMS_SHOWN) lines.push(`  and ${unreadable.length - PROBLEMS_SHOWN} more`);
+  const remedy = samples.every(({ file, image }) => !image && !existsSync(file))
+    ? 'Name their folder with `--images`'
+    : 'Restore them or remove their labels';
   throw new Error(
-    `${unreadable.length} of ${samples.length} images cannot be read. ` +
-      `Restore them or remove their labels:\n${lines.join('\n')}`,
+    `${unreadable.length} of ${samples.length} images cannot be read. ${remedy}:\n${lines.join('\n')}`,
   );
 }
 

@@ -4,6 +4,9 @@ import { errorProblem } from './problems.ts';
 import type { SplitName } from './split-names.ts';
 import { mapFiles, type Survey } from './survey.ts';
 
+/** A box may reach a little past the edge, but a value above this is in pixels or percent. */
+export const LARGEST_FRACTION = 2;
+
 /** An object as its label file states it, before any cleaning. */
 export interface StatedObject {
   classId: number;

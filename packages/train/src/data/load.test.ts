@@ -53,6 +53,16 @@ test.each([
   expect(report(dataset)).toContain(cause);
 });
 
+test('fractions in a format of pixels are refused, unlike one small box or a 1×1 image', async () => {
+  const load = (...boxes: string[]) =>
+    loadFiles({ 'a.jpg': photo, 'a.xml': vocXml(...boxes.map((box) => vocObject('c', box))) });
+  await expect(load('0.1 0.2 0.5 1', '0 0 1 1')).rejects.toThrow(/a\.xml: every box.*fractions.*Multiply/);
+  expect(outline(await load('0.1 0.2 0.5 1', '0 0 9 9')).train).toEqual([
+    'a.jpg: c 0.1 0.2 0.5 1, c 0 0 9 9',
+  ]);
+  expect(outline(await load('0 0 1 1')).train).toEqual(['a.jpg: c 0 0 1 1']);
+});
+
 test('an image whose header cannot be read is reported', async () => {
   const dataset = await loadFiles({ ...unsplit(2), '1.jpg': '' });
   expect(dataset.splits.train).toHaveLength(1);

@@ -1,11 +1,11 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
-import { cleanImage } from './clean.ts';
+import { cleanImage, refuseFractions } from './clean.ts';
 import { coco } from './coco.ts';
 import { cvat } from './cvat.ts';
 import type { Dataset, DatasetFormat, Problem } from './dataset.ts';
 import { labelme } from './labelme.ts';
-import type { Findings, LabelFormat } from './labels.ts';
+import type { Findings, LabelFormat, Labels } from './labels.ts';
 import { problemsByFolder } from './problems.ts';
 import { arrangeSplits } from './splits.ts';
 import { mapFiles, type Survey, surveyDataset } from './survey.ts';
@@ -28,7 +28,7 @@ const loadOptions = z.object({
   format: z.enum(FORMAT_NAMES).optional(),
 });
 
-async function recognise(survey: Survey, wanted: readonly DatasetFormat[], problems: Problem[]) {
+async function recognise(survey: Survey, wanted: readonly DatasetFormat[]): Promise<DatasetFormat[]> {
   const found: DatasetFormat[] = [];
   for (const name of wanted) if (await FORMATS[name].recognises(survey)) found.push(name);
   if (found.length === 0) {
@@ -37,13 +37,24 @@ async function recognise(survey: Survey, wanted: readonly DatasetFormat[], probl
         `in one of these formats: ${wanted.map((name) => FORMATS[name].description).join('; ')}.`,
     );
   }
-  if (found.length > 1) {
-    problems.push({
+  return found;
+}
+
+/** Reads the first format that holds any image. Label Studio's YOLO export has a notes.json that starts like COCO. */
+async function readFirst(
+  survey: Survey,
+  [format, ...others]: DatasetFormat[],
+): Promise<{ format: DatasetFormat; labels: Labels; findings: Findings }> {
+  const findings: Findings = { problems: [], errors: [] };
+  const labels = await FORMATS[format].read(survey, findings);
+  if (others.length > 0) {
+    if (labels.images.length + findings.errors.length === 0) return readFirst(survey, others);
+    findings.problems.unshift({
       file: survey.root,
-      message: `it holds ${found.join(' and ')} labels; ${found[0]} is read`,
+      message: `it holds ${[format, ...others].join(' and ')} labels; ${format} is read, unless \`--format\` names another`,
     });
   }
-  return found[0];
+  return { format, labels, findings };
 }
 
 /** The error for the label files that could not be read. */
@@ -59,9 +70,10 @@ export async function readDataset(
 ): Promise<{ dataset: Dataset; errors: Problem[] }> {
   const { images: imageFolder, format: wanted } = parseOptions(loadOptions, options, 'loadDataset');
   const survey = await surveyDataset(path, imageFolder);
-  const findings: Findings = { problems: [], errors: [] };
-  const format = await recognise(survey, wanted ? [wanted] : FORMAT_NAMES, findings.problems);
-  const { images, ...classes } = await FORMATS[format].read(survey, findings);
+  const found = await recognise(survey, wanted ? [wanted] : FORMAT_NAMES);
+  const { format, labels, findings } = await readFirst(survey, found);
+  const { images, ...classes } = labels;
+  if (FORMATS[format].units === 'pixels') refuseFractions(images, format);
   const cleaned = await mapFiles(images, (image) => cleanImage(image, FORMATS[format]));
   const missing = images.filter((image) => image.missing).map(({ file }) => file);
   // Commands show only the first few problems, so lost images come first.

@@ -41,6 +41,20 @@ const dataYaml = z.looseObject({
   test: paths,
 });
 
+/** Classes match by name, so two numbers for one name could be neither told apart nor scored. */
+function distinctNames(file: string, names: string[]): string[] {
+  const numbers = new Map<string, number>();
+  for (const [number, name] of names.entries()) {
+    if (numbers.has(name)) {
+      throw new Error(
+        `${file}: classes ${numbers.get(name)} and ${number} are both called "${name}". Give each a name of its own.`,
+      );
+    }
+    numbers.set(name, number);
+  }
+  return names;
+}
+
 async function readDataYaml(file: string): Promise<Settings> {
   // The failsafe schema keeps a class named 007 or true as text.
   const yaml = await parseFile(file, 'YAML', (text) =>
@@ -61,7 +75,12 @@ async function readDataYaml(file: string): Promise<Settings> {
   const entries = Object.entries({ train, val, valid, validation, test })
     .flatMap(([key, value]) => [value ?? []].flat().map((entry): [string, string] => [key, entry]))
     .filter(([, entry]) => !/^(|~|null)$/i.test(entry));
-  return { classes, base: path ?? undefined, keypoints: kpt_shape !== undefined, entries };
+  return {
+    classes: distinctNames(file, classes),
+    base: path ?? undefined,
+    keypoints: kpt_shape !== undefined,
+    entries,
+  };
 }
 
 async function readDarknetData(file: string): Promise<Settings> {
@@ -128,7 +147,7 @@ async function readNames(root: string, files: readonly string[]): Promise<string
       `${files[other]}: its class names differ from those in ${files[0]}. Keep only the right list.`,
     );
   }
-  return lists[0];
+  return distinctNames(files[0], lists[0]);
 }
 
 /** Reads the class names and the sources of each split, from whichever files the layout keeps them in. */
@@ -137,8 +156,10 @@ export async function readYoloConfig(survey: Survey, problems: Problem[]): Promi
   const file = await findSettingsFile(survey);
   const findNames = () => documents.filter(isNamesFile);
   if (!file) {
-    const lists = findSplitLists(withExtension(documents, '.txt'));
-    const sources = lists.map(({ file: path, split }) => ({ split, path }));
+    const sources = findSplitLists(withExtension(documents, '.txt'))
+      .map(({ file: path, split }) => ({ split, path }))
+      // test.txt may be the labels of test.jpg.
+      .filter(({ path }) => !startMatches(path, YOLO_ROW));
     return { classes: await readNames(root, findNames()), keypoints: false, sources };
   }
   const settings = await (file.endsWith('.data') ? readDarknetData(file) : readDataYaml(file));

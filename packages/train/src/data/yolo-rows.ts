@@ -1,14 +1,11 @@
 import { type Box, maskBox } from '@det/core';
 import { expectedDecimal, parseDecimal } from './fields.ts';
-import type { StatedObject } from './labels.ts';
+import { LARGEST_FRACTION, type StatedObject } from './labels.ts';
 import { readSegmentation } from './segmentation.ts';
 import { readLines } from './text.ts';
 
 /** Recognises a label file by its first row, also one with the commas that `readYoloRows` then explains. */
 export const YOLO_ROW = /^\s*\d[\d.]*([\t ,;]+[-+]?[.\d][-+.\de]*){4}/i;
-
-/** A box may reach a little past the edge, but a value above this is in pixels or percent. */
-const LARGEST_FRACTION = 2;
 
 function centredBox([x, y, width, height]: readonly number[]): Box {
   return { x1: x - width / 2, y1: y - height / 2, x2: x + width / 2, y2: y + height / 2 };

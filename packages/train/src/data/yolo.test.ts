@@ -37,6 +37,14 @@ test.each<[string, Files, string?]>([
   ],
   ['classes.txt among the labels', { ...roboflow, 'train/labels/classes.txt': '\ufeffcat\r\n\r\ndog \r\n' }],
   [
+    "Label Studio's, whose notes.json starts like COCO",
+    {
+      ...ultralytics,
+      'classes.txt': 'cat\ndog\n',
+      'notes.json': '{"categories": [{"id": 0, "name": "cat"}, {"id": 1, "name": "dog"}], "info": {}}',
+    },
+  ],
+  [
     'Darknet',
     {
       ...pair('one', 'one', row),
@@ -96,6 +104,11 @@ test('an image may be called classes.jpg', async () => {
   expect(outline(dataset).train).toEqual(['classes.jpg: cat 10 20 30 40']);
 });
 
+test('an image may be called test.jpg', async () => {
+  const dataset = await loadFiles({ 'classes.txt': 'cat', 'test.jpg': photo, 'test.txt': row });
+  expect([outline(dataset), dataset.problems]).toEqual([{ train: ['test.jpg: cat 10 20 30 40'] }, []]);
+});
+
 test('keypoints are not taken for a polygon, and names stay text', async () => {
   const dataset = await loadRows('0 0.1 0.3 0.1 0.2 0.9 0.9', 'names: [007, true]\nkpt_shape: [1, 2]');
   expect(dataset.classes).toEqual(['007', 'true']);
@@ -118,6 +131,8 @@ test.each<[Files, RegExp]>([
   [{}, /have no class names/],
   [{ 'data.yaml': 'names: {0: cat, 2: dog}' }, /has no class 1/],
   [{ 'data.yaml': `${names}nc: 3` }, /"nc" is 3/],
+  [{ 'data.yaml': 'names: [cat, dog, cat]' }, /data\.yaml: classes 0 and 2 are both called "cat"/],
+  [{ 'classes.txt': 'cat\ncat' }, /classes\.txt: classes 0 and 1 are both called/],
   [{ 'train/classes.txt': 'cat\ndog', 'valid/classes.txt': 'dog\ncat' }, /class names differ/],
 ])('unclear class names are refused: %j', async (files, message) => {
   await expect(loadFiles({ ...roboflow, ...files })).rejects.toThrow(message);

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createDetector, loadDetector } from '@det/models';
+import sharp from 'sharp';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { loadDataset } from '../data/load.ts';
 import { evaluate } from '../evaluate.ts';
@@ -180,11 +181,59 @@ test('a truncated image is named before training starts', async () => {
   expect(events.filter(({ type }) => type !== 'task')).toEqual([]);
 });
 
+test('a validation image that is a copy of a training image draws a warning', async () => {
+  const [original] = data.splits.train;
+  const copy = { ...original, file: join(folder, 'copy.png') };
+  await cp(original.file, copy.file);
+  const warnings = [];
+  const onProgress = ({ type, message }) => type === 'warning' && warnings.push(message);
+  const leaky = { ...data, splits: { ...data.splits, val: [...data.splits.val, copy] } };
+  await train(await createTiny(), leaky, recipe({ epochs: 1, onProgress }));
+  expect(warnings).toEqual([
+    `${copy.file}: this val image is identical to the train image ${original.file}, which flatters the score.`,
+  ]);
+});
+
+test('images of 1×1, 10,000×20 and 48 megapixels train and validate', async () => {
+  const sampleOf = async ([width, height]) => {
+    const file = join(folder, `${width}.jpg`);
+    await sharp({ create: { width, height, channels: 3, background: '#789' } })
+      .jpeg({ optimiseCoding: false })
+      .toFile(file);
+    const object = {
+      classId: 0,
+      box: { x1: 0, y1: 0, x2: width, y2: height },
+      crowd: false,
+      area: width * height,
+    };
+    return { id: width, file, width, height, objects: [object] };
+  };
+  const samples = await Promise.all(
+    [
+      [1, 1],
+      [10_000, 20],
+      [8000, 6000],
+    ].map(sampleOf),
+  );
+  const events = [];
+  const options = recipe({ epochs: 1, batch: 3, onProgress: (event) => events.push(event) });
+  const { best } = await train(
+    await create(),
+    { ...data, splits: { train: samples, val: samples } },
+    options,
+  );
+  const [step] = events.filter(({ type }) => type === 'step');
+  expect([step.loss, ...Object.values(best.validationLosses)].every(Number.isFinite)).toBe(true);
+  expect(best.images).toBe(3);
+});
+
 test('wrong options and classes are refused', async () => {
   const model = await createTiny();
   await expect(train(model, data, recipe({ minutes: 1 }))).rejects.toThrow(/either epochs or minutes/);
   const single = { ...data, splits: { train: data.splits.train.slice(0, 1) } };
   await expect(train(model, single, recipe())).rejects.toThrow(/no val images.*at least two/);
+  const held = { ...data, splits: { test: data.splits.train } };
+  await expect(train(model, held, recipe())).rejects.toThrow(/no train images\. All are in test\./);
   await expect(train(model, data, recipe({ batch: 0 }))).rejects.toThrow(/at least 1 for batch/);
   await expect(train(await createTiny({ classes: ['circle'] }), data, recipe())).rejects.toThrow(
     /no class for the data set's square, triangle/,

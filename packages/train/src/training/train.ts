@@ -11,7 +11,7 @@ import { resume, type Start, startAnew } from './resume.ts';
 import { Run } from './run.ts';
 import { RunFolder } from './run-folder.ts';
 import { fitStages } from './stages.ts';
-import { arrangeData, prepareData } from './training-data.ts';
+import { arrangeData, prepareData, warnOfCopies } from './training-data.ts';
 import { Validator } from './validator.ts';
 
 export interface TrainResult {
@@ -60,6 +60,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
     const start = resumes ? await resume(job, folder, options) : startAnew(job, recipe);
     const { state } = start;
     await prepareData(job, job.data.splits.train.concat(job.data.splits.val));
+    await warnOfCopies(job);
     const run = new Run(job, folder, state, startedAt);
     const validator = new Validator(run);
     const descent =

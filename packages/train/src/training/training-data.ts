@@ -1,7 +1,7 @@
 import { type Detector, proposeRegions } from '@det/models';
 import pMap from 'p-map';
 import { type Dataset, imageOf, type Sample, selectSplit } from '../data/dataset.ts';
-import { checkImages } from '../data/image-checks.ts';
+import { areFew, checkImages, findSharedImages } from '../data/image-checks.ts';
 import { type Job, progressOf } from './run.ts';
 
 /** A search has its own threads, so these only keep decoding ahead of it. */
@@ -19,9 +19,12 @@ function inModelClasses(data: Dataset, split: string, { classes }: Detector): Sa
   }
   const samples = split === 'all' ? selectSplit(data, split) : data.splits[split];
   if (!samples?.length) {
-    throw new Error(
-      `The data set has no ${split} images. Training needs labelled images in both train and val, so at least two.`,
-    );
+    const others = Object.keys(data.splits).filter((name) => data.splits[name].length > 0);
+    const remedy =
+      split === 'train' && others.length > 0
+        ? `All are in ${others.join(' and ')}. If such a word in a folder's or label file's name means no split, rename it.`
+        : 'Training needs labelled images in both train and val, so at least two.';
+    throw new Error(`The data set has no ${split} images. ${remedy}`);
   }
   if (data.classes.every((name, classId) => classes[classId] === name)) return samples;
   const renumber = (classId: number): number => known.get(data.classes[classId]) as number;
@@ -86,4 +89,13 @@ export async function prepareData(job: Job, samples: readonly Sample[]): Promise
     job.report({ type: 'warning', message: `${file}: ${message}` });
   }
   if (proposals) await proposeAll(job, samples, Math.max(proposals.training, proposals.detection));
+}
+
+/** A copy of a training image flatters the validation. Past a size, only `det data check` takes the time to look. */
+export async function warnOfCopies({ data, report }: Job): Promise<void> {
+  if (!areFew(selectSplit(data, 'all'))) return;
+  const [first, ...others] = await findSharedImages(data);
+  if (!first) return;
+  const rest = others.length > 0 ? ` \`det data check\` lists all ${others.length + 1} such images.` : '';
+  report({ type: 'warning', message: `${first.file}: ${first.message}, which flatters the score.${rest}` });
 }
