@@ -54,6 +54,14 @@ const yoloFastest = (model) =>
     detect: { ...detect, threshold: 0.005, nms: 0.45 },
   });
 
+const transformer = (model) => ({
+  ...small,
+  name: `detect ${model}`,
+  work: 'detectSet',
+  options: { model, size: 640, detect: { ...detect, nms: 1 } },
+  burst: 1,
+});
+
 const training = (model, size, target, config = {}) => ({
   name: `train ${model}`,
   work: 'train',
@@ -110,6 +118,8 @@ export const cases = [
   torchvision(small, 'ssdlite320-mobilenet-v3', 320),
   yoloFastest('yolo-fastest-1.1'),
   yoloFastest('yolo-fastest-1.1-xl'),
+  transformer('detr-resnet50'),
+  transformer('rt-detr-v2-resnet18'),
   training('faster-rcnn-resnet18-fpn', 640, 3),
   training('retinanet-resnet18-fpn', 640, 2),
   training('ssd300-vgg16', 300, 2),

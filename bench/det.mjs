@@ -35,6 +35,9 @@ async function detectWith(detector, options) {
   return { outputs: toOutputs(await run()), measure: wallTime(run) };
 }
 
+const detectImported = async ({ model, size, detect }) =>
+  detectWith(await loadDetector(model, { weights, size, ...engine }), detect);
+
 /**
  * One kernel, without the copies between JavaScript and the engine, which a model does not make between its layers.
  * The timed program gives a sum, so that the kernel writes to the arena as it does in a model.
@@ -70,8 +73,8 @@ const works = {
     return { outputs, measure };
   },
 
-  detect: async ({ model, size, detect }) =>
-    detectWith(await loadDetector(model, { weights, size, ...engine }), detect),
+  detect: detectImported,
+  detectSet: detectImported,
 
   detectDarknet: async ({ cfg, size, detect }) =>
     detectWith(

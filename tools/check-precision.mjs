@@ -8,7 +8,12 @@ const [dataset, ...checkpoints] = process.argv.slice(2);
 if (checkpoints.length === 0) throw new Error('usage: node tools/check-precision.mjs DATASET CHECKPOINT…');
 const data = await loadDataset(dataset);
 for (const checkpoint of checkpoints) {
-  const apAt = async (precision) => (await evaluate(await loadDetector(checkpoint, { precision }), data)).box.ap;
+  const apAt = async (precision) =>
+    (await evaluate(await loadDetector(checkpoint, { precision }), data)).box.ap;
   const [auto, f32] = [await apAt('auto'), await apAt('f32')];
-  check(`${checkpoint}: AP ${auto.toFixed(4)}, and ${f32.toFixed(4)} in f32`, Math.abs(auto - f32) <= 0.003, true);
+  check(
+    `${checkpoint}: AP ${auto.toFixed(4)}, and ${f32.toFixed(4)} in f32`,
+    Math.abs(auto - f32) <= 0.003,
+    true,
+  );
 }

@@ -21,9 +21,9 @@ const likeFast = { headWidth: 256, dropout: 0, rpnWidth: 256, candidates: 1500, 
 
 const rows = [
   { model: 'rcnn-resnet18', size: 640, minutes: 3.5 },
-  { model: 'spp-net-resnet18', size: 640, minutes: 2.5 },
-  { model: 'fast-rcnn-resnet18', size: 640, minutes: 2.5, recipe: pairs },
-  { model: 'faster-rcnn-resnet18', size: 640, minutes: 2.5, config: likeFast, recipe: pairs },
+  { model: 'spp-net-resnet18', size: 640, minutes: 3 },
+  { model: 'fast-rcnn-resnet18', size: 640, minutes: 3, recipe: pairs },
+  { model: 'faster-rcnn-resnet18', size: 640, minutes: 3, config: likeFast, recipe: pairs },
   { model: 'faster-rcnn-resnet18-c4', size: 416, minutes: 3, recipe: brisk },
   { model: 'r-fcn-resnet18', size: 480, minutes: 3.5, recipe: brisk },
   { model: 'faster-rcnn-resnet18-fpn', size: 320, minutes: 10 },
@@ -34,7 +34,7 @@ const rows = [
   { model: 'ssdlite320-resnet18', size: 320, minutes: 2, recipe: light },
   { model: 'yolov3-resnet18', size: 320, minutes: 2, config: { anchorsPerScale: 1 }, recipe: light },
   { model: 'yolov2-resnet18', size: 512, minutes: 4, recipe: light },
-  { model: 'yolo9000-resnet18', size: 704, minutes: 5.5, recipe: { ...brisk, learningRate: 7e-4 } },
+  { model: 'yolo9000-resnet18', size: 704, minutes: 7.5, recipe: { ...brisk, learningRate: 7e-4 } },
   { model: 'yolov1-resnet18', size: 384, minutes: 4, config: { dropout: 0.1 }, recipe: light },
   { model: 'mask-rcnn-resnet18-fpn', size: 384, minutes: 1.5, data: 'fruits-nuts' },
 ];

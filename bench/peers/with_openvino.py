@@ -18,4 +18,5 @@ def run_model(**_):
     return {"output": run()[0].copy()}, wall_time(run)
 
 
-serve({"detect": run_model, "detectDarknet": run_model}, version=f"OpenVINO {openvino.__version__.split('-')[0]}")
+works = dict.fromkeys(["detect", "detectDarknet", "detectSet"], run_model)
+serve(works, version=f"OpenVINO {openvino.__version__.split('-')[0]}")

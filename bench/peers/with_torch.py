@@ -27,6 +27,13 @@ def start_up(model, size, classes, detect):
     return {"detections": run()[0]}, lambda: {"milliseconds": run()[1]}
 
 
+def detect_set(**options):
+    # Only these rows hold the transformers library in memory.
+    import set_inference
+
+    return set_inference.detect(**options)
+
+
 torch.set_num_threads(side.JOB["threads"])
 torch.manual_seed(0)
 side.serve(
@@ -36,6 +43,7 @@ side.serve(
         "nms": operations.nms,
         "detect": inference.detect,
         "detectDarknet": inference.detect_darknet,
+        "detectSet": detect_set,
         "train": training.train,
         "startUp": start_up,
     },

@@ -18,7 +18,13 @@
   X(roiAlignGradient)         \
   X(roiPool)                  \
   X(roiPoolGradient)          \
+  X(attention)                \
+  X(attentionGradient)        \
+  X(deformableSum)            \
+  X(deformableValueGradient)  \
+  X(deformablePointGradient)  \
   X(match)                    \
+  X(assign)                   \
   X(uniform)                  \
   X(prepareImages)
 

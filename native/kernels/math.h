@@ -70,6 +70,16 @@ DET_INLINE Floats logarithm(Floats x) {
 
 DET_INLINE Floats absolute(Floats x) { return bitCast<Floats>(bitCast<Words>(x) & 0x7fffffffu); }
 
+/// sin(2π x). In turns, the reduction to a quarter of the circle is exact.
+DET_INLINE Floats sinTurns(Floats x) {
+  const Floats part = absolute(x) - roundDown(absolute(x));
+  const Floats angle = 6.283185307f * (part < 0.25f ? part : part < 0.75f ? 0.5f - part : part - 1.f);
+  Floats series = splat(1.f / 6227020800.f);
+  for (float term : {1.f / 39916800, 1.f / 362880, 1.f / 5040, 1.f / 120, 1.f / 6, 1.f})
+    series = term - series * (angle * angle);
+  return (x < 0.f ? -angle : angle) * series;
+}
+
 /// ln(1 + e^x), without overflow: max(x, 0) + 2 artanh(t / (2 + t)), with t = e^−|x|.
 DET_INLINE Floats softplus(Floats x) {
   const Floats t = exponential(-absolute(x)), twice = t / (1.f + 0.5f * t), square = 0.25f * twice * twice;

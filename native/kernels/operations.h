@@ -21,6 +21,7 @@
   X(softplus, softplus(a))                      \
   X(sigmoid, 1.f / (1.f + exponential(-a)))     \
   X(sqrt, squareRoot(a))                        \
+  X(sinTurns, sinTurns(a))                      \
   X(floor, roundDown(a))                        \
   X(less, oneWhere(a < b))                      \
   X(lessEqual, oneWhere(a <= b))                \

@@ -50,6 +50,7 @@ const std::map<std::string, Reference> kReferences{
     {"softplus", {DET_RESULT(a > 50 ? a : std::log1p(std::exp(a)))}},
     {"sigmoid", {DET_RESULT(1 / (1 + std::exp(-a)))}},
     {"sqrt", {DET_RESULT(std::sqrt(a))}},
+    {"sinTurns", {DET_RESULT(std::sin(2 * M_PI * std::remainder(a, 1)))}},
     {"floor", {DET_RESULT(std::floor(a))}},
     {"less", {DET_RESULT(a < b)}},
     {"lessEqual", {DET_RESULT(a <= b)}},

@@ -1,18 +1,18 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
+// Each action imports its command, so that help and a mistyped flag load no addon.
+import { defaultModels } from './default-models.ts';
 import { count, fraction, namePairs } from './flag-values.ts';
 import { dataHelp, declareData, labelOptions, readingOptions } from './flags/data.ts';
 import { rateFinderOptions, trainOptions } from './flags/train.ts';
 import { printableLines } from './terminal.ts';
-
-// Each action imports its command, so that help and a mistyped flag load no addon.
 
 const modelOptions = (modelHelp: string): Option[] =>
   [
     new Option('--model <name|file>', modelHelp),
     new Option(
       '--weights <file>',
-      "torchvision's or Darknet's weights; to train a named model, also a backbone's, 'coco', 'imagenet' or 'none'",
+      "torchvision's, transformers' or Darknet's weights; to train a named model, also a backbone's, 'coco', 'imagenet' or 'none'",
     ),
     new Option('--names <file>', "other names for the model's classes, one a line"),
     new Option('--size <pixels>', 'the longer side of a resized image').argParser(count),
@@ -51,7 +51,7 @@ function command(name: string, description: string, options: Option[] = []): Com
 }
 
 command('detect', 'find the objects in images', [
-  ...modelOptions("a checkpoint, a Darknet cfg or a model's name"),
+  ...modelOptions(`a checkpoint, a Darknet cfg or a model's name (default: ${defaultModels.detect})`),
   ...filterOptions("the checkpoint's own, or 0.5", 300),
   ...labelOptions(),
 ])
@@ -60,8 +60,7 @@ command('detect', 'find the objects in images', [
   .option('--json', 'print one line of JSON an image')
   .action(async (inputs, flags) => (await import('./commands/detect.ts')).run(inputs, flags));
 
-const modelToTrain =
-  "a model's name, a Darknet cfg, or a checkpoint to go on from (default: faster-rcnn-resnet18-fpn)";
+const modelToTrain = `a model's name, a Darknet cfg, or a checkpoint to go on from (default: ${defaultModels.train})`;
 
 command('train', 'train a detector on a data set', [
   ...dataOptions(),

@@ -1,12 +1,14 @@
 import { type BackboneName, backboneNames } from './backbones/backbones.ts';
 import { centerNetVariants } from './detectors/centernet/variants.ts';
 import { classifierVariants } from './detectors/classifier/classifier.ts';
+import { detrVariants } from './detectors/detr/variants.ts';
 import { fasterRcnnVariants } from './detectors/faster-rcnn/variants.ts';
 import { fcosVariants } from './detectors/fcos/variants.ts';
 import { maskRcnnVariants } from './detectors/mask-rcnn/variants.ts';
 import { rFcnVariants } from './detectors/r-fcn/variants.ts';
 import { rcnnVariants } from './detectors/rcnn/variants.ts';
 import { retinaNetVariants } from './detectors/retinanet/variants.ts';
+import { rtDetrVariants } from './detectors/rt-detr/variants.ts';
 import { ssdVariants } from './detectors/ssd/variants.ts';
 import { yoloVariants } from './detectors/yolo/variants.ts';
 import type { Architecture } from './network.ts';
@@ -30,6 +32,8 @@ const variants = {
   ...centerNetVariants,
   ...ssdVariants,
   ...yoloVariants,
+  ...detrVariants,
+  ...rtDetrVariants,
   ...classifierVariants,
 };
 
@@ -51,7 +55,7 @@ export type ConfigOf<Name> = {
 }[keyof Variants];
 
 /** A variant on one backbone. */
-export interface Preset extends Pick<Variant, 'family' | 'size' | 'torchvision'> {
+export interface Preset extends Pick<Variant, 'family' | 'size' | 'torchvision' | 'transformers'> {
   name: string;
   architecture: Architecture<never>;
   config: object;

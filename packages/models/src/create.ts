@@ -25,7 +25,7 @@ const schema = engineOptionsSchema.extend({
   size: sizeSchema.optional(),
   /**
    * The backbone's weights: 'imagenet', 'none', a classifier's file, a checkpoint or Darknet's file. Or the whole
-   * network's: 'coco', torchvision's file of this detector or, with a cfg, Darknet's. By default ImageNet's are
+   * network's: 'coco', another library's file of this detector or, with a cfg, Darknet's. By default ImageNet's are
    * downloaded, and COCO's for a model that has no useful start without them.
    */
   weights: z.string().optional(),
@@ -109,12 +109,13 @@ async function arrangeClasses({
 
 /**
  * Whether `createDetector` starts this model from a whole trained detector, and not from a backbone: from COCO's
- * weights, or from a file that holds torchvision's form of the model.
+ * weights, or from a file that holds torchvision's or the transformers library's form of the model.
  */
 export async function startsTrained(name: string, weights?: string): Promise<boolean> {
   if (!weights) return findPretrained(name)?.startsTraining ?? false;
   if (weights === 'coco') return true;
-  const layout = isModelName(name) && findPreset(name).torchvision;
+  const preset = isModelName(name) ? findPreset(name) : undefined;
+  const layout = preset?.torchvision ?? preset?.transformers;
   if (!layout || ['imagenet', 'none'].includes(weights) || isDarknetWeights(weights)) return false;
   return (await readTensors(weights)).tensors.has(layout.classBias);
 }

@@ -17,17 +17,18 @@ import { Detector } from './detector.ts';
 import { withFixed } from './fixed-options.ts';
 import type { Architecture, Network } from './network.ts';
 import { type Preprocessing, preprocessingOf, sizeSchema } from './preprocessing.ts';
-import { cocoClasses } from './pretrained/coco-classes.ts';
+import { cocoClasses, cocoSlotCount } from './pretrained/coco-classes.ts';
 import { findPretrained, type PretrainedModel } from './pretrained/table.ts';
 import { assignWeights } from './weights/assign.ts';
 import { type DownloadProgress, fetchWeights, isCopyOf } from './weights/download.ts';
 import { torchvisionConvention, withPresentNames } from './weights/torchvision.ts';
 import { torchvisionClasses } from './weights/torchvision-classes.ts';
+import { fromTransformers } from './weights/transformers.ts';
 
 const schema = engineOptionsSchema.extend({
   /** The longer side of a resized image, in pixels. By default, what the weights were trained at. */
   size: sizeSchema.optional(),
-  /** With a model's name: torchvision's file, or by default 'coco' for the publisher's. With a cfg: Darknet's file. */
+  /** With a model's name: torchvision's or transformers' file, or by default 'coco' for the publisher's. With a cfg: Darknet's file. */
   weights: z.string().optional(),
   /** The classes' names, or a text file with one a line. */
   names: namesSchema.optional(),
@@ -95,7 +96,8 @@ async function fromTorchvision(preset: Preset, options: ResolvedOptions): Promis
   const { size, weights, names } = options;
   const { name, torchvision: layout } = preset;
   if (!weights || !layout) {
-    const other = layout ? ", or give torchvision's weights with `--weights FILE`" : '';
+    const library = layout ? "torchvision's" : preset.transformers && "the transformers library's";
+    const other = library ? `, or give ${library} weights with \`--weights FILE\`` : '';
     throw new Error(
       `${name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
     );
@@ -158,14 +160,21 @@ async function fromPublisher(
 ): Promise<Detector> {
   const fetching = { onProgress: options.onDownload };
   const weights = await fetchWeights(model.weights, fetching);
-  if (!model.darknet) return fromTorchvision(findPreset(name), { ...options, weights });
-  const { names = [...cocoClasses] } = options;
-  return fromDarknet(await fetchWeights(model.darknet.cfg, fetching), { ...options, weights, names });
+  if (model.darknet) {
+    const { names = [...cocoClasses] } = options;
+    return fromDarknet(await fetchWeights(model.darknet.cfg, fetching), { ...options, weights, names });
+  }
+  const preset = findPreset(name);
+  if (!preset.transformers) return fromTorchvision(preset, { ...options, weights });
+  const names = model.hasUnusedIds
+    ? await torchvisionClasses(options.names, cocoSlotCount, true)
+    : (options.names ?? [...cocoClasses]);
+  return fromTransformers(preset, preset.transformers, { ...options, weights, names });
 }
 
 /**
  * A trained detector: from a checkpoint's path, from a pretrained model's name, from a Darknet cfg with its `weights`
- * and `names`, or from an architecture's name with torchvision's `weights`.
+ * and `names`, or from an architecture's name with the `weights` of torchvision or of transformers.
  *
  * @example
  * const detector = await loadDetector('runs/pets/best.safetensors');
@@ -191,7 +200,9 @@ export async function loadDetector(source: string, options: LoadOptions = {}): P
       "Darknet's weights load with the cfg that they were trained with: `--model CFG --weights FILE`.",
     );
   }
-  return isModelName(source)
-    ? fromTorchvision(findPreset(source), resolved)
-    : fromCheckpoint(source, resolved);
+  if (!isModelName(source)) return fromCheckpoint(source, resolved);
+  const [preset, { weights }] = [findPreset(source), resolved];
+  if (preset.transformers && weights)
+    return fromTransformers(preset, preset.transformers, { ...resolved, weights });
+  return fromTorchvision(preset, resolved);
 }

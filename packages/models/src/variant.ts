@@ -1,6 +1,7 @@
 import type { BackboneName } from './backbones/backbones.ts';
 import type { Architecture } from './network.ts';
 import type { TorchvisionLayout } from './weights/torchvision.ts';
+import type { TransformersLayout } from './weights/transformers-names.ts';
 
 /** A named form of a family. The catalogue keys it by its name, with `*` in the place of the backbone. */
 export interface Variant<Config = never> {
@@ -15,4 +16,5 @@ export interface Variant<Config = never> {
   /** The backbones with which `det models` lists it. It takes every other too. */
   listed: readonly BackboneName[];
   torchvision?: TorchvisionLayout;
+  transformers?: TransformersLayout;
 }

@@ -64,6 +64,32 @@ const members: Record<string, Member> = {
   'yolov3-resnet18': { config: { channels: 64 } },
   'yolov3-resnet18-spp': { config: { channels: 64 } },
   'yolov3-resnet18-tiny': { config: { channels: 64 } },
+  'detr-resnet18': {
+    steps: 300,
+    learningRate: 2e-3,
+    config: {
+      channels: 32,
+      heads: 4,
+      hidden: 64,
+      encoderLayers: 1,
+      decoderLayers: 2,
+      queries: 12,
+      dropout: 0.01,
+    },
+  },
+  'rt-detr-v2-resnet18': {
+    config: {
+      channels: 32,
+      hidden: 64,
+      heads: 4,
+      encoderChannels: 32,
+      encoderHidden: 64,
+      fusionChannels: 16,
+      decoderLayers: 2,
+      queries: 30,
+      denoising: 12,
+    },
+  },
 };
 
 test('every family has a member', () => {

@@ -72,3 +72,9 @@ test.each([
 ])('%s fails once', async (args, cause) => {
   expectFailure(await det(args), cause);
 });
+
+test('with no model it asks for the default, unless the flags are meant for another', async () => {
+  const offline = { DET_OFFLINE: '1', DET_CACHE: path('cache') };
+  expectFailure(await det(`detect ${scene(0)}`, offline), /Cannot download .*facebook\/detr-resnet-50/);
+  expectFailure(await det(`detect ${scene(0)} --weights m.safetensors`, offline), /Name a detector with --model/);
+});

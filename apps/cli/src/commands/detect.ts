@@ -3,6 +3,7 @@ import { basename, relative } from 'node:path';
 import { listImages, resolveTarget } from '@det/core';
 import { type DetectionResult, type DetectOptions, drawDetections } from '@det/models';
 import type { DetectedImage, WritableFormat } from '@det/train';
+import { defaultModels } from '../default-models.ts';
 import { drawingPaths, liesIn, type Source } from '../drawing-paths.ts';
 import { lookAhead } from '../look-ahead.ts';
 import { type ModelFlags, openModel } from '../open-model.ts';
@@ -58,7 +59,9 @@ export async function run(inputs: string[], flags: Flags): Promise<void> {
   const { out, json, threshold, nms, maxDetections } = flags;
   const options = { threshold, nms, maxDetections };
   const labels = await openLabels(flags);
-  const detector = await openModel(flags);
+  // Weights or names alone are meant for some model of the user's, which a default must not stand in for.
+  const isOwn = flags.model ?? flags.weights ?? flags.names;
+  const detector = await openModel(isOwn === undefined ? { ...flags, model: defaultModels.detect } : flags);
   // With no image, this checks the options alone. A bad one would otherwise fail every image in turn.
   await detector.detect([], options);
 

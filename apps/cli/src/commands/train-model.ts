@@ -1,15 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import {
-  createDetector,
-  type Detector,
-  isDarknetCfg,
-  type ModelName,
-  startsTrained,
-  withClasses,
-} from '@det/models';
+import { createDetector, type Detector, isDarknetCfg, startsTrained, withClasses } from '@det/models';
 import type { Dataset } from '@det/train';
+import { defaultModels } from '../default-models.ts';
 import { isKnownName, type ModelFlags, openModel, withDownloads } from '../open-model.ts';
 import { note } from '../terminal.ts';
 
@@ -20,7 +14,6 @@ export interface TrainedModelFlags extends ModelFlags {
   seed?: number;
 }
 
-const defaultModel: ModelName = 'faster-rcnn-resnet18-fpn';
 const namesShown = 10;
 
 function newModel(name: string, { classes, splits }: Dataset, flags: TrainedModelFlags): Promise<Detector> {
@@ -78,7 +71,7 @@ async function fineTunedModel(flags: TrainedModelFlags, { classes }: Dataset): P
 }
 
 export async function startingModel(flags: TrainedModelFlags, dataset: Dataset): Promise<Detector> {
-  const { model = defaultModel } = flags;
+  const { model = defaultModels.train } = flags;
   const isArchitecture = isKnownName(model) || isDarknetCfg(model);
   if (isArchitecture && !(await startsTrained(model, flags.weights))) return newModel(model, dataset, flags);
   if (flags.tree) throw new Error(`${model} holds its own classes. Leave out --tree.`);

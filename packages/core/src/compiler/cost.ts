@@ -16,7 +16,7 @@ export interface Cost {
 const valuesOf = (operand?: Operand): number => sizeOf(operand?.shape ?? []);
 const channelsOf = (map?: Operand): number => map?.shape[3] ?? 1;
 
-/** The products of each kind of convolution. `taps` is the size of its window. */
+/** The products of attention, and of each kind of convolution, whose window has `taps` taps. */
 const products: Record<string, ((call: KernelCall, taps: number, groups: number) => number) | undefined> = {
   convolution: ({ inputs, outputs }, taps, groups) =>
     (valuesOf(outputs[0]) * taps * channelsOf(inputs[0])) / groups,
@@ -24,6 +24,8 @@ const products: Record<string, ((call: KernelCall, taps: number, groups: number)
     (valuesOf(inputs[0]) * taps * channelsOf(outputs[0])) / groups,
   convolutionFilterGradient: ({ inputs }, taps, groups) =>
     (valuesOf(inputs[1]) * taps * channelsOf(inputs[0])) / groups,
+  attention: ({ inputs: [q, k] }) => 2 * valuesOf(q) * (k?.shape[1] ?? 0),
+  attentionGradient: ({ inputs: [q, k] }) => 7 * valuesOf(q) * (k?.shape[1] ?? 0),
   convolutionBlock: ({ inputs: [x, expansion, , , , projection], outputs: [y] }, taps, groups) =>
     groups *
     ((expansion ? valuesOf(x) : 0) + (valuesOf(y) / channelsOf(y)) * taps + (projection ? valuesOf(y) : 0)),

@@ -91,6 +91,10 @@ export class Tensor {
   sqrt(): Tensor {
     return elementwise.step('sqrt', this);
   }
+  /** sin(2π x) */
+  sinTurns(): Tensor {
+    return elementwise.step('sinTurns', this);
+  }
   floor(): Tensor {
     return elementwise.step('floor', this);
   }

@@ -6,8 +6,8 @@ import { expectTensor, Tensor } from './tensor.ts';
 import { pendingUpdates } from './trace.ts';
 
 export interface VariableOptions {
-  /** The first values are uniform, with this mean and standard deviation. Both default to 0. */
-  mean?: number;
+  /** The first values are uniform, with this mean and standard deviation. Both default to 0. A list has each value's mean. */
+  mean?: number | readonly number[];
   deviation?: number;
   trainable?: boolean;
 }
@@ -16,11 +16,14 @@ export interface VariableOptions {
 export class Variable extends Tensor {
   /** Whether training changes it by its gradient. */
   trainable: boolean;
+  /** Its share of the learning rate. */
+  rateShare = 1;
   /** Decides the first values, which are drawn when they are first needed. */
   seed: number = this.id;
   readonly #storage: Storage;
 
   constructor(shape: Shape, { mean = 0, deviation = 0, trainable = true }: VariableOptions = {}) {
+    if (typeof mean !== 'number') checkLength('Variable', mean, shape);
     const storage = new Storage(4 * sizeOf(checkShape('Variable', shape)), () =>
       mean === 0 && deviation === 0 ? undefined : this.#draw(mean, deviation),
     );
@@ -29,11 +32,12 @@ export class Variable extends Tensor {
     this.trainable = trainable;
   }
 
-  #draw(mean: number, deviation: number): Float32Array {
+  #draw(mean: number | readonly number[], deviation: number): Float32Array {
     const random = new Random(this.seed);
     const width = Math.sqrt(12) * deviation;
     const values = new Float32Array(this.size);
-    for (let index = 0; index < values.length; index++) values[index] = mean + (random.next() - 0.5) * width;
+    for (let index = 0; index < values.length; index++)
+      values[index] = (typeof mean === 'number' ? mean : mean[index]) + (random.next() - 0.5) * width;
     return values;
   }
 

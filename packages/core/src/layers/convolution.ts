@@ -17,8 +17,8 @@ export interface Conv2dOptions {
   activation?: Activation;
   /** The standard deviation of the first weights. By default, He's for ReLU networks. */
   deviation?: number;
-  /** The first value of the bias. */
-  bias?: number;
+  /** The first value of the bias, or of each output's. */
+  bias?: number | readonly number[];
 }
 
 /** A convolution of [N, H, W, inputs] with a square kernel, followed by a bias or a norm, and an activation. */
@@ -56,13 +56,17 @@ export class Conv2d extends Module {
     return activate(this.#convolve(x, { count, leaveUncounted: true }, valid), this.#activation);
   }
 
-  #convolve(x: Tensor, skipping: ConvolutionOptions, valid?: Tensor): Tensor {
+  /** The filter and the bias that do the same as the convolution with its norm, where there are such. */
+  folded(): { filter: Tensor; bias: Tensor } | undefined {
+    if (this.bias) return { filter: this.weight, bias: this.bias };
     const affine = this.norm instanceof BatchNorm ? this.norm.affine() : undefined;
-    const options = { ...this.#options, ...(this.norm && !affine ? {} : skipping) };
-    if (affine)
-      return conv2d(x, this.weight.mul(affine.scale.reshape([-1, 1, 1, 1])), options).add(affine.shift);
-    const y = conv2d(x, this.weight, options);
-    return this.norm ? this.norm.forward(y, valid) : y.add(this.bias as Variable);
+    return affine && { filter: this.weight.mul(affine.scale.reshape([-1, 1, 1, 1])), bias: affine.shift };
+  }
+
+  #convolve(x: Tensor, skipping: ConvolutionOptions, valid?: Tensor): Tensor {
+    const folded = this.folded();
+    if (folded) return conv2d(x, folded.filter, { ...this.#options, ...skipping }).add(folded.bias);
+    return (this.norm as BatchNorm | GroupNorm).forward(conv2d(x, this.weight, this.#options), valid);
   }
 }
 

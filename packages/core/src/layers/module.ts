@@ -24,6 +24,12 @@ export abstract class Module {
     return this;
   }
 
+  /** Makes these variables learn at `share` times the learning rate. */
+  learnAt(share: number): this {
+    for (const variable of this.variables().values()) variable.rateShare = share;
+    return this;
+  }
+
   /** Makes the first values depend only on `seed` and each variable's name. Call it before they are used. */
   seed(seed: number): this {
     for (const [name, variable] of this.variables()) variable.seed = seedOf(seed, name);

@@ -1,3 +1,4 @@
+import { full } from '../graph/sources.ts';
 import { expectTensor, type Tensor, type Value } from '../graph/tensor.ts';
 import { isTraining } from '../graph/trace.ts';
 import { Variable } from '../graph/variable.ts';
@@ -117,5 +118,30 @@ export class GroupNorm extends Module {
     const centred = x.sub(mean.detach());
     const scale = this.weight.div(groupMean(centred.square()).add(this.#epsilon).sqrt());
     return scaleAndShift(centred, mean, scale, this.bias);
+  }
+}
+
+/** Normalises the channels of each token of […, C]. */
+export class LayerNorm extends Module {
+  readonly weight: Variable;
+  readonly bias: Variable;
+  readonly #epsilon: number;
+
+  constructor(channels: number, { epsilon = 1e-5 }: { epsilon?: number } = {}) {
+    super();
+    this.weight = new Variable([channels], { mean: 1 });
+    this.bias = new Variable([channels]);
+    this.#epsilon = epsilon;
+  }
+
+  forward(x: Tensor): Tensor {
+    expectTensor('LayerNorm', 'x', x, 'f32', x.shape.with(-1, this.weight.size));
+    const centred = x.sub(x.mean(-1, { keep: true }));
+    return centred.mul(this.scaleOf(centred)).mul(this.weight).add(this.bias);
+  }
+
+  /** One over the deviation of each token of `centred` […, C], whose mean is zero, as […, 1]. */
+  scaleOf(centred: Tensor): Tensor {
+    return full([], 1).div(centred.square().mean(-1, { keep: true }).add(this.#epsilon).sqrt());
   }
 }

@@ -43,6 +43,7 @@ const rules = {
   softplus: (g, y) => g.mul(y.input(0).sigmoid()),
   sigmoid: (g, y) => g.mul(y.sub(y.square())),
   sqrt: (g, y) => g.div(y.mul(2)),
+  sinTurns: (g, y): Tensor => g.mul(step('sinTurns', y.input(0).add(0.25))).mul(2 * Math.PI),
   where: (g, y, index) => (index === 0 ? undefined : route(y.input(0), g, index - 1)),
   floor: undefined,
   less: undefined,

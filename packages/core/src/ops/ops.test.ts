@@ -10,8 +10,9 @@ import { expectClose, random, range, sum, toHost, toTensor } from './fixtures/pl
 import { regionRows } from './fixtures/region-rows.ts';
 import type { Row } from './fixtures/row.ts';
 import { tensorRows } from './fixtures/tensor-rows.ts';
+import { transformerRows } from './fixtures/transformer-rows.ts';
 
-const rows = [...tensorRows, ...mapRows, ...regionRows, ...detectionRows];
+const rows = [...tensorRows, ...mapRows, ...regionRows, ...detectionRows, ...transformerRows];
 const options = { training: true, precision: 'f32' } as const;
 
 /** The gradients of a weighted sum of the result, with respect to every input. */

@@ -75,6 +75,16 @@ export function match(boxes: Tensor, truth: Tensor, labels: Tensor, options: Mat
 }
 
 /**
+ * Hungarian matching: pairs objects with queries, one to one, at the least sum of `costs` [N, G, Q]. Objects whose
+ * `labels` i32 [N, G] are negative take no part. Gives i32 [N, Q]: each query's object, or `NOTHING`.
+ */
+export function assign(costs: Tensor, labels: Tensor): Tensor {
+  const [batch, objects, queries] = expectTensor('assign', 'costs', costs, 'f32', [-1, -1, -1]);
+  expectTensor('assign', 'labels', labels, 'i32', [batch, objects]);
+  return new Tensor({ kind: 'kernel', name: 'assign' }, [costs, labels], [batch, queries], 'i32');
+}
+
+/**
  * Uniform numbers in [0, 1), as [N, count]. Each row depends only on its entry of `seeds` i32 [N] and on
  * `stream`, which keeps the uses of one seed apart.
  */

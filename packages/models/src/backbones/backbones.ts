@@ -46,11 +46,14 @@ export function createBackbone({
   frozenStages,
   epsilon,
   stemChannels,
-}: Freezing & { backbone: BackboneName; stemChannels?: number }): Backbone {
-  const options = { frozenNorm, frozenStages, epsilon, stemChannels };
+  resnetD,
+}: Freezing & { backbone: BackboneName; stemChannels?: number; resnetD?: boolean }): Backbone {
+  const options = { frozenNorm, frozenStages, epsilon, stemChannels, resnetD };
   const created = backbones[backbone](options);
   if (stemChannels && !(created instanceof ResNet)) {
     throw new Error(`Only a ResNet's width can change. Leave out \`stemChannels\` with ${backbone}.`);
   }
+  if (resnetD && !(created instanceof ResNet))
+    throw new Error(`${backbone} is no ResNet. Leave out \`resnetD\`.`);
   return created;
 }

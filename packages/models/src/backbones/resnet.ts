@@ -1,4 +1,4 @@
-import { BatchNorm, Conv2d, Module, maxPool2d, type Tensor } from '@det/core';
+import { averagePool2d, BatchNorm, Conv2d, Module, maxPool2d, type Tensor } from '@det/core';
 import { applyLayers } from '../parts/chain.ts';
 import type { Backbone, FeatureShape, Freezing } from './backbone.ts';
 
@@ -8,6 +8,8 @@ export interface ResNetOptions extends Freezing {
   groups?: { count: number; width: number };
   /** The stem's channels, to which every stage's are in proportion. Published weights have 64. */
   stemChannels?: number;
+  /** Makes a ResNet-D (He et al., 2019): the stem is three 3×3 convolutions, and shortcuts average where they stride. */
+  resnetD?: boolean;
 }
 
 type CreateLayer = (
@@ -21,23 +23,29 @@ type CreateLayer = (
 const blocksByDepth = { 18: [2, 2, 2, 2], 34: [3, 4, 6, 3], 50: [3, 4, 6, 3], 101: [3, 4, 23, 3] };
 
 class ResidualBlock extends Module {
+  readonly #pools: boolean;
+
   constructor(
     readonly layers: Conv2d[],
     readonly shortcut: Conv2d | undefined,
+    pools: boolean,
   ) {
     super();
+    this.#pools = pools;
   }
 
   forward(x: Tensor): Tensor {
     const [first, ...rest] = this.layers;
     const branch = rest.reduce((y, layer) => layer.forward(y.relu()), first.forward(x));
-    return branch.add(this.shortcut?.forward(x) ?? x).relu();
+    return branch.add(this.shortcut?.forward(this.#pools ? averagePool2d(x, 2) : x) ?? x).relu();
   }
 }
 
 /** ResNet (He et al., 2016), with the stride on a bottleneck's 3×3 convolution. It gives C2 to C5. */
 export class ResNet extends Module implements Backbone {
   readonly stem: Conv2d;
+  /** A ResNet-D's further layers of the stem. */
+  readonly deepStem: Conv2d[];
   readonly stages: ResidualBlock[][];
   readonly features: FeatureShape[] = [];
 
@@ -48,6 +56,7 @@ export class ResNet extends Module implements Backbone {
     stemChannels = 64,
     frozenStages = 0,
     epsilon,
+    resnetD = false,
   }: ResNetOptions) {
     super();
     const layer: CreateLayer = (inputs, outputs, kernel, stride, groups) =>
@@ -58,7 +67,9 @@ export class ResNet extends Module implements Backbone {
       });
     const isBottleneck = depth >= 50;
     let channels = stemChannels;
-    this.stem = layer(3, channels, 7, 2);
+    const half = Math.ceil(channels / 2);
+    this.stem = resnetD ? layer(3, half, 3, 2) : layer(3, channels, 7, 2);
+    this.deepStem = resnetD ? [layer(half, half, 3), layer(half, channels, 3)] : [];
     this.stages = blocksByDepth[depth].map((length, stage) => {
       const width = stemChannels << stage;
       const inner = (width * groups.count * groups.width) / 64;
@@ -67,6 +78,8 @@ export class ResNet extends Module implements Backbone {
       return Array.from({ length }, (_, index) => {
         const inputs = channels;
         const stride = stage > 0 && index === 0 ? 2 : 1;
+        const pools = resnetD && stride > 1;
+        const projects = inputs !== outputs || (resnetD && index === 0);
         channels = outputs;
         return new ResidualBlock(
           isBottleneck
@@ -76,15 +89,18 @@ export class ResNet extends Module implements Backbone {
                 layer(inner, outputs, 1),
               ]
             : [layer(inputs, width, 3, stride), layer(width, outputs, 3)],
-          inputs === outputs ? undefined : layer(inputs, outputs, 1, stride),
+          projects ? layer(inputs, outputs, 1, pools ? 1 : stride) : undefined,
+          pools,
         );
       });
     });
-    for (const part of [[this.stem], ...this.stages].slice(0, frozenStages).flat()) part.freeze();
+    for (const part of [[this.stem, ...this.deepStem], ...this.stages].slice(0, frozenStages).flat())
+      part.freeze();
   }
 
   forward(pixels: Tensor): Tensor[] {
-    let x = maxPool2d(this.stem.forward(pixels).relu(), 3, { stride: 2, padding: 1 });
+    const stem = [this.stem, ...this.deepStem].reduce((map, layer) => layer.forward(map).relu(), pixels);
+    let x = maxPool2d(stem, 3, { stride: 2, padding: 1 });
     return this.stages.map((blocks) => {
       x = applyLayers(blocks, x);
       return x;

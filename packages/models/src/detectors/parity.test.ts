@@ -33,7 +33,7 @@ function matchAsSets(found: number[][], expected: ArrayLike<number>) {
   });
 }
 
-describe.each(cases)('against torchvision: %s', (file, reference) => {
+describe.each(cases)('against torchvision or transformers: %s', (file, reference) => {
   let detector: Detector;
   beforeAll(async () => {
     detector = await loadSeeded(reference);

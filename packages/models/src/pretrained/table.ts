@@ -13,6 +13,8 @@ export interface PretrainedModel {
   darknet?: { cfg: WeightsSource; family: string };
   /** The options that these weights need, and that their file does not tell. */
   config?: object;
+  /** For a transformer: whether it has an output for each of COCO's 91 ids, and not just for the 80 classes. */
+  hasUnusedIds?: boolean;
   /** Whether training starts from them by default, for want of a useful start from ImageNet. */
   startsTraining?: boolean;
 }
@@ -110,6 +112,34 @@ export const pretrainedModels = {
   'ssdlite320-mobilenet-v3': torchvision('ssdlite320_mobilenet_v3_large_coco-a79551df', 13.418, {
     ap: 0.213,
   }),
+  'detr-resnet50': {
+    publisher: 'Facebook AI',
+    licence: 'Apache-2.0',
+    published: { ap: 0.42 },
+    checkedWith: 'real weights',
+    weights: {
+      repository: 'facebook/detr-resnet-50',
+      revision: '1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b',
+      file: 'model.safetensors',
+      sha256: '830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81',
+      bytes: 166_587_896,
+    },
+    hasUnusedIds: true,
+    startsTraining: true,
+  },
+  'rt-detr-v2-resnet18': {
+    publisher: 'Peking University',
+    licence: 'Apache-2.0',
+    published: { ap: 0.479 },
+    checkedWith: 'seeded weights',
+    weights: {
+      repository: 'PekingU/rtdetr_v2_r18vd',
+      revision: '5650961749fa93567c0d46fc7f43ea4f9e914107',
+      file: 'model.safetensors',
+      bytes: 80_904_640,
+    },
+    startsTraining: true,
+  },
   yolov2: darknet('yolov2', 0.481, 203_934_260, {
     sha256: '9bb5bd2620624613483c8447bc713fe99e0a4af5f8e8d923b81520a162993574',
     bytes: 2_726,

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
 import { cacheRoot } from '../cache-root.ts';
 
-/** One file in a Hugging Face repository, with the checksum (hexadecimal) and size that it must have. */
+/** One file in a Hugging Face repository, at a pinned revision, with the size that it must have. */
 export interface HubFile {
   repository: string;
   revision: string;
   file: string;
-  sha256: string;
+  /** In hexadecimal, where it is known. */
+  sha256?: string;
   bytes: number;
 }
 
@@ -46,5 +47,10 @@ export function cachePathOf(source: WeightsSource): string {
     const { hostname, pathname } = new URL(source.url);
     return resolve(cacheRoot(), hostname, `.${pathname}`);
   }
-  return resolve(cacheRoot(), source.repository, source.sha256.slice(0, 16), source.file);
+  return resolve(
+    cacheRoot(),
+    source.repository,
+    (source.sha256 ?? source.revision).slice(0, 16),
+    source.file,
+  );
 }

@@ -65,6 +65,16 @@ test('the update of a weight and its state is one pass over them', () => {
   expect(`${program}`.split('\n').filter((call) => call.includes('[7, 9]'))).toHaveLength(1);
 });
 
+test('a weight moves by its share of the rate', async () => {
+  const weights = [new Variable([1]), Object.assign(new Variable([1]), { rateShare: 0.25 })];
+  const optimiser = new Optimiser('sgd', new Map(Object.entries(weights)));
+  await compile(({ gradient, ...scalars }) => {
+    optimiser.apply([gradient, gradient], scalars);
+    return {};
+  })({ gradient: scalar(1), rate: scalar(2), momentum: scalar(0), step: scalar(1) });
+  expect(await Promise.all(weights.map(async (weight) => (await weight.data())[0]))).toEqual([-2, -0.5]);
+});
+
 test('LARS moves a filter that starts at zero, and leaves one without a gradient finite', async () => {
   const [empty, idle] = [new Variable([2, 2]), new Variable([2, 2], { mean: 1 })];
   const optimiser = new Optimiser('lars', new Map(Object.entries({ empty, idle })), 0);

@@ -118,10 +118,11 @@ export class Optimiser {
     return new Map(
       [...this.weights].map(([name, weight], index) => {
         const decay = isFilter(weight) ? this.weightDecay : 0;
+        const rate = weight.rateShare === 1 ? scalars.rate : scalars.rate.mul(weight.rateShare);
         const state = (key: string): Variable => this.state.get(`optimiser.${name}.${key}`) as Variable;
         return [
           weight,
-          weight.update((old) => this.#rule(old, gradients[index], { ...scalars, decay, state })),
+          weight.update((old) => this.#rule(old, gradients[index], { ...scalars, rate, decay, state })),
         ];
       }),
     );

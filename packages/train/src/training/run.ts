@@ -44,7 +44,8 @@ export class Run {
 
   get peakRate(): number {
     const { learningRate, optimiser, batch, accumulate } = this.state.recipe;
-    return learningRate ?? optimisers[optimiser].learningRate(batch * accumulate);
+    const { rateShare = 1 } = this.job.model.network;
+    return learningRate ?? rateShare * optimisers[optimiser].learningRate(batch * accumulate);
   }
 
   /** How many seconds `work` takes. */

@@ -1,0 +1,7 @@
+import type { ModelName } from '@det/models';
+
+/** What each command takes without --model. docs/pretrained.md has the measurements behind them. */
+export const defaultModels = {
+  detect: 'detr-resnet50',
+  train: 'faster-rcnn-resnet18-fpn',
+} as const satisfies Record<string, ModelName>;

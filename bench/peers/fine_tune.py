@@ -1,0 +1,81 @@
+"""Trains one of torchvision's detectors by the clock for fine-tune.mjs, and saves its detections on the validation split."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from time import perf_counter
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torchvision.io import decode_image
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tools/parity"))
+import families
+
+JOB = json.loads(sys.argv[1])
+BATCH, RATE, WARM_UP = 2, 2e-4, 0.1
+HAS_BFLOAT16 = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+def build(classes):
+    # det's own choice for few steps at a small size, which also makes torchvision's step much shorter.
+    config = {"trainingProposals": 1000, "sampledRegions": 128}
+    family, backbone = families.find_family(JOB["model"])
+    model = family.build(backbone, classes, JOB["size"], config)
+    revision = "491b427b45c94c7fb0e78b5474cc919aff584bbf"
+    weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors", revision=revision))
+    model.backbone.body.load_state_dict({name: value for name, value in weights.items() if not name.startswith("fc.")})
+    model.backbone.register_forward_pre_hook(lambda _, given: given[0].contiguous(memory_format=torch.channels_last))
+    return model.to(memory_format=torch.channels_last), family
+
+
+def read(sample):
+    return decode_image(sample["file"], "RGB", apply_exif_orientation=True) / 255
+
+
+def batches_of(samples, family):
+    """Images and targets, shuffled, and half of them mirrored. Tall and wide images share no batch, which spares padding."""
+    waiting = {}
+    while True:
+        for at in torch.randperm(len(samples)).tolist():
+            image, target = read(samples[at]), families.to_target(samples[at]["objects"], family)
+            if torch.rand([]) < 0.5:
+                image = image.flip(2)
+                target["boxes"][:, [0, 2]] = image.shape[2] - target["boxes"][:, [2, 0]]
+            is_tall = image.shape[1] > image.shape[2]
+            waiting.setdefault(is_tall, []).append((image, target))
+            if len(waiting[is_tall]) == BATCH:
+                yield map(list, zip(*waiting.pop(is_tall)))
+
+
+def train(model, batches):
+    trained = [weight for weight in model.train().parameters() if weight.requires_grad]
+    optimiser = torch.optim.AdamW(trained, RATE, weight_decay=0.05, fused=True)
+    start, steps = perf_counter(), 0
+    while (done := (perf_counter() - start) / JOB["seconds"]) < 1:
+        cooled = (1 + math.cos(math.pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
+        optimiser.param_groups[0]["lr"] = RATE * (done / WARM_UP if done < WARM_UP else cooled)
+        optimiser.zero_grad()
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+            loss = sum(model(*next(batches)).values())
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(trained, 35)
+        optimiser.step()
+        steps += 1
+    print(f"{JOB['model']}: {steps} steps of {BATCH} images", file=sys.stderr)
+
+
+@torch.no_grad()
+def detect(model, family, sample):
+    return families.to_rows(model([read(sample)])[0], family)[:, [0, 1, 2, 3, 5, 4]].tolist()
+
+
+torch.set_num_threads(JOB["threads"])
+torch.manual_seed(0)
+labels = json.loads(Path(JOB["labels"]).read_text())
+model, family = build(labels["classes"])
+train(model, batches_of(labels["train"], family))
+families.set_limits(model.eval(), threshold=0.001, nms=0.5, maxDetections=100)
+Path(JOB["results"]).write_text(json.dumps([detect(model, family, sample) for sample in labels["val"]]))

@@ -1,0 +1,54 @@
+import type { Primitive } from '../graph/primitive.ts';
+import { expectTensor, Tensor } from '../graph/tensor.ts';
+
+export interface AttentionOptions {
+  heads: number;
+  /**
+   * i32 [N, queries] and [N, keys], by default 0. A query sees the keys of group 0 and those of its own group, so a
+   * group that no query has hides padding. A query that sees no key gives zeros.
+   */
+  queryGroups?: Tensor;
+  keyGroups?: Tensor;
+}
+
+/** The most channels of one head. */
+const maxDepth = 64;
+
+const attending: Primitive = {
+  kind: 'kernel',
+  name: 'attention',
+  gradient(dy, node, index) {
+    const [q, k, v, ...groups] = node.inputs;
+    const [queries, keys] = [node.shape[1], node.input(1).shape[1]];
+    // One call gives all three gradients, and the compiler merges its three uses.
+    const all = new Tensor(
+      { kind: 'kernel', name: 'attentionGradient' },
+      [q, k, v, node, dy, ...groups],
+      node.shape.with(1, queries + 2 * keys),
+    );
+    const start = index === 0 ? 0 : queries + (index - 1) * keys;
+    return all.slice(1, start, start + node.input(index).shape[1]);
+  },
+};
+
+/**
+ * Multi-head scaled dot-product attention of `queries` [N, …, C] to `keys` and `values` [N, …, C], in the shape of
+ * the queries. The middle axes all count tokens, so a map can be given as it is. Memory is linear in the tokens.
+ */
+export function attention(queries: Tensor, keys: Tensor, values: Tensor, options: AttentionOptions): Tensor {
+  const { heads, queryGroups, keyGroups } = options;
+  const [batch, channels] = [queries.shape[0], queries.shape.at(-1) as number];
+  const depth = channels / heads;
+  if (!(Number.isInteger(heads) && Number.isInteger(depth) && depth > 0 && depth <= maxDepth)) {
+    throw new Error(
+      `attention: ${channels} channels do not divide into ${heads} heads of at most ${maxDepth} channels`,
+    );
+  }
+  expectTensor('attention', 'keys', keys, 'f32', keys.shape.with(0, batch).with(-1, channels));
+  expectTensor('attention', 'values', values, 'f32', keys.shape);
+  const [q, k, v] = [queries, keys, values].map((tokens) => tokens.reshape([batch, -1, heads, depth]));
+  expectTensor('attention', 'queries', q, 'f32', q.shape);
+  if (queryGroups) expectTensor('attention', 'queryGroups', queryGroups, 'i32', q.shape.slice(0, 2));
+  if (keyGroups) expectTensor('attention', 'keyGroups', keyGroups, 'i32', k.shape.slice(0, 2));
+  return new Tensor(attending, [q, k, v, queryGroups, keyGroups], q.shape).reshape(queries.shape);
+}

@@ -1,0 +1,127 @@
+// RT-DETR's neck: attention within the coarsest map, then convolutions that fuse the levels downward and back up.
+import {
+  activate,
+  BatchNorm,
+  Conv2d,
+  type Conv2dOptions,
+  conv2d,
+  Module,
+  resize,
+  sameShape,
+  type Tensor,
+  tensor,
+} from '@det/core';
+import type { FeatureShape } from '../../backbones/backbone.ts';
+import { applyLayers } from '../../parts/chain.ts';
+import { EncoderLayer } from '../../transformer/layers.ts';
+import { absolutePositions } from '../../transformer/positions.ts';
+
+export interface HybridEncoderOptions {
+  encoderChannels: number;
+  heads: number;
+  encoderHidden: number;
+  fusionChannels: number;
+}
+
+const blocksPerFusion = 3;
+
+export const normed = (inputs: number, outputs: number, kernel: number, options?: Conv2dOptions): Conv2d =>
+  new Conv2d(inputs, outputs, kernel, {
+    norm: new BatchNorm(outputs),
+    deviation: Math.sqrt(1 / inputs) / kernel,
+    ...options,
+  });
+
+/** RepVGG's block (Ding et al., 2021). It trains as a 3×3 and a 1×1 branch, and detects as one convolution. */
+class RepVggBlock extends Module {
+  readonly wide: Conv2d;
+  readonly pointwise: Conv2d;
+
+  constructor(channels: number) {
+    super();
+    this.wide = normed(channels, channels, 3);
+    this.pointwise = normed(channels, channels, 1);
+  }
+
+  forward(x: Tensor): Tensor {
+    const [wide, pointwise] = [this.wide.folded(), this.pointwise.folded()];
+    if (!(wide && pointwise)) return activate(this.wide.forward(x).add(this.pointwise.forward(x)), 'silu');
+    const filter = wide.filter.add(pointwise.filter.mul(tensor([0, 0, 0, 0, 1, 0, 0, 0, 0], [3, 3, 1])));
+    return activate(conv2d(x, filter, { padding: 1 }).add(wide.bias.add(pointwise.bias)), 'silu');
+  }
+}
+
+/**
+ * A pointwise layer with SiLU on the channels of `first`, enlarged to the size of `second`, and then those of `second`.
+ * Each has its own half of the filter, so the maps are never joined and `first` is convolved while it is small.
+ */
+function applyToPair(layer: Conv2d, first: Tensor, second: Tensor): Tensor {
+  const folded = layer.folded();
+  const [filter, [, rows, columns, channels]] = [folded?.filter ?? layer.weight, second.shape];
+  const small = conv2d(first, filter.slice(3, 0, channels));
+  const ofFirst = sameShape(first.shape, second.shape) ? small : resize(small, [rows, columns]);
+  const sum = conv2d(second, filter.slice(3, channels, 2 * channels)).add(ofFirst);
+  return activate(folded ? sum.add(folded.bias) : (layer.norm as BatchNorm).forward(sum), 'silu');
+}
+
+/** Fuses two maps in a cross-stage partial block. */
+class Fusion extends Module {
+  readonly main: Conv2d;
+  readonly bypass: Conv2d;
+  readonly blocks: RepVggBlock[];
+  readonly output: Conv2d | undefined;
+
+  constructor(channels: number, inner: number) {
+    super();
+    this.main = normed(2 * channels, inner, 1);
+    this.bypass = normed(2 * channels, inner, 1);
+    this.blocks = Array.from({ length: blocksPerFusion }, () => new RepVggBlock(inner));
+    this.output = inner === channels ? undefined : normed(inner, channels, 1, { activation: 'silu' });
+  }
+
+  forward(arriving: Tensor, own: Tensor): Tensor {
+    const bypassed = applyToPair(this.bypass, arriving, own);
+    const sum = applyLayers(this.blocks, applyToPair(this.main, arriving, own)).add(bypassed);
+    return this.output?.forward(sum) ?? sum;
+  }
+}
+
+export class HybridEncoder extends Module {
+  readonly projections: Conv2d[];
+  readonly transformer: EncoderLayer;
+  /** These two lists start at the coarsest level, and the next two at the finest. */
+  readonly laterals: Conv2d[];
+  readonly topDown: Fusion[];
+  readonly downsamplers: Conv2d[];
+  readonly bottomUp: Fusion[];
+
+  constructor(features: readonly FeatureShape[], options: HybridEncoderOptions) {
+    super();
+    const { encoderChannels: channels, heads, encoderHidden: hidden, fusionChannels } = options;
+    const between = <Layer>(create: () => Layer): Layer[] => features.slice(1).map(create);
+    this.projections = features.map((feature) => normed(feature.channels, channels, 1));
+    this.transformer = new EncoderLayer({ channels, heads, hidden }, 'gelu');
+    this.laterals = between(() => normed(channels, channels, 1, { activation: 'silu' }));
+    this.topDown = between(() => new Fusion(channels, fusionChannels));
+    this.downsamplers = between(() => normed(channels, channels, 3, { stride: 2, activation: 'silu' }));
+    this.bottomUp = between(() => new Fusion(channels, fusionChannels));
+  }
+
+  /** All of the backbone's maps → one map for each of the features, finest first. */
+  forward(backbone: readonly Tensor[]): Tensor[] {
+    const maps = backbone
+      .slice(-this.projections.length)
+      .map((map, level) => this.projections[level].forward(map));
+    const top = maps.length - 1;
+    maps[top] = this.transformer.forward(maps[top], absolutePositions(maps[top]));
+    this.topDown.forEach((fusion, step) => {
+      const level = top - step;
+      maps[level] = this.laterals[step].forward(maps[level]);
+      maps[level - 1] = fusion.forward(maps[level], maps[level - 1]);
+    });
+    this.bottomUp.forEach((fusion, level) => {
+      maps[level + 1] = fusion.forward(this.downsamplers[level].forward(maps[level]), maps[level + 1]);
+    });
+    return maps;
+  }
+}

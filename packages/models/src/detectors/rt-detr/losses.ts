@@ -1,0 +1,57 @@
+import {
+  binaryCrossEntropy,
+  boxIou,
+  focalLoss,
+  full,
+  gather,
+  IGNORED,
+  oneHot,
+  type Tensor,
+  where,
+} from '@det/core';
+import {
+  countObjects,
+  type Guesses,
+  matchSets,
+  repeatFor,
+  setBoxLosses,
+  spareCrowds,
+  stackLayers,
+  type Truth,
+  toCorners,
+} from '../../transformer/sets.ts';
+
+/** What the class weighs in matching. */
+const classCost = 2;
+/** What a wrong class weighs in the varifocal loss, besides the square of its score. */
+const negativeWeight = 0.75;
+
+/** The varifocal loss (Zhang et al., 2021), summed: a matched query's score should be its box's IoU. */
+function varifocalLoss({ logits, boxes }: Guesses, matches: Tensor, truth: Truth): Tensor {
+  const isWanted = oneHot(gather(truth.labels, matches), logits.shape[2]);
+  const wanted = isWanted.mul(boxIou(toCorners(boxes), gather(truth.boxes, matches)).unsqueeze(2)).detach();
+  const weights = where(isWanted, wanted, logits.sigmoid().square().mul(negativeWeight)).detach();
+  return where(matches.equal(IGNORED).unsqueeze(2), 0, binaryCrossEntropy(logits, wanted).mul(weights)).sum();
+}
+
+const lossesOf = (guesses: Guesses, matches: Tensor, truth: Truth, count: Tensor) => ({
+  class: varifocalLoss(guesses, matches, truth).div(count),
+  ...setBoxLosses(guesses, matches, truth, count),
+});
+
+/** The losses, summed over the layers, of which each is matched on its own. */
+export function matchedLosses(layers: readonly Guesses[], objects: Truth): Record<string, Tensor> {
+  const { guesses, truth } = stackLayers(layers, objects);
+  const [asObject, asBackground] = [1, 0].map((target) => focalLoss(guesses.logits, full([], target)));
+  const matches = matchSets(guesses, asObject.sub(asBackground).mul(classCost), truth);
+  return lossesOf(guesses, matches, truth, countObjects(objects.labels));
+}
+
+/** The sum of the same losses for the denoising queries, whose `matches` are known. */
+export function denoisingLoss(layers: readonly Guesses[], matches: Tensor, objects: Truth): Tensor {
+  const { guesses, truth } = stackLayers(layers, objects);
+  const spared = spareCrowds(repeatFor(layers, matches), guesses, truth);
+  return Object.values(lossesOf(guesses, spared, truth, countObjects(matches))).reduce((sum, term) =>
+    sum.add(term),
+  );
+}

@@ -1,0 +1,109 @@
+// Reads the two JSON files that the transformers library saves beside a model's weights.
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { parseOptions, readText } from '@det/core';
+import { z } from 'zod';
+import { type Preprocessing, sizeSchema } from '../preprocessing.ts';
+import type { TransformersLayout } from './transformers-names.ts';
+
+const modelSchema = z.object({
+  id2label: z.record(z.string(), z.string()).optional(),
+  num_queries: z.int().min(1).optional(),
+  decoder_attention_heads: z.int().min(1).optional(),
+});
+
+const colours = z.array(z.number()).length(3);
+const side = sizeSchema.nullish();
+const sidesSchema = z.object({
+  shortest_edge: side,
+  longest_edge: side,
+  max_height: side,
+  height: side,
+  width: side,
+});
+
+const processorSchema = z.object({
+  do_normalize: z.boolean().optional(),
+  image_mean: colours.optional(),
+  image_std: colours.optional(),
+  // Older files have the shorter side here, and the longer in `max_size`.
+  size: z.union([sizeSchema, sidesSchema]).optional(),
+  max_size: side,
+});
+
+export interface FolderSettings {
+  /** The classes' names, where the folder has one for each. */
+  classes?: string[];
+  heads?: number;
+  queries?: number;
+  preprocessing: TransformersLayout['preprocessing'];
+}
+
+async function readJson(path: string): Promise<Record<string, unknown>> {
+  if (!existsSync(path)) return {};
+  const text = await readText(path);
+  try {
+    return { ...JSON.parse(text) };
+  } catch (cause) {
+    throw new Error(`${path} is not JSON. Repair it, or move it away from the weights.`, { cause });
+  }
+}
+
+/** A name that several slots share, such as COCO's 'N/A', gets each slot's number. */
+function classesOf(labels: Record<string, string> = {}, count: number): string[] | undefined {
+  const names = Array.from({ length: count }, (_, slot) => labels[slot]);
+  if (Object.keys(labels).length !== count || names.some((name) => name === undefined)) return undefined;
+  return names.map((name, slot) =>
+    names.indexOf(name) === names.lastIndexOf(name) ? name : `${name} ${slot}`,
+  );
+}
+
+function sidesOf({ size, max_size }: z.output<typeof processorSchema>): Partial<Preprocessing> {
+  const sides = typeof size === 'number' ? { shortest_edge: size, longest_edge: max_size } : size;
+  const { shortest_edge, longest_edge, max_height, height, width } = sidesSchema.parse(sides ?? {});
+  if (shortest_edge && longest_edge) return { size: longest_edge, shorterSide: shortest_edge };
+  if (max_height) return { size: max_height, shorterSide: undefined };
+  if (!(height && width)) return {};
+  const aspect = width === height ? undefined : width / height;
+  return { size: Math.max(width, height), shorterSide: undefined, fit: 'stretch', aspect };
+}
+
+function normalisationOf({ do_normalize, image_mean, image_std }: z.output<typeof processorSchema>) {
+  if (do_normalize === false) return { mean: [0, 0, 0], deviation: [255, 255, 255] };
+  if (!(do_normalize && image_mean && image_std)) return {};
+  const [mean, deviation] = [image_mean, image_std].map((values) => values.map((value) => 255 * value));
+  return { mean, deviation };
+}
+
+/** What the folder of `weights` says. Files that are missing, or are another kind of model's, leave the defaults. */
+export async function readFolder(
+  weights: string,
+  layout: TransformersLayout,
+  classCount: number,
+): Promise<FolderSettings> {
+  const [modelFile, processorFile] = ['config.json', 'preprocessor_config.json'].map((name) =>
+    join(dirname(weights), name),
+  );
+  const config = await readJson(modelFile);
+  if (config.model_type !== layout.modelType) return { preprocessing: layout.preprocessing };
+  const model = parseOptions(modelSchema, pickKnown(config, modelSchema), modelFile);
+  const heads = model.decoder_attention_heads;
+  for (const [option, value] of Object.entries({ ...layout.assumed, encoder_attention_heads: heads })) {
+    if (isDeepStrictEqual(config[option] ?? value, value)) continue;
+    throw new Error(
+      `${modelFile} sets ${option} to ${JSON.stringify(config[option])}, and det runs this model only with ${JSON.stringify(value)}.`,
+    );
+  }
+  const stored = pickKnown(await readJson(processorFile), processorSchema);
+  const processor = parseOptions(processorSchema, stored, processorFile);
+  return {
+    classes: classesOf(model.id2label, classCount),
+    heads,
+    queries: model.num_queries,
+    preprocessing: { ...layout.preprocessing, ...sidesOf(processor), ...normalisationOf(processor) },
+  };
+}
+
+const pickKnown = (values: Record<string, unknown>, { shape }: z.ZodObject): object =>
+  Object.fromEntries(Object.keys(shape).map((key) => [key, values[key] ?? undefined]));
