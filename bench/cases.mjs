@@ -10,7 +10,7 @@ const detect = { threshold: 0.05, nms: 0.5, maxDetections: 100 };
 
 const large = {
   sides: [...tunedTorch, ...runtimes, 'det', 'det f32'],
-  check: sameDetections,
+  check: sameDetections(0.9),
   lines: [
     { target: 1.3, mean: 'detect, large models' },
     {
@@ -18,13 +18,14 @@ const large = {
       det: 'det f32',
       peers: ['OpenVINO f32', 'OpenVINO'],
       first: true,
+      check: sameDetections(0.98),
       mean: 'the same in f32',
     },
   ],
 };
 const small = {
   sides: [...tunedTorch, ...runtimes, 'det'],
-  check: sameDetections,
+  check: sameDetections(0.9),
   lines: [{ target: 1.2 }],
   burst: 15,
 };
@@ -60,15 +61,20 @@ const transformer = (model) => ({
   work: 'detectSet',
   options: { model, size: 640, detect: { ...detect, nms: 1 } },
   burst: 1,
+  needsData: true,
 });
 
 const training = (model, size, target, config = {}) => ({
   name: `train ${model}`,
   work: 'train',
   options: { model, size, width: 640, height: 480, batch: 2, classes: 20, rate: 1e-4, config },
-  sides: [...tunedTorch, 'det'],
-  check: sameLosses,
-  lines: [{ target }, { label: 'peak memory', figure: 'mebibytes', peers: ['PyTorch'], target: 2 }],
+  sides: [...tunedTorch, 'PyTorch, default heap', 'det'],
+  // In a two-stage model, 16-bit products reorder the proposals and so change the sample.
+  check: sameLosses(model.includes('rcnn') ? 0.05 : 0.01),
+  lines: [
+    { target },
+    { label: 'peak memory', figure: 'mebibytes', peers: ['PyTorch, default heap'], target: 2 },
+  ],
   repeats: 3,
 });
 
@@ -148,7 +154,7 @@ export const cases = [
     ...torchvision({}, 'faster-rcnn-resnet50-fpn', 640),
     name: 'start-up',
     work: 'startUp',
-    check: sameDetections,
+    check: sameDetections(0.9),
     lines: [{ target: 5 }],
     repeats: 3,
   },

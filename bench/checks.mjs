@@ -15,18 +15,17 @@ export function samePicks(found, expected) {
   return { passed, text: `${passed ? 'the same' : 'not the'} ${expected.picks.length} boxes kept` };
 }
 
-/** The margin is for two-stage models, where 16-bit products reorder the proposals and so change the sample. */
-export function sameLosses(found, expected) {
-  const passed = expected.losses.every((loss, step) => Math.abs(found.losses[step] / loss - 1) <= 0.05);
+export const sameLosses = (tolerance) => (found, expected) => {
+  const passed = expected.losses.every((loss, step) => Math.abs(found.losses[step] / loss - 1) <= tolerance);
   const list = ({ losses }) => Array.from(losses, (loss) => loss.toFixed(3)).join(' → ');
   return { passed, text: `loss ${list(found)}, peer ${list(expected)}` };
-}
+};
 
 const rowsOf = (values) =>
   Array.from({ length: values.length / 6 }, (_, row) => values.subarray(6 * row, 6 * row + 6));
 
-/** Detections are rows of x1, y1, x2, y2, score and class. A mask's area may differ by 2% and 20 pixels. */
-export function sameDetections(found, expected) {
+/** Detections are rows of x1, y1, x2, y2, score and class, of which `share` must agree. */
+export const sameDetections = (share) => (found, expected) => {
   const tolerances = [1, 1, 1, 1, 0.01, 0];
   const [ours, theirs] = [rowsOf(found.detections), rowsOf(expected.detections)];
   const sameArea = (own, other) =>
@@ -39,10 +38,10 @@ export function sameDetections(found, expected) {
     ),
   ).length;
   return {
-    passed: theirs.length >= 20 && matched >= 0.9 * Math.max(ours.length, theirs.length),
+    passed: theirs.length >= 20 && matched >= share * Math.max(ours.length, theirs.length),
     text: `${matched} of ${theirs.length} detections`,
   };
-}
+};
 
 /** Proposals are named by the index of their sample. */
 export const noLowerRecall = (samples, classes) => (found, expected) => {

@@ -15,19 +15,27 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const [dataset, out, ...asked] = positionals;
-if (!out) throw new Error('usage: node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [SIDE…]');
+if (!out)
+  throw new Error('usage: node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [SIDE…]');
 const data = await loadDataset(dataset);
 const labels = join(out, 'labels.json');
 const toRow = ({ box, classId }) => [box.x1, box.y1, box.x2, box.y2, classId];
 const run = (command, ...words) => execFileSync(command, words, { stdio: ['ignore', 'pipe', 'inherit'] });
-const python = (script, ...words) => run(beside('../.cache/bench/python/bin/python'), beside(script), ...words);
+const python = (script, ...words) =>
+  run(beside('../.cache/bench/python/bin/python'), beside(script), ...words);
 
 async function trainDet(results) {
-  const folder = join(out, 'det');
+  const folder = join(out, `det-${values.minutes}-minutes`);
   const flags = ['--data', dataset, '--out', folder, '--minutes', values.minutes];
   run(process.execPath, beside('../apps/cli/bin/det.js'), 'train', ...flags);
-  const { detections } = await detectSplit(await loadDetector(join(folder, 'best.safetensors')), data, { split: 'val', threshold: 0.001 });
-  writeFileSync(results, JSON.stringify(detections.map((found) => found.map((one) => [...toRow(one), one.score]))));
+  const { detections } = await detectSplit(await loadDetector(join(folder, 'last.safetensors')), data, {
+    split: 'val',
+    threshold: 0.001,
+  });
+  writeFileSync(
+    results,
+    JSON.stringify(detections.map((found) => found.map((one) => [...toRow(one), one.score]))),
+  );
 }
 
 function trainPeer(family, results) {
@@ -45,12 +53,16 @@ function trainPeer(family, results) {
 run('bash', beside('install-peers.sh'));
 mkdirSync(out, { recursive: true });
 const [train, val] = [data.splits.train, data.splits.val].map((samples) =>
-  samples.map(({ file, objects }) => ({ file, objects: objects.map(toRow) })),
+  samples.map(({ file, objects }) => ({
+    file,
+    objects: objects.filter(({ crowd }) => !crowd).map(toRow),
+    crowds: objects.filter(({ crowd }) => crowd).map(toRow),
+  })),
 );
 writeFileSync(labels, JSON.stringify({ classes: data.classes.length, train, val }));
 console.log('| side | AP | AP50 |\n|---|--:|--:|');
 for (const side of asked.length > 0 ? asked : ['det', 'faster-rcnn', 'retinanet']) {
-  const results = join(out, `${side}.json`);
+  const results = join(out, `${side}-${values.minutes}-minutes.json`);
   if (!existsSync(results)) await (side === 'det' ? trainDet(results) : trainPeer(side, results));
   const figures = JSON.parse(python('peers/score_rows.py', labels, results));
   console.log(`| ${[side, ...figures.map((figure) => figure.toFixed(3))].join(' | ')} |`);

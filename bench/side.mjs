@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { readSafetensors, writeSafetensors } from '../packages/core/dist/index.js';
+import { peakMebibytes } from './peak-memory.mjs';
 
 export const job = JSON.parse(process.argv[2]);
 export const inFolder = (name) => join(job.folder, name);
@@ -25,6 +26,6 @@ export async function serve(works, description = {}) {
   await writeSafetensors(inFolder(`${job.side}.safetensors`), new Map(stored));
   console.log(JSON.stringify(description));
   for await (const _ of createInterface(process.stdin)) {
-    console.log(JSON.stringify({ ...(await measure()), mebibytes: process.resourceUsage().maxRSS / 1024 }));
+    console.log(JSON.stringify({ ...(await measure()), mebibytes: peakMebibytes() }));
   }
 }

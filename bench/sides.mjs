@@ -16,6 +16,7 @@ const sides = {
   det: { script: 'det.mjs', precision: 'auto' },
   'det f32': { script: 'det.mjs', precision: 'f32' },
   PyTorch: { script: torch },
+  'PyTorch, default heap': { script: torch, returnsMemory: true },
   'PyTorch bf16': { script: torch, bfloat16: true, needsBfloat16: true },
   'PyTorch compiled': { script: torch, compile: true },
   'PyTorch bf16 compiled': { script: torch, compile: true, bfloat16: true, needsBfloat16: true },
@@ -51,7 +52,7 @@ async function start(job, python) {
     stdio: ['pipe', 'pipe', 'inherit'],
     env: {
       ...process.env,
-      ...(isPeer && job.work !== 'train' && keepHeap),
+      ...(isPeer && !job.returnsMemory && keepHeap),
       ORT_DISABLE_TELEMETRY: '1',
       PYTHONWARNINGS: 'ignore',
       RAYON_NUM_THREADS: job.threads,

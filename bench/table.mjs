@@ -12,14 +12,14 @@ export const header = [
 
 /** One of a row's `lines`, from its sides' results. The first side is the reference of the check. */
 export function compare(row, results, line) {
-  const { label, figure = 'milliseconds', det = 'det', peers, first, target, mean } = line;
+  const { label, figure = 'milliseconds', det = 'det', peers, first, target, mean, check = row.check } = line;
   const ours = results.find(({ name }) => name === det);
   const ran = peers
     ? peers.flatMap((peer) => results.filter(({ name }) => name === peer))
     : results.filter(({ name }) => !name.startsWith('det'));
   const [peer, ...others] = first ? ran.slice(0, 1) : ran.toSorted((a, b) => a[figure] - b[figure]);
   const ratio = peer[figure] / ours[figure];
-  const { passed, text } = row.check(ours.outputs, results[0].outputs);
+  const { passed, text } = check(ours.outputs, results[0].outputs);
   const describe = (side) => `${side.name} ${formatFigure(side[figure], figure)}`;
   const isRepeat = label && det === 'det';
   const markdown = formatRow([

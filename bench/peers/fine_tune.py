@@ -3,12 +3,14 @@
 import json
 import math
 import sys
+from functools import cache
 from pathlib import Path
 from time import perf_counter
 
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
+from torch.nn.functional import interpolate
 from torchvision.io import decode_image
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tools/parity"))
@@ -20,7 +22,7 @@ HAS_BFLOAT16 = torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def build(classes):
-    # det's own choice for few steps at a small size, which also makes torchvision's step much shorter.
+    # Half the usual proposals and a quarter of the regions make the step much shorter.
     config = {"trainingProposals": 1000, "sampledRegions": 128}
     family, backbone = families.find_family(JOB["model"])
     model = family.build(backbone, classes, JOB["size"], config)
@@ -35,15 +37,24 @@ def read(sample):
     return decode_image(sample["file"], "RGB", apply_exif_orientation=True) / 255
 
 
+def shrink(sample, family):
+    """An image at the model's size, and its target."""
+    image, target = read(sample), families.to_target(sample["objects"], family)
+    scale = JOB["size"] / max(image.shape[1:])
+    small = interpolate(image[None], scale_factor=scale, mode="bilinear", antialias=True)[0]
+    return small, target | {"boxes": target["boxes"] * scale}
+
+
 def batches_of(samples, family):
     """Images and targets, shuffled, and half of them mirrored. Tall and wide images share no batch, which spares padding."""
-    waiting = {}
+    waiting, example = {}, cache(lambda at: shrink(samples[at], family))
     while True:
         for at in torch.randperm(len(samples)).tolist():
-            image, target = read(samples[at]), families.to_target(samples[at]["objects"], family)
+            image, target = example(at)
             if torch.rand([]) < 0.5:
-                image = image.flip(2)
-                target["boxes"][:, [0, 2]] = image.shape[2] - target["boxes"][:, [2, 0]]
+                x1, y1, x2, y2 = target["boxes"].T
+                mirrored = torch.column_stack([image.shape[2] - x2, y1, image.shape[2] - x1, y2])
+                image, target = image.flip(2), target | {"boxes": mirrored}
             is_tall = image.shape[1] > image.shape[2]
             waiting.setdefault(is_tall, []).append((image, target))
             if len(waiting[is_tall]) == BATCH:

@@ -16,13 +16,21 @@ def entry(image, x1, y1, x2, y2, category, score=1):
 
 
 labels, results = (json.loads(Path(path).read_text()) for path in sys.argv[1:])
-objects = [entry(image, *row) for image, sample in enumerate(labels["val"]) for row in sample["objects"]]
+objects = [
+    entry(image, *row) | {"iscrowd": is_crowd}
+    for image, sample in enumerate(labels["val"])
+    for is_crowd, kind in enumerate(["objects", "crowds"])
+    for row in sample[kind]
+]
+if not any(results):
+    print([0, 0])
+    sys.exit()
 with redirect_stdout(StringIO()):
     truth = COCO()
     truth.dataset = {
         "images": [{"id": image} for image in range(len(labels["val"]))],
         "categories": [{"id": category} for category in range(labels["classes"])],
-        "annotations": [one | {"id": key, "iscrowd": 0} for key, one in enumerate(objects, 1)],
+        "annotations": [one | {"id": key} for key, one in enumerate(objects, 1)],
     }
     truth.createIndex()
     found = truth.loadRes([entry(image, *row) for image, rows in enumerate(results) for row in rows])

@@ -1,7 +1,7 @@
 """What every Python side of a row shares: its job, its files, and the exchange with sides.mjs."""
 
 import json
-import resource
+import re
 import sys
 from pathlib import Path
 from time import perf_counter
@@ -38,5 +38,5 @@ def serve(works, **description):
     print(json.dumps(description), file=ANSWERS, flush=True)
     for _ in sys.stdin:
         figures = measure()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
         print(json.dumps({**figures, "mebibytes": peak}), file=ANSWERS, flush=True)

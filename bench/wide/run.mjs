@@ -1,5 +1,5 @@
 // Times det alone, away from the sizes that it was tuned at. bench/README.md gives the method.
-// Usage: pnpm build && node bench/wide/run.mjs PHOTOS [families] [growth] [interfaces] [--model CHECKPOINT]…
+// Usage: pnpm build && node bench/wide/run.mjs PHOTOS [families] [growth] [interfaces] [commands] [--model CHECKPOINT]… [--data DATASET]
 import { execFileSync } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
@@ -13,7 +13,7 @@ import { beside } from '../sides.mjs';
 
 const sharp = createRequire(beside('../packages/core/'))('sharp');
 const { values, positionals } = parseArgs({
-  options: { model: { type: 'string', multiple: true, default: [] } },
+  options: { model: { type: 'string', multiple: true, default: [] }, data: { type: 'string' } },
   allowPositionals: true,
 });
 const [photos, ...asked] = positionals;
@@ -116,20 +116,29 @@ function interfaces() {
   printHeader(
     'model',
     'decoding alone',
-    'on decoded pixels',
+    'kernels alone',
+    'API, on pixels',
     'API, on files',
     '`det detect`',
     'its start-up',
   );
   for (const checkpoint of values.model) {
     const { result } = measure('interfaces', { checkpoint, photos, passes: 3 });
-    const { decoding, engine, api, command, startUp } = result;
-    const perPhoto = [decoding, engine, api, command].map((value) => `${value.toFixed(1)} ms`);
+    const { decoding, kernels, engine, api, command, startUp } = result;
+    const perPhoto = [decoding, kernels, engine, api, command].map((value) => `${value.toFixed(1)} ms`);
     printRow(checkpoint, ...perPhoto, milliseconds(startUp));
   }
 }
 
-const parts = { families, growth, interfaces };
+function commands() {
+  if (!values.data)
+    return console.error("Skipping 'commands', which needs --data and a --model of its classes.");
+  printHeader('work', 'API', 'command');
+  const { result } = measure('commands', { checkpoint: values.model[0], data: values.data, folder });
+  for (const [name, times] of Object.entries(result)) printRow(name, ...times.map(milliseconds));
+}
+
+const parts = { families, growth, interfaces, commands };
 try {
   for (const name of asked.length > 0 ? asked : Object.keys(parts)) await parts[name]();
 } finally {

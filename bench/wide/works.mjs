@@ -1,11 +1,13 @@
 // One measurement of wide/run.mjs, in a process of its own so that its peak memory is its own.
 import { execFileSync } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { listImages, loadImage, Random } from '../../packages/core/dist/index.js';
 import { createDetector, loadDetector, pasteMask } from '../../packages/models/dist/index.js';
 import * as training from '../../packages/train/dist/index.js';
+import { peakMebibytes } from '../peak-memory.mjs';
 import { median } from '../sides.mjs';
 
 const { work, options } = JSON.parse(process.argv[2]);
@@ -53,12 +55,22 @@ function randomSamples({ images, objects = 7, classes = 3, photo }) {
 async function trainingBatch({ batch = 2, augmentation = training.noAugmentation, ...options }) {
   const detector = await untrained(options);
   const samples = randomSamples({ ...options, images: 4 * batch });
-  return { detector, batches: new training.Batches(detector, samples, { batch, seed: 0, augmentation }) };
+  return {
+    detector,
+    batches: new training.Batches(detector, samples, { batch, seed: 0, augmentation, cacheBytes: 0 }),
+  };
 }
 
 function runCommand(...words) {
   const command = fileURLToPath(new URL('../../apps/cli/bin/det.js', import.meta.url));
   return time(() => execFileSync(process.execPath, [command, ...words], { stdio: 'ignore' }));
+}
+
+/** The mean time that an image spends in the engine's kernels. */
+async function kernelTime(detector, images) {
+  let total = 0;
+  for (const image of images) for (const call of await detector.profile(image)) total += call.milliseconds;
+  return total / images.length;
 }
 
 const works = {
@@ -116,6 +128,23 @@ const works = {
     return warmTime(() => boxes.map((box) => pasteMask(disc, 28, box, size)));
   },
 
+  /** An epoch and an evaluation through the API, and through the command with its start-up. */
+  async commands({ checkpoint, data, folder }) {
+    const open = () => Promise.all([loadDetector(checkpoint), training.loadDataset(data)]);
+    const flags = ['--model', checkpoint, '--data', data];
+    const out = () => mkdtempSync(join(folder, 'run-'));
+    return {
+      train: [
+        await time(async () => training.train(...(await open()), { epochs: 1, out: out() })),
+        await runCommand('train', ...flags, '--epochs', '1', '--out', out()),
+      ],
+      eval: [
+        await time(async () => training.evaluate(...(await open()), { split: 'all' })),
+        await runCommand('eval', ...flags, '--split', 'all'),
+      ],
+    };
+  },
+
   /** Milliseconds a photo. Each interface has seen every photo once, but for the command, which starts anew. */
   async interfaces({ checkpoint, photos, passes }) {
     const files = await listImages(photos);
@@ -131,6 +160,7 @@ const works = {
     return {
       decoding: await perPhoto(() => Promise.all(encoded.map((bytes) => loadImage(bytes)))),
       engine: await perPhoto(() => detector.detect(decoded)),
+      kernels: await kernelTime(detector, decoded),
       api: await perPhoto(() => detector.detect(files)),
       startUp,
       command: ((await command(...Array(passes).fill(photos))) - startUp) / (passes * files.length - 1),
@@ -140,4 +170,4 @@ const works = {
 
 const before = process.memoryUsage.rss() / 2 ** 20;
 const result = await works[work](options);
-console.log(JSON.stringify({ result, mebibytes: process.resourceUsage().maxRSS / 1024 - before }));
+console.log(JSON.stringify({ result, mebibytes: peakMebibytes() - before }));

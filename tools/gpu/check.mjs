@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { builtCudaPlugin } from '../../native/dist/index.js';
 import { describeGpu } from '../../packages/core/dist/index.js';
-import { listModels } from '../../packages/models/dist/index.js';
+import { isModelName, listModels } from '../../packages/models/dist/index.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const logs = resolve(process.argv[2] ?? 'det-gpu-logs');
@@ -118,6 +118,9 @@ async function benchmark() {
   return rows;
 }
 
+/** The other names are published cfgs, which need a download. */
+const architectures = listModels().filter(({ name }) => isModelName(name));
+
 async function onGpu() {
   const parity =
     ({ name }) =>
@@ -127,7 +130,7 @@ async function onGpu() {
     ...(await inParallel([
       () => check('kernel tests', [kernelTests], deadlines.checks, { env: withPlugin, summary: testSummary }),
       ...sanitizerChecks(),
-      ...listModels().map(parity),
+      ...architectures.map(parity),
     ])),
     await check('training', script('tools/gpu/training.mjs', 'cuda', '30', '0.5'), deadlines.training),
     ...(await benchmark()),
@@ -146,7 +149,7 @@ async function withoutGpu() {
     ...[
       'kernel tests',
       'compute-sanitizer',
-      `parity of ${listModels().length} models`,
+      `parity of ${architectures.length} models`,
       'training',
       'benchmark',
     ].map((name) => skipped(name, 'no GPU')),

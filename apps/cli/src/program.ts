@@ -92,6 +92,7 @@ command('eval', 'score a detector, or a file of detections, on a data set', [
   ...filterOptions('0.05', 100),
 ])
   .option('--rename <model=data>', "the data set's name for a model's class; repeatable", namePairs)
+  .option('--save-detections <file>', "write the detections as COCO results, with the label file's ids")
   .option('--out <folder>', 'write report.html there')
   .option('--json', 'print the figures as JSON')
   .action(async (flags) => (await import('./commands/eval.ts')).run(flags));

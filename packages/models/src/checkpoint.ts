@@ -48,8 +48,22 @@ export interface Checkpoint extends WeightFile {
   metadata: Record<string, string>;
 }
 
-export async function readCheckpoint(path: string): Promise<Checkpoint> {
-  const { tensors, metadata } = await readTensors(path);
+/** A file of weights in any form that `readTensors` takes. */
+export type TensorFile = Omit<Checkpoint, 'description'>;
+
+export const readTensorFile = async (path: string): Promise<TensorFile> => ({
+  path,
+  ...(await readTensors(path)),
+});
+
+export const readCheckpoint = async (path: string): Promise<Checkpoint> =>
+  asCheckpoint(await readTensorFile(path));
+
+/** Whether a file is a checkpoint of the model with this name. */
+export const isCheckpointOf = (file: TensorFile, name: string): boolean =>
+  Boolean(file.metadata.det) && asCheckpoint(file).description.model === name;
+
+export function asCheckpoint({ path, tensors, metadata }: TensorFile): Checkpoint {
   if (!metadata.det) {
     throw new Error(
       `${path} is not a det checkpoint. For torchvision's weights, name their architecture: \`--model NAME --weights FILE\`.`,

@@ -1,7 +1,7 @@
-import { engineOptionsSchema, functionSchema, parseOptions, readTensors } from '@det/core';
+import { engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { type ConfigOf, findPreset, isModelName, type ModelName, type Preset } from './catalogue.ts';
-import { classesSchema } from './checkpoint.ts';
+import { classesSchema, isCheckpointOf, readTensorFile } from './checkpoint.ts';
 import { namesSchema } from './class-names.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
 import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
@@ -25,7 +25,7 @@ const schema = engineOptionsSchema.extend({
   size: sizeSchema.optional(),
   /**
    * The backbone's weights: 'imagenet', 'none', a classifier's file, a checkpoint or Darknet's file. Or the whole
-   * network's: 'coco', another library's file of this detector or, with a cfg, Darknet's. By default ImageNet's are
+   * network's: 'coco', a checkpoint or another library's file of this very model or, with a cfg, Darknet's. By default ImageNet's are
    * downloaded, and COCO's for a model that has no useful start without them.
    */
   weights: z.string().optional(),
@@ -52,7 +52,7 @@ type ResolvedOptions = z.output<typeof schema>;
 interface Source extends Pick<Preset, 'name' | 'architecture' | 'config' | 'size'> {
   load(
     network: Network,
-    classCount: number,
+    classes: readonly string[],
     options: Pick<ResolvedOptions, 'weights' | 'onDownload'>,
   ): Promise<void>;
 }
@@ -81,8 +81,8 @@ async function findSource(model: string | Architecture<never>): Promise<Source> 
     architecture: darknet,
     config: file.config,
     size: file.size,
-    async load(network, classCount, { weights }) {
-      if (weights) return file.fineTune(network, classCount, weights);
+    async load(network, classes, { weights }) {
+      if (weights) return file.fineTune(network, classes, weights);
       throw new Error(
         `Give the weights that ${model} starts from with \`--weights FILE\`, or \`--weights none\`.`,
       );
@@ -109,15 +109,15 @@ async function arrangeClasses({
 
 /**
  * Whether `createDetector` starts this model from a whole trained detector, and not from a backbone: from COCO's
- * weights, or from a file that holds torchvision's or the transformers library's form of the model.
+ * weights, or from this model's checkpoint, or another library's file of it.
  */
 export async function startsTrained(name: string, weights?: string): Promise<boolean> {
   if (!weights) return findPretrained(name)?.startsTraining ?? false;
   if (weights === 'coco') return true;
-  const preset = isModelName(name) ? findPreset(name) : undefined;
-  const layout = preset?.torchvision ?? preset?.transformers;
-  if (!layout || ['imagenet', 'none'].includes(weights) || isDarknetWeights(weights)) return false;
-  return (await readTensors(weights)).tensors.has(layout.classBias);
+  if (!isModelName(name) || ['imagenet', 'none'].includes(weights) || isDarknetWeights(weights)) return false;
+  const [{ torchvision, transformers }, file] = [findPreset(name), await readTensorFile(weights)];
+  const layout = torchvision ?? transformers;
+  return isCheckpointOf(file, name) || Boolean(layout && file.tensors.has(layout.classBias));
 }
 
 async function fineTuned(name: string, options: ResolvedOptions): Promise<Detector> {
@@ -156,6 +156,6 @@ export async function createDetector(
   const network = source.architecture(task, own as never).seed(seed);
   const description = { model: source.name, classes, preprocessing: preprocessingOf(network, size) };
   const detector = new Detector(network, description, engineOptionsSchema.strip().parse(resolved));
-  if (task.pretrained) await source.load(network, classes.length, resolved);
+  if (task.pretrained) await source.load(network, classes, resolved);
   return detector;
 }

@@ -80,7 +80,7 @@ export {
   scaleBoxes,
   toImageBatch,
 } from './preprocessing.ts';
-export { cocoClasses } from './pretrained/coco-classes.ts';
+export { cocoClasses, isUnusedSlot } from './pretrained/coco-classes.ts';
 export { isPretrainedName, type PretrainedInfo, type PretrainedName } from './pretrained/table.ts';
 export * from './proposals/index.ts';
 export type { Stage, StageContext, StageSample } from './stage.ts';

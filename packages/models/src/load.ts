@@ -1,13 +1,14 @@
-import {
-  type EngineOptions,
-  engineOptionsSchema,
-  functionSchema,
-  parseOptions,
-  readTensors,
-} from '@det/core';
+import { type EngineOptions, engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { findPreset, isModelName, type Preset } from './catalogue.ts';
-import { readCheckpoint } from './checkpoint.ts';
+import {
+  asCheckpoint,
+  type Checkpoint,
+  isCheckpointOf,
+  readCheckpoint,
+  readTensorFile,
+  type TensorFile,
+} from './checkpoint.ts';
 import { namesSchema, resolveNames } from './class-names.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
 import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
@@ -21,7 +22,7 @@ import { cocoClasses, cocoSlotCount } from './pretrained/coco-classes.ts';
 import { findPretrained, type PretrainedModel } from './pretrained/table.ts';
 import { assignWeights } from './weights/assign.ts';
 import { type DownloadProgress, fetchWeights, isCopyOf } from './weights/download.ts';
-import { torchvisionConvention, withPresentNames } from './weights/torchvision.ts';
+import { type TorchvisionLayout, torchvisionConvention, withPresentNames } from './weights/torchvision.ts';
 import { torchvisionClasses } from './weights/torchvision-classes.ts';
 import { fromTransformers } from './weights/transformers.ts';
 
@@ -58,11 +59,9 @@ function withSize(network: Network, preprocessing: Preprocessing, size: number |
   return { ...preprocessing, size: preprocessingOf(network, size).size, shorterSide: undefined };
 }
 
-async function fromCheckpoint(path: string, options: ResolvedOptions): Promise<Detector> {
-  const { size, weights, names, architecture } = options;
-  if (weights)
-    throw new Error(`${path} holds its own weights. Leave out \`weights\`, or name an architecture.`);
-  const checkpoint = await readCheckpoint(path);
+async function fromCheckpoint(checkpoint: Checkpoint, options: ResolvedOptions): Promise<Detector> {
+  const { size, names, architecture } = options;
+  const { path } = checkpoint;
   const { model, config, classes, preprocessing, threshold } = checkpoint.description;
   if (model === 'custom' && !architecture) {
     throw new Error(`${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`);
@@ -92,17 +91,14 @@ async function fromCheckpoint(path: string, options: ResolvedOptions): Promise<D
   return new Detector(network, description, engineOf(options));
 }
 
-async function fromTorchvision(preset: Preset, options: ResolvedOptions): Promise<Detector> {
-  const { size, weights, names } = options;
-  const { name, torchvision: layout } = preset;
-  if (!weights || !layout) {
-    const library = layout ? "torchvision's" : preset.transformers && "the transformers library's";
-    const other = library ? `, or give ${library} weights with \`--weights FILE\`` : '';
-    throw new Error(
-      `${name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
-    );
-  }
-  const tensors = withPresentNames((await readTensors(weights)).tensors, layout);
+async function fromTorchvision(
+  preset: Preset,
+  layout: TorchvisionLayout,
+  file: TensorFile,
+  options: ResolvedOptions,
+): Promise<Detector> {
+  const [{ size, names }, { name }, weights] = [options, preset, file.path];
+  const tensors = withPresentNames(file.tensors, layout);
   const classCount = layout.classCount(tensors.get(layout.classBias)?.data.length ?? 0);
   if (!(Number.isInteger(classCount) && classCount > 0)) {
     throw new Error(`${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`);
@@ -131,6 +127,22 @@ async function fromTorchvision(preset: Preset, options: ResolvedOptions): Promis
     ...layout.normalisation,
   };
   return new Detector(network, { model: name, classes, preprocessing }, engineOf(options));
+}
+
+/** A named architecture with the weights of a file: its own checkpoint, or another library's form of it. */
+async function fromWeights(preset: Preset, options: ResolvedOptions): Promise<Detector> {
+  const { name, torchvision, transformers } = preset;
+  const file = options.weights ? await readTensorFile(options.weights) : undefined;
+  if (file && isCheckpointOf(file, name)) return fromCheckpoint(asCheckpoint(file), options);
+  if (file?.metadata.det)
+    throw new Error(`${file.path} is not a checkpoint of ${name}. Pass it as the model, alone.`);
+  if (file && transformers) return fromTransformers(preset, transformers, file, options);
+  if (file && torchvision) return fromTorchvision(preset, torchvision, file, options);
+  const library = torchvision ? "torchvision's" : transformers && "the transformers library's";
+  const other = library ? `, or give ${library} weights with \`--weights FILE\`` : '';
+  throw new Error(
+    `${name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
+  );
 }
 
 async function fromDarknet(path: string, options: ResolvedOptions): Promise<Detector> {
@@ -165,11 +177,11 @@ async function fromPublisher(
     return fromDarknet(await fetchWeights(model.darknet.cfg, fetching), { ...options, weights, names });
   }
   const preset = findPreset(name);
-  if (!preset.transformers) return fromTorchvision(preset, { ...options, weights });
+  if (!preset.transformers) return fromWeights(preset, { ...options, weights });
   const names = model.hasUnusedIds
     ? await torchvisionClasses(options.names, cocoSlotCount, true)
     : (options.names ?? [...cocoClasses]);
-  return fromTransformers(preset, preset.transformers, { ...options, weights, names });
+  return fromWeights(preset, { ...options, weights, names });
 }
 
 /**
@@ -200,9 +212,8 @@ export async function loadDetector(source: string, options: LoadOptions = {}): P
       "Darknet's weights load with the cfg that they were trained with: `--model CFG --weights FILE`.",
     );
   }
-  if (!isModelName(source)) return fromCheckpoint(source, resolved);
-  const [preset, { weights }] = [findPreset(source), resolved];
-  if (preset.transformers && weights)
-    return fromTransformers(preset, preset.transformers, { ...resolved, weights });
-  return fromTorchvision(preset, resolved);
+  if (isModelName(source)) return fromWeights(findPreset(source), resolved);
+  if (resolved.weights)
+    throw new Error(`${source} holds its own weights. Leave out \`weights\`, or name an architecture.`);
+  return fromCheckpoint(await readCheckpoint(source), resolved);
 }

@@ -1,5 +1,5 @@
 import { functionSchema, parseOptions } from '@det/core';
-import type { Detector } from '@det/models';
+import { type Detector, isUnusedSlot } from '@det/models';
 import pMap from 'p-map';
 import { z } from 'zod';
 import { type Dataset, imageOf, type Sample, selectSplit } from './data/dataset.ts';
@@ -33,6 +33,7 @@ function mapClasses(
   data: Dataset,
   samples: readonly Sample[],
   rename: Record<string, string>,
+  warn: (message: string) => void,
 ): number[] {
   const renamed = new Map(Object.entries(rename));
   for (const [from, to] of renamed) {
@@ -44,13 +45,17 @@ function mapClasses(
   const mapping = model.classes.map((name) => data.classes.indexOf(renamed.get(name) ?? name));
   const labelled = new Set(samples.flatMap(({ objects }) => objects.map(({ classId }) => classId)));
   const unknown = data.classes.filter((_, classId) => labelled.has(classId) && !mapping.includes(classId));
-  if (unknown.length === 0) return mapping;
-  const unused = model.classes.filter((_, classId) => mapping[classId] < 0);
-  const remedy =
-    unused.length > 0
-      ? `The data set lacks the model's ${unused.join(', ')}. If they are the same, map them with \`--rename MODEL_NAME=DATA_NAME\`.`
-      : 'Train it on these classes first.';
-  throw new Error(`The model has no class for the data set's ${unknown.join(', ')}. ${remedy}`);
+  const unused = model.classes.filter((name, classId) => mapping[classId] < 0 && !isUnusedSlot(name));
+  const lacking = `The data set lacks the model's ${unused.join(', ')}. If it has other names for them, map them with \`--rename MODEL_NAME=DATA_NAME\`.`;
+  if (unknown.length > 0) {
+    const remedy = unused.length > 0 ? lacking : 'Train it on these classes first.';
+    throw new Error(`The model has no class for the data set's ${unknown.join(', ')}. ${remedy}`);
+  }
+  if (unused.length > 0)
+    warn(
+      `${lacking} Their detections are not scored but count towards \`--max-detections\`, so raise that for crowded images.`,
+    );
+  return mapping;
 }
 
 /** A split's images with what a model finds in each, in the data set's classes. */
@@ -76,7 +81,7 @@ export async function detectSplit(
     ...detecting
   } = parseOptions(schema, options, 'evaluate');
   const samples = selectSplit(data, split);
-  const mapping = mapClasses(model, data, samples, rename);
+  const mapping = mapClasses(model, data, samples, rename, onWarning);
   const warning = detectionLimitWarning(samples, detecting.maxDetections);
   if (warning) onWarning(warning);
   let done = 0;

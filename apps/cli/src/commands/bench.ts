@@ -1,5 +1,13 @@
-import { measurePeak, type Pixels, Random, resolveTarget, shareOfPeak, type Timing } from '@det/core';
-import { createDetector, type Detector, isModelName } from '@det/models';
+import {
+  measurePeak,
+  type Peak,
+  type Pixels,
+  Random,
+  resolveTarget,
+  shareOfPeak,
+  type Timing,
+} from '@det/core';
+import { createDetector, type Detector, isModelName, isPretrainedName } from '@det/models';
 import { type ModelFlags, openModel } from '../open-model.ts';
 import { note, print, printTable } from '../terminal.ts';
 
@@ -10,8 +18,10 @@ interface Flags extends ModelFlags {
 }
 
 /** All the calls of one kernel, or of one kernel on operands of the same shapes. */
-interface Row extends Timing {
+interface Row extends Pick<Timing, 'kernel' | 'shapes' | 'milliseconds'> {
   calls: number;
+  /** Of the calls whose work is known, if there are any. */
+  shareOfPeak: number | null;
 }
 
 const slowestShown = 12;
@@ -25,8 +35,10 @@ function noise(): Pixels {
 
 async function openAnyModel(flags: Flags): Promise<Detector> {
   const { model, weights, size, device, precision, threads } = flags;
-  if (!model || weights || !isModelName(model)) return openModel(flags);
-  note(`${model} is untrained here, with 80 classes. A trained one finds more, which takes a little longer.`);
+  const isUntrained =
+    model && isModelName(model) && (weights ? weights === 'none' : !isPretrainedName(model));
+  if (!isUntrained) return openModel(flags);
+  note(`${model} is untrained here, with 80 classes. A trained one finds more, which takes longer.`);
   const classes = Array.from({ length: 80 }, (_, index) => `class ${index}`);
   return createDetector(model, { classes, weights: 'none', size, device, precision, threads });
 }
@@ -43,24 +55,31 @@ async function time(work: () => Promise<unknown>): Promise<number> {
   return performance.now() - start;
 }
 
+const sum = <Figure extends string>(rows: readonly Record<Figure, number>[], figure: Figure): number =>
+  rows.reduce((total, row) => total + row[figure], 0);
+
 /** Slowest first. */
-function sumBy(timings: readonly Timing[], shapesOf: (timing: Timing) => string): Row[] {
-  const rows = new Map<string, Row>();
+function sumBy(timings: readonly Timing[], peak: Peak, shapesOf: (timing: Timing) => string): Row[] {
+  const groups = new Map<string, Timing[]>();
   for (const timing of timings) {
-    const [kernel, shapes] = [timing.kernel, shapesOf(timing)];
-    const row = rows.get(kernel + shapes) ?? {
-      kernel,
-      shapes,
-      calls: 0,
-      milliseconds: 0,
-      operations: 0,
-      bytes: 0,
-    };
-    row.calls++;
-    for (const figure of ['milliseconds', 'operations', 'bytes'] as const) row[figure] += timing[figure];
-    rows.set(kernel + shapes, row);
+    const key = timing.kernel + shapesOf(timing);
+    groups.set(key, [...(groups.get(key) ?? []), timing]);
   }
-  return [...rows.values()].sort((a, b) => b.milliseconds - a.milliseconds);
+  const rows = [...groups.values()].map((group) => {
+    const known = group.filter(({ maySkip }) => !maySkip);
+    const [milliseconds, operations, bytes] = (['milliseconds', 'operations', 'bytes'] as const).map(
+      (figure) => sum(known, figure),
+    );
+    return {
+      kernel: group[0].kernel,
+      shapes: shapesOf(group[0]),
+      calls: group.length,
+      milliseconds: sum(group, 'milliseconds'),
+      shareOfPeak:
+        known.length > 0 ? shareOfPeak({ ...group[0], milliseconds, operations, bytes }, peak) : null,
+    };
+  });
+  return rows.sort((a, b) => b.milliseconds - a.milliseconds);
 }
 
 export async function run(file: string | undefined, flags: Flags): Promise<void> {
@@ -79,18 +98,17 @@ export async function run(file: string | undefined, flags: Flags): Promise<void>
     milliseconds: median(profiles.map((profile) => profile[at].milliseconds)),
   }));
   const peak = await measurePeak(detector.engine);
-  const withShare = (row: Row) => ({ ...row, shareOfPeak: shareOfPeak(row, peak) });
-  const kernels = sumBy(timings, () => '').map(withShare);
-  const shapes = sumBy(timings, (timing) => timing.shapes).map(withShare);
+  const kernels = sumBy(timings, peak, () => '');
+  const shapes = sumBy(timings, peak, (timing) => timing.shapes);
   if (json) return print(JSON.stringify({ first, latency, imagesPerSecond, peak, kernels, shapes }));
 
-  const total = kernels.reduce((sum, { milliseconds }) => sum + milliseconds, 0);
+  const total = sum(kernels, 'milliseconds');
   const percent = (share: number): string => `${(100 * share).toFixed(0)}%`;
-  const figures = (row: (typeof kernels)[number]): string[] => [
+  const figures = (row: Row): string[] => [
     String(row.calls),
     row.milliseconds.toFixed(2),
     percent(row.milliseconds / total),
-    percent(row.shareOfPeak),
+    row.shareOfPeak === null ? '' : percent(row.shareOfPeak),
   ];
   const headings = ['calls', 'ms', 'of the time', 'of the peak'];
   const { device, path, threads } = resolveTarget(detector.engine);
@@ -104,7 +122,7 @@ export async function run(file: string | undefined, flags: Flags): Promise<void>
       ['each later one', `${latency.toFixed(1)} ms, of which ${total.toFixed(1)} in kernels`],
       ['many at once', `${imagesPerSecond.toFixed(1)} images a second`],
       [
-        "the machine's peak",
+        'measured peak',
         `${billions(peak.operationsPerSecond)} GFLOP/s and ${billions(peak.bytesPerSecond)} GB/s`,
       ],
     ],

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { probeImage } from '@det/core';
 import type { Detector } from '@det/models';
-import { generateScenes } from '@det/train';
+import { generateScenes, loadDataset } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
 import { expectFailure, smallModel, workspace } from '../fixtures/det.ts';
 
@@ -76,5 +76,16 @@ test.each([
 test('with no model it asks for the default, unless the flags are meant for another', async () => {
   const offline = { DET_OFFLINE: '1', DET_CACHE: path('cache') };
   expectFailure(await det(`detect ${scene(0)}`, offline), /Cannot download .*facebook\/detr-resnet-50/);
-  expectFailure(await det(`detect ${scene(0)} --weights m.safetensors`, offline), /Name a detector with --model/);
+  expectFailure(
+    await det(`detect ${scene(0)} --weights m.safetensors`, offline),
+    /Name a detector with --model/,
+  );
+});
+
+test('labels leave out the outputs that stand for no class', async () => {
+  await (await smallModel(['unused 0', 'cat'])).save(path('slots.safetensors'));
+  await det(`detect --model slots.safetensors --threshold 0 --labels labelled ${scene(0)}`);
+  const { classes, splits } = await loadDataset(path('labelled'));
+  expect(classes).toEqual(['cat']);
+  expect(Object.values(splits).flat()[0].objects.length).toBeGreaterThan(0);
 });

@@ -1,7 +1,7 @@
 import { mkdir, stat } from 'node:fs/promises';
 import { basename, relative } from 'node:path';
 import { listImages, resolveTarget } from '@det/core';
-import { type DetectionResult, type DetectOptions, drawDetections } from '@det/models';
+import { type DetectionResult, type DetectOptions, drawDetections, isUnusedSlot } from '@det/models';
 import type { DetectedImage, WritableFormat } from '@det/train';
 import { defaultModels } from '../default-models.ts';
 import { drawingPaths, liesIn, type Source } from '../drawing-paths.ts';
@@ -45,8 +45,17 @@ async function openLabels({ labels, labelFormat, out }: Flags) {
   const { checkNewFolder, writeDetections } = await import('@det/train');
   await checkNewFolder(labels);
   const images: DetectedImage[] = [];
-  async function write(classes: readonly string[]): Promise<void> {
-    const losses = await writeDetections(images, classes, labels as string, {
+  async function write(slots: readonly string[]): Promise<void> {
+    const classes = slots.filter((name) => !isUnusedSlot(name));
+    const classIds = new Map(classes.map((name, classId) => [name, classId]));
+    const renumbered = images.map((image) => ({
+      ...image,
+      detections: image.detections.flatMap((found) => {
+        const classId = classIds.get(slots[found.classId]);
+        return classId === undefined ? [] : { ...found, classId };
+      }),
+    }));
+    const losses = await writeDetections(renumbered, classes, labels as string, {
       format: labelFormat ?? 'coco',
     });
     for (const loss of losses) warn(loss);

@@ -68,3 +68,21 @@ test('--out writes a report, and leaves a page that is not its own', async () =>
 test('it needs something to score', async () => {
   expectFailure(await det('eval --data scenes'), /--model.*--detections/);
 });
+
+test('--save-detections writes a file that scores the same, and replaces none', async () => {
+  const data = 'eval --data scenes --split train --json';
+  const args = `${data} --model m.safetensors --rename disc=circle --rename box=square --threshold 0 --save-detections saved.json`;
+  const { box } = JSON.parse((await det(args)).stdout);
+  expect(box.ar100).toBeGreaterThan(0);
+  expect(JSON.parse((await det(`${data} --detections saved.json`)).stdout).box.ar100).toBe(box.ar100);
+  expectFailure(await det(args), /saved\.json already exists/);
+});
+
+test("the model's classes that the data set lacks are named", async () => {
+  await (await smallModel([...data.classes, 'star', 'unused 4'])).save(path('more.safetensors'));
+  const { code, stderr } = await det('eval --data scenes --model more.safetensors');
+  expect([code, stderr]).toEqual([
+    0,
+    expect.stringMatching(/warning: The data set lacks the model's star\. .*--rename/),
+  ]);
+});

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import {
   analyse,
@@ -14,6 +15,7 @@ import {
   scoreDetections,
   selectSplit,
   writeReport,
+  writeResults,
 } from '@det/train';
 import { addProposals, type DataFlags, openData } from '../open-data.ts';
 import { openModel } from '../open-model.ts';
@@ -25,6 +27,7 @@ import { type ProposalFlags, printProposalRecall } from './eval-proposals.ts';
 interface Flags extends DataFlags, ProposalFlags, Omit<EvaluateOptions, 'onProgress' | 'onWarning'> {
   metric: MetricName;
   detections?: string;
+  saveDetections?: string;
   out?: string;
   json?: boolean;
 }
@@ -90,6 +93,7 @@ async function scoreProposals(flags: Omit<Flags, 'metric'>): Promise<void> {
   if (flags.detections) throw new Error('Give the regions to score as --proposals, not as --detections.');
   if (flags.out)
     throw new Error('A report is about detections, so --out does not go with --metric proposals.');
+  if (flags.saveDetections) throw new Error('--save-detections does not go with --metric proposals.');
   if (flags.model && flags.proposals) throw new Error("Score a model's proposals or a file's, not both.");
   const data = await openData(flags);
   const split = flags.split ?? (!flags.model && data.seededSplit ? 'all' : 'val');
@@ -98,9 +102,11 @@ async function scoreProposals(flags: Omit<Flags, 'metric'>): Promise<void> {
 
 export async function run(flags: Flags | (Omit<Flags, 'metric'> & { metric: 'proposals' })): Promise<void> {
   if (flags.metric === 'proposals') return scoreProposals(flags);
-  const { model, detections, metric, iou, out, json } = flags;
+  const { model, detections, saveDetections, metric, iou, out, json } = flags;
   if (flags.counts) throw new Error('--counts goes with --metric proposals.');
   if (!model && !detections) throw new Error('Say what to score: --model CHECKPOINT or --detections FILE.');
+  if (saveDetections && existsSync(saveDetections))
+    throw new Error(`${saveDetections} already exists. Remove it, or name another file.`);
   const report = out === undefined ? undefined : await evaluationReportPath(out);
   const data = await openData(flags);
   // Detections from elsewhere know nothing of a split that det drew.
@@ -109,6 +115,7 @@ export async function run(flags: Flags | (Omit<Flags, 'metric'> & { metric: 'pro
     ? scoreFile(detections, data, split, flags)
     : scoreModel(data, split, flags));
   const { samples, metrics } = scored;
+  if (saveDetections) await writeResults(saveDetections, data, samples, scored.detections);
   const heading = `Split ${split}, ${formatCount(samples.length, 'image')}, metric ${metric}${iou ? ` at IoU ${iou}` : ''}`;
   if (report) {
     const { maxDetections, threshold } = flags;

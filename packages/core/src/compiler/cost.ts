@@ -1,6 +1,7 @@
 import type { KernelCall, Operand } from '@det/native';
 import { sizeOf } from '../graph/shape.ts';
 import { bytesOf } from '../graph/storage.ts';
+import { convolutionInputs } from '../ops/convolution.ts';
 
 /** The work of a kernel call. */
 export interface Cost {
@@ -11,6 +12,8 @@ export interface Cost {
   operations: number;
   /** The bytes of its operands. */
   bytes: number;
+  /** Whether it is a convolution that skips padding or needless tiles, so that it may do far less. */
+  maySkip: boolean;
 }
 
 const valuesOf = (operand?: Operand): number => sizeOf(operand?.shape ?? []);
@@ -39,5 +42,12 @@ export function costOf(call: KernelCall): Cost {
   );
   const { kernel, groups } = call.attributes;
   const count = products[call.kernel]?.(call, sizeOf([kernel].flat()), Number(groups));
-  return { operations: count === undefined ? Math.max(...operands.map(valuesOf)) : 2 * count, bytes };
+  const maySkip =
+    call.kernel === 'convolution' &&
+    Boolean(call.inputs[convolutionInputs.count] ?? call.inputs[convolutionInputs.needed]);
+  return {
+    operations: count === undefined ? Math.max(...operands.map(valuesOf)) : 2 * count,
+    bytes,
+    maySkip,
+  };
 }

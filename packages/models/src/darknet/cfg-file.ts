@@ -47,26 +47,38 @@ export class CfgFile {
   }
 
   /**
-   * Starts a network of this cfg for `classCount` classes from weights for any classes: Darknet's, which may stop
-   * after any layer, or a checkpoint's.
+   * Starts a network of this cfg for `classes` from weights for any classes: Darknet's, which may stop after any
+   * layer, or a checkpoint's.
    */
-  async fineTune(network: Network, classCount: number, weights: string): Promise<void> {
+  async fineTune(network: Network, classes: readonly string[], weights: string): Promise<void> {
     const checkpoint = weights.endsWith('.safetensors') ? await readCheckpoint(weights) : undefined;
-    const oldCount = checkpoint?.description.classes.length ?? this.description.classCount;
-    const old: Yolo = darknet(
-      { classCount: oldCount, classes: [], size: this.size, pretrained: true },
-      this.config,
-    );
+    const oldNames = checkpoint?.description.classes;
+    const oldCount = oldNames?.length ?? this.description.classCount;
+    const build = (classCount: number): Yolo =>
+      darknet({ classCount, classes: [], size: this.size, pretrained: true }, this.config);
+    const old = build(oldCount);
     const file: WeightFile = checkpoint ?? (await readDarknetWeights(weights, old, { partial: true }));
-    const [tensors, oldVariables] = [new Map(file.tensors), old.variables()];
+    // Darknet's files have no names to go by: as many classes are taken to be the same ones, and any others are new.
+    const sources = classes.map((name, classId) =>
+      oldNames ? oldNames.indexOf(name) : classes.length === oldCount ? classId : -1,
+    );
+    const [tensors, oldVariables, wider] = [
+      new Map(file.tensors),
+      old.variables(),
+      build(oldCount + 1).variables(),
+    ];
     for (const [name, variable] of network.variables()) {
-      const [stored, before] = [tensors.get(name), oldVariables.get(name) as Variable];
-      if (sameShape(before.shape, variable.shape) || stored?.data.length !== before.size) continue;
+      const [stored, before, grown] = [
+        tensors.get(name),
+        oldVariables.get(name) as Variable,
+        wider.get(name) as Variable,
+      ];
+      if (sameShape(before.shape, grown.shape) || stored?.data.length !== before.size) continue;
       const [data, [rows]] = [await variable.data(), variable.shape];
-      const rowsPerClass = (rows - before.shape[0]) / (classCount - oldCount);
-      // Darknet's files have no class names to go by, so only the boxes' and the objectness's rows carry over.
-      const sources = Array<number>(classCount).fill(-1);
-      carryClassRows(variable, data, stored.data as Float32Array, rowsPerClass, { oldCount, sources });
+      carryClassRows(variable, data, stored.data as Float32Array, grown.shape[0] - before.shape[0], {
+        oldCount,
+        sources,
+      });
       tensors.set(name, { dtype: 'f32', shape: stored.shape.with(0, rows), data });
     }
     const adapted = { path: weights, tensors };

@@ -168,6 +168,29 @@ describe('fine-tuning', () => {
     },
   );
 
+  test.each([
+    [
+      ['c', 'a', 'b'],
+      [7, 5, 6],
+    ],
+    [
+      ['a', 'new', 'b', 'c'],
+      [5, -1, 6, 7],
+    ],
+  ])("from a checkpoint moves the classes' rows by name: %j", async (classes, rows) => {
+    const original = await loadDetector(cfg, { weights, names: ['a', 'b', 'c'] });
+    const checkpoint = scratch('named.safetensors');
+    await original.save(checkpoint);
+    const [before, after] = [
+      await valuesOf(original, last),
+      await valuesOf(await createDetector(cfg, { classes, weights: checkpoint }), last),
+    ];
+    expect(after.slice(0, 5 + rows.length)).toEqual([
+      ...before.slice(0, 5),
+      ...rows.map((row) => before[row] ?? 0),
+    ]);
+  });
+
   test('takes a file that ends after a layer, which detection refuses', async () => {
     const prefix = scratch('passthrough.conv.1', readFileSync(weights).subarray(0, 20 + 4 * (16 + 4 * 27)));
     const tuned = await createDetector(cfg, { classes: ['new'], weights: prefix });

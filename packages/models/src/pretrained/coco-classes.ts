@@ -16,6 +16,8 @@ export const cocoClasses: readonly string[] = byId.filter((name) => name !== '-'
 /** The name of an output that stands for no class. */
 export const unusedSlot = (id: number): string => `unused ${id}`;
 
+export const isUnusedSlot = (name: string): boolean => /^unused \d+$/.test(name);
+
 export const cocoSlotCount = byId.length;
 
 /** Names for a model that has an output for each of the 91 ids, from names for the 80 classes. */

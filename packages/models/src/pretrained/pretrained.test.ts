@@ -129,6 +129,28 @@ test("a PyTorch file can hold a backbone's weights", async () => {
   expect(await valuesOf(model, last)).toEqual(await valuesOf(original, last));
 });
 
+test("a model's own checkpoint as its weights gives all of them, and another's only the backbone", async () => {
+  const options = { classes: ['a'], config: { stemChannels: 4, channels: 8, depth: 1, groups: 2 } };
+  const [name, weights] = ['fcos-resnet18-fpn', scratch('own.safetensors')];
+  const original = await createDetector(name, { ...options, weights: 'none', seed: 1 });
+  await original.save(weights);
+  const [stem, head] = ['backbone.stem.weight', 'boxSubnet.hidden.0.weight'];
+  for (const model of [
+    await createDetector(name, { classes: ['b'], weights }),
+    await loadDetector(name, { weights }),
+  ])
+    expect(await valuesOf(model, head)).toEqual(await valuesOf(original, head));
+  const other = await createDetector('centernet-resnet18', {
+    classes: ['a'],
+    weights,
+    config: { stemChannels: 4 },
+  });
+  expect(await valuesOf(other, stem)).toEqual(await valuesOf(original, stem));
+  await expect(loadDetector('centernet-resnet18', { weights })).rejects.toThrow(
+    'is not a checkpoint of centernet',
+  );
+});
+
 test("a checkpoint's options can change, but not its layers", async () => {
   const config = { stemChannels: 4, channels: 8, depth: 1 };
   const file = scratch('small.safetensors');

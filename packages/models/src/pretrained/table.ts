@@ -1,4 +1,9 @@
-import { type PublishedFile, publishedForm, type WeightsSource } from '../weights/sources.ts';
+import {
+  type PublishedFile,
+  publishedForm,
+  torchvisionFile,
+  type WeightsSource,
+} from '../weights/sources.ts';
 
 /** A detector that its publisher trained on COCO. */
 export interface PretrainedModel {
@@ -19,7 +24,6 @@ export interface PretrainedModel {
   startsTraining?: boolean;
 }
 
-/** The file's name ends with the start of its checksum. */
 const torchvision = (
   file: string,
   mebibytes: number,
@@ -30,12 +34,7 @@ const torchvision = (
   licence: 'BSD-3-Clause',
   published,
   checkedWith: 'seeded weights',
-  weights: {
-    url: `https://download.pytorch.org/models/${file}.pth`,
-    sha256: file.split('-')[1],
-    bytes: Math.round(mebibytes * 2 ** 20),
-    isRounded: true,
-  },
+  weights: torchvisionFile(file, mebibytes),
   config,
 });
 

@@ -1,8 +1,8 @@
-import type { HubFile } from './sources.ts';
+import { torchvisionFile, type WeightsSource } from './sources.ts';
 
 /**
- * ImageNet-1k classifiers that timm publishes, all for ImageNet's usual normalisation. The ResNets (recipe A1 of
- * "ResNet strikes back") and the MobileNets are under Apache-2.0. VGG-16 is torchvision's, under BSD-3-Clause.
+ * ImageNet-1k classifiers, all for ImageNet's usual normalisation. timm's ResNets (recipe A1 of "ResNet strikes back")
+ * and MobileNets are under Apache-2.0. VGG-16 and the last four are torchvision's, under BSD-3-Clause.
  */
 export const imagenetWeights = {
   resnet18: {
@@ -47,4 +47,8 @@ export const imagenetWeights = {
     sha256: 'f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85',
     bytes: 22_058_321,
   },
-} as const satisfies Record<string, HubFile>;
+  alexnet: torchvisionFile('alexnet-owt-7be5be79', 233.087),
+  resnet101: torchvisionFile('resnet101-cd907fc2', 170.53),
+  resnext50: torchvisionFile('resnext50_32x4d-1a0047aa', 95.833),
+  resnext101: torchvisionFile('resnext101_32x8d-110c445d', 339.673),
+} as const satisfies Record<string, WeightsSource>;

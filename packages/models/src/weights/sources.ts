@@ -23,6 +23,14 @@ export interface PublishedFile {
 
 export type WeightsSource = HubFile | PublishedFile;
 
+/** One of torchvision's files, whose name ends with the start of its checksum. */
+export const torchvisionFile = (name: string, mebibytes: number): PublishedFile => ({
+  url: `https://download.pytorch.org/models/${name}.pth`,
+  sha256: name.split('-').at(-1),
+  bytes: Math.round(mebibytes * 2 ** 20),
+  isRounded: true,
+});
+
 const hub = 'https://huggingface.co';
 
 export const publishedForm = (source: WeightsSource): PublishedFile =>

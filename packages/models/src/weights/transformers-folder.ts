@@ -19,6 +19,7 @@ const sidesSchema = z.object({
   shortest_edge: side,
   longest_edge: side,
   max_height: side,
+  max_width: side,
   height: side,
   width: side,
 });
@@ -59,12 +60,23 @@ function classesOf(labels: Record<string, string> = {}, count: number): string[]
   );
 }
 
-function sidesOf({ size, max_size }: z.output<typeof processorSchema>): Partial<Preprocessing> {
+/** `keepsShape` is whether the family may keep an image's shape. Any may stretch it. */
+function sidesOf(
+  { size, max_size }: z.output<typeof processorSchema>,
+  keepsShape: boolean,
+  file: string,
+): Partial<Preprocessing> {
+  if (size === undefined) return {};
   const sides = typeof size === 'number' ? { shortest_edge: size, longest_edge: max_size } : size;
-  const { shortest_edge, longest_edge, max_height, height, width } = sidesSchema.parse(sides ?? {});
-  if (shortest_edge && longest_edge) return { size: longest_edge, shorterSide: shortest_edge };
-  if (max_height) return { size: max_height, shorterSide: undefined };
-  if (!(height && width)) return {};
+  const { shortest_edge, longest_edge, max_height, max_width, height, width } = sidesSchema.parse(sides);
+  if (keepsShape && shortest_edge && longest_edge) return { size: longest_edge, shorterSide: shortest_edge };
+  if (keepsShape && max_height && max_height === max_width)
+    return { size: max_height, shorterSide: undefined };
+  if (!(height && width)) {
+    throw new Error(
+      `${file} resizes to ${JSON.stringify(size)}, which det cannot do for this model. Move the file away, and give \`size\`.`,
+    );
+  }
   const aspect = width === height ? undefined : width / height;
   return { size: Math.max(width, height), shorterSide: undefined, fit: 'stretch', aspect };
 }
@@ -101,7 +113,11 @@ export async function readFolder(
     classes: classesOf(model.id2label, classCount),
     heads,
     queries: model.num_queries,
-    preprocessing: { ...layout.preprocessing, ...sidesOf(processor), ...normalisationOf(processor) },
+    preprocessing: {
+      ...layout.preprocessing,
+      ...sidesOf(processor, Boolean(layout.preprocessing.shorterSide), processorFile),
+      ...normalisationOf(processor),
+    },
   };
 }
 

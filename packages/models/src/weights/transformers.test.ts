@@ -106,6 +106,15 @@ describe('the files beside the weights', () => {
   });
 });
 
+test.each([
+  [detr, { shortest_edge: 480 }],
+  [rtDetr, { max_height: 480, max_width: 480 }],
+])('a way of resizing that det lacks is refused, case %#', async (fixture, size) => {
+  await expect(load(fixture, { processor: { size } })).rejects.toThrow(
+    /resizes to .*cannot do for this model/,
+  );
+});
+
 test("a running model's names load too", async () => {
   const rename = (name: string) =>
     name

@@ -1,5 +1,5 @@
 // Imports the detectors that the transformers library saves.
-import { type EngineOptions, readTensors } from '@det/core';
+import type { EngineOptions } from '@det/core';
 import type { Preset } from '../catalogue.ts';
 import { type Names, resolveNames } from '../class-names.ts';
 import { Detector } from '../detector.ts';
@@ -37,26 +37,27 @@ export const transformersConvention = (
       ? layout.backboneName(backbone, name.slice('backbone.'.length), has)
       : rename(name, layout.names),
   channelsFirst: true,
-  spare: /(num_batches_tracked|n_points_scale)$/,
+  spare: /(num_batches_tracked|n_points_scale|denoising_class_embed\.weight)$/,
 });
 
 export interface TransformersOptions extends EngineOptions {
-  /** The path of model.safetensors. config.json and preprocessor_config.json are read if they lie beside it. */
-  weights: string;
   names?: Names;
   size?: number;
   /** The architecture's options for training. */
   config?: Record<string, unknown>;
 }
 
-/** The detector that a file holds. Its depths and widths follow from the file's shapes. */
+/**
+ * The detector that a file holds. Its depths and widths follow from the file's shapes. config.json and
+ * preprocessor_config.json are read if they lie beside it.
+ */
 export async function fromTransformers(
   preset: Preset,
   layout: TransformersLayout,
-  { weights, names, size, config: asked, device, precision, threads }: TransformersOptions,
+  { path: weights, tensors }: WeightFile,
+  { names, size, config: asked, device, precision, threads }: TransformersOptions,
 ): Promise<Detector> {
   const aliases = [...layerAliases, ...layout.aliases];
-  const { tensors } = await readTensors(weights);
   const file = {
     path: weights,
     tensors: new Map([...tensors].map(([name, stored]) => [rename(name, aliases), stored])),

@@ -1,5 +1,5 @@
 export type { ClassFigures, Figures, Metrics, ScoredBox } from './metrics.ts';
-export { readDetections } from './results.ts';
+export { readDetections, writeResults } from './results.ts';
 export {
   detectionLimitWarning,
   METRIC_NAMES,

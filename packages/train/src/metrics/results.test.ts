@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import {
@@ -9,7 +10,7 @@ import {
   writeFolder,
 } from '../data/fixtures/scratch-dataset.ts';
 import { loadDataset } from '../data/load.ts';
-import { readDetections } from './results.ts';
+import { readDetections, writeResults } from './results.ts';
 
 const twoSplits = {
   'train.json': cocoJson({ categories: [{ id: 1, name: 'dog' }] }),
@@ -50,4 +51,19 @@ test.each([
   [{}, /results\.json: expected an array/],
 ])('results that do not fit are refused: %j', async (results, message) => {
   await expect(read(twoSplits, results)).rejects.toThrow(message);
+});
+
+test("written results carry the label file's own ids, and read back", async () => {
+  const categories = [
+    { id: 90, name: 'cat' },
+    { id: '007', name: 'dog' },
+  ];
+  const annotations = [{ image_id: 'x', category_id: 90, bbox: [1, 2, 3, 4] }];
+  const images = [{ id: 'x', file_name: 'a.jpg', width: 200, height: 100 }];
+  const root = await writeFolder({ 'val.json': cocoJson({ categories, images, annotations }) });
+  const [dataset, file] = [await loadDataset(root), join(root, 'results.json')];
+  const detections = [[found(0), found(1)]];
+  await writeResults(file, dataset, dataset.splits.val, detections);
+  expect(JSON.parse(await readFile(file, 'utf8'))).toEqual([row('x', 90), row('x', '007')]);
+  expect(await readDetections(file, dataset, dataset.splits.val)).toEqual(detections);
 });

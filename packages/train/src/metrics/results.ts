@@ -1,4 +1,4 @@
-import { isRle, maskBox, parseOptions, type Rle, rasterise } from '@det/core';
+import { isRle, maskBox, parseOptions, type Rle, rasterise, writeFileAtomically } from '@det/core';
 import { z } from 'zod';
 import { cocoId, toCorners } from '../data/coco-file.ts';
 import type { Dataset, Sample } from '../data/dataset.ts';
@@ -98,4 +98,29 @@ export async function readDetections(
     );
   }
   return detections;
+}
+
+/** Writes one list of detections for each of `samples` as a COCO results file, with the ids that `readDetections` takes. */
+export function writeResults(
+  file: string,
+  dataset: Dataset,
+  samples: readonly Sample[],
+  detections: readonly (readonly ScoredBox[])[],
+): Promise<void> {
+  const rows = samples.flatMap(({ id, labelFile = '' }, index) => {
+    const own = dataset.categoryIds?.get(labelFile);
+    const ids =
+      own && new Map([...own].map(([text, classId]) => [classId, String(+text) === text ? +text : text]));
+    // A class that this split's label file lacks has no id to go by, and no object to match.
+    return detections[index]
+      .filter(({ classId }) => ids?.has(classId) ?? true)
+      .map(({ classId, box: { x1, y1, x2, y2 }, mask, score }) => ({
+        image_id: id,
+        category_id: ids?.get(classId) ?? classId,
+        bbox: [x1, y1, x2 - x1, y2 - y1],
+        segmentation: mask,
+        score,
+      }));
+  });
+  return writeFileAtomically(file, [Buffer.from(JSON.stringify(rows))]);
 }

@@ -40,7 +40,7 @@ export async function findLearningRate(
 ): Promise<RateCurve> {
   const resolved = parseOptions(schema, options, 'findLearningRate');
   const { steps, optimiser, batch, accumulate, signal, onProgress: report = emitWarnings } = resolved;
-  const usual = optimisers[optimiser].learningRate(batch * accumulate);
+  const usual = (model.network.rateShare ?? 1) * optimisers[optimiser].learningRate(batch * accumulate);
   const { from = usual / 1000, to = usual * 1000 } = resolved;
   if (from >= to) throw new Error(`The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`);
   const job = { model, data: arrangeData(model, dataset, resolved.imageLabelled), signal, report };

@@ -1,4 +1,14 @@
-import { type Conv2d, concat, full, gather, isTraining, Module, parseOptions, type Tensor } from '@det/core';
+import {
+  type Conv2d,
+  concat,
+  full,
+  gather,
+  isTraining,
+  Module,
+  parseOptions,
+  type Tensor,
+  tensor,
+} from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../backbones/backbone.ts';
 import { createBackbone } from '../../backbones/backbones.ts';
@@ -83,7 +93,9 @@ class RtDetr extends Module implements Network {
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
-    const [pyramid, truth] = [this.#encode(images), truthOf(images, targets)];
+    // Anchors and sampling points are shares of the canvas, which a training image may not quite fill.
+    const sizes = tensor([images.pixels.shape[2], images.pixels.shape[1]], [1, 2]);
+    const [pyramid, truth] = [this.#encode(images), truthOf({ ...images, sizes }, targets)];
     const { guesses: first, queries } = this.selection.forward(pyramid, this.config.queries);
     const noisy = isTraining() ? this.denoising?.forward(truth, targets.seeds) : undefined;
     if (!noisy) return matchedLosses([first, ...this.decoder.forward(queries, pyramid)], truth);
