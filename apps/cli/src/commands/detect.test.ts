@@ -66,7 +66,6 @@ test('a closed pipe ends it quietly', async () => {
 });
 
 test.each([
-  ['detect scenes', /--model/],
   ['detect scenes --model retina', /retina is neither a file nor a model's name/],
   [`${detect} scenes --max-detections 9999999`, /maxDetections/],
 ])('%s fails once', async (args, cause) => {

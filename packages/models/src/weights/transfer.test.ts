@@ -30,6 +30,17 @@ const narrow = {
   'yolov2-resnet18': { channels: 64 },
   'yolo9000-resnet18': {},
   'yolov3-resnet18': { channels: 64 },
+  'detr-resnet18': { channels: 16, heads: 2, hidden: 16, encoderLayers: 1, decoderLayers: 1, queries: 8 },
+  'rt-detr-v2-resnet18': {
+    channels: 16,
+    heads: 2,
+    hidden: 16,
+    encoderChannels: 16,
+    encoderHidden: 16,
+    fusionChannels: 8,
+    decoderLayers: 1,
+    queries: 20,
+  },
 };
 
 /** A small detector whose classes all differ, in every variable that has rows for them. */
