@@ -10,6 +10,8 @@ export interface History {
   validations: readonly Validation[];
   /** The learning rate of a step, from 0. Without it, the rate is known only at the validations. */
   rateAt?: (step: number) => number;
+  /** The training loss at more moments than the validations, of which a short run may have just one. */
+  losses?: readonly Pick<Validation, 'epoch' | 'losses'>[];
 }
 
 const ratePoints = 200;
@@ -31,17 +33,22 @@ export async function historySection(history: History): Promise<Markup> {
   const { epoch, step, seconds } = validations[validations.length - 1];
   const x: Axis = { label: 'epoch', domain: [0, Math.ceil(epoch) || 1], format: '~f' };
   /** No line where the run has no such figure. */
-  const line = (
-    name: string,
-    read: (one: Validation) => number | null | undefined,
-    style: Partial<Line> = {},
-  ): Line[] => {
+  const line = (name: string, read: (one: Validation) => number | null | undefined): Line[] => {
     const points = descent.map((one) => [one.epoch, read(one) ?? null] as const);
-    return points.some(([, y]) => y !== null) ? [{ name, points, ...style }] : [];
+    return points.some(([, y]) => y !== null) ? [{ name, points }] : [];
   };
   const sum = (terms?: Record<string, number>) =>
     terms && Object.keys(terms).length > 0 ? totalLoss(terms) : null;
   const terms = [...new Set(descent.flatMap(({ losses }) => Object.keys(losses)))];
+  const training = (
+    name: string,
+    read: (losses: Record<string, number>) => number | null,
+    style: Partial<Line> = {},
+  ): Line => ({
+    name,
+    points: (history.losses ?? descent).map((one) => [one.epoch, read(one.losses)] as const),
+    ...style,
+  });
   const figures = await Promise.all([
     plotFigure('Average precision', 'Higher is better. If it still climbs at the end, train for longer.', {
       x,
@@ -62,10 +69,10 @@ export async function historySection(history: History): Promise<Markup> {
         x,
         y: { label: '' },
         lines: [
-          ...line('training', ({ losses }) => sum(losses)),
+          training('training', sum),
           ...line('validation', ({ validationLosses }) => sum(validationLosses)),
-          ...terms.flatMap((term, at) =>
-            line(term, ({ losses }) => losses[term], { colour: 2 + at, dashed: true }),
+          ...terms.map((term, at) =>
+            training(term, (losses) => losses[term] ?? null, { colour: 2 + at, dashed: true }),
           ),
         ],
       },

@@ -2,6 +2,7 @@ import type { Batch } from '../batches/batches.ts';
 import { hasStalled } from './best.ts';
 import type { Learner, StepOutcome } from './learner.ts';
 import { addLosses, totalLoss } from './loss-means.ts';
+import { extendTrace } from './loss-trace.ts';
 import type { Run } from './run.ts';
 import { type Pace, type Schedule, scheduleEpochs, schedules } from './schedule.ts';
 import { planTime } from './time-plan.ts';
@@ -162,12 +163,14 @@ export class Descent {
     }
     this.#skipped = 0;
     const { losses } = outcome;
+    const epoch = state.step / this.learner.stepsPerEpoch;
     state.losses = addLosses(state.losses, losses);
+    state.trace = extendTrace(state.trace, epoch, losses);
     job.report({
       type: 'step',
       step: state.step,
       steps: state.schedule?.steps,
-      epoch: state.step / this.learner.stepsPerEpoch,
+      epoch,
       learningRate,
       loss: totalLoss(losses),
       losses,

@@ -21,7 +21,16 @@ export function startAnew(job: Job, recipe: Recipe): Start {
   const { validationImages } = recipe;
   const data = fingerprints(job);
   return {
-    state: { recipe, data, validationImages, step: 0, seconds: 0, validations: [], losses: noLosses },
+    state: {
+      recipe,
+      data,
+      validationImages,
+      step: 0,
+      seconds: 0,
+      validations: [],
+      losses: noLosses,
+      trace: [],
+    },
   };
 }
 

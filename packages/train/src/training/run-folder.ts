@@ -8,6 +8,7 @@ import type { Validation } from './events.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { lockFolder } from './folder-lock.ts';
 import type { LossSums } from './loss-means.ts';
+import type { LossTrace } from './loss-trace.ts';
 import type { Recipe } from './options.ts';
 import type { Schedule } from './schedule.ts';
 
@@ -30,6 +31,7 @@ export interface RunState {
   validations: Validation[];
   /** Since the last validation. */
   losses: LossSums;
+  trace: LossTrace;
 }
 
 /** What `writeFileAtomically` leaves behind when it is killed. */

@@ -1,5 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { type Findings, writeReport } from '../report/page.ts';
+import { meanLosses } from './loss-means.ts';
 import type { Run } from './run.ts';
 import { type Schedule, schedules } from './schedule.ts';
 
@@ -12,6 +13,7 @@ export async function updateReport(
   const { recipe, schedule, validations } = state;
   const rateAt = (step: number): number =>
     peakRate * schedules[recipe.schedule](schedule as Schedule, step).share;
+  const losses = state.trace.map((stretch) => ({ epoch: stretch.epoch, losses: meanLosses(stretch) }));
   const subtitle =
     `${model.name} at ${model.preprocessing.size} px, trained on ${data.splits.train.length} images with ` +
     `${recipe.optimiser}, ${recipe.batch * recipe.accumulate} a step, and the ${recipe.schedule} schedule`;
@@ -19,7 +21,7 @@ export async function updateReport(
     title: basename(resolve(folder.path)),
     subtitle,
     findings,
-    history: { validations, rateAt },
+    history: { validations, rateAt, losses },
   };
   // The steps since the last checkpoint are not saved yet, and are worth more than a page.
   await writeReport(folder.report, report).catch(({ message }: Error) =>
