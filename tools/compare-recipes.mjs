@@ -33,8 +33,9 @@ const onScenes = {
   arms: [
     ...schedules({ optimiser: 'adamw', batch: 16, learningRate: 0.008 }),
     { optimiser: 'sgd', batch: 16, learningRate: 0.04, schedule: 'cosine' },
-    { optimiser: 'sgd', batch: 128, learningRate: 0.08, schedule: 'cosine' },
-    { optimiser: 'lars', batch: 128, learningRate: 0.32, schedule: 'cosine' },
+    // Five epochs are only 80 such steps, in which neither learns much.
+    { optimiser: 'sgd', batch: 128, learningRate: 0.16, schedule: 'cosine', epochs: 20 },
+    { optimiser: 'lars', batch: 128, learningRate: 0.64, schedule: 'cosine', epochs: 20 },
   ],
 };
 
@@ -70,7 +71,7 @@ async function measure(recipe, seed) {
     seed,
     threads: 1,
   });
-  const { epochs } = study;
+  const { epochs = study.epochs } = recipe;
   const course = { epochs, validateEvery: epochs, seed, augmentation: { ...noAugmentation, flip: 0.5 } };
   const resume = existsSync(join(out, 'last.safetensors'));
   const scores = await train(model, data, { ...step, ...course, out, resume, onProgress() {} }).then(
@@ -106,13 +107,15 @@ function summarise(scores) {
   return `${mean.toFixed(3)} ± ${deviation.toFixed(3)}`;
 }
 
-console.log('| optimiser | batch | schedule | peak rate | AP | AP50 |\n|---|--:|---|--:|--:|--:|');
+console.log(
+  '| optimiser | batch | epochs | schedule | peak rate | AP | AP50 |\n|---|--:|--:|---|--:|--:|--:|',
+);
 for (const arm of study.arms.filter(({ optimiser }) => values.optimiser?.includes(optimiser) ?? true)) {
   const recipe = study.tunes ? await tune(arm) : arm;
   const figures = [];
   for (const seed of seeds) figures.push((await measure(recipe, seed))[study.tunes ? 'test' : 'val']);
   const cells = ['ap', 'ap50'].map((name) => summarise(figures.map((each) => each[name])));
-  const { optimiser, precision, batch, schedule, learningRate } = recipe;
+  const { optimiser, precision, batch, epochs = study.epochs, schedule, learningRate } = recipe;
   const name = precision ? `${optimiser}, in ${precision}` : optimiser;
-  console.log(`| ${[name, batch, schedule, learningRate, ...cells].join(' | ')} |`);
+  console.log(`| ${[name, batch, epochs, schedule, learningRate, ...cells].join(' | ')} |`);
 }

@@ -52,6 +52,7 @@ class Guesses(torch.nn.Module):
 def detect(model, size, detect):
     torch.set_grad_enabled(False)
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
     build, processor_class = MODELS[model]
     network, processor, pixels = Guesses(build()).eval(), processor_class(), shared_photo(size)
 

@@ -5,8 +5,11 @@
 // The divisor is scalar code.
 #define DET_LANES 1
 
+#include <set>
+
 #include "cpu/paths.h"
 #include "cuda/convolution/divisor.h"
+#include "kernels/kernels.h"
 #include "tests/convolution_case.h"
 
 namespace det::test {
@@ -23,7 +26,11 @@ INSTANTIATE_TEST_SUITE_P(, Cuda, ::testing::ValuesIn(gpusUnderTest()), [](const 
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Cuda);
 
 TEST_P(Cuda, HasEveryKernelOfTheCpu) {
+#define DET_NAME(name) #name,
+  const std::set<std::string> neverOnGpu{DET_CPU_KERNELS(DET_NAME)};
+#undef DET_NAME
   for (const NamedKernel& kernel : cpuPath("").kernels) {
+    if (neverOnGpu.contains(kernel.name)) continue;
     // A body that is really there refuses a call without operands, under its own name.
     try {
       run(kernel.name, {}, {});
