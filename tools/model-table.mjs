@@ -59,7 +59,7 @@ async function measure({ model, size, minutes, config, recipe }, data, out, spli
     config,
   });
   const resume = existsSync(join(out, 'last.safetensors'));
-  const { seconds } = await train(detector, data, { ...recipe, minutes, out, resume });
+  const { seconds } = await train(detector, data, { schedule: 'cosine', ...recipe, minutes, out, resume });
   const { box, mask, classes } = await evaluate(detector, data, { split });
   console.error(
     `${model}: AP50 of ${classes.map(({ name, ap50 }) => `${name} ${ap50?.toFixed(2)}`).join(', ')}`,

@@ -38,7 +38,7 @@ export const trainOptions = (): Option[] => [
   new Option('--resume', 'go on with the run in --out'),
   new Option('--epochs <count>', 'passes over the training images (default: 12)').argParser(count),
   new Option('--minutes <minutes>', 'train for this long').argParser(positive).conflicts('epochs'),
-  new Option('--schedule <name>', 'how the rate moves; cosine by default').choices([
+  new Option('--schedule <name>', 'how the rate moves; 1cycle by default').choices([
     'cosine',
     '1cycle',
     'step',

@@ -17,7 +17,7 @@ test('each direction of a convolution counts the direct products, and its operan
 });
 
 test('the share of the peak is that of the scarcer resource', async () => {
-  const peak = await measurePeak({ threads: 1 });
+  const peak = await measurePeak({ device: 'cpu', threads: 1 });
   const [operations, bytes] = [peak.operationsPerSecond / 1000, peak.bytesPerSecond / 1000];
   expect(shareOfPeak({ operations, bytes: bytes / 2, milliseconds: 4 }, peak)).toBeCloseTo(0.25);
   expect(shareOfPeak({ operations, bytes: bytes * 2, milliseconds: 4 }, peak)).toBeCloseTo(0.5);

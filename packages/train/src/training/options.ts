@@ -30,7 +30,7 @@ export const recipeSchema = stepSchema.extend({
   epochs: z.int().min(1).optional(),
   /** In the place of `epochs`: the run measures its speed, and picks a step count that fits this time. */
   minutes: z.number().positive().optional(),
-  schedule: z.enum(Object.keys(schedules) as ScheduleName[]).default('cosine'),
+  schedule: z.enum(Object.keys(schedules) as ScheduleName[]).default('1cycle'),
   /** The schedule's peak. The default depends on the optimiser, and on the images in a step. */
   learningRate: z.number().positive().optional(),
   /** The decay of a moving average of the weights, which is then what is validated and kept. 0 keeps none. */
