@@ -160,8 +160,37 @@ inline void paintTile(const Painting& painting, const Region& tile, float* canva
   }
 }
 
+/// Whether each pixel of the region is the source's at the same place, as when an image has the right size.
+inline bool isCopy(const Painting& painting, const Region& region) {
+  const auto& map = painting.piece.toSource;
+  return !painting.recolours && map[0][0] == 1 && map[1][1] == 1 && map[0][2] == 0 && map[1][2] == 0 &&
+         region.right <= painting.extent[0] && region.bottom <= painting.extent[1];
+}
+
+/// Three vectors hold a whole number of pixels, so their lanes' colours repeat.
+inline void paintCopy(const Painting& painting, const Region& region, float* canvas, int64_t width) {
+  const Normalisation normal = painting.normal;
+  Floats scales[3], shifts[3];
+  for (int at = 0; at < 3 * kLanes; ++at) {
+    scales[at / kLanes][at % kLanes] = normal.scale[at % 3];
+    shifts[at / kLanes][at % kLanes] = normal.shift[at % 3];
+  }
+  const int count = 3 * (region.right - region.left);
+  for (int64_t row = region.top; row < region.bottom; ++row) {
+    const uint8_t* from = painting.bytes + 3 * (row * painting.extent[0] + region.left);
+    float* to = canvas + 3 * (row * width + region.left);
+    int at = 0;
+    while (at + 3 * kLanes <= count) {
+      for (int v = 0; v < 3; ++v, at += kLanes)
+        store(to + at, load(to + at) + (loadBytes(from + at) * scales[v] + shifts[v]));
+    }
+    for (; at < count; ++at) to[at] += float(from[at]) * normal.scale[at % 3] + normal.shift[at % 3];
+  }
+}
+
 /// Adds a separable piece to a region of `canvas` [H, `width`, 3].
 inline void paintResized(const Painting& painting, const Region& region, float* canvas, int64_t width) {
+  if (isCopy(painting, region)) return paintCopy(painting, region, canvas, width);
   const int columns = region.right - region.left;
   const int each = int(divideUp(columns, divideUp(columns, ColumnFilters::room(painting))));
   for (int left = region.left; left < region.right; left += each) {

@@ -251,6 +251,9 @@ DET_KERNEL_ROWS(prepareImages) {
         imagesRow(24, 19, {{61, 47, 23, 17, 0}, {7, 5, 24, 19, 1}, {13, 11, 13, 11, 1}}, antialias));
     rows.push_back(
         imagesRow(150, 40, {{333, 71, 147, 37, 1}, {1, 1, 9, 9, 0}, {20, 20, 170, 50, 1}}, antialias));
+    // Images that already have their size, which are only copied.
+    rows.push_back(
+        imagesRow(70, 20, {{53, 19, 53, 19, 0}, {90, 30, 90, 30, 0}, {48, 9, 48, 18, 0}}, antialias));
     rows.push_back(imagesRow(5, 2, {{2001, 3, 2, 1, 0}, {3, 900, 5, 2, 0}}, antialias));
     rows.push_back(imagesRow(8, 8, {{6, 6, 8, 8, 0, 1}, {0, 0, 8, 8, 0}, {-4, 4, 8, 8, 0}, {4, 4, -8, 8, 1}},
                              antialias));

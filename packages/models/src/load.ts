@@ -22,6 +22,7 @@ import { cocoClasses, cocoSlotCount } from './pretrained/coco-classes.ts';
 import { findPretrained, type PretrainedModel } from './pretrained/table.ts';
 import { assignWeights } from './weights/assign.ts';
 import { type DownloadProgress, fetchWeights, isCopyOf } from './weights/download.ts';
+import { cachePathOf } from './weights/sources.ts';
 import { type TorchvisionLayout, torchvisionConvention, withPresentNames } from './weights/torchvision.ts';
 import { torchvisionClasses } from './weights/torchvision-classes.ts';
 import { fromTransformers } from './weights/transformers.ts';
@@ -91,6 +92,13 @@ async function fromCheckpoint(checkpoint: Checkpoint, options: ResolvedOptions):
   return new Detector(network, description, engineOf(options));
 }
 
+/** The options that a model's published weights need, if this is that file. Hashing it is the last resort. */
+async function publishedConfig(name: string, path: string): Promise<object | undefined> {
+  const { config, weights } = findPretrained(name) ?? {};
+  if (!(config && weights) || path.endsWith('.safetensors')) return undefined;
+  return path === cachePathOf(weights) || (await isCopyOf(path, weights)) ? config : undefined;
+}
+
 async function fromTorchvision(
   preset: Preset,
   layout: TorchvisionLayout,
@@ -106,11 +114,10 @@ async function fromTorchvision(
   const classes = await torchvisionClasses(names, classCount, layout.scoresBackground ?? false);
   const sides = size ? { size } : (layout.sides ?? (preset.size ? { size: preset.size } : torchvisionSides));
   const task = { classCount, classes, size: sides.size, pretrained: true };
-  const published = findPretrained(name);
   const config = {
     ...layout.config,
     ...layout.configOf?.(tensors),
-    ...(published?.config && (await isCopyOf(weights, published.weights)) && published.config),
+    ...(await publishedConfig(name, weights)),
     ...withFixed(options.config, preset.config, `The model ${name}`),
   };
   const network = preset.architecture(task, config as never);

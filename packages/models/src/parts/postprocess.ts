@@ -99,16 +99,13 @@ export interface SuppressOptions {
 export function suppress(
   lists: readonly Predictions[],
   images: ImageBatch,
-  { iou, limit, minSide = 0 }: SuppressOptions,
+  { iou, limit, minSide }: SuppressOptions,
 ): Predictions {
-  const joined = joinRows(lists, ['boxes', 'scores', 'classes']);
-  const all = { ...joined, boxes: clipBoxes(joined.boxes, images.sizes) };
-  const usable = all.classes.greaterEqual(0).mul(shorterSides(all.boxes).greaterEqual(minSide));
-  const count = all.scores.shape[1];
-  const sorted = pick(all, topK(where(usable, all.scores, -Infinity), count));
-  return pick(sorted, nms(sorted.boxes, sorted.classes, { iou, limit: Math.min(limit, count) }));
-}
-
-function pick({ boxes, scores, classes }: Predictions, rows: Tensor): Predictions {
-  return { boxes: gather(boxes, rows), scores: gather(scores, rows), classes: gather(classes, rows) };
+  const { boxes, scores, classes } = joinRows(lists, ['boxes', 'scores', 'classes']);
+  const [clipped, count, real] = [clipBoxes(boxes, images.sizes), scores.shape[1], classes.greaterEqual(0)];
+  const usable = minSide ? real.mul(shorterSides(clipped).greaterEqual(minSide)) : real;
+  const order = topK(where(usable, scores, -Infinity), count);
+  const kept = nms(gather(clipped, order), gather(classes, order), { iou, limit: Math.min(limit, count) });
+  const rows = gather(order, kept);
+  return { boxes: gather(clipped, rows), scores: gather(scores, rows), classes: gather(classes, rows) };
 }
