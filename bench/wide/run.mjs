@@ -87,7 +87,7 @@ async function growth() {
     ['training step, 50 to 500 objects', 'train', { ...twoStage, objects: 50 }, { objects: 500 }, 10],
     ['drawing a mosaic batch, 4 to 40 images', 'augment', { ...mosaic, batch: 4 }, { batch: 40 }, 10],
     ['loading labels, 500 to 5,000 images', 'loadData', await scenes(500), await scenes(5000), 10],
-    ['scoring, 1,000 to 10,000 images', 'score', { images: 1000 }, { images: 10_000 }, 10],
+    ['scoring, 5,000 to 50,000 images', 'score', { images: 5000 }, { images: 50_000 }, 10],
     ['scoring, 120 to 1,200 classes', 'score', { images: 1000, classes: 120 }, { classes: 1200 }, 10],
     [
       'pasting 100 masks, 1.2 to 12 megapixels',

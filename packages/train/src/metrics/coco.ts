@@ -1,7 +1,7 @@
 import { type AreaRange, isRequired, matchCoco } from './coco-matching.ts';
 import type { Geometry } from './geometry.ts';
 import { type ClassFigures, mean, precisionFigures } from './metrics.ts';
-import { meanPrecisionAt, type Outcomes, precisionCurve } from './precision-curve.ts';
+import { meanPrecisionAt, type Outcomes, precisionCurves } from './precision-curve.ts';
 import { countByClass, type Ranking } from './ranking.ts';
 
 /** Rounds as NumPy does, which decides the overlaps and recalls that fall exactly on a level. */
@@ -20,14 +20,16 @@ const AREA_RANGES: readonly AreaRange[] = [
   [96 ** 2, 1e10],
 ];
 
-/** A class's hits, summed over the thresholds, among its best `limit` detections in each image. */
-function countHits({ classStarts, ranks }: Ranking, { hits }: Outcomes, classId: number, limit: number) {
-  let count = 0;
-  for (let detection = classStarts[classId]; detection < classStarts[classId + 1]; detection++) {
-    if (ranks[detection] >= limit) continue;
-    for (let bits = hits[detection]; bits !== 0; bits &= bits - 1) count++;
+/** Each class's hits, summed over the thresholds, among its best `limit` detections in each image. */
+function countHits({ objects, groups, classStarts }: Ranking, { hits }: Outcomes, limit: number): Int32Array {
+  const counts = new Int32Array(classStarts.length - 1);
+  for (const group of groups) {
+    const { classId } = objects[group.objects[0]];
+    for (let rank = 0; rank < Math.min(limit, group.detections.length); rank++) {
+      for (let bits = hits[group.detections[rank]]; bits !== 0; bits &= bits - 1) counts[classId]++;
+    }
   }
-  return count;
+  return counts;
 }
 
 /** COCO's twelve figures for each class, over IoU 0.50 to 0.95 or at the single threshold `iou`. */
@@ -40,21 +42,19 @@ export function scoreCoco(
   const thresholds = iou === undefined ? IOU_THRESHOLDS : [iou];
   const outcomes = matchCoco(ranking, geometry, thresholds, AREA_RANGES);
   const counts = AREA_RANGES.map((range) => countByClass(ranking, (object) => isRequired(object, range)));
+  const [firstHits, tenHits] = [1, 10].map((limit) => countHits(ranking, outcomes[0], limit));
   return classes.map((name, classId) => {
     const [all, small, medium, large] = outcomes.map((outcome, range) => {
       const objects = counts[range][classId];
-      const curves =
-        objects === 0 ? [] : thresholds.map((_, index) => precisionCurve(ranking, outcome, classId, index));
+      const curves = objects === 0 ? [] : precisionCurves(ranking, outcome, classId, thresholds.length);
       return {
         objects,
         precisions: curves.map((curve) => meanPrecisionAt(RECALL_LEVELS, curve, objects)),
         recall: mean(curves.map((curve) => curve.length / objects)),
       };
     });
-    const recallWithin = (limit: number) =>
-      all.objects === 0
-        ? null
-        : countHits(ranking, outcomes[0], classId, limit) / (all.objects * thresholds.length);
+    const recallOf = (hits: Int32Array) =>
+      all.objects === 0 ? null : hits[classId] / (all.objects * thresholds.length);
     return {
       name,
       objects: all.objects,
@@ -62,8 +62,8 @@ export function scoreCoco(
       apSmall: mean(small.precisions),
       apMedium: mean(medium.precisions),
       apLarge: mean(large.precisions),
-      ar1: recallWithin(1),
-      ar10: recallWithin(10),
+      ar1: recallOf(firstHits),
+      ar10: recallOf(tenHits),
       ar100: all.recall,
       arSmall: small.recall,
       arMedium: medium.recall,

@@ -1,6 +1,6 @@
 import type { Ranking } from './ranking.ts';
 
-/** What became of each ranked detection. Bit t of an entry speaks for the t-th IoU threshold. */
+/** What became of each detection of a `Ranking`. Bit t of an entry speaks for the t-th IoU threshold. */
 export interface Outcomes {
   /** Set when the detection found an object that counts. */
   hits: Uint16Array;
@@ -9,27 +9,38 @@ export interface Outcomes {
 }
 
 /**
- * One class's interpolated precision at one IoU threshold: entry k is the best precision at which k + 1 or
- * more objects are found, so the length is the number of objects found.
+ * One class's interpolated precision at each of `count` IoU thresholds: entry k of a curve is the best precision at
+ * which k + 1 or more objects are found, so its length is the number of objects found.
  */
-export function precisionCurve(
-  { classStarts, ranks, limit }: Ranking,
+export function precisionCurves(
+  { order, classStarts, ranks, limit }: Ranking,
   { hits, ignored }: Outcomes,
   classId: number,
-  thresholdIndex: number,
-): number[] {
-  const bit = 1 << thresholdIndex;
-  const end = classStarts[classId + 1];
-  const curve: number[] = [];
+  count: number,
+): number[][] {
+  const curves = Array.from({ length: count }, (): number[] => []);
+  const everyBit = 2 ** count - 1;
+  // Most detections count at every threshold or at none, so only the exceptions are tallied for each.
+  const exceptions = new Int32Array(count);
   let counted = 0;
-  for (let detection = classStarts[classId]; detection < end; detection++) {
-    if (ranks[detection] < limit) counted += (~ignored[detection] >> thresholdIndex) & 1;
-    if (hits[detection] & bit) curve.push((curve.length + 1) / counted);
+  for (let place = classStarts[classId]; place < classStarts[classId + 1]; place++) {
+    const detection = order[place];
+    const skipped = ignored[detection] & everyBit;
+    if (skipped === everyBit || ranks[detection] >= limit) continue;
+    counted++;
+    if (skipped === 0 && hits[detection] === 0) continue;
+    for (let index = 0; index < count; index++) {
+      exceptions[index] += (skipped >> index) & 1;
+      if ((hits[detection] >> index) & 1)
+        curves[index].push((curves[index].length + 1) / (counted - exceptions[index]));
+    }
   }
-  for (let found = curve.length - 1; found > 0; found--) {
-    curve[found - 1] = Math.max(curve[found - 1], curve[found]);
+  for (const curve of curves) {
+    for (let found = curve.length - 1; found > 0; found--) {
+      curve[found - 1] = Math.max(curve[found - 1], curve[found]);
+    }
   }
-  return curve;
+  return curves;
 }
 
 /** The mean of a curve's precision at rising recall levels, for a class with `objectCount` objects. */

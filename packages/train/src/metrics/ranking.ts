@@ -1,5 +1,5 @@
 import type { LabelledObject, Sample } from '../data/dataset.ts';
-import { identityOrder, orderByScore, sortByKey } from './radix-sort.ts';
+import { orderByScore, sortByKey } from './radix-sort.ts';
 
 /** The objects and the detections, best first, of one class in one image, as indices into a `Ranking`. */
 export interface Group {
@@ -10,9 +10,11 @@ export interface Group {
 /** A split's objects and detections in the orders that every metric reads them in. */
 export interface Ranking<Detection = unknown> {
   objects: LabelledObject[];
-  /** By class, then falling score, then image id, then the order given. */
+  /** Image by image, as they lie in memory, so that matching reads them in order. */
   detections: Detection[];
-  /** Class c owns `detections[classStarts[c] .. classStarts[c + 1])`. */
+  /** Their indices by class, then falling score, then image id, then the order given. */
+  order: Int32Array;
+  /** Class c owns `order[classStarts[c] .. classStarts[c + 1])`. */
   classStarts: Int32Array;
   /** For each detection, how many of its class in its image come before it. */
   ranks: Int32Array;
@@ -54,11 +56,9 @@ export function rankDetections<Detection extends { classId: number; score: numbe
 ): Ranking<Detection> {
   const byId = samples.map((_, index) => index).sort((a, b) => compareIds(samples[a], samples[b]));
   const flat = flatten(byId.map((index) => detections[index]));
-  const byClass = sortByKey(orderByScore(flat.scores), flat.classIds, classCount);
-  const order = byClass.sorted;
-  const classIds = order.map((index) => flat.classIds[index]);
-  const images = order.map((index) => flat.images[index]);
-  const { sorted, starts } = sortByKey(identityOrder(order.length), images, samples.length);
+  const { rows, images, classIds } = flat;
+  const { sorted: order, starts: classStarts } = sortByKey(orderByScore(flat.scores), classIds, classCount);
+  const { sorted, starts } = sortByKey(order, images, samples.length);
 
   const objects: LabelledObject[] = [];
   const ranks = new Int32Array(order.length);
@@ -82,8 +82,7 @@ export function rankDetections<Detection extends { classId: number; score: numbe
       groups.push({ objects: candidates, detections: sorted.subarray(start, Math.min(end, start + limit)) });
     }
   }
-  const ranked = flat.rows.map((_, place) => flat.rows[order[place]]);
-  return { objects, detections: ranked, classStarts: byClass.starts, ranks, limit, groups };
+  return { objects, detections: rows, order, classStarts, ranks, limit, groups };
 }
 
 /** For each class, the number of its objects that `counts` accepts. */

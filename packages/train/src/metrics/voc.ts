@@ -1,6 +1,6 @@
 import type { Geometry } from './geometry.ts';
 import { type ClassFigures, NO_FIGURES, precisionFigures } from './metrics.ts';
-import { meanPrecisionAt, type Outcomes, precisionCurve } from './precision-curve.ts';
+import { meanPrecisionAt, type Outcomes, precisionCurves } from './precision-curve.ts';
 import { countByClass, type Ranking } from './ranking.ts';
 
 const ELEVEN_RECALLS = Array.from({ length: 11 }, (_, index) => index / 10);
@@ -44,7 +44,7 @@ export function scoreVoc(
   return classes.map((name, classId) => {
     const objects = counts[classId];
     if (objects === 0) return { name, objects, ...NO_FIGURES };
-    const curve = precisionCurve(ranking, outcomes, classId, 0);
+    const [curve] = precisionCurves(ranking, outcomes, classId, 1);
     const ap = elevenPoint
       ? meanPrecisionAt(ELEVEN_RECALLS, curve, objects)
       : curve.reduce((sum, precision) => sum + precision, 0) / objects;

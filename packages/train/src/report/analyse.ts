@@ -2,7 +2,7 @@ import { parseOptions } from '@det/core';
 import { z } from 'zod';
 import type { Sample } from '../data/dataset.ts';
 import type { ScoredBox } from '../metrics/metrics.ts';
-import { meanPrecisionAt, precisionCurve } from '../metrics/precision-curve.ts';
+import { meanPrecisionAt, precisionCurves } from '../metrics/precision-curve.ts';
 import { checkInputs, METRIC_NAMES, type MetricName } from '../metrics/score.ts';
 import { type Matching, matchSplit } from './matching.ts';
 import {
@@ -105,7 +105,7 @@ function analyseClasses(
     if (trueClassId === detectedClassId) counts[trueClassId].found += count;
   }
   return counts.map(({ objects, detections, found }, classId) => {
-    const precisions = precisionCurve(ranking, outcomes, classId, 0);
+    const [precisions] = precisionCurves(ranking, outcomes, classId, 1);
     const curve = Array.from({ length: objects > 0 ? 101 : 0 }, (_, hundredths) =>
       meanPrecisionAt([hundredths * 0.01], precisions, objects),
     );

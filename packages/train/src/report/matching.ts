@@ -15,7 +15,7 @@ export interface Matching {
   iou: number;
   /** Whether the metric demands that an object be found. */
   isRequired(object: LabelledObject): boolean;
-  /** Whether the metric takes a ranked detection as either right or wrong. */
+  /** Whether the metric takes a detection as either right or wrong. */
   counts(detection: number): boolean;
 }
 
