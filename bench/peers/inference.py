@@ -5,7 +5,6 @@ from pathlib import Path
 import families
 import numpy as np
 import torch
-from darknet import Darknet
 from PIL import Image
 from photos import photo
 from side import FOLDER, JOB, save, wall_time
@@ -76,6 +75,8 @@ class Detections(torch.nn.Module):
 
 def export(network, image):
     """The ONNX model, its input, and the first output that the runtimes must give."""
+    if JOB.get("noOnnx"):
+        return
     save("onnx", {"input": image, "output": network.eval()(image)[0]})
     torch.onnx.export(network, (image,), FOLDER / "model.onnx", opset_version=17, dynamo=False)
 
@@ -118,6 +119,9 @@ def detect(model, size, classes, detect):
 
 
 def detect_darknet(cfg, size, detect, weights=None):
+    # It brings OpenCV, which the other rows should neither need nor hold in memory.
+    from darknet import Darknet
+
     torch.set_grad_enabled(False)
     data = Path(JOB["data"])
     model, pixels = Darknet(data / cfg, weights and data / weights).eval(), shared_photo(size)

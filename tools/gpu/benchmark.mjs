@@ -1,5 +1,5 @@
-// Times one row of bench/cases.mjs on the GPU, beside torchvision or cuDNN. bench/peer.py makes the weights, the
-// inputs and the expected outputs, on the CPU. It prints one line, and fails if det's outputs differ.
+// Times one row of bench/cases.mjs on the GPU, beside torchvision or cuDNN. The row's reference makes the weights,
+// the inputs and the expected outputs, on the CPU. It prints one line, and fails if det's outputs differ.
 // Usage: node benchmark.mjs PYTHON ROW [OVERRIDES], where OVERRIDES is JSON for `job` below.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -65,22 +65,26 @@ const works = {
     return { outputs: { detections: Float32Array.from(rows.flat()) }, run };
   },
 
-  async train({ model, width, height, rate }) {
+  async train({ model, size, width, height, batch, rate }) {
     const toObject = ([x1, y1, x2, y2, classId]) => ({ box: { x1, y1, x2, y2 }, classId });
     const samples = readJson('objects.json').map((rows, id) => ({
       id,
       width,
       height,
-      file: join(folder, `${id}.png`),
+      file: join(folder, `${id}.jpg`),
       objects: rows.map(toObject),
     }));
-    const { takeStep } = await createStep(await load(model, width), samples, { rate, weightDecay: 1e-4 });
-    const run = async () => (await takeStep()).reduce((sum, term) => sum + term);
-    return { outputs: { losses: [await run(), await run()] }, run };
+    const { takeStep } = await createStep(await load(model, size), samples, {
+      rate,
+      weightDecay: 1e-4,
+      batch,
+    });
+    const run = async (at) => (await takeStep(at)).reduce((sum, term) => sum + term);
+    return { outputs: { losses: [await run(0), await run(1)] }, run };
   },
 };
 
-runPeer('../../bench/peer.py', { precision: 'float32' });
+runPeer('../../bench/peers/with_torch.py', { side: 'float32', isReference: true, noOnnx: true, repeats: 0 });
 const [[precision, theirs]] = Object.entries(runPeer('peer.py')).sort((a, b) => a[1] - b[1]);
 const { outputs, run, time } = await works[row.work](job.options);
 const times = [];

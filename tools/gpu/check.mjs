@@ -23,7 +23,7 @@ const deadlines = { checks: 200, training: 260, benchmark: 465 };
 const benchmarks = {
   'detect faster-rcnn-resnet50-fpn': {},
   'train faster-rcnn-resnet18-fpn': { batch: 8 },
-  'convolution auto': {},
+  convolution: {},
   'detect retinanet-resnet50-fpn': {},
   'train retinanet-resnet18-fpn': { batch: 8 },
 };

@@ -1,4 +1,4 @@
-"""Times PyTorch on one row of benchmark.mjs, from the files that bench/peer.py left. It prints the median
+"""Times PyTorch on one row of benchmark.mjs, from the files that its reference left. It prints the median
 milliseconds of each precision, as JSON."""
 
 import json
@@ -23,8 +23,8 @@ def read_json(name):
     return json.loads((FOLDER / f"{name}.json").read_text())
 
 
-def read_pixels(count):
-    images = [torch.from_numpy(np.array(Image.open(FOLDER / f"{at}.png"))) for at in range(count)]
+def read_pixels(count, extension):
+    images = [torch.from_numpy(np.array(Image.open(FOLDER / f"{at}.{extension}"))) for at in range(count)]
     return [image.pin_memory() for image in images] if DEVICE == "cuda" else images
 
 
@@ -33,8 +33,8 @@ def upload(images):
     return [image.to(DEVICE, non_blocking=True).permute(2, 0, 1) / 255 for image in images]
 
 
-def load_model(name, classes, size):
-    model, family, _ = families.seeded_model(name, classes, size, {}, 0)
+def load_model(name, classes, size, config):
+    model, family, _ = families.seeded_model(name, classes, size, config, 0)
     model.load_state_dict(load_file(FOLDER / "weights.safetensors"))
     model.backbone.register_forward_pre_hook(lambda _, given: given[0].contiguous(memory_format=torch.channels_last))
     return model.to(DEVICE, memory_format=torch.channels_last), family
@@ -64,9 +64,9 @@ def convolution(dtype, size):
 
 
 def detect(dtype, model, size, classes, detect):
-    model, _ = load_model(model, classes, size)
+    model, _ = load_model(model, classes, size, {})
     families.set_limits(model.eval(), **detect)
-    images = read_pixels(1)
+    images = read_pixels(1, "png")
 
     def run():
         with torch.inference_mode(), autocast(dtype):
@@ -75,10 +75,10 @@ def detect(dtype, model, size, classes, detect):
     return run
 
 
-def train(dtype, model, width, height, batch, classes, rate):
-    model, family = load_model(model, classes, width)
-    images = read_pixels(batch)
-    targets = [families.to_target(rows, family) for rows in read_json("objects")]
+def train(dtype, model, size, width, height, batch, classes, rate, config):
+    model, family = load_model(model, classes, size, config)
+    images = read_pixels(batch, "jpg")
+    targets = [families.to_target(rows, family) for rows in read_json("objects")[:batch]]
     targets = [{key: value.to(DEVICE) for key, value in target.items()} for target in targets]
     trained = [weight for weight in model.train().parameters() if weight.requires_grad]
     optimiser = torch.optim.SGD(trained, rate, momentum=0.9, weight_decay=1e-4, fused=True)
