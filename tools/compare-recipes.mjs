@@ -41,7 +41,7 @@ const onScenes = {
 
 const byDefault = { optimiser: 'adamw', batch: 4, learningRate: 0.0004 };
 
-// What a user gets who changes only the schedule, or the precision.
+// The default optimiser and rate, with each schedule and in float32.
 const onPhotos = {
   model: 'ssd300-resnet18',
   options: {},

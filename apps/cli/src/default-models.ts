@@ -1,6 +1,6 @@
 import type { ModelName } from '@det/models';
 
-/** What each command takes without --model. docs/pretrained.md has the measurements behind them. */
+/** What each command takes without --model. docs/pretrained.md compares them with others. */
 export const defaultModels = {
   detect: 'detr-resnet50',
   train: 'faster-rcnn-resnet18-fpn',

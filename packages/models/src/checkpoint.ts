@@ -59,10 +59,6 @@ export const readTensorFile = async (path: string): Promise<TensorFile> => ({
 export const readCheckpoint = async (path: string): Promise<Checkpoint> =>
   asCheckpoint(await readTensorFile(path));
 
-/** Whether a file is a checkpoint of the model with this name. */
-export const isCheckpointOf = (file: TensorFile, name: string): boolean =>
-  Boolean(file.metadata.det) && asCheckpoint(file).description.model === name;
-
 export function asCheckpoint({ path, tensors, metadata }: TensorFile): Checkpoint {
   if (!metadata.det) {
     throw new Error(

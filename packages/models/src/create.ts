@@ -1,7 +1,7 @@
 import { engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { type ConfigOf, findPreset, isModelName, type ModelName, type Preset } from './catalogue.ts';
-import { classesSchema, isCheckpointOf, readTensorFile } from './checkpoint.ts';
+import { classesSchema, readTensorFile } from './checkpoint.ts';
 import { namesSchema } from './class-names.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
 import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
@@ -9,7 +9,7 @@ import { readTree } from './darknet/tree-file.ts';
 import { isDarknetWeights, loadDarknetBackbone } from './darknet/weights.ts';
 import { Detector } from './detector.ts';
 import { withFixed } from './fixed-options.ts';
-import { loadDetector } from './load.ts';
+import { isCheckpointOf, loadDetector } from './load.ts';
 import type { Architecture, LabelledImage, Network } from './network.ts';
 import { preprocessingOf, sizeSchema } from './preprocessing.ts';
 import { findPretrained } from './pretrained/table.ts';
@@ -115,9 +115,9 @@ export async function startsTrained(name: string, weights?: string): Promise<boo
   if (!weights) return findPretrained(name)?.startsTraining ?? false;
   if (weights === 'coco') return true;
   if (!isModelName(name) || ['imagenet', 'none'].includes(weights) || isDarknetWeights(weights)) return false;
-  const [{ torchvision, transformers }, file] = [findPreset(name), await readTensorFile(weights)];
-  const layout = torchvision ?? transformers;
-  return isCheckpointOf(file, name) || Boolean(layout && file.tensors.has(layout.classBias));
+  const [preset, file] = [findPreset(name), await readTensorFile(weights)];
+  const layout = preset.torchvision ?? preset.transformers;
+  return isCheckpointOf(file, preset) || Boolean(layout && file.tensors.has(layout.classBias));
 }
 
 async function fineTuned(name: string, options: ResolvedOptions): Promise<Detector> {

@@ -1,10 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type EngineOptions, engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { findPreset, isModelName, type Preset } from './catalogue.ts';
 import {
   asCheckpoint,
   type Checkpoint,
-  isCheckpointOf,
   readCheckpoint,
   readTensorFile,
   type TensorFile,
@@ -136,11 +136,22 @@ async function fromTorchvision(
   return new Detector(network, { model: name, classes, preprocessing }, engineOf(options));
 }
 
+/** Whether a file is a checkpoint of a model: under either of its names, or as the network of its published cfg. */
+export function isCheckpointOf(file: TensorFile, preset: Preset): boolean {
+  if (!file.metadata.det) return false;
+  const { model, config } = asCheckpoint(file).description;
+  if (!isModelName(model)) return model === darknetModel && config.file === `${preset.name}.cfg`;
+  const stored = findPreset(model);
+  return (['family', 'architecture', 'config', 'size'] as const).every((key) =>
+    isDeepStrictEqual(stored[key], preset[key]),
+  );
+}
+
 /** A named architecture with the weights of a file: its own checkpoint, or another library's form of it. */
 async function fromWeights(preset: Preset, options: ResolvedOptions): Promise<Detector> {
   const { name, torchvision, transformers } = preset;
   const file = options.weights ? await readTensorFile(options.weights) : undefined;
-  if (file && isCheckpointOf(file, name)) return fromCheckpoint(asCheckpoint(file), options);
+  if (file && isCheckpointOf(file, preset)) return fromCheckpoint(asCheckpoint(file), options);
   if (file?.metadata.det)
     throw new Error(`${file.path} is not a checkpoint of ${name}. Pass it as the model, alone.`);
   if (file && transformers) return fromTransformers(preset, transformers, file, options);
@@ -214,7 +225,7 @@ export async function loadDetector(source: string, options: LoadOptions = {}): P
     );
   }
   if (isDarknetCfg(source)) return fromDarknet(source, resolved);
-  if (pretrained?.darknet || [source, resolved.weights ?? ''].some(isDarknetWeights)) {
+  if ((pretrained && !isModelName(source)) || [source, resolved.weights ?? ''].some(isDarknetWeights)) {
     throw new Error(
       "Darknet's weights load with the cfg that they were trained with: `--model CFG --weights FILE`.",
     );

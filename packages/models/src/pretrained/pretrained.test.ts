@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { findPreset, listModels } from '../catalogue.ts';
 import { createDetector } from '../create.ts';
-import { scratch, weightsFile } from '../darknet/fixtures/scratch.ts';
+import { fixtureText, scratch, weightsFile } from '../darknet/fixtures/scratch.ts';
 import type { Detector } from '../detector.ts';
 import { loadDetector } from '../load.ts';
 import { usePublisher } from '../weights/fixtures/publisher.ts';
@@ -149,6 +149,19 @@ test("a model's own checkpoint as its weights gives all of them, and another's o
   await expect(loadDetector('centernet-resnet18', { weights })).rejects.toThrow(
     'is not a checkpoint of centernet',
   );
+});
+
+test.each([
+  ['yolov3-tiny', () => 'yolov3-tiny'],
+  ['yolov3-tiny', () => 'yolov3-darknet-tiny-tiny'],
+  ['yolov3', () => scratch('yolov3.cfg', fixtureText('two-scales.cfg'))],
+])('%s takes its own checkpoint as weights, however that was made, case %#', async (name, source) => {
+  const [options, weights] = [{ classes: ['a'], size: 64 }, scratch('yolo.safetensors')];
+  const original = await createDetector(source(), { ...options, weights: 'none', seed: 1 });
+  await original.save(weights);
+  const last = [...original.network.variables().keys()].findLast((key) => key.endsWith('weight'));
+  const model = await createDetector(name, { ...options, weights });
+  expect(await valuesOf(model, last)).toEqual(await valuesOf(original, last));
 });
 
 test("a checkpoint's options can change, but not its layers", async () => {
