@@ -1,11 +1,12 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
-// Each action imports its command, so that help and a mistyped flag load no addon.
 import { defaultModels } from './default-models.ts';
 import { count, fraction, namePairs } from './flag-values.ts';
 import { dataHelp, declareData, labelOptions, readingOptions } from './flags/data.ts';
 import { rateFinderOptions, trainOptions } from './flags/train.ts';
 import { printableLines } from './terminal.ts';
+
+// Each action imports its command, so that help and a mistyped flag load no addon.
 
 const modelOptions = (modelHelp: string): Option[] =>
   [

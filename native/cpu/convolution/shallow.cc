@@ -55,9 +55,6 @@ void multiplyTiles(Stretch& stretch, const Epilogue& epilogue, int64_t channel, 
     }
     if (kVectors > 1 || count == kLanes) {
       epilogue.finish(sums, pixels, channel);
-    } else if (count == kLanes / 2) {
-      // As a constant, this usual remainder needs no masks.
-      epilogue.finish(sums, pixels, channel, kLanes / 2);
     } else {
       epilogue.finish(sums, pixels, channel, count);
     }

@@ -59,7 +59,9 @@ export const readTensorFile = async (path: string): Promise<TensorFile> => ({
 export const readCheckpoint = async (path: string): Promise<Checkpoint> =>
   asCheckpoint(await readTensorFile(path));
 
-export function asCheckpoint({ path, tensors, metadata }: TensorFile): Checkpoint {
+export const asCheckpoint = (file: TensorFile): Checkpoint => ({ ...file, description: descriptionOf(file) });
+
+export function descriptionOf({ path, metadata }: Omit<TensorFile, 'tensors'>): Description {
   if (!metadata.det) {
     throw new Error(
       `${path} is not a det checkpoint. For torchvision's weights, name their architecture: \`--model NAME --weights FILE\`.`,
@@ -77,5 +79,5 @@ export function asCheckpoint({ path, tensors, metadata }: TensorFile): Checkpoin
       `${path} has format version ${version}, and this det reads version ${formatVersion}. Upgrade det.`,
     );
   }
-  return { path, tensors, metadata, description: parseOptions(descriptionSchema, description, path) };
+  return parseOptions(descriptionSchema, description, path);
 }

@@ -1,7 +1,13 @@
-import { engineOptionsSchema, functionSchema, parseOptions } from '@det/core';
+import {
+  engineOptionsSchema,
+  functionSchema,
+  parseOptions,
+  readSafetensorsMetadata,
+  readTensors,
+} from '@det/core';
 import { z } from 'zod';
 import { type ConfigOf, findPreset, isModelName, type ModelName, type Preset } from './catalogue.ts';
-import { classesSchema, readTensorFile } from './checkpoint.ts';
+import { classesSchema } from './checkpoint.ts';
 import { namesSchema } from './class-names.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
 import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
@@ -115,9 +121,12 @@ export async function startsTrained(name: string, weights?: string): Promise<boo
   if (!weights) return findPretrained(name)?.startsTraining ?? false;
   if (weights === 'coco') return true;
   if (!isModelName(name) || ['imagenet', 'none'].includes(weights) || isDarknetWeights(weights)) return false;
-  const [preset, file] = [findPreset(name), await readTensorFile(weights)];
+  const preset = findPreset(name);
+  // A checkpoint's header says all. Any other file has none, and reading its tensors reports what is wrong with it.
+  const metadata = await readSafetensorsMetadata(weights).catch((): Record<string, string> => ({}));
+  if (metadata.det) return isCheckpointOf({ path: weights, metadata }, preset);
   const layout = preset.torchvision ?? preset.transformers;
-  return isCheckpointOf(file, preset) || Boolean(layout && file.tensors.has(layout.classBias));
+  return Boolean(layout && (await readTensors(weights)).tensors.has(layout.classBias));
 }
 
 async function fineTuned(name: string, options: ResolvedOptions): Promise<Detector> {

@@ -5,6 +5,7 @@ import { findPreset, isModelName, type Preset } from './catalogue.ts';
 import {
   asCheckpoint,
   type Checkpoint,
+  descriptionOf,
   readCheckpoint,
   readTensorFile,
   type TensorFile,
@@ -137,9 +138,9 @@ async function fromTorchvision(
 }
 
 /** Whether a file is a checkpoint of a model: under either of its names, or as the network of its published cfg. */
-export function isCheckpointOf(file: TensorFile, preset: Preset): boolean {
+export function isCheckpointOf(file: Omit<TensorFile, 'tensors'>, preset: Preset): boolean {
   if (!file.metadata.det) return false;
-  const { model, config } = asCheckpoint(file).description;
+  const { model, config } = descriptionOf(file);
   if (!isModelName(model)) return model === darknetModel && config.file === `${preset.name}.cfg`;
   const stored = findPreset(model);
   return (['family', 'architecture', 'config', 'size'] as const).every((key) =>

@@ -54,5 +54,6 @@ test('convert says what is lost, and never writes into a folder that holds files
 test('check points to --images when it finds none', async () => {
   await writeDataset(await loadDataset(path('scenes')), path('bare'), { format: 'coco', copyImages: false });
   const { code, stderr } = await det('data check bare');
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: \d files cannot be read.*--images/)]);
+  // The six images have four names.
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: 4 files cannot be read.*--images/)]);
 });

@@ -22,7 +22,7 @@ beforeAll(async () => {
   await model.network
     .variables()
     .get('maskHead.predictor.bias')
-    ?.set(Float32Array.of(0, 5, 5));
+    .set(Float32Array.of(0, 5, 5));
   await model.save(path('m.safetensors'));
 });
 

@@ -27,13 +27,12 @@ export function coordinateLosses(
 export const boxLoss = (regression: BoxRegression, coder: BoxCoder, beta: number): Tensor =>
   coordinateLosses(regression, coder, beta).sum([1, 2]);
 
-/** One less the generalised IoU of each matched prediction, summed for each image, as [N]. */
+/** One less the generalised IoU of each of `boxes` [N, P, 4] with its object, and 0 where it has none, as [N, P]. */
+export const overlapMisses = (boxes: Tensor, matches: Tensor, truth: Tensor): Tensor =>
+  generalisedIou(boxes, gather(truth, matches)).neg().add(1).mul(matches.greaterEqual(0));
+
+/** `overlapMisses` of the decoded predictions, summed for each image, as [N]. */
 export const overlapLoss = (
   { deltas, references, matches, truth }: BoxRegression,
   coder: Pick<BoxCoder, 'decode'>,
-): Tensor =>
-  generalisedIou(coder.decode(deltas, references), gather(truth, matches))
-    .neg()
-    .add(1)
-    .mul(matches.greaterEqual(0))
-    .sum(1);
+): Tensor => overlapMisses(coder.decode(deltas, references), matches, truth).sum(1);

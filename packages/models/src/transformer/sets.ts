@@ -7,10 +7,12 @@ import {
   concat,
   gather,
   generalisedIou,
+  NOTHING,
   type Tensor,
   where,
 } from '@det/core';
 import type { ImageBatch, Predictions, PredictOptions, Targets } from '../network.ts';
+import { overlapMisses } from '../parts/box-loss.ts';
 import { matchCrowds } from '../parts/crowds.ts';
 import { suppress } from '../parts/postprocess.ts';
 
@@ -67,7 +69,7 @@ export function stackLayers(layers: readonly Guesses[], truth: Truth): { guesses
 
 /** Marks as `IGNORED` the queries that have `NOTHING` among `matches` i32 [N, Q] and lie mostly in a crowd. */
 export const spareCrowds = (matches: Tensor, { boxes }: Guesses, truth: Truth): Tensor =>
-  where(matches.equal(-1), matchCrowds(toCorners(boxes), truth), matches);
+  where(matches.equal(NOTHING), matchCrowds(toCorners(boxes), truth), matches);
 
 /**
  * Each query's object as i32 [N, Q], or `NOTHING` or `IGNORED`. `classCosts` [N, Q, classes] is what it costs to give a
@@ -96,7 +98,7 @@ export function setBoxLosses(
 ): { box: Tensor; giou: Tensor } {
   const [wanted, matched] = [gather(truth.boxes, matches), matches.greaterEqual(0)];
   const distances = boxes.sub(toCentred(wanted)).abs().mul(matched.unsqueeze(-1));
-  const misses = generalisedIou(toCorners(boxes), wanted).neg().add(1).mul(matched);
+  const misses = overlapMisses(toCorners(boxes), matches, truth.boxes);
   return {
     box: distances.sum().mul(boxWeights.distance).div(count),
     giou: misses.sum().mul(boxWeights.overlap).div(count),

@@ -107,10 +107,13 @@ export function writeResults(
   samples: readonly Sample[],
   detections: readonly (readonly ScoredBox[])[],
 ): Promise<void> {
+  const idsByClass = (own: ReadonlyMap<string, number>) =>
+    new Map([...own].map(([text, classId]) => [classId, String(+text) === text ? +text : text]));
+  const idsOfFiles = new Map(
+    [...(dataset.categoryIds ?? [])].map(([labelFile, own]) => [labelFile, idsByClass(own)]),
+  );
   const rows = samples.flatMap(({ id, labelFile = '' }, index) => {
-    const own = dataset.categoryIds?.get(labelFile);
-    const ids =
-      own && new Map([...own].map(([text, classId]) => [classId, String(+text) === text ? +text : text]));
+    const ids = idsOfFiles.get(labelFile);
     // A class that this split's label file lacks has no id to go by, and no object to match.
     return detections[index]
       .filter(({ classId }) => ids?.has(classId) ?? true)

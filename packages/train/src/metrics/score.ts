@@ -123,7 +123,7 @@ export function scoreDetections(
       ? scoreCoco(ranked, geometry, classes, iou)
       : scoreVoc(ranked, geometry, classes, { iou, elevenPoint: metric === 'voc07' });
   const ofBoxes = scoreClasses(ranking, boxGeometry(ranking, !isCoco));
-  const hasMasks = masks ?? detections.some((list) => list.some(({ mask }) => mask));
+  const hasMasks = masks ?? ranking.detections.some(({ mask }) => mask);
   if (!hasMasks || !ranking.objects.some(({ segmentation }) => segmentation)) {
     return { box: meanFigures(ofBoxes), classes: ofBoxes };
   }

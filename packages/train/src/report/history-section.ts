@@ -33,22 +33,16 @@ export async function historySection(history: History): Promise<Markup> {
   const { epoch, step, seconds } = validations[validations.length - 1];
   const x: Axis = { label: 'epoch', domain: [0, Math.ceil(epoch) || 1], format: '~f' };
   /** No line where the run has no such figure. */
-  const line = (name: string, read: (one: Validation) => number | null | undefined): Line[] => {
-    const points = descent.map((one) => [one.epoch, read(one) ?? null] as const);
-    return points.some(([, y]) => y !== null) ? [{ name, points }] : [];
-  };
+  const lineOver =
+    <Moment extends { epoch: number }>(moments: readonly Moment[]) =>
+    (name: string, read: (one: Moment) => number | null | undefined, style: Partial<Line> = {}): Line[] => {
+      const points = moments.map((one) => [one.epoch, read(one) ?? null] as const);
+      return points.some(([, y]) => y !== null) ? [{ name, points, ...style }] : [];
+    };
+  const [line, training] = [lineOver(descent), lineOver(history.losses ?? descent)];
   const sum = (terms?: Record<string, number>) =>
     terms && Object.keys(terms).length > 0 ? totalLoss(terms) : null;
   const terms = [...new Set(descent.flatMap(({ losses }) => Object.keys(losses)))];
-  const training = (
-    name: string,
-    read: (losses: Record<string, number>) => number | null,
-    style: Partial<Line> = {},
-  ): Line => ({
-    name,
-    points: (history.losses ?? descent).map((one) => [one.epoch, read(one.losses)] as const),
-    ...style,
-  });
   const figures = await Promise.all([
     plotFigure('Average precision', 'Higher is better. If it still climbs at the end, train for longer.', {
       x,
@@ -69,10 +63,10 @@ export async function historySection(history: History): Promise<Markup> {
         x,
         y: { label: '' },
         lines: [
-          training('training', sum),
+          ...training('training', ({ losses }) => sum(losses)),
           ...line('validation', ({ validationLosses }) => sum(validationLosses)),
-          ...terms.map((term, at) =>
-            training(term, (losses) => losses[term] ?? null, { colour: 2 + at, dashed: true }),
+          ...terms.flatMap((term, at) =>
+            training(term, ({ losses }) => losses[term], { colour: 2 + at, dashed: true }),
           ),
         ],
       },

@@ -6,9 +6,9 @@ import { emitWarnings } from './events.ts';
 import { Learner } from './learner.ts';
 import { totalLoss } from './loss-means.ts';
 import { checkMemory } from './memory-check.ts';
-import { optimisers } from './optimisers.ts';
 import { callerShape, stepSchema } from './options.ts';
 import { type RateCurve, readCurve, smoothLosses } from './rate-curve.ts';
+import { defaultRate } from './run.ts';
 import { arrangeData, prepareData } from './training-data.ts';
 
 const schema = stepSchema.extend({
@@ -39,8 +39,8 @@ export async function findLearningRate(
   options: RateFinderOptions = {},
 ): Promise<RateCurve> {
   const resolved = parseOptions(schema, options, 'findLearningRate');
-  const { steps, optimiser, batch, accumulate, signal, onProgress: report = emitWarnings } = resolved;
-  const usual = (model.network.rateShare ?? 1) * optimisers[optimiser].learningRate(batch * accumulate);
+  const { steps, signal, onProgress: report = emitWarnings } = resolved;
+  const usual = defaultRate(model, resolved);
   const { from = usual / 1000, to = usual * 1000 } = resolved;
   if (from >= to) throw new Error(`The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`);
   const job = { model, data: arrangeData(model, dataset, resolved.imageLabelled), signal, report };

@@ -3,6 +3,7 @@ import type { Detector } from '@det/models';
 import type { Dataset } from '../data/dataset.ts';
 import type { TaskEvent, TrainEvent } from './events.ts';
 import { optimisers } from './optimisers.ts';
+import type { Recipe } from './options.ts';
 import type { RunFolder, RunState } from './run-folder.ts';
 
 /** What any task that trains works on, and whom it answers to. */
@@ -21,6 +22,12 @@ export const progressOf =
     signal?.throwIfAborted();
     report({ type: 'task', task, done, total });
   };
+
+/** The peak learning rate of a model where none is given. */
+export const defaultRate = (
+  { network: { rateShare = 1 } }: Detector,
+  { optimiser, batch, accumulate }: Pick<Recipe, 'optimiser' | 'batch' | 'accumulate'>,
+): number => rateShare * optimisers[optimiser].learningRate(batch * accumulate);
 
 /** What gradient descent, validation and the stages share: a job with its state, its clock and its folder. */
 export class Run {
@@ -43,9 +50,8 @@ export class Run {
   }
 
   get peakRate(): number {
-    const { learningRate, optimiser, batch, accumulate } = this.state.recipe;
-    const { rateShare = 1 } = this.job.model.network;
-    return learningRate ?? rateShare * optimisers[optimiser].learningRate(batch * accumulate);
+    const { recipe } = this.state;
+    return recipe.learningRate ?? defaultRate(this.job.model, recipe);
   }
 
   /** How many seconds `work` takes. */

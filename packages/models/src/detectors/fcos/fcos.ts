@@ -1,12 +1,4 @@
-import {
-  binaryCrossEntropy,
-  gather,
-  generalisedIou,
-  Module,
-  parseOptions,
-  type Tensor,
-  where,
-} from '@det/core';
+import { binaryCrossEntropy, gather, Module, parseOptions, type Tensor, where } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../backbones/backbone.ts';
 import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
@@ -22,6 +14,7 @@ import type {
   Task,
 } from '../../network.ts';
 import { Anchors } from '../../parts/anchors.ts';
+import { overlapMisses } from '../../parts/box-loss.ts';
 import { focalClassLoss, focalOptions, priorBias } from '../../parts/focal.ts';
 import {
   candidatesPerLevel,
@@ -96,11 +89,10 @@ class Fcos extends Module implements Network {
     const truth = gather(targets.boxes, matches);
     // The other locations lie outside their empty box, where centre-ness is not a number.
     const wanted = where(matched.unsqueeze(-1), centrenessOf(distanceCoder.encode(truth, anchors)), 0);
-    const overlaps = generalisedIou(distanceCoder.decode(deltas, anchors), truth);
     const perPositive = (losses: Tensor): Tensor => losses.sum().div(matched.sum().maximum(1));
     return {
       class: perPositive(focalClassLoss(logits, matches, targets.labels, this.config)),
-      box: perPositive(overlaps.neg().add(1).mul(matched)),
+      box: perPositive(overlapMisses(distanceCoder.decode(deltas, anchors), matches, targets.boxes)),
       centreness: perPositive(binaryCrossEntropy(centreness, wanted).mul(matched.unsqueeze(-1))),
     };
   }
