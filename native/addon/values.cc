@@ -1,5 +1,7 @@
 #include "addon/values.h"
 
+#include <algorithm>
+
 namespace det::addon {
 namespace {
 
@@ -9,8 +11,9 @@ double toNumber(Napi::Value value) { return value.As<Napi::Number>().DoubleValue
 
 DType toDType(Napi::Value value) {
   const std::string name = value.As<Napi::String>();
-  require(name == "f32" || name == "i32" || name == "u8", "dtype must be f32, i32 or u8");
-  return name == "f32" ? DType::f32 : name == "i32" ? DType::i32 : DType::u8;
+  const auto found = std::ranges::find(kDTypeNames, name);
+  require(found != std::end(kDTypeNames), "dtype must be f32, i32, u8, bf16 or f16");
+  return DType(found - kDTypeNames);
 }
 
 Place toPlace(Napi::Object place) {

@@ -8,7 +8,7 @@ namespace det {
 namespace {
 
 std::string describe(DType dtype, std::span<const int64_t> shape) {
-  std::string text = dtype == DType::f32 ? "f32[" : dtype == DType::i32 ? "i32[" : "u8[";
+  std::string text = kDTypeNames[int(dtype)] + std::string("[");
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (axis > 0) text += ", ";
     text += shape[axis] == kAny ? "*" : std::to_string(shape[axis]);
@@ -34,7 +34,7 @@ int64_t Operand::size() const {
   return size;
 }
 
-int64_t Operand::bytes() const { return size() * (dtype == DType::u8 ? 1 : 4); }
+int64_t Operand::bytes() const { return size() * bytesOf(dtype); }
 
 void Attributes::set(std::string name, std::vector<double> values) {
   entries_.emplace_back(std::move(name), std::move(values));

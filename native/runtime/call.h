@@ -11,7 +11,12 @@
 
 namespace det {
 
-enum class DType : uint8_t { f32, i32, u8 };
+/// Only a GPU's kernels take the 16-bit floats.
+enum class DType : uint8_t { f32, i32, u8, bf16, f16 };
+constexpr const char* kDTypeNames[] = {"f32", "i32", "u8", "bf16", "f16"};
+
+constexpr bool isHalf(DType dtype) { return dtype == DType::bf16 || dtype == DType::f16; }
+constexpr int bytesOf(DType dtype) { return dtype == DType::u8 ? 1 : isHalf(dtype) ? 2 : 4; }
 
 template <class T>
 constexpr DType dtypeOf = sizeof(T) == 1                ? DType::u8
@@ -107,13 +112,14 @@ struct Call {
     return view<float>(checked(true, index, wordType(outputs, index), shape));
   }
 
+  /// The operand, if it has this type and shape.
+  const Operand& checked(bool isOutput, size_t index, DType dtype,
+                         std::initializer_list<int64_t> shape) const;
+
  private:
   static DType wordType(const std::vector<Operand>& operands, size_t index) {
     return index < operands.size() && operands[index].dtype == DType::i32 ? DType::i32 : DType::f32;
   }
-
-  const Operand& checked(bool isOutput, size_t index, DType dtype,
-                         std::initializer_list<int64_t> shape) const;
 
   template <class T>
   static Array<T> view(const Operand& operand) {

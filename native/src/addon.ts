@@ -1,6 +1,8 @@
 import { loadAddon } from './load.ts';
 
 export type DType = 'f32' | 'i32' | 'u8';
+/** The 16-bit floats in which a GPU's program may keep intermediate values. */
+export type HalfType = 'bf16' | 'f16';
 export type TypedArray = Float32Array | Int32Array | Uint8Array;
 export type Attributes = Readonly<Record<string, number | readonly number[]>>;
 
@@ -12,7 +14,7 @@ export type NativeProgram = { readonly [kind]: 'program' };
 export type Place = { buffer: NativeBuffer } | { offset: number } | { argument: number; ragged?: boolean };
 
 export interface Operand {
-  dtype: DType;
+  dtype: DType | HalfType;
   shape: readonly number[];
   place: Place;
 }

@@ -2,6 +2,7 @@ export type {
   Addon,
   Attributes,
   DType,
+  HalfType,
   KernelCall,
   NativeBuffer,
   NativeProgram,

@@ -7,7 +7,7 @@
 #define DET_LANES 1
 
 #include "cpu/paths.h"
-#include "cuda/convolution/divisor.h"
+#include "cuda/divisor.h"
 #include "kernels/kernels.h"
 #include "tests/convolution_case.h"
 

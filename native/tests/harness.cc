@@ -18,6 +18,29 @@ Device& deviceWith(int threads) {
   return devices.try_emplace(threads, threads).first->second;
 }
 
+/// A 16-bit float has a sign, then this many bits of exponent, then those of its fraction.
+int exponentBits(DType dtype) { return dtype == DType::f16 ? 5 : 8; }
+
+float decode(DType dtype, uint16_t bits) {
+  const int fractionBits = 15 - exponentBits(dtype), top = (1 << exponentBits(dtype)) - 1;
+  const int exponent = bits >> fractionBits & top, fraction = bits & ((1 << fractionBits) - 1);
+  const float magnitude = exponent == top ? (fraction ? NAN : INFINITY)
+                                          : std::ldexp(float(fraction + ((exponent > 0) << fractionBits)),
+                                                       std::max(exponent, 1) - top / 2 - fractionBits);
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
+/// To the nearest, and ties to even.
+uint16_t encode(DType dtype, float value) {
+  const int fractionBits = 15 - exponentBits(dtype), top = (1 << exponentBits(dtype)) - 1;
+  if (std::isnan(value)) return 0x7fff;
+  const int exponent = std::clamp(std::ilogb(value), 1 - top / 2, top / 2);
+  const double steps = std::nearbyint(std::ldexp(double(std::abs(value)), fractionBits - exponent));
+  const double bits =
+      std::min<double>(((exponent + top / 2 - 1) << fractionBits) + steps, top << fractionBits);
+  return uint16_t(bits) | std::signbit(value) << 15;
+}
+
 }  // namespace
 
 Tensor::Tensor(Shape shape, DType dtype)
@@ -29,6 +52,16 @@ Tensor Tensor::random(Shape shape, uint32_t seed) {
   std::normal_distribution<float> normal;
   for (float& value : tensor.values()) value = normal(generator);
   return tensor;
+}
+
+Tensor Tensor::as(DType dtype) const {
+  Tensor result(shape(), dtype);
+  for (int64_t at = 0; at < size(); ++at) {
+    const float value =
+        isHalf(operand_.dtype) ? decode(operand_.dtype, values<uint16_t>()[at]) : values()[at];
+    isHalf(dtype) ? result.values<uint16_t>()[at] = encode(dtype, value) : result.values()[at] = value;
+  }
+  return result;
 }
 
 Operand Tensor::operand() const {

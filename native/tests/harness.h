@@ -36,6 +36,9 @@ class Tensor {
   /// Floats from the standard normal distribution.
   static Tensor random(Shape shape, uint32_t seed);
 
+  /// The same floats in another type, which rounds them if it has 16 bits.
+  Tensor as(DType dtype) const;
+
   const Shape& shape() const { return operand_.shape; }
   int64_t size() const { return operand_.size(); }
 

@@ -21,5 +21,5 @@ export async function createStep(model, samples, { rate, weightDecay, batch = sa
     if (!applied) throw new Error(`Step ${taken} on ${model.engine.device} was not finite.`);
     return Object.values(losses);
   }
-  return { optimiser, takeStep };
+  return { optimiser, takeStep, profile: () => compiled.profile(batches[0], rate, taken++) };
 }

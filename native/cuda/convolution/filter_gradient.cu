@@ -1,8 +1,8 @@
 // The filter gradient as an implicit matrix product: a row is a filter, a column is a tap's input channel,
 // and the depth runs over the batch's output pixels. There are few tiles, so blocks split the depth as well.
-#include "cuda/convolution/divisor.h"
 #include "cuda/convolution/methods.h"
 #include "cuda/convolution/product.h"
+#include "cuda/divisor.h"
 
 namespace det::convolution {
 namespace {

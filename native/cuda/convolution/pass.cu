@@ -5,9 +5,9 @@
 // Within a phase every pixel has the same taps, so it is an ordinary convolution and multiplies no zeros.
 #include <numeric>
 
-#include "cuda/convolution/divisor.h"
 #include "cuda/convolution/methods.h"
 #include "cuda/convolution/product.h"
+#include "cuda/divisor.h"
 
 namespace det::convolution {
 namespace {

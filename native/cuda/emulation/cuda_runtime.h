@@ -8,40 +8,9 @@
 #include <functional>
 #include <tuple>
 
-#include "cuda/emulation/threads.h"
+#include "cuda/emulation/language.h"
 
 #define CUDART_VERSION 13000
-#define __global__
-#define __device__
-#define __grid_constant__
-#define __forceinline__ inline __attribute__((always_inline))
-#define __launch_bounds__(...)
-
-using dim3 = det::emulation::Index;
-static const dim3 &threadIdx = det::emulation::position.thread, &blockIdx = det::emulation::position.block,
-                  &gridDim = det::emulation::position.grid;
-
-inline int __syncthreads_or(int vote) { return det::emulation::meetBlock(vote); }
-inline void __syncthreads() { det::emulation::meetBlock(false); }
-float __shfl_xor_sync(unsigned lanes, float value, int distance);
-inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
-inline int __ffsll(long long bits) { return __builtin_ffsll(bits); }
-inline float __uint_as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }
-
-// Threads take turns only at barriers and warp instructions, so plain updates are atomic.
-template <class T>
-T atomicAdd(T* to, T value) {
-  const T old = *to;
-  *to += value;
-  return old;
-}
-
-template <class T>
-T atomicOr(T* to, T value) {
-  const T old = *to;
-  *to |= value;
-  return old;
-}
 
 enum cudaError_t {
   cudaSuccess,

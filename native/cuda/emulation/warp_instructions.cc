@@ -9,16 +9,23 @@ using emulation::kWarpSize;
 using Lanes = void* const (&)[kWarpSize];
 
 struct Shuffle {
-  float value;
-  int distance;
-  float received;
+  uint32_t word;
+  int source;
+  uint32_t received;
 };
 
 void shuffle(Lanes lanes) {
   for (int lane = 0; lane < kWarpSize; ++lane) {
     Shuffle& own = *static_cast<Shuffle*>(lanes[lane]);
-    own.received = static_cast<Shuffle*>(lanes[lane ^ own.distance])->value;
+    own.received = static_cast<Shuffle*>(lanes[own.source & (kWarpSize - 1)])->word;
   }
+}
+
+/// Each lane's word is its vote, and then all the votes.
+void ballot(Lanes lanes) {
+  uint32_t votes = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane) votes |= *static_cast<uint32_t*>(lanes[lane]) << lane;
+  for (void* lane : lanes) *static_cast<uint32_t*>(lane) = votes;
 }
 
 struct Load {
@@ -111,7 +118,12 @@ void multiplyTf32(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_
 
 }  // namespace det::gpu
 
-float __shfl_xor_sync(unsigned lanes, float value, int distance) {
+uint32_t __shfl_sync(unsigned lanes, uint32_t word, int source) {
   if (lanes != 0xffffffff) det::emulation::fault("only whole warps can shuffle here");
-  return execute(det::gpu::shuffle, det::gpu::Shuffle{value, distance, 0}).received;
+  return execute(det::gpu::shuffle, det::gpu::Shuffle{word, source, 0}).received;
+}
+
+unsigned __ballot_sync(unsigned lanes, int vote) {
+  if (lanes != 0xffffffff) det::emulation::fault("only whole warps can vote here");
+  return det::gpu::execute(det::gpu::ballot, uint32_t(vote != 0));
 }

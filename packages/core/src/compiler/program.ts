@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { addon, type NativeProgram, type TypedArray } from '@det/native';
+import { addon, type DType, type NativeProgram, type TypedArray } from '@det/native';
 import { formatShape, sizeOf } from '../graph/shape.ts';
 import { sourceOf, storageOf } from '../graph/sources.ts';
 import { createArray, type Storage } from '../graph/storage.ts';
@@ -134,7 +134,7 @@ export class Program {
   }
 
   #createResults(): TypedArray[] {
-    return this.#layout.results.map(({ dtype, shape }) => createArray(dtype, sizeOf(shape)));
+    return this.#layout.results.map(({ dtype, shape }) => createArray(dtype as DType, sizeOf(shape)));
   }
 
   #describe(): Pick<Timing, 'kernel' | 'shapes'>[] {

@@ -1,11 +1,13 @@
-import { addon, type DType, type NativeBuffer, type TypedArray } from '@det/native';
+import { addon, type DType, type HalfType, type NativeBuffer, type TypedArray } from '@det/native';
 
 const arrayTypes = { f32: Float32Array, i32: Int32Array, u8: Uint8Array };
 
 export const createArray = (dtype: DType, size: number): TypedArray => new arrayTypes[dtype](size);
 
-export const bytesOf = ({ dtype, size }: { dtype: DType; size: number }): number =>
-  size * arrayTypes[dtype].BYTES_PER_ELEMENT;
+const valueBytes = { f32: 4, i32: 4, u8: 1, bf16: 2, f16: 2 };
+
+export const bytesOf = ({ dtype, size }: { dtype: DType | HalfType; size: number }): number =>
+  size * valueBytes[dtype];
 
 /** Native memory that outlives a run. It is allocated, and given its first contents, when first needed. */
 export class Storage {
