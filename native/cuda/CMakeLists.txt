@@ -1,7 +1,7 @@
 # The CUDA plug-in, det_cuda.so. It is built when nvcc is found, and needs only the driver to run.
 
-file(GLOB host_sources CONFIGURE_DEPENDS *.cc convolution/*.cc)
-file(GLOB device_sources CONFIGURE_DEPENDS *.cu convolution/*.cu)
+file(GLOB host_sources CONFIGURE_DEPENDS *.cc convolution/*.cc elementwise/*.cc)
+file(GLOB device_sources CONFIGURE_DEPENDS *.cu convolution/*.cu elementwise/*.cu)
 list(APPEND host_sources ${PROJECT_SOURCE_DIR}/runtime/call.cc)
 list(APPEND device_sources ${shared_kernels})
 
@@ -10,7 +10,7 @@ if(DET_TESTS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR S
 endif()
 
 set(DET_NVCC "$ENV{DET_NVCC}" CACHE STRING "The CUDA compiler: a path, 'none', or empty to look for it")
-set(DET_CUDA_ARCHITECTURES "$ENV{DET_CUDA_ARCHITECTURES}" CACHE STRING "Such as 80,86,89,90. Empty means 80")
+set(DET_CUDA_ARCHITECTURES "$ENV{DET_CUDA_ARCHITECTURES}" CACHE STRING "Such as 86,90. Empty means 80,90,100,120")
 
 # As a glob, this makes the next build notice a compiler that was installed in the meantime.
 file(GLOB pinned CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/../.cache/cuda/nvidia/*/bin/nvcc)
@@ -33,17 +33,25 @@ file(REAL_PATH ${nvcc} toolkit)
 get_filename_component(toolkit ${toolkit}/../.. ABSOLUTE)
 find_library(cudart libcudart_static.a HINTS ${toolkit}/lib64 ${toolkit}/lib NO_CACHE REQUIRED)
 
-# The source is compiled to PTX once, which is kept for newer cards and assembled for each architecture.
+# Machine code also runs on the later cards of its generation, as sm_80's does on sm_86 and sm_89.
 string(REPLACE "," ";" architectures "${DET_CUDA_ARCHITECTURES}")
 if(NOT architectures)
-  set(architectures 80)
+  set(architectures 80 90 100 120)
 endif()
-list(TRANSFORM architectures PREPEND sm_)
-list(JOIN architectures "," codes)
+list(JOIN architectures ", " codes)
 set(nvcc_flags
     -x cu -std=c++20 -O3 -ccbin ${CMAKE_CXX_COMPILER} -DDET_LANES=1 -I${PROJECT_SOURCE_DIR}
-    -I${CMAKE_CURRENT_SOURCE_DIR} -arch=compute_80 -code=${codes},compute_80 --extended-lambda
-    --expt-relaxed-constexpr -Werror cross-execution-space-call -Xcompiler -fPIC,-fvisibility=hidden)
+    -I${CMAKE_CURRENT_SOURCE_DIR} --extended-lambda --expt-relaxed-constexpr -Werror cross-execution-space-call
+    --compress-mode=size -Xcompiler -fPIC,-fvisibility=hidden)
+foreach(architecture IN LISTS architectures)
+  # Only sm_90a has wgmma.
+  string(REGEX REPLACE "^90$" "90a" architecture ${architecture})
+  list(APPEND nvcc_flags -gencode=arch=compute_${architecture},code=sm_${architecture})
+endforeach()
+# The driver compiles this PTX for any other card.
+if(80 IN_LIST architectures)
+  list(APPEND nvcc_flags -gencode=arch=compute_80,code=compute_80)
+endif()
 
 foreach(source IN LISTS device_sources)
   get_filename_component(name ${source} NAME_WE)
@@ -61,7 +69,7 @@ foreach(source IN LISTS device_sources)
     COMMAND ${nvcc} ${flags} -MD -MF ${object}.d -c ${source} -o ${object}
     DEPENDS ${source}
     DEPFILE ${object}.d
-    COMMENT "Compiling ${name} for ${codes}"
+    COMMENT "Compiling ${name} for architectures ${codes}"
     COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND objects ${object})
 endforeach()

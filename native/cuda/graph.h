@@ -1,6 +1,8 @@
-// A program's kernel calls, captured once and then launched as a whole.
+// A program's kernel calls, captured once and then launched as a whole. Calls that share no memory run side
+// by side.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -20,13 +22,15 @@ class Graph {
     NamedKernel kernel;
     Call call;
     bool isCollective;
+    /// Its part of the workspace.
+    size_t workspaceOffset = 0, workspaceBytes = 0;
   };
 
   explicit Graph(std::vector<Step> steps) : steps_(std::move(steps)) {}
 
   /// Captures the calls, unless the last capture still holds. It throws if an operand is wrong.
   void prepare(Device& device);
-  /// These two need a prepared graph. `time` launches the calls one by one, and waits for them.
+  /// These two need a prepared graph. `time` runs the calls one after another, and waits for them.
   void launch(Device& device);
   void time(Device& device, double* milliseconds);
 
@@ -38,7 +42,10 @@ class Graph {
   };
 
   static void enqueue(Step& step, Device& device);
-  static Owned<cudaGraphExec_t> capture(std::span<Step> steps, Device& device);
+  void shareWorkspace(Device& device);
+  /// `record(steps)` enqueues the calls of one graph.
+  std::vector<Stretch> capture(Device& device, const std::function<void(std::span<Step>)>& record);
+  static void recordSideBySide(std::span<Step> steps, Device& device);
 
   std::vector<Step> steps_;
   std::vector<Stretch> stretches_;

@@ -1,17 +1,27 @@
 // The PTX instructions that the kernels use. emulation/cuda/instructions.h stands in for this file in tests.
 //
 // In the layouts below, a lane's `group` is lane / 4 and its `member` is lane % 4. A word is 32 bits: one
-// TF32 value, or two bfloat16 values with the earlier one in the low half.
+// TF32 value, or two 16-bit values with the earlier one in the low half.
 #pragma once
 
 #include <cstdint>
 
 namespace det::gpu {
 
+/// Every kernel calls this before it touches global memory. From sm_90 on, a kernel may start while those
+/// that it depends on still run. This waits for their results, and then lets the kernels that follow start
+/// too.
+__device__ __forceinline__ void awaitEarlierKernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// The block's dynamic shared memory.
 template <class T>
 __device__ __forceinline__ T* sharedMemory() {
-  extern __shared__ __align__(128) unsigned char dynamicShared[];
+  extern __shared__ __align__(1024) unsigned char dynamicShared[];
   return reinterpret_cast<T*>(dynamicShared);
 }
 
@@ -24,6 +34,14 @@ __device__ __forceinline__ uint32_t sharedAddress(const void* pointer) {
 __device__ __forceinline__ void copyAsync(void* to, const void* from, bool real) {
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(sharedAddress(to)),
                "l"(__cvta_generic_to_global(from)), "r"(real ? 16 : 0)
+               : "memory");
+}
+
+/// Starts to copy 4, 8 or 16 aligned bytes by way of the first-level cache.
+template <int kBytes>
+__device__ __forceinline__ void copyCachedAsync(void* to, const void* from) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(sharedAddress(to)),
+               "l"(__cvta_generic_to_global(from)), "n"(kBytes)
                : "memory");
 }
 
@@ -61,6 +79,16 @@ __device__ __forceinline__ void multiplyBfloat16(float (&sums)[4], const uint32_
                                                  uint32_t b1) {
   asm volatile(
       "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+}
+
+/// The same layout, in float16.
+__device__ __forceinline__ void multiplyFloat16(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0,
+                                                uint32_t b1) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));

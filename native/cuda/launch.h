@@ -13,6 +13,7 @@ constexpr int kStrideBlocksEach = 64;
 /// As a grid constant, `body` is read where it lies. Otherwise each thread would copy it to index its arrays.
 template <class Body>
 __global__ void __launch_bounds__(kStrideThreads) stride(int64_t count, const __grid_constant__ Body body) {
+  awaitEarlierKernels();
   const int64_t threads = int64_t(gridDim.x) * kStrideThreads;
   for (int64_t at = int64_t(blockIdx.x) * kStrideThreads + threadIdx.x; at < count; at += threads) body(at);
 }

@@ -29,6 +29,7 @@ struct Candidates {
 
 /// A block compares one tile with another, a thread for each box of the first.
 __global__ void __launch_bounds__(kTile) compare(const Suppression s) {
+  awaitEarlierKernels();
   const int thread = threadIdx.x;
   const int otherTile = blockIdx.x % s.tiles, ownTile = blockIdx.x / s.tiles % s.tiles;
   if (otherTile < ownTile) return;
@@ -56,6 +57,7 @@ __global__ void __launch_bounds__(kTile) compare(const Suppression s) {
 }
 
 __global__ void __launch_bounds__(kSweepThreads) sweep(const Suppression s) {
+  awaitEarlierKernels();
   const int thread = threadIdx.x, row = thread / kThreadsOfRow;
   const int64_t image = int64_t(blockIdx.x) * s.count;
   int32_t* picks = s.picks + int64_t(blockIdx.x) * s.limit;

@@ -6,13 +6,6 @@
 namespace det::gpu {
 namespace {
 
-int countMultiprocessors() {
-  int card = 0, count = 0;
-  check(cudaGetDevice(&card));
-  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, card));
-  return count;
-}
-
 size_t totalBytes(std::span<const DetCopy> copies) {
   size_t bytes = 0;
   for (const DetCopy& copy : copies) bytes += copy.bytes;
@@ -31,7 +24,7 @@ void forEachCopy(std::span<const DetCopy> copies, const Visit& visit) {
 
 }  // namespace
 
-Session::Session() : device_(stream_.get(), countMultiprocessors()) {}
+Session::Session() : device_(stream_.get()) {}
 
 void Session::upload(DetCopy copy) {
   if (copy.bytes == 0) return;

@@ -84,6 +84,7 @@ __device__ uint64_t findBound(const Round& round, Tally& tally, const ForEachRan
 }
 
 __global__ void __launch_bounds__(kThreads) pick(const Round round) {
+  awaitEarlierKernels();
   Tally& tally = *sharedMemory<Tally>();
   const int64_t row = blockIdx.x / round.segments, first = blockIdx.x % round.segments * round.segment;
   const int64_t end = minimum(first + round.segment, round.count);

@@ -54,8 +54,8 @@ inline Map checkedMap(double height, double width, double channels) {
           checkedInteger(channels, 1, kMaxExtent, "the number of channels")};
 }
 
-template <class T>
-Map mapOf(const Array<T>& images) {
+template <class Images>
+Map mapOf(const Images& images) {
   return checkedMap(images.shape[1], images.shape[2], images.shape[3]);
 }
 
@@ -132,7 +132,7 @@ inline Packing readPacking(const Call& call) {
 struct Pass : Layer {
   Direction direction;
   int64_t batch;
-  const float* source;
+  InputMap source;
   Array<const uint8_t> packed;
   Epilogue epilogue;
   /// When present, the batch is this many equal segments, and each value is how many of a segment's images
@@ -153,12 +153,12 @@ DET_INLINE bool isCounted(const Array<const int32_t>& counts, int64_t batch, int
 }
 
 inline Pass readPass(const Call& call, Direction direction) {
-  const auto source = call.input<float>(0, {kAny, kAny, kAny, kAny});
+  const auto source = storedInput(call, 0, {kAny, kAny, kAny, kAny});
   const int64_t batch = source.shape[0];
-  const auto target = call.output<float>(0, {batch, kAny, kAny, kAny});
+  const auto target = storedOutput(call, 0, {batch, kAny, kAny, kAny});
   const Map from = mapOf(source), to = mapOf(target);
   const auto likeTarget = [&](size_t index) {
-    return call.optional<float>(index, {batch, to.height, to.width, to.channels}).data;
+    return toMap(storedOptional(call, index, {batch, to.height, to.width, to.channels}));
   };
   const auto counts = call.optional<int32_t>(5, {kAny});
   require(!call.has(5) || batch == 0 || (counts.size > 0 && batch % counts.size == 0),
@@ -167,9 +167,9 @@ inline Pass readPass(const Call& call, Direction direction) {
                                           : readLayer(call.attributes, to, from),
           direction,
           batch,
-          source.data,
+          toMap(source),
           call.input<uint8_t>(1, {kAny}),
-          {target.data, call.optional<float>(2, {to.channels}).data, likeTarget(3), likeTarget(4),
+          {toMap(target), call.optional<float>(2, {to.channels}).data, likeTarget(3), likeTarget(4),
            Activation(call.attributes.integer("activation", 0, int(Activation::last))),
            call.attributes.integer("lateResidual", 0, 1) == 1},
           counts,
@@ -179,19 +179,18 @@ inline Pass readPass(const Call& call, Direction direction) {
 /// The operands of convolutionFilterGradient.
 struct FilterGradient : Layer {
   int64_t batch;
-  const float* x;
-  const float* dy;
+  InputMap x, dy;
   float* dw;
 };
 
 inline FilterGradient readFilterGradient(const Call& call) {
-  const auto x = call.input<float>(0, {kAny, kAny, kAny, kAny});
-  const auto dy = call.input<float>(1, {x.shape[0], kAny, kAny, kAny});
+  const auto x = storedInput(call, 0, {kAny, kAny, kAny, kAny});
+  const auto dy = storedInput(call, 1, {x.shape[0], kAny, kAny, kAny});
   const Layer layer = readLayer(call.attributes, mapOf(x), mapOf(dy));
   const Geometry& geometry = layer.geometry;
   const auto dw =
       call.output<float>(0, {geometry.filters, geometry.y.taps, geometry.x.taps, geometry.groupChannels()});
-  return {layer, x.shape[0], x.data, dy.data, dw.data};
+  return {layer, x.shape[0], toMap(x), toMap(dy), dw.data};
 }
 
 }  // namespace det::convolution

@@ -2,24 +2,52 @@
 #pragma once
 
 #include "kernels/activations.h"
+#include "kernels/stored.h"
 #include "kernels/unroll.h"
 
 namespace det {
 
 enum class Activation { none, relu, relu6, leakyRelu, hardSwish, last = hardSwish };
 
+/// A convolution's feature maps. Only a GPU's may have 16 bits.
+using InputMap = std::conditional_t<kLanes == 1, StoredInput, const float*>;
+using OutputMap = std::conditional_t<kLanes == 1, StoredOutput, float*>;
+
+template <class Byte>
+auto toMap(const Stored<Byte>& stored) {
+  if constexpr (kLanes == 1) {
+    return stored;
+  } else {
+    return stored.template as<float>();
+  }
+}
+
+/// Calls `use(function)` with an activation's function of lanes, unless it is `none`.
+template <class Use>
+DET_INLINE void withActivation(Activation activation, const Use& use) {
+  if (activation == Activation::relu) {
+    use([](Floats x) { return relu(x); });
+  } else if (activation == Activation::relu6) {
+    use([](Floats x) { return relu6(x); });
+  } else if (activation == Activation::leakyRelu) {
+    use([](Floats x) { return leakyRelu(x); });
+  } else if (activation == Activation::hardSwish) {
+    use([](Floats x) { return hardSwish(x); });
+  }
+}
+
 /// Stores activation(sum + bias + residual), or zero where the gate is not positive. The bias has one value a
 /// channel, the residual and the gate have the output's shape, and each of the three may be null. The
 /// output may be the residual or the gate.
 struct Epilogue {
-  float* output = nullptr;
+  OutputMap output{};
   const float* bias = nullptr;
-  const float* residual = nullptr;
-  const float* gate = nullptr;
+  InputMap residual{}, gate{};
   Activation activation = Activation::none;
   /// Whether the residual comes after the activation, as in Darknet's blocks.
   bool lateResidual = false;
 
+#if DET_LANES > 1
   /// Finishes kVectors vectors of channels, from `channel` on, of the pixels whose values start at `pixels`.
   /// A lone vector may hold just `count` channels. Each step covers the whole tile, so that its test is made
   /// once.
@@ -40,15 +68,9 @@ struct Epilogue {
     };
     if (bias) each([&](Floats& value, int64_t, int64_t at) { value += load(bias + at, count); });
     if (residual && !lateResidual) each(addResidual);
-    if (activation == Activation::relu) {
-      each([](Floats& value, int64_t, int64_t) { value = relu(value); });
-    } else if (activation == Activation::relu6) {
-      each([](Floats& value, int64_t, int64_t) { value = relu6(value); });
-    } else if (activation == Activation::leakyRelu) {
-      each([](Floats& value, int64_t, int64_t) { value = leakyRelu(value); });
-    } else if (activation == Activation::hardSwish) {
-      each([](Floats& value, int64_t, int64_t) { value = hardSwish(value); });
-    }
+    withActivation(activation, [&](auto function) __attribute__((always_inline)) {
+      each([&](Floats& value, int64_t, int64_t) { value = function(value); });
+    });
     if (residual && lateResidual) each(addResidual);
     if (gate) {
       each([&](Floats& value, int64_t pixel, int64_t at) {
@@ -58,6 +80,7 @@ struct Epilogue {
     each(
         [&, to = output](Floats& value, int64_t pixel, int64_t at) { store(to + pixel + at, value, count); });
   }
+#endif
 };
 
 }  // namespace det

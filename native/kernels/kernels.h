@@ -6,7 +6,6 @@
 // clang-format off
 /// One body serves every device. These are defined in kernels/.
 #define DET_SHARED_KERNELS(X) \
-  X(elementwise)              \
   X(concat)                   \
   X(gather)                   \
   X(scatterAdd)               \
@@ -30,6 +29,7 @@
 
 /// Each device has its own. These are defined in cpu/ and in cuda/.
 #define DET_DEVICE_KERNELS(X)  \
+  X(elementwise)               \
   X(packFilter)                \
   X(convolution)               \
   X(convolutionDataGradient)   \

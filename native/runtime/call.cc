@@ -57,6 +57,11 @@ int64_t Attributes::integer(std::string_view name, int64_t low, int64_t high) co
   return checkedInteger(list(name, 1)[0], low, high, name);
 }
 
+int64_t Attributes::integer(std::string_view name, int64_t low, int64_t high, int64_t fallback) const {
+  const bool isGiven = std::ranges::any_of(entries_, [&](const auto& entry) { return entry.first == name; });
+  return isGiven ? integer(name, low, high) : fallback;
+}
+
 const Operand& Call::checked(bool isOutput, size_t index, DType dtype,
                              std::initializer_list<int64_t> shape) const {
   const auto& operands = isOutput ? outputs : inputs;

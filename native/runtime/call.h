@@ -58,6 +58,8 @@ class Attributes {
   float number(std::string_view name) const;
   /// Throws unless the attribute is a whole number from `low` to `high`.
   int64_t integer(std::string_view name, int64_t low, int64_t high) const;
+  /// The same, for an attribute that may be left out.
+  int64_t integer(std::string_view name, int64_t low, int64_t high, int64_t fallback) const;
   const auto& entries() const { return entries_; }
 
  private:

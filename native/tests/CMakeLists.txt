@@ -9,7 +9,7 @@ if(NOT GTest_FOUND)
 endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cc)
-add_executable(det_tests harness.cc cuda_harness.cc convolution_case.cc ${test_sources})
+add_executable(det_tests harness.cc cuda_harness.cc convolution_case.cc ../cuda/dependencies.cc ${test_sources})
 target_link_libraries(det_tests PRIVATE det_runtime GTest::gtest_main)
 
 include(GoogleTest)

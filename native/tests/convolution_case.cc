@@ -102,8 +102,9 @@ Tensor ConvolutionCase::pack(Direction direction, const ConvolutionPlan& plan, i
 
 Tensor ConvolutionCase::run(Direction direction, const ConvolutionPlan& plan,
                             const RunOptions& options) const {
-  Tensor result(resultShape(direction));
+  Tensor result(resultShape(direction), options.result);
   Settings settings = this->settings(direction, plan);
+  settings.insert(options.schedule.begin(), options.schedule.end());
   if (direction == kFilterGradient) {
     KernelTest::run("convolutionFilterGradient", {&x, &dy}, {&result}, settings, options.threads);
     return result;

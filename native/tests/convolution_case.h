@@ -35,6 +35,9 @@ struct RunOptions {
   bool lateResidual = false;
   const Tensor* needed = nullptr;
   int threads = KernelTest::kThreads;
+  /// For a GPU: the attributes `tile` and `splits`, and the result's type.
+  Settings schedule = {};
+  DType result = DType::f32;
 };
 
 struct ConvolutionCase {

@@ -149,6 +149,21 @@ DET_KERNEL_ROWS(elementwise) {
   return rows;
 }
 
+TEST_P(Elementwise, ViewsOfSixteenBits) {
+  if (!backend().isGpu) GTEST_SKIP() << "only a GPU has 16-bit operands";
+  for (const Row& row : {viewRow(0, {2051}, {1}), viewRow(1, {777}, {1}), viewRow(4, {70, 64}, {0, 1}),
+                         viewRow(0, {30, 8}, {1, 0}), viewRow(0, {37, 41}, {1, 37})}) {
+    for (const DType stored : {DType::f16, DType::bf16}) {
+      const Tensor x = row.inputs[0].as(stored), wide = x.as(DType::f32);
+      const Shape& shape = row.outputs[0].shape;
+      Tensor scaled(shape), same(shape), constant(shape, i32), narrow(shape, stored), widened(shape);
+      run("elementwise", {&wide}, {&scaled, &same, &constant}, row.settings);
+      run("elementwise", {&x}, {&narrow, &widened, &constant}, row.settings);
+      EXPECT_TRUE(narrow == scaled.as(stored) && widened == same) << row.name;
+    }
+  }
+}
+
 TEST_P(Elementwise, FunctionsAreAccurateOverTheirRange) {
   constexpr int kPoints = 100001;
   const struct {

@@ -1,32 +1,21 @@
 // The convolution kernels, which cpu/convolution/entry.cc documents: each checks its operands and hands them
 // to the algorithm's method.
 #include "cuda/convolution/methods.h"
+#include "cuda/reduce.h"
 #include "kernels/kernels.h"
 
 namespace det::convolution {
 namespace {
 
-/// Tensor cores run bfloat16 twice as fast as TF32, but it costs a pass that converts the activations. By
-/// an H100's peak rates, that pays once each value takes part in about this many products.
-constexpr int64_t kConvertedUses = 512;
-
 bool isDepthwise(const Geometry& geometry) {
   return geometry.groups > 1 && geometry.groupChannels() == 1 && geometry.groupFilters() == 1;
 }
 
-Algorithm chooseAlgorithm(const PlanRequest& request) {
-  const Geometry& geometry = request.layer.geometry;
-  if (isDepthwise(geometry)) return Algorithm::depthwise;
+/// With the attribute `float16`, reduced products are in float16 and not in bfloat16.
+Algorithm chooseAlgorithm(const PlanRequest& request, const Attributes& attributes) {
+  if (isDepthwise(request.layer.geometry)) return Algorithm::depthwise;
   if (!request.reduced) return Algorithm::f32;
-  const auto pays = [&](int64_t converted, int64_t others) {
-    return converted > chunkValues(Algorithm::tf32) && geometry.taps() * others >= kConvertedUses;
-  };
-  const bool forInput = pays(geometry.groupChannels(), geometry.groupFilters());
-  const bool forOutput = pays(geometry.groupFilters(), geometry.groupChannels());
-  const bool converts = request.direction == Direction::forward        ? forInput
-                        : request.direction == Direction::dataGradient ? forOutput
-                                                                       : forInput && forOutput;
-  return converts ? Algorithm::bf16 : Algorithm::tf32;
+  return attributes.integer("float16", 0, 1, 0) ? Algorithm::f16 : Algorithm::bf16;
 }
 
 Algorithm readAlgorithm(const Call& call, const Geometry& geometry) {
@@ -67,7 +56,7 @@ using namespace det::convolution;
 
 ConvolutionPlan planConvolution(const Attributes& attributes) {
   const PlanRequest request = readPlanRequest(attributes);
-  const Algorithm algorithm = chooseAlgorithm(request);
+  const Algorithm algorithm = chooseAlgorithm(request, attributes);
   return {int(algorithm), packedBytes(algorithm, request.layer.geometry, request.direction)};
 }
 
@@ -87,7 +76,7 @@ void convolutionFilterGradient(const Call& call) {
   const Geometry& geometry = gradient.geometry;
   const Algorithm algorithm = readAlgorithm(call, geometry);
   if (gradient.batch == 0 || gradient.output.pixels() == 0) {
-    return addSplits(call, nullptr, 0, geometry.filters * geometry.filterSize(), gradient.dw);
+    return gpu::sumRows(call, nullptr, 0, geometry.filters * geometry.filterSize(), gradient.dw);
   }
   if (algorithm == Algorithm::depthwise) return filterGradientDepthwise(call, gradient);
   filterGradientByProduct(call, algorithm, gradient);

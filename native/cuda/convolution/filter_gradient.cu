@@ -3,30 +3,26 @@
 #include "cuda/convolution/methods.h"
 #include "cuda/convolution/product.h"
 #include "cuda/divisor.h"
+#include "cuda/launch.h"
+#include "cuda/reduce.h"
 
 namespace det::convolution {
 namespace {
 
 using gpu::Divisor;
 
-/// A split shorter than this spends more on its partial sums than it gains.
-constexpr int64_t kLeastSteps = 4;
-
-/// Without a transposing load, TF32 needs as many registers as float32.
-constexpr int blocksFor(Algorithm algorithm, int side) {
-  return blocksEach(algorithm == Algorithm::tf32 ? Algorithm::f32 : algorithm, side);
-}
+constexpr int kMostSplits = 512;
 
 struct Axis {
-  int input, taps, stride, padding, dilation;
-  Divisor output;
+  int input, stride, padding, dilation;
+  Divisor taps, output;
 
   Axis(const Window& window, int64_t inputExtent, int64_t outputExtent)
       : input(int(inputExtent)),
-        taps(int(window.taps)),
         stride(int(window.stride)),
         padding(int(window.padding)),
         dilation(int(window.dilation)),
+        taps(int(window.taps)),
         output(int(outputExtent)) {}
 };
 
@@ -35,64 +31,96 @@ struct Problem {
   const Chunk *input, *gradient;
   /// [splits, K, taps, C / groups]
   float* partial;
-  int groups, groupChannels, groupFilters, inputChunks, gradientChunks;
-  int rowTiles, columnTiles, pixels, splitPixels;
+  int groupChannels, groupFilters, gradientChunks, pixels, splitPixels;
+  Divisor inputChunks, groups, rowTiles, columnTiles;
 };
 
-template <class P>
-__global__ void __launch_bounds__(P::kThreads, blocksFor(P::kAlgorithm, P::kSide))
-    sumTile(const __grid_constant__ Problem p) {
-  constexpr int kValues = chunkValues(P::kAlgorithm), kStepPixels = kStageChunks * kValues;
-  const int block = blockIdx.x, tiles = p.rowTiles * p.columnTiles, taps = p.y.taps * p.x.taps;
-  const int firstColumn = block % p.columnTiles * P::kSide,
-            firstRow = block % tiles / p.columnTiles * P::kSide;
-  const int group = block / tiles % p.groups, split = block / tiles / p.groups;
-  const int firstPixel = split * p.splitPixels, endPixel = minimum(firstPixel + p.splitPixels, p.pixels);
+/// The tap and the channels that a thread copies into one panel of the input.
+struct Column {
+  uint32_t down, across, chunk;
+};
 
-  const int gradientChunk = firstRow / kValues + P::copiedChunk();
-  const int columnChunk = firstColumn / kValues + P::copiedChunk();
-  const int tap = columnChunk / p.inputChunks,
-            inputChunk = group * p.inputChunks + columnChunk % p.inputChunks;
-  const uint32_t down = uint32_t(tap / p.x.taps) * p.y.dilation - p.y.padding;
-  const uint32_t across = uint32_t(tap % p.x.taps) * p.x.dilation - p.x.padding;
-  const auto fetch = [&](int step, Chunk* a, Chunk* b) {
-    DET_UNROLL
-    for (int copy = 0; copy < P::kCopies; ++copy) {
-      const int pixel = firstPixel + step * kStepPixels + P::copiedRow(copy);
-      const auto [line, column] = p.x.output.divide(pixel);
-      const auto [image, row] = p.y.output.divide(line);
-      const uint32_t y = row * p.y.stride + down, x = column * p.x.stride + across;
-      const bool inside = (y < uint32_t(p.y.input)) & (x < uint32_t(p.x.input)) & (tap < taps);
-      const uint32_t inputPixel = (uint32_t(image) * p.y.input + y) * p.x.input + x;
-      P::fill(a, copy, p.gradient, (uint32_t(pixel) * p.groups + group) * p.gradientChunks + gradientChunk,
-              (pixel < endPixel) & (gradientChunk < p.gradientChunks));
-      P::fill(b, copy, p.input, inputPixel * p.groups * p.inputChunks + inputChunk,
-              (pixel < endPixel) & inside);
-    }
-  };
-  const auto& result = P::compute((endPixel - firstPixel + kStepPixels - 1) / kStepPixels, fetch);
-
-  const int column = threadIdx.x % P::kSide, paddedChannels = p.inputChunks * kValues;
-  const int columnTap = (firstColumn + column) / paddedChannels,
-            channel = (firstColumn + column) % paddedChannels;
-  if (columnTap >= taps || channel >= p.groupChannels) return;
-  const int64_t firstFilter = (int64_t(split) * p.groups + group) * p.groupFilters + firstRow;
-  const int rows = minimum(int(P::kSide), p.groupFilters - firstRow);
-  for (int row = threadIdx.x / P::kSide; row < rows; row += P::kThreads / P::kSide) {
-    p.partial[((firstFilter + row) * taps + columnTap) * p.groupChannels + channel] =
-        result.sums[row][column];
+/// Each thread stores kWidth channels of some filters.
+template <class P, int kWidth>
+__device__ __forceinline__ void storeTile(const Problem& p, const typename P::Result& result,
+                                          int64_t firstFilter, int rows, int firstColumn) {
+  constexpr int kAcross = P::kColumns / kWidth, kValues = chunkValues(P::kAlgorithm);
+  const int column = threadIdx.x % kAcross * kWidth, taps = p.y.taps.value() * p.x.taps.value();
+  const auto [tap, chunk] = p.inputChunks.divide((firstColumn + column) / kValues);
+  const int channel = chunk * kValues + column % kValues;
+  if (tap >= taps || channel >= p.groupChannels) return;
+  const StoredOutput partial{reinterpret_cast<std::byte*>(p.partial)};
+  for (int row = threadIdx.x / kAcross; row < rows; row += P::kThreads / kAcross) {
+    float sums[kWidth];
+    result.read(row, column, sums);
+    partial.write(((firstFilter + row) * taps + tap) * p.groupChannels + channel, sums);
   }
 }
 
-}  // namespace
+template <class P>
+__device__ __forceinline__ void sum(const Problem& p) {
+  // A panel has as many lines as a step has pixels.
+  constexpr int kValues = chunkValues(P::kAlgorithm), kPanel = kStageChunks * kValues;
+  constexpr int kPixels = kPanel / P::kCopyStep;
+  const auto [band, columnTile] = p.columnTiles.divide(blockIdx.x);
+  const auto [product, rowTile] = p.rowTiles.divide(band);
+  const auto [split, group] = p.groups.divide(product);
+  const int firstColumn = columnTile * P::kColumns, firstRow = rowTile * P::kRows;
+  const int firstPixel = split * p.splitPixels, endPixel = minimum(firstPixel + p.splitPixels, p.pixels);
 
-void addSplits(const Call& call, const float* partial, int64_t splits, int64_t size, float* total) {
-  launch(call, size, splits, [=] DET_BODY(int64_t at) {
-    float sum = 0;
-    for (int64_t split = 0; split < splits; ++split) sum += partial[split * size + at];
-    total[at] = sum;
-  });
+  const int gradientChunk = firstRow / kValues + P::copiedChunk();
+  const uint32_t inputStride = p.groups.value() * p.inputChunks.value();
+  const uint32_t gradientStride = p.groups.value() * p.gradientChunks;
+  const uint32_t firstGradient = group * p.gradientChunks + gradientChunk;
+  Column columns[P::kColumns / kPanel];
+  DET_UNROLL
+  for (int panel = 0; panel < P::kColumns / kPanel; ++panel) {
+    const auto [tap, chunk] =
+        p.inputChunks.divide(firstColumn / kValues + panel * kStageChunks + P::copiedChunk());
+    const auto [i, j] = p.x.taps.divide(tap);
+    const uint32_t down = uint32_t(i) * p.y.dilation - p.y.padding;
+    const uint32_t across = uint32_t(j) * p.x.dilation - p.x.padding;
+    // Columns past the last tap lie above every map.
+    columns[panel] = {i < p.y.taps.value() ? down : 1u << 31, across,
+                      (down * p.x.input + across) * inputStride + group * p.inputChunks.value() + chunk};
+  }
+  const auto fetch = [&](int step, Chunk* a, Chunk* b) {
+    DET_UNROLL
+    for (int at = 0; at < kPixels; ++at) {
+      const int pixel = firstPixel + step * kPanel + P::copiedRow(at);
+      DET_UNROLL
+      for (int panel = 0; panel < P::kRows / kPanel; ++panel) {
+        P::fill(a, panel * kPixels + at, p.gradient,
+                pixel * gradientStride + firstGradient + panel * kStageChunks,
+                (pixel < endPixel) & (gradientChunk + panel * kStageChunks < p.gradientChunks));
+      }
+      const auto [line, column] = p.x.output.divide(pixel);
+      const auto [image, row] = p.y.output.divide(line);
+      const uint32_t y = row * p.y.stride, x = column * p.x.stride;
+      const uint32_t origin = ((uint32_t(image) * p.y.input + y) * p.x.input + x) * inputStride;
+      DET_UNROLL
+      for (int panel = 0; panel < P::kColumns / kPanel; ++panel) {
+        const auto [down, across, chunk] = columns[panel];
+        const bool inside = (y + down < uint32_t(p.y.input)) & (x + across < uint32_t(p.x.input));
+        P::fill(b, panel * kPixels + at, p.input, origin + chunk, (pixel < endPixel) & inside);
+      }
+    }
+  };
+  gpu::awaitEarlierKernels();
+  const auto& result =
+      P::compute((endPixel - firstPixel + kPanel - 1) / kPanel, fetch, [](int) { return 0; });
+  const int64_t firstFilter = int64_t(product) * p.groupFilters + firstRow;
+  const int rows = minimum(int(P::kRows), p.groupFilters - firstRow);
+  p.groupChannels % 4 == 0 ? storeTile<P, 4>(p, result, firstFilter, rows, firstColumn)
+                           : storeTile<P, 1>(p, result, firstFilter, rows, firstColumn);
 }
+
+template <class P>
+__global__ void __launch_bounds__(P::kThreads, P::kBlocksEach) sumTile(const __grid_constant__ Problem p) {
+  if constexpr (P::kIsCompiled) sum<P>(p);
+}
+
+}  // namespace
 
 void filterGradientByProduct(const Call& call, Algorithm algorithm, const FilterGradient& gradient) {
   checkReach(gradient);
@@ -101,18 +129,15 @@ void filterGradientByProduct(const Call& call, Algorithm algorithm, const Filter
   const Activations x{algorithm, gradient.x, gradient.batch * gradient.input.pixels(), groups,
                       geometry.groupChannels()};
   const Activations dy{algorithm, gradient.dy, pixels, groups, geometry.groupFilters()};
-  const int64_t rows = geometry.groupFilters();
-  const int64_t columns = narrow(geometry.taps() * x.groupChunks() * chunkValues(algorithm));
-  const int side = minimum(rows, columns) > kSmallTile ? kLargeTile : kSmallTile;
-  const int64_t rowTiles = divideUp(rows, side), columnTiles = divideUp(columns, side);
-  const int64_t tiles = rowTiles * columnTiles * groups;
-
-  // The splits fill one wave of blocks, and do not start a second.
   const int64_t stepPixels = kStageChunks * chunkValues(algorithm);
-  const int64_t wanted =
-      maximum<int64_t>(blocksFor(algorithm, side) * call.device->multiprocessors / tiles, 1);
-  const int64_t splitPixels =
-      maximum(divideUp(divideUp(pixels, stepPixels), wanted), kLeastSteps) * stepPixels;
+  const ProductSize product{geometry.groupFilters(),
+                            narrow(geometry.taps() * x.groupChunks() * chunkValues(algorithm)),
+                            divideUp(pixels, stepPixels), groups};
+  const int forced = forcedSplits(call);
+  const Schedule schedule =
+      chooseSchedule(call, algorithm, product, forced ? forced : 1, forced ? forced : kMostSplits);
+  const TileShape& tile = kTiles[schedule.tile];
+  const int64_t splitPixels = divideUp(product.steps, schedule.splits) * stepPixels;
   const int64_t splits = divideUp(pixels, splitPixels), size = geometry.filters * geometry.filterSize();
 
   const int64_t staged = x.stagedChunks() + dy.stagedChunks();
@@ -122,19 +147,19 @@ void filterGradientByProduct(const Call& call, Algorithm algorithm, const Filter
                         x.stage(call, room),
                         dy.stage(call, room + x.stagedChunks()),
                         splits > 1 ? reinterpret_cast<float*>(room + staged) : gradient.dw,
-                        int(groups),
                         int(geometry.groupChannels()),
-                        int(rows),
-                        x.groupChunks(),
+                        int(product.rows),
                         dy.groupChunks(),
-                        int(rowTiles),
-                        int(columnTiles),
                         int(pixels),
-                        int(splitPixels)};
-  withProduct<DepthRows>(algorithm, side, [&]<class P>(P) {
-    gpu::launchGrid(call, {tiles * splits, P::kThreads, P::kSharedBytes}, sumTile<P>, problem);
+                        int(splitPixels),
+                        Divisor(x.groupChunks()),
+                        Divisor(int(groups)),
+                        Divisor(int(divideUp(product.rows, tile.rows))),
+                        Divisor(int(divideUp(product.columns, tile.columns)))};
+  withProduct<DepthRows>(algorithm, schedule.tile, [&]<class P>(P) {
+    gpu::launchGrid(call, {product.blocks(tile) * splits, P::kThreads, P::kSharedBytes}, sumTile<P>, problem);
   });
-  if (splits > 1) addSplits(call, problem.partial, splits, size, gradient.dw);
+  if (splits > 1) gpu::sumRows(call, problem.partial, splits, size, gradient.dw);
 }
 
 }  // namespace det::convolution

@@ -13,10 +13,6 @@ void packDepthwise(const Call& call, const Packing& packing);
 void convolveDepthwise(const Call& call, const Pass& pass);
 void filterGradientDepthwise(const Call& call, const FilterGradient& gradient);
 
-/// A filter gradient's sum over pixels is split among blocks. This adds their `splits` arrays of `size`
-/// values in a fixed order.
-void addSplits(const Call& call, const float* partial, int64_t splits, int64_t size, float* total);
-
 /// The product kernels need every coordinate, in or outside the maps, to fit `narrow`.
 inline void checkReach(const Layer& layer) {
   const auto checkAxis = [](const Window& window, int64_t input, int64_t output) {

@@ -1,77 +1,76 @@
 #include "cuda/convolution/operands.h"
+#include "cuda/divisor.h"
 #include "cuda/launch.h"
 
 namespace det::convolution {
 namespace {
 
-/// Rounds to the nearest, and ties to even. Rounding a NaN's bits could make them a number.
-DET_INLINE uint32_t toBfloat16(uint32_t bits) {
-  return (bits & 0x7fffffffu) > 0x7f800000u ? 0x7fc0u : (bits + 0x7fffu + (bits >> 16 & 1)) >> 16;
+using gpu::Divisor;
+
+/// Writes a chunk of the values that lie `stride` apart from `from[at]` on, with zeros from the `count`th on.
+template <int kValues>
+DET_INLINE void encode(StoredInput from, int64_t at, int stride, int count, StoredOutput to) {
+  float values[kValues];
+  if (stride == 1 && count >= kValues && at % kValues == 0) {
+    from.read(at, values);
+  } else {
+    DET_UNROLL
+    for (int index = 0; index < kValues; ++index) {
+      float value[1] = {};
+      if (index < count) from.read(at + int64_t(index) * stride, value);
+      values[index] = value[0];
+    }
+  }
+  to.write(0, values);
 }
 
-/// Four values that lie `stride` apart from `from[first * stride]` on, and zeros from `count` on.
-DET_INLINE Chunk readFour(const float* from, int64_t stride, int first, int64_t count) {
-  if (stride == 1 && first + 4 <= count && uintptr_t(from) % sizeof(Chunk) == 0) {
-    return *reinterpret_cast<const Chunk*>(from + first);
-  }
-  Chunk chunk;
-  DET_UNROLL
-  for (int at = 0; at < 4; ++at) {
-    chunk.words[at] = first + at < count ? bitCast<uint32_t>(from[(first + at) * stride]) : 0;
-  }
-  return chunk;
+DET_INLINE void encode(Algorithm algorithm, StoredInput from, int64_t at, int stride, int count, Chunk* to) {
+  const StoredOutput chunk{reinterpret_cast<std::byte*>(to), typeOf(algorithm)};
+  algorithm == Algorithm::f32 ? encode<4>(from, at, stride, count, chunk)
+                              : encode<8>(from, at, stride, count, chunk);
 }
 
-/// The chunk that starts at `from`, when `count` channels are left.
-DET_INLINE Chunk encode(Algorithm algorithm, const float* from, int64_t stride, int64_t count) {
-  const Chunk early = readFour(from, stride, 0, count);
-  if (algorithm != Algorithm::bf16) return early;
-  const Chunk late = readFour(from, stride, 4, count);
-  Chunk pairs;
-  DET_UNROLL
-  for (int at = 0; at < 4; ++at) {
-    const uint32_t* pair = (at < 2 ? early : late).words + at % 2 * 2;
-    pairs.words[at] = toBfloat16(pair[0]) | toBfloat16(pair[1]) << 16;
-  }
-  return pairs;
+/// Turns `rows` rows of `channels` values into rows of chunks.
+void encodeRows(const Call& call, Algorithm algorithm, StoredInput from, int64_t rows, int channels,
+                Chunk* to) {
+  const Divisor chunks(int(chunksFor(algorithm, channels)));
+  launch(call, rows * chunks.value(), 1, [=] DET_BODY(int64_t index) {
+    const auto [row, chunk] = chunks.divide(int(index));
+    const int channel = chunk * chunkValues(algorithm);
+    encode(algorithm, from, int64_t(row) * channels + channel, 1, channels - channel, to + index);
+  });
 }
 
 }  // namespace
 
 const Chunk* Activations::stage(const Call& call, Chunk* room) const {
-  if (stagedChunks() == 0) return reinterpret_cast<const Chunk*>(values);
-  const Activations a = *this;
-  const int64_t chunks = groupChunks();
-  launchRows(call, pixels * groups, chunks, 1, [=] DET_BODY(int64_t row, int64_t chunk, int64_t) {
-    const int64_t channel = chunk * chunkValues(a.algorithm);
-    room[row * chunks + chunk] =
-        encode(a.algorithm, a.values + row * a.groupChannels + channel, 1, a.groupChannels - channel);
-  });
+  if (stagedChunks() == 0) return values.as<Chunk>();
+  encodeRows(call, algorithm, values, pixels * groups, int(groupChannels), room);
   return room;
 }
 
 void packForProduct(const Call& call, Algorithm algorithm, const Packing& packing) {
-  const Geometry geometry = packing.geometry;
+  const Geometry& geometry = packing.geometry;
   const PackedShape shape(algorithm, geometry, packing.direction);
-  const int64_t taps = geometry.taps(), size = geometry.filterSize();
-  const float* filter = packing.filter;
+  const int taps = int(geometry.taps()), channels = int(shape.channels);
+  const StoredInput filter{reinterpret_cast<const std::byte*>(packing.filter)};
   Chunk* packed = reinterpret_cast<Chunk*>(packing.packed.data);
   if (packing.direction == Direction::forward) {
-    launchRows(call, geometry.filters * taps, shape.chunks, 1,
-               [=] DET_BODY(int64_t row, int64_t chunk, int64_t) {
-                 const int64_t channel = chunk * chunkValues(algorithm);
-                 packed[row * shape.chunks + chunk] =
-                     encode(algorithm, filter + row * shape.channels + channel, 1, shape.channels - channel);
-               });
-    return;
+    return encodeRows(call, algorithm, filter, geometry.filters * taps, channels, packed);
   }
-  // This is a transposition. Threads follow the filter's own order, since they read more than they write.
-  launchRows(call, geometry.groups * shape.chunks, size, 1, [=] DET_BODY(int64_t row, int64_t at, int64_t) {
-    const int64_t group = row / shape.chunks, chunk = row % shape.chunks,
-                  first = chunk * chunkValues(algorithm);
-    const int64_t tap = at / shape.columns, column = at % shape.columns;
-    packed[((group * shape.columns + column) * taps + tap) * shape.chunks + chunk] = encode(
-        algorithm, filter + (group * shape.channels + first) * size + at, size, shape.channels - first);
+  // This is a transposition. Two neighbouring threads write one sector, and such pairs follow the filter's
+  // order.
+  const Divisor columns(int(shape.columns)), size(int(geometry.filterSize()));
+  const int chunks = int(shape.chunks);
+  const Divisor pairs(int(divideUp(chunks, 2)));
+  launch(call, 2 * geometry.groups * pairs.value() * size.value(), 1, [=] DET_BODY(int64_t index) {
+    const auto [row, at] = size.divide(int(index / 2));
+    const auto [group, pair] = pairs.divide(row);
+    const auto [tap, column] = columns.divide(at);
+    const int chunk = 2 * pair + int(index % 2), first = chunk * chunkValues(algorithm);
+    if (chunk >= chunks) return;
+    encode(algorithm, filter, (int64_t(group) * channels + first) * size.value() + at, size.value(),
+           channels - first, packed + ((group * columns.value() + column) * taps + tap) * chunks + chunk);
   });
 }
 

@@ -6,13 +6,17 @@
 namespace det::convolution {
 
 /// The first three are implicit matrix products in that precision. Depthwise filters run in float32.
-enum class Algorithm { f32, tf32, bf16, depthwise };
+enum class Algorithm { f32, f16, bf16, depthwise };
 
-struct alignas(16) Chunk {
-  uint32_t words[4];
-};
+DET_INLINE constexpr DType typeOf(Algorithm algorithm) {
+  return algorithm == Algorithm::f16 ? DType::f16 : algorithm == Algorithm::bf16 ? DType::bf16 : DType::f32;
+}
 
-DET_INLINE constexpr int chunkValues(Algorithm algorithm) { return algorithm == Algorithm::bf16 ? 8 : 4; }
+using Chunk = gpu::Packet<4>;
+
+DET_INLINE constexpr int chunkValues(Algorithm algorithm) {
+  return sizeof(Chunk) / bytesOf(typeOf(algorithm));
+}
 
 /// Each group's channels are padded with zeros to whole chunks.
 inline int64_t chunksFor(Algorithm algorithm, int64_t channels) {
@@ -28,14 +32,14 @@ inline int narrow(int64_t value) {
 /// A batch of maps as [pixels, groups, groupChunks].
 struct Activations {
   Algorithm algorithm;
-  const float* values;
+  StoredInput values;
   int64_t pixels, groups, groupChannels;
 
   int groupChunks() const { return narrow(chunksFor(algorithm, groupChannels)); }
   /// The room that `stage` needs: none when the values are in this form already.
   int64_t stagedChunks() const {
     const int chunks = narrow(pixels * groups * groupChunks());
-    return algorithm != Algorithm::bf16 && groupChannels % chunkValues(algorithm) == 0 ? 0 : chunks;
+    return values.dtype == typeOf(algorithm) && groupChannels % chunkValues(algorithm) == 0 ? 0 : chunks;
   }
   const Chunk* stage(const Call& call, Chunk* room) const;
 };

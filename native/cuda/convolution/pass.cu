@@ -7,26 +7,33 @@
 
 #include "cuda/convolution/methods.h"
 #include "cuda/convolution/product.h"
-#include "cuda/divisor.h"
+#include "cuda/convolution/target.h"
+#include "cuda/launch.h"
 
 namespace det::convolution {
 namespace {
 
 using gpu::Divisor;
 
-/// One phase along one axis. Its `i`th position is the target's `phase + i * phases`, and there its `j`th tap
+constexpr int kMostSplits = 16;
+
+/// One phase along one axis. Its `i`th position is the target's `index + i * period`, and there its `j`th tap
 /// is the filter's `firstTap + j * tapStep`, which reads the source at `origin + i * stride + j * dilation`.
 struct Phase {
-  int positions, taps, firstTap, origin;
+  int index, taps, firstTap, origin;
 };
 
 struct Axis {
   int source, target, taps, padding;
   /// The forward convolution's stride in a data gradient, and 1 otherwise.
-  int period, phases;
+  int period;
   int tapStep, stride, dilation;
   /// The filter's own dilation, with the sign of the direction in which taps move over the source.
   int tapDistance;
+  /// Every phase gets as many positions as the first, which has the most.
+  Divisor phases{1}, positions{1};
+  /// A phase with taps has one of these numbers of them.
+  Divisor mostTaps{1}, fewerTaps{1};
 
   Axis(Window window, int64_t sourceExtent, int64_t targetExtent, Direction direction)
       : source(int(sourceExtent)), target(int(targetExtent)), taps(int(window.taps)) {
@@ -35,164 +42,180 @@ struct Axis {
     if (!forward && source == 1) window.stride = (window.taps - 1) * window.dilation + 1;
     padding = int(forward ? -window.padding : window.padding);
     period = forward ? 1 : int(window.stride);
-    phases = minimum(period, target);
     const int shared = std::gcd(period, int(window.dilation));
     tapStep = period / shared;
     stride = forward ? int(window.stride) : 1;
     tapDistance = int(forward ? window.dilation : -window.dilation);
     dilation = tapDistance / shared;
+    phases = Divisor(minimum(period, target));
+    positions = Divisor(int(divideUp(target, period)));
+    mostTaps = Divisor(int(divideUp(taps, tapStep)));
+    fewerTaps = Divisor(maximum(mostTaps.value() - 1, 1));
   }
 
   DET_INLINE Phase phase(int index) const {
-    const int positions = (target - index + period - 1) / period;
-    for (int tap = 0; tap < minimum(taps, tapStep); ++tap) {
+    if (period == 1) return {0, taps, 0, padding};
+    _Pragma("unroll 1") for (int tap = 0; tap < minimum(taps, tapStep); ++tap) {
       const int reach = index + padding + tap * tapDistance;
-      if (reach % period == 0) return {positions, (taps - tap + tapStep - 1) / tapStep, tap, reach / period};
+      if (reach % period == 0) return {index, (taps - tap + tapStep - 1) / tapStep, tap, reach / period};
     }
-    return {positions, 0, 0, 0};
+    return {index, 0, 0, 0};
   }
 };
 
 struct Problem {
   Axis y, x;
   const Chunk *source, *filter;
-  Divisor groupChunks;
-  int batch, groups, columns;
-  int columnTiles;
-  Array<const int32_t> counts;
-  Epilogue epilogue;
+  int batch, columns;
+  Divisor groupChunks, groups, columnTiles, splits;
+  /// With splits, each one's sums go to `pixels` pixels of their own.
+  Target target;
+  int pixels;
 };
 
-/// A row of the product: its image, and its position within the phase.
-struct Pixel {
-  int image, y, x;
+/// Where a row's first tap reads the source. That may be outside, and then the chunk's index wraps around.
+struct Origin {
+  /// A coordinate from which no tap reaches the map.
+  static constexpr int kFarOutside = -(1 << 30);
+
+  int y, x;
+  uint32_t chunk;
 };
 
 /// One block's share of a problem.
 struct Tile {
-  int firstColumn, firstRow, group, phaseY, phaseX;
+  int firstColumn, firstRow, group, split;
   Phase y, x;
 
-  __device__ __forceinline__ Tile(const Problem& p, int side) {
-    unsigned rest = blockIdx.x;
-    const auto take = [&](int count) {
-      const int index = int(rest % unsigned(count));
-      rest /= unsigned(count);
-      return index;
+  __device__ __forceinline__ Tile(const Problem& p, int rows, int columns) {
+    int rest = blockIdx.x;
+    const auto take = [&](const Divisor& count) {
+      const gpu::Division division = count.divide(rest);
+      rest = division.quotient;
+      return division.remainder;
     };
-    firstColumn = take(p.columnTiles) * side;
+    firstColumn = take(p.columnTiles) * columns;
     group = take(p.groups);
-    phaseX = take(p.x.phases);
-    phaseY = take(p.y.phases);
-    firstRow = int(rest) * side;
-    y = p.y.phase(phaseY);
-    x = p.x.phase(phaseX);
+    split = take(p.splits);
+    x = p.x.phase(take(p.x.phases));
+    y = p.y.phase(take(p.y.phases));
+    firstRow = rest * rows;
   }
 
-  __device__ __forceinline__ Pixel pixel(int row) const {
-    const int line = (firstRow + row) / x.positions;
-    return {line / y.positions, line % y.positions, (firstRow + row) % x.positions};
+  __device__ __forceinline__ TargetPixel locate(const Problem& p, int row, Origin& origin) const {
+    const auto [line, across] = p.x.positions.divide(firstRow + row);
+    const auto [image, down] = p.y.positions.divide(line);
+    const int targetY = y.index + down * p.y.period, targetX = x.index + across * p.x.period;
+    const bool exists = image < p.batch && targetY < p.y.target && targetX < p.x.target;
+    const TargetPixel pixel = exists ? p.target.pixel((image * p.y.target + targetY) * p.x.target + targetX)
+                                     : TargetPixel{TargetPixel::kAbsent};
+    origin.y = pixel.isComputed() ? y.origin + down * p.y.stride : Origin::kFarOutside;
+    origin.x = x.origin + across * p.x.stride;
+    const uint32_t source = (uint32_t(image) * p.y.source + origin.y) * p.x.source + origin.x;
+    origin.chunk = (source * p.groups.value() + group) * p.groupChunks.value();
+    return pixel;
   }
 };
 
-/// What the threads need to know of a row. One thread works it out for all.
-struct Row {
-  static constexpr int64_t kAbsent = -1;
-  /// A coordinate from which no tap reaches the map.
-  static constexpr int kFarOutside = -(1 << 30);
-
-  /// The offset of the pixel's values in the target.
-  int64_t target;
-  /// The first tap's place in the source. It may be outside, and then its chunk's index wraps around.
-  int y, x;
-  uint32_t chunk;
-
-  DET_INLINE bool isComputed() const { return y != kFarOutside; }
-};
-
-__device__ __forceinline__ Row describeRow(const Problem& p, const Tile& tile, int row) {
-  const Pixel pixel = tile.pixel(row);
-  if (pixel.image >= p.batch) return {Row::kAbsent, Row::kFarOutside, 0, 0};
-  const int64_t targetLine = int64_t(pixel.image) * p.y.target + tile.phaseY + pixel.y * p.y.period;
-  const int64_t target =
-      (targetLine * p.x.target + tile.phaseX + pixel.x * p.x.period) * p.groups * p.columns;
-  if (!isCounted(p.counts, p.batch, pixel.image)) return {target, Row::kFarOutside, 0, 0};
-  const int y = tile.y.origin + pixel.y * p.y.stride, x = tile.x.origin + pixel.x * p.x.stride;
-  const uint32_t source = (uint32_t(pixel.image) * p.y.source + y) * p.x.source + x;
-  return {target, y, x, (source * p.groups + tile.group) * p.groupChunks.value()};
-}
-
-/// Each thread finishes one channel of some rows, a few at a time so that their reads overlap.
-template <class P>
-__device__ __forceinline__ void finishTile(const Problem& p, int group, int firstColumn, const Row* rows,
+/// Each thread finishes kWidth channels of some rows, several at a time.
+template <class P, int kWidth>
+__device__ __forceinline__ void finishTile(const Problem& p, const Tile& tile,
                                            const typename P::Result& result) {
-  constexpr int kTogether = 8;
-  const int column = threadIdx.x % P::kSide;
-  if (firstColumn + column >= p.columns) return;
-  const int channel = group * p.columns + firstColumn + column;
-  for (int first = threadIdx.x / P::kSide * kTogether; first < P::kSide;
-       first += P::kThreads / P::kSide * kTogether) {
-    float sums[kTogether][1];
-    int64_t targets[kTogether];
-    bool allComputed = true;
+  constexpr int kTogether = 8, kAcross = P::kColumns / kWidth, kDown = P::kThreads / kAcross;
+  const int column = threadIdx.x % kAcross * kWidth;
+  if (tile.firstColumn + column >= p.columns) return;
+  Target target = p.target;
+  target.epilogue.output = target.epilogue.output + int64_t(tile.split) * p.pixels * target.channels;
+  _Pragma("unroll 1") for (int first = threadIdx.x / kAcross; first < P::kRows; first += kDown * kTogether) {
+    float sums[kTogether][kWidth];
+    TargetPixel pixels[kTogether];
     DET_UNROLL
     for (int at = 0; at < kTogether; ++at) {
-      sums[at][0] = result.sums[first + at][column];
-      targets[at] = rows[first + at].target;
-      allComputed &= rows[first + at].isComputed();
+      result.read(first + at * kDown, column, sums[at]);
+      pixels[at] = {result.notes[first + at * kDown]};
     }
-    if (allComputed) {
-      p.epilogue.finish(sums, targets, channel);
-      continue;
-    }
-    _Pragma("unroll 1") for (int row = first; row < first + kTogether; ++row) {
-      float sum[1][1] = {{result.sums[row][column]}};
-      if (rows[row].isComputed()) {
-        p.epilogue.finish(sum, &rows[row].target, channel);
-      } else if (rows[row].target != Row::kAbsent) {
-        p.epilogue.output[rows[row].target + channel] = 0;
-      }
-    }
+    target.finish(sums, pixels, tile.group * p.columns + tile.firstColumn + column);
   }
 }
 
-/// The rows' descriptions follow the product's own shared memory.
 template <class P>
-__global__ void __launch_bounds__(P::kThreads, P::kBlocksEach)
-    convolveTile(const __grid_constant__ Problem p) {
-  const Tile tile(p, P::kSide);
-  Row* rows = reinterpret_cast<Row*>(gpu::sharedMemory<char>() + P::kSharedBytes);
-  const bool describes = threadIdx.x < P::kSide;
-  if (describes) rows[threadIdx.x] = describeRow(p, tile, threadIdx.x);
-  const bool hasWork = __syncthreads_or(describes && rows[threadIdx.x].isComputed());
+__device__ __forceinline__ void convolve(const Problem& p) {
+  const Tile tile(p, P::kRows, P::kColumns);
+  gpu::awaitEarlierKernels();
+  Origin origins[P::kRows / P::kCopyStep];
+  bool hasWork = false;
+  DET_UNROLL
+  for (int copy = 0; copy < P::kRows / P::kCopyStep; ++copy) {
+    hasWork |= tile.locate(p, P::copiedRow(copy), origins[copy]).isComputed();
+  }
+  hasWork = !p.target.maySkip() || __syncthreads_or(hasWork);
 
   const int groupChunks = p.groupChunks.value(), depth = tile.y.taps * tile.x.taps * groupChunks;
+  const int steps = hasWork ? (depth + kStageChunks - 1) / kStageChunks : 0;
+  const int splitSteps = p.splits.divide(steps + p.splits.value() - 1).quotient;
+  const int firstStep = tile.split * splitSteps;
   const uint32_t columnChunks = p.y.taps * p.x.taps * groupChunks;
-  const uint32_t firstFilterChunk = (tile.group * p.columns + tile.firstColumn) * columnChunks +
-                                    (tile.y.firstTap * p.x.taps + tile.x.firstTap) * groupChunks;
-  const Divisor tapsAcross(maximum(tile.x.taps, 1));
+  const uint32_t firstFilterChunk =
+      (tile.group * p.columns + tile.firstColumn + P::copiedRow(0)) * columnChunks +
+      (tile.y.firstTap * p.x.taps + tile.x.firstTap) * groupChunks;
+  const Divisor tapsAcross = tile.x.taps == p.x.mostTaps.value() ? p.x.mostTaps : p.x.fewerTaps;
   const auto fetch = [&](int step, Chunk* a, Chunk* b) {
-    const int at = step * kStageChunks + P::copiedChunk();
+    const int at = (firstStep + step) * kStageChunks + P::copiedChunk();
     const auto [tap, chunk] = p.groupChunks.divide(at);
     const auto [i, j] = tapsAcross.divide(tap);
     const uint32_t down = uint32_t(i) * p.y.dilation, across = uint32_t(j) * p.x.dilation;
-    const uint32_t inSource = (down * p.x.source + across) * p.groups * groupChunks + chunk;
+    const uint32_t inSource = (down * p.x.source + across) * p.groups.value() * groupChunks + chunk;
+    DET_UNROLL
+    for (int copy = 0; copy < P::kRows / P::kCopyStep; ++copy) {
+      const Origin& row = origins[copy];
+      const bool inside = (row.y + down < uint32_t(p.y.source)) & (row.x + across < uint32_t(p.x.source));
+      P::fill(a, copy, p.source, row.chunk + inSource, (at < depth) & inside);
+    }
     const uint32_t inFilter =
         firstFilterChunk + (uint32_t(i) * p.y.tapStep * p.x.taps + uint32_t(j) * p.x.tapStep) * groupChunks +
         chunk;
+    const int columnsLeft = at < depth ? p.columns - tile.firstColumn - P::copiedRow(0) : 0;
     DET_UNROLL
-    for (int copy = 0; copy < P::kCopies; ++copy) {
-      const int line = P::copiedRow(copy);
-      const Row& row = rows[line];
-      const bool inside = (row.y + down < uint32_t(p.y.source)) & (row.x + across < uint32_t(p.x.source));
-      P::fill(a, copy, p.source, row.chunk + inSource, (at < depth) & inside);
-      P::fill(b, copy, p.filter, inFilter + line * columnChunks,
-              (at < depth) & (tile.firstColumn + line < p.columns));
+    for (int copy = 0; copy < P::kColumns / P::kCopyStep; ++copy) {
+      P::fill(b, copy, p.filter, inFilter + copy * P::kCopyStep * columnChunks,
+              copy * P::kCopyStep < columnsLeft);
     }
   };
-  const auto& result = P::compute(hasWork ? (depth + kStageChunks - 1) / kStageChunks : 0, fetch);
-  finishTile<P>(p, tile.group, tile.firstColumn, rows, result);
+  const auto& result = P::compute(minimum(splitSteps, steps - firstStep), fetch, [&](int row) {
+    Origin unused;
+    return tile.locate(p, row, unused).code;
+  });
+  p.columns % 4 == 0 ? finishTile<P, 4>(p, tile, result) : finishTile<P, 1>(p, tile, result);
 }
+
+template <class P>
+__global__ void __launch_bounds__(P::kThreads, P::kBlocksEach)
+    convolveTile(const __grid_constant__ Problem p) {
+  if constexpr (P::kIsCompiled) convolve<P>(p);
+}
+
+/// Adds the splits' sums in their order, and applies the epilogue.
+template <int kWidth>
+struct JoinSplits {
+  Target target;
+  StoredInput partial;
+  Divisor packets;
+  int splits;
+  int64_t size;
+
+  __device__ void operator()(int64_t index) const {
+    const auto [pixel, packet] = packets.divide(int(index));
+    float sums[1][kWidth] = {};
+    _Pragma("unroll 4") for (int split = 0; split < splits; ++split) {
+      float values[kWidth];
+      StoredInput{partial.data}.read(split * size + index * kWidth, values);
+      DET_UNROLL
+      for (int at = 0; at < kWidth; ++at) sums[0][at] += values[at];
+    }
+    const TargetPixel pixels[1] = {target.pixel(pixel)};
+    target.finish(sums, pixels, packet * kWidth);
+  }
+};
 
 }  // namespace
 
@@ -205,28 +228,45 @@ void convolveByProduct(const Call& call, Algorithm algorithm, const Pass& pass) 
                            packed.channels};
   const Axis y(geometry.y, from.height, to.height, pass.direction);
   const Axis x(geometry.x, from.width, to.width, pass.direction);
-  // The first phase has the most rows.
-  const int rows = narrow(pass.batch * y.phase(0).positions * x.phase(0).positions);
-  const auto blocksFor = [&](int side) {
-    return divideUp(rows, side) * divideUp(packed.columns, side) * geometry.groups * y.phases * x.phases;
+  const auto sizeFor = [&](int64_t batch) {
+    return ProductSize{narrow(batch * y.positions.value() * x.positions.value()), packed.columns,
+                       divideUp(y.mostTaps.value() * x.mostTaps.value() * packed.chunks, kStageChunks),
+                       geometry.groups * y.phases.value() * x.phases.value()};
   };
-  const bool fillsLargeTiles =
-      packed.columns > kSmallTile && blocksFor(kLargeTile) >= call.device->multiprocessors;
-  const int side = fillsLargeTiles ? kLargeTile : kSmallTile;
-  const Problem problem{y,
-                        x,
-                        source.stage(call, workspace<Chunk>(call, source.stagedChunks())),
-                        reinterpret_cast<const Chunk*>(pass.packed.data),
-                        Divisor(source.groupChunks()),
-                        int(pass.batch),
-                        int(geometry.groups),
-                        int(packed.columns),
-                        int(divideUp(packed.columns, side)),
-                        pass.counts,
-                        pass.epilogue};
-  withProduct<LineRows>(algorithm, side, [&]<class P>(P) {
-    const gpu::Grid grid{blocksFor(side), P::kThreads, P::kSharedBytes + P::kSide * sizeof(Row)};
-    gpu::launchGrid(call, grid, convolveTile<P>, problem);
+  // Splits change the order of the sums. So that an image's result is the same in any batch, their number
+  // follows the attribute `plannedBatch`.
+  const ProductSize size = sizeFor(pass.batch);
+  const ProductSize planned = sizeFor(call.attributes.integer("plannedBatch", 1, INT32_MAX, 1));
+  const int forced = forcedSplits(call);
+  const int splits = forced ? forced : chooseSchedule(call, algorithm, planned, 1, kMostSplits).splits;
+  const int tile = chooseSchedule(call, algorithm, size, splits, splits).tile;
+
+  const int64_t staged = source.stagedChunks(), values = pass.batch * to.size();
+  Chunk* room =
+      workspace<Chunk>(call, staged + (splits > 1 ? chunksFor(Algorithm::f32, splits * values) : 0));
+  const Target target(call, pass);
+  Problem problem{y,
+                  x,
+                  source.stage(call, room),
+                  reinterpret_cast<const Chunk*>(pass.packed.data),
+                  int(pass.batch),
+                  int(packed.columns),
+                  Divisor(source.groupChunks()),
+                  Divisor(int(geometry.groups)),
+                  Divisor(int(divideUp(packed.columns, kTiles[tile].columns))),
+                  Divisor(splits),
+                  target,
+                  int(pass.batch * to.pixels())};
+  const StoredOutput partial{reinterpret_cast<std::byte*>(room + staged)};
+  if (splits > 1) problem.target.epilogue = {partial};
+  withProduct<LineRows>(algorithm, tile, [&]<class P>(P) {
+    gpu::launchGrid(call, {size.blocks(kTiles[tile]) * splits, P::kThreads, P::kSharedBytes}, convolveTile<P>,
+                    problem);
+  });
+  if (splits == 1) return;
+  withWidth<4>(to.channels, [&](auto width) {
+    launch(call, narrow(values / width), splits,
+           JoinSplits<width>{target, {partial.data}, Divisor(int(to.channels / width)), splits, values});
   });
 }
 

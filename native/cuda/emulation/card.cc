@@ -16,8 +16,7 @@ constexpr int kCards = 3;
 constexpr size_t kTotalBytes = size_t(1) << 30;
 /// So few that small shapes reach the large tiles, and threads of the grid-stride launcher loop.
 constexpr int kMultiprocessors = 2;
-/// The least of the supported cards, sm_86 and sm_89, gives a block 99 KiB on request.
-constexpr int kDefaultSharedBytes = 48 << 10, kMostSharedBytes = 99 << 10;
+constexpr int kDefaultSharedBytes = 48 << 10, kReservedSharedBytes = 1 << 10;
 
 using Blocks = std::map<const std::byte*, size_t>;
 Blocks deviceBlocks, pinnedBlocks;
@@ -29,6 +28,11 @@ bool pretends(std::string_view trouble) {
   const char* setting = std::getenv("DET_EMULATED_GPU");
   return setting && setting == trouble;
 }
+
+/// The card is a Hopper, or with DET_CUDA_PATH set an sm_86, which has the least shared memory of the
+/// supported ones.
+bool isHopper() { return !std::getenv("DET_CUDA_PATH"); }
+int multiprocessorSharedBytes() { return (isHopper() ? 228 : 100) << 10; }
 
 bool holds(const Blocks& blocks, const void* start, size_t bytes) {
   const auto* first = static_cast<const std::byte*>(start);
@@ -94,8 +98,13 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
   return cudaSuccess;
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) {
-  *value = kMultiprocessors;
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, void (*)()) {
+  attributes->ptxVersion = isHopper() ? 90 : 80;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+  *value = attribute == cudaDevAttrMultiProcessorCount ? kMultiprocessors : multiprocessorSharedBytes();
   return cudaSuccess;
 }
 
@@ -131,7 +140,7 @@ namespace det::emulation {
 
 cudaError_t allowSharedBytes(const void* kernel, int bytes) {
   const auto lock = enterRuntime();
-  if (bytes > kMostSharedBytes) return cudaErrorInvalidValue;
+  if (bytes > multiprocessorSharedBytes() - kReservedSharedBytes) return cudaErrorInvalidValue;
   allowedSharedBytes[kernel] = bytes;
   return cudaSuccess;
 }

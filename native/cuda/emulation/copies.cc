@@ -7,11 +7,10 @@
 namespace det::gpu {
 namespace {
 
-constexpr size_t kBytes = 16;
-
 struct Copy {
   void* to;
   const void* from;
+  size_t bytes;
   int64_t group;
 };
 
@@ -24,14 +23,14 @@ Queue queues[1024];
 
 }  // namespace
 
-void copyAsync(void* to, const void* from, bool real) {
+void copyAsync(void* to, const void* from, bool real, size_t bytes) {
   if (size_t(static_cast<std::byte*>(to) - emulation::sharedMemory()) >= emulation::sharedBytes() ||
-      uintptr_t(to) % kBytes != 0 || uintptr_t(from) % kBytes != 0) {
+      uintptr_t(to) % bytes != 0 || uintptr_t(from) % bytes != 0) {
     emulation::fault("cp.async needs aligned addresses, and a destination in shared memory");
   }
-  std::memset(to, 0xff, kBytes);
+  std::memset(to, 0xff, bytes);
   Queue& queue = queues[threadIdx.x];
-  queue.copies.push_back({to, real ? from : nullptr, queue.committed});
+  queue.copies.push_back({to, real ? from : nullptr, bytes, queue.committed});
 }
 
 void commitCopies() { ++queues[threadIdx.x].committed; }
@@ -40,7 +39,7 @@ void awaitCopies(int pending) {
   Queue& queue = queues[threadIdx.x];
   auto copy = queue.copies.begin();
   for (; copy != queue.copies.end() && copy->group < queue.committed - pending; ++copy) {
-    copy->from ? std::memcpy(copy->to, copy->from, kBytes) : std::memset(copy->to, 0, kBytes);
+    copy->from ? std::memcpy(copy->to, copy->from, copy->bytes) : std::memset(copy->to, 0, copy->bytes);
   }
   queue.copies.erase(queue.copies.begin(), copy);
 }

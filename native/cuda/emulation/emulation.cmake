@@ -18,10 +18,11 @@ function(add_emulated_plugin name)
 endfunction()
 
 # The scheduler and the matrix instructions take most of the time, and check their own addresses.
-set(warp_sources ${emulation}/threads.cc ${emulation}/warp_instructions.cc)
+set(warp_sources ${emulation}/threads.cc ${emulation}/warp_instructions.cc ${emulation}/warpgroups.cc)
 add_library(det_emulated_warps OBJECT EXCLUDE_FROM_ALL ${warp_sources})
 target_include_directories(det_emulated_warps BEFORE PRIVATE ${emulation})
-target_compile_options(det_emulated_warps PRIVATE -O3 -fno-sanitize=all -fcf-protection=none)
+target_compile_options(det_emulated_warps PRIVATE -O3 -mf16c -fno-sanitize=all -fcf-protection=none)
+target_compile_definitions(det_emulated_warps PRIVATE DET_LANES=1)
 
 set(pass ${CMAKE_CURRENT_SOURCE_DIR}/convolution/pass.cu)
 set(others ${device_sources})
@@ -47,6 +48,5 @@ function(plant_fault name header right wrong)
   add_emulated_plugin(det_cuda_${name} det_${name}_pass)
 endfunction()
 
-plant_fault(missing_barrier convolution/product.h "awaitCopies<kStages - 2>();\n      __syncthreads();"
-            "awaitCopies<kStages - 2>();")
-plant_fault(index_slip convolution/product.h "from + (real ? at : 0)" "from + (real ? at + 1 : 0)")
+plant_fault(missing_barrier convolution/product.h "__syncthreads();\n      const Chunk *a" "const Chunk *a")
+plant_fault(index_slip convolution/product.h "from + at, real" "from + at + 1, real")

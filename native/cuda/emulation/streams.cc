@@ -14,12 +14,27 @@
 using namespace det::emulation;
 using Work = std::function<void()>;
 
+struct EmulatedNode {
+  Work work;
+  std::vector<cudaGraphNode_t> predecessors;
+  bool isOrdered = false;
+
+  /// Appends the node's work, after that which it must follow.
+  void order(std::vector<Work>& works) {
+    if (std::exchange(isOrdered, true)) return;
+    for (auto node = predecessors.rbegin(); node != predecessors.rend(); ++node) (*node)->order(works);
+    works.push_back(work);
+  }
+};
+
 struct EmulatedGraph {
-  std::vector<Work> nodes;
+  std::deque<EmulatedNode> nodes;
+  /// The nodes that the next one will follow.
+  std::vector<cudaGraphNode_t> last;
 };
 
 struct EmulatedExecutable {
-  std::shared_ptr<const EmulatedGraph> graph;
+  std::shared_ptr<const std::vector<Work>> works;
 };
 
 struct EmulatedStream {
@@ -71,8 +86,11 @@ void forbidCapture() {
 cudaError_t enqueue(cudaStream_t stream, Work work) {
   const auto lock = enterRuntime();
   if (!streams.contains(stream)) fault("work was given to a stream that does not exist");
-  stream->capture ? stream->capture->nodes.push_back(std::move(work))
-                  : stream->queue.push_back(std::move(work));
+  if (EmulatedGraph* graph = stream->capture.get()) {
+    graph->last = {&graph->nodes.emplace_back(std::move(work), graph->last)};
+  } else {
+    stream->queue.push_back(std::move(work));
+  }
   return cudaSuccess;
 }
 
@@ -153,6 +171,23 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
   return cudaSuccess;
 }
 
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* nodes,
+                                                const cudaGraphEdgeData*, size_t count, unsigned) {
+  if (!stream->capture) return cudaErrorInvalidValue;
+  stream->capture->last.assign(nodes, nodes + count);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                     unsigned long long*, cudaGraph_t*, const cudaGraphNode_t** nodes,
+                                     const cudaGraphEdgeData**, size_t* count) {
+  if (!stream->capture) return cudaErrorInvalidValue;
+  *status = cudaStreamCaptureStatusActive;
+  *nodes = stream->capture->last.data();
+  *count = stream->capture->last.size();
+  return cudaSuccess;
+}
+
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   const auto lock = enterRuntime();
   *graph = stream->capture.release();
@@ -161,13 +196,16 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
                                           unsigned long long) {
-  *executable = new EmulatedExecutable{std::make_shared<EmulatedGraph>(*graph)};
+  // The last nodes run as early as their edges allow, so that a missing edge changes the result.
+  const auto works = std::make_shared<std::vector<Work>>();
+  for (auto node = graph->nodes.rbegin(); node != graph->nodes.rend(); ++node) node->order(*works);
+  *executable = new EmulatedExecutable{works};
   return cudaSuccess;
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  return enqueue(stream, [graph = executable->graph] {
-    for (const Work& node : graph->nodes) node();
+  return enqueue(stream, [works = executable->works] {
+    for (const Work& work : *works) work();
   });
 }
 

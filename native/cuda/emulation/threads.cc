@@ -50,7 +50,7 @@ void* scheduler;
 const std::function<void()>* body;
 std::byte* shared;
 size_t sharedSize;
-bool votes, outcome;
+bool votes, outcome, hasWaited;
 unsigned blocksRun;
 
 /// Passes control to the next lane that can run, or after the last to the scheduler.
@@ -130,13 +130,17 @@ void runGrid(unsigned blocks, unsigned threads, size_t bytes, const std::functio
   sharedSize = bytes;
   shared = static_cast<std::byte*>(::operator new(bytes, kSharedAlignment));
   position.grid.x = blocks;
+  hasWaited = false;
   // Blocks may run in any order, and nobody expects this one.
   for (position.block.x = blocks; position.block.x-- > 0;) runBlock(int(threads));
+  if (!hasWaited) fault("a kernel did not call awaitEarlierKernels");
   ::operator delete(shared, kSharedAlignment);
 }
 
 std::byte* sharedMemory() { return shared; }
 size_t sharedBytes() { return sharedSize; }
+
+void noteWait() { hasWaited = true; }
 
 bool meetBlock(bool vote) {
   votes |= vote;

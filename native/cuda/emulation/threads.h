@@ -33,6 +33,9 @@ void runGrid(unsigned blocks, unsigned threads, size_t sharedBytes, const std::f
 std::byte* sharedMemory();
 size_t sharedBytes();
 
+/// Notes that the thread has waited for earlier kernels, as some thread of every launch must.
+void noteWait();
+
 /// Waits for the block's threads that have not returned. Tells whether any of them voted yes.
 bool meetBlock(bool vote);
 

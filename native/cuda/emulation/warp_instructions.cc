@@ -1,5 +1,6 @@
 // Shuffles, ldmatrix and mma, element by element as the PTX manual's "Warp Level Matrix Multiply-Accumulate
 // Instructions" gives their fragments, and in its terms.
+#include "cuda/half.h"
 #include "cuda/instructions.h"
 
 namespace det::gpu {
@@ -60,14 +61,18 @@ struct Multiply {
   uint32_t b[2];
 };
 
-float bfloat16At(const uint32_t* registers, int i) {
-  return __uint_as_float(registers[i / 2] >> i % 2 * 16 << 16);
+float halfAt(DType dtype, const uint32_t* registers, int i) {
+  float pair[2];
+  unpackPair(dtype, registers[i / 2], pair[0], pair[1]);
+  return pair[i % 2];
 }
+
 float tf32At(const uint32_t* registers, int i) { return __uint_as_float(registers[i] & 0xffffe000u); }
 
-/// m16n8k16 for bfloat16, and m16n8k8 for TF32.
-template <int kDepth>
+/// m16n8k16 for the 16-bit types, and m16n8k8 for TF32.
+template <DType kType>
 void multiply(Lanes lanes) {
+  constexpr int kDepth = isHalf(kType) ? 16 : 8;
   using Row = float __attribute__((vector_size(32)));
   float a[16][kDepth];
   Row b[kDepth], d[16] = {};
@@ -77,9 +82,10 @@ void multiply(Lanes lanes) {
     if constexpr (kDepth == 16) {
       for (int i = 0; i < 8; ++i) {
         const int row = i < 2 || (4 <= i && i < 6) ? groupID : groupID + 8;
-        a[row][threadID * 2 + (i & 1) + (i < 4 ? 0 : 8)] = bfloat16At(own.a, i);
+        a[row][threadID * 2 + (i & 1) + (i < 4 ? 0 : 8)] = halfAt(kType, own.a, i);
       }
-      for (int i = 0; i < 4; ++i) b[threadID * 2 + (i & 1) + (i < 2 ? 0 : 8)][groupID] = bfloat16At(own.b, i);
+      for (int i = 0; i < 4; ++i)
+        b[threadID * 2 + (i & 1) + (i < 2 ? 0 : 8)][groupID] = halfAt(kType, own.b, i);
     } else {
       for (int i = 0; i < 4; ++i) {
         a[i == 0 || i == 2 ? groupID : groupID + 8][i < 2 ? threadID : threadID + 4] = tf32At(own.a, i);
@@ -109,11 +115,15 @@ void loadMatrices(uint32_t (&words)[4], const void* row) { execute(load<false>, 
 void loadTransposedMatrices(uint32_t (&words)[4], const void* row) { execute(load<true>, Load{words, row}); }
 
 void multiplyBfloat16(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
-  execute(multiply<16>, Multiply{sums, a, {b0, b1}});
+  execute(multiply<DType::bf16>, Multiply{sums, a, {b0, b1}});
+}
+
+void multiplyFloat16(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
+  execute(multiply<DType::f16>, Multiply{sums, a, {b0, b1}});
 }
 
 void multiplyTf32(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
-  execute(multiply<8>, Multiply{sums, a, {b0, b1}});
+  execute(multiply<DType::f32>, Multiply{sums, a, {b0, b1}});
 }
 
 }  // namespace det::gpu

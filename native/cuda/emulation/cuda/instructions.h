@@ -10,7 +10,20 @@ T* sharedMemory() {
   return reinterpret_cast<T*>(emulation::sharedMemory());
 }
 
-void copyAsync(void* to, const void* from, bool real);
+inline void awaitEarlierKernels() { emulation::noteWait(); }
+
+/// Shared memory starts at 0 here.
+inline uint32_t sharedAddress(const void* pointer) {
+  return uint32_t(static_cast<const std::byte*>(pointer) - emulation::sharedMemory());
+}
+
+void copyAsync(void* to, const void* from, bool real, size_t bytes = 16);
+
+template <int kBytes>
+void copyCachedAsync(void* to, const void* from) {
+  copyAsync(to, from, true, kBytes);
+}
+
 void commitCopies();
 void awaitCopies(int pending);
 
@@ -22,6 +35,7 @@ void awaitCopies() {
 void loadMatrices(uint32_t (&words)[4], const void* row);
 void loadTransposedMatrices(uint32_t (&words)[4], const void* row);
 void multiplyBfloat16(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1);
+void multiplyFloat16(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1);
 void multiplyTf32(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1);
 
 /// To the nearest, and ties away from zero.

@@ -4,6 +4,7 @@ import type { Shape } from '../graph/shape.ts';
 import { argument, checkLength, dtypeOf } from '../graph/sources.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { trace } from '../graph/trace.ts';
+import { Float16Overflow, type Usage } from './numerics.ts';
 import { Program, type Timing } from './program.ts';
 import { type EngineOptions, resolveTarget } from './target.ts';
 
@@ -40,6 +41,11 @@ export interface Compiled<Inputs, Outputs, Settings> {
   program(inputs: Arguments<Inputs>, settings: Settings): Program;
   /** Runs once and times each kernel call. */
   profile(inputs: Arguments<Inputs>, settings: Settings): Promise<Timing[]>;
+}
+
+interface Entry {
+  program: Program;
+  outputs: [name: string, shape: Shape][];
 }
 
 const cachedPrograms = 64;
@@ -83,9 +89,9 @@ export function compile<Inputs extends Tensors, Outputs extends Record<string, T
   { training = false, ...engine }: CompileOptions = {},
 ): Compiled<Inputs, Outputs, Settings> {
   const target = resolveTarget(engine);
-  const cache = new LRUCache<string, { program: Program; outputs: [string, Shape][] }>({
-    max: cachedPrograms,
-  });
+  const cache = new LRUCache<string, Entry>({ max: cachedPrograms });
+
+  const usage: Usage = { training };
 
   function find(inputs: Arguments<Inputs>, settings: Settings) {
     const key = JSON.stringify([mapArguments(inputs, typeOf), settings]);
@@ -95,7 +101,7 @@ export function compile<Inputs extends Tensors, Outputs extends Record<string, T
       const tensors = mapArguments(inputs, (value, name) => argument(position++, typeOf(value, name)));
       const { result, updates } = trace(training, () => build(tensors as Inputs, settings));
       entry = {
-        program: Program.compile(Object.values(result), updates, target),
+        program: Program.compile(Object.values(result), updates, target, usage),
         outputs: Object.entries(result).map(([name, { shape }]) => [name, shape]),
       };
       cache.set(key, entry);
@@ -103,18 +109,35 @@ export function compile<Inputs extends Tensors, Outputs extends Record<string, T
     return entry;
   }
 
-  async function call(inputs: Arguments<Inputs>, settings: Settings): Promise<Results<Outputs>> {
-    const { program, outputs } = find(inputs, settings);
-    const arrays = await program.run(arraysOf(inputs));
-    return Object.fromEntries(
-      outputs.map(([name, shape], index) => [name, { shape, data: arrays[index] }]),
-    ) as Results<Outputs>;
+  /** After an overflow of float16, this call and all later ones use bfloat16, which has float32's range. */
+  async function withProgram<Result>(
+    inputs: Arguments<Inputs>,
+    settings: Settings,
+    use: (entry: Entry, arrays: TypedArray[]) => Promise<Result>,
+  ): Promise<Result> {
+    const [entry, arrays] = [find(inputs, settings), arraysOf(inputs)];
+    try {
+      return await use(entry, arrays);
+    } catch (error) {
+      if (!(error instanceof Float16Overflow)) throw error;
+      if (!usage.half) cache.clear();
+      usage.half = 'bf16';
+      return use(find(inputs, settings), arrays);
+    }
   }
+
+  const call = (inputs: Arguments<Inputs>, settings: Settings): Promise<Results<Outputs>> =>
+    withProgram(inputs, settings, async ({ program, outputs }, arrays) => {
+      const results = await program.run(arrays);
+      return Object.fromEntries(
+        outputs.map(([name, shape], index) => [name, { shape, data: results[index] }]),
+      ) as Results<Outputs>;
+    });
 
   return Object.assign(call, {
     program: (inputs: Arguments<Inputs>, settings: Settings) => find(inputs, settings).program,
     profile: (inputs: Arguments<Inputs>, settings: Settings) =>
-      find(inputs, settings).program.profile(arraysOf(inputs)),
+      withProgram(inputs, settings, ({ program }, arrays) => program.profile(arrays)),
   });
 }
 

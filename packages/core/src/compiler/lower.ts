@@ -5,6 +5,7 @@ import { holderOf, isDense } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { copy } from '../ops/elementwise.ts';
 import { hasEpilogue } from './absorb.ts';
+import type { Numerics } from './numerics.ts';
 import { rewrite } from './rewrite.ts';
 import { createInterner } from './simplify.ts';
 import type { Target } from './target.ts';
@@ -17,15 +18,23 @@ const directions: Record<string, ((node: Tensor) => [number, Tensor, Tensor]) | 
 };
 
 /** Chooses each convolution's algorithm, packs its filter, and gives every kernel dense arrays to read. */
-export function lower(roots: readonly Tensor[], target: Target): Tensor[] {
+export function lower(
+  roots: readonly Tensor[],
+  target: Target,
+  { training, half, alarm }: Numerics,
+): Tensor[] {
   const intern = createInterner();
+  const reduced = Number(target.precision === 'auto');
+  /** For each node that depends on images, their number. */
+  const imageCounts = new Map<Tensor | undefined, number>();
   const inMemory = (node: Tensor): Tensor =>
     isDense(node) && sourceOf(holderOf(node))?.name !== 'number' ? node : intern(copy(node));
 
-  const lowered = rewrite(roots, (node) => {
+  function lowerNode(node: Tensor, images: number | undefined): Tensor {
     if (node.primitive.kind !== 'kernel') return node;
     const inputs = node.inputs.map((input) => input && inMemory(input));
     const describe = directions[node.primitive.name];
+    if (node.primitive.name.startsWith('attention')) return node.withInputs(inputs, { reduced });
     if (!describe) return node.withInputs(inputs);
 
     const [direction, x, y] = describe(node);
@@ -35,7 +44,8 @@ export function lower(roots: readonly Tensor[], target: Target): Tensor[] {
       input: x.shape.slice(1),
       output: y.shape.slice(1),
       direction,
-      reduced: Number(target.precision === 'auto'),
+      reduced,
+      float16: Number(half === 'f16'),
     });
     if (hasEpilogue(node)) {
       const filter = inputs[convolutionInputs.filter];
@@ -43,14 +53,28 @@ export function lower(roots: readonly Tensor[], target: Target): Tensor[] {
       inputs[convolutionInputs.filter] = intern(
         new Tensor({ kind: 'kernel', name: 'packFilter' }, [filter], [packedBytes], 'u8', packing),
       );
+      if (alarm) inputs[convolutionInputs.alarm] = alarm;
     }
-    return node.withInputs(inputs, {
+    // A GPU orders its sums to suit this batch. Outside training, an image's result must not depend on the others.
+    const plannedBatch = training ? x.shape[0] : images ? Math.floor(x.shape[0] / images) : 1;
+    return node.withInputs(Array.from(inputs), {
       ...geometry,
       algorithm,
       activation,
       lateResidual,
       fusible: Number(fusible),
+      plannedBatch: Math.max(plannedBatch, 1),
     });
+  }
+
+  const lowered = rewrite(roots, (node) => {
+    const images =
+      node.primitive.name === 'prepareImages'
+        ? node.shape[0]
+        : imageCounts.get(node.inputs.find((input) => imageCounts.has(input)));
+    const result = lowerNode(node, images);
+    if (images) imageCounts.set(result, images);
+    return result;
   });
   return lowered.map(inMemory);
 }

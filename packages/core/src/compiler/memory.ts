@@ -1,4 +1,4 @@
-import type { KernelCall, Operand, Place } from '@det/native';
+import type { DType, HalfType, KernelCall, Operand, Place } from '@det/native';
 import { sourceOf } from '../graph/sources.ts';
 import { bytesOf } from '../graph/storage.ts';
 import type { Tensor } from '../graph/tensor.ts';
@@ -14,6 +14,20 @@ export interface Layout {
   results: Operand[];
   arenaBytes: number;
 }
+
+export interface MemoryOptions {
+  /** The type in which a value is stored. */
+  typeOf(holder: Tensor): DType | HalfType;
+  /** Whether calls that share no memory run at the same time, as on a GPU. */
+  isConcurrent: boolean;
+}
+
+/**
+ * For how many more calls a block is left alone after its last use. A call that took it over would have to wait for the
+ * calls that used it, which holds up independent work. Small blocks rest longest: they cost little, and their calls leave
+ * most of a GPU idle.
+ */
+const restOf = (bytes: number): number => Math.min(Math.floor(2 ** 27 / bytes), 512);
 
 /** The position of the last instruction that reads each tensor. Results are read after them all. */
 function lastReads(instructions: readonly Instruction[], results: readonly Tensor[]): Map<Tensor, number> {
@@ -54,6 +68,7 @@ export function planMemory(
   scheduled: readonly Instruction[],
   results: readonly Tensor[],
   updates: Updates,
+  { typeOf, isConcurrent }: MemoryOptions,
 ): Layout {
   const { homes, copies } = placeUpdates(scheduled, results, updates);
   const instructions = [...scheduled, ...copies];
@@ -65,8 +80,11 @@ export function planMemory(
     );
     for (const output of outputs) {
       if (homes.has(output)) continue;
-      const block = blocks.get(spent.pop() as Tensor) ?? { bytes: bytesOf(output), first, last: first };
-      block.last = last.get(output) ?? first;
+      const bytes = bytesOf({ dtype: typeOf(output), size: output.size });
+      const fitting = spent.findLastIndex((input) => blocks.get(input)?.bytes === bytes);
+      const block =
+        fitting < 0 ? { bytes, first, last: first } : (blocks.get(spent.splice(fitting, 1)[0]) as Lifetime);
+      block.last = (last.get(output) ?? first) + (isConcurrent ? restOf(bytes) : 0);
       blocks.set(output, block);
     }
   });
@@ -79,7 +97,7 @@ export function planMemory(
     return { offset: offsets.get(blocks.get(holder) as Lifetime) as number };
   };
   const operandOf = (node: Tensor): Operand => ({
-    dtype: node.dtype,
+    dtype: typeOf(holderOf(node)),
     shape: node.shape,
     place: placeOf(holderOf(node)),
   });

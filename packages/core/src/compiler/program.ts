@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { addon, type DType, type NativeProgram, type TypedArray } from '@det/native';
+import { addon, type DType, type NativeProgram, type Operand, type TypedArray } from '@det/native';
 import { formatShape, sizeOf } from '../graph/shape.ts';
 import { sourceOf, storageOf } from '../graph/sources.ts';
 import { createArray, type Storage } from '../graph/storage.ts';
@@ -13,6 +13,8 @@ import { type Cost, costOf } from './cost.ts';
 import { type Derived, hoist } from './hoist.ts';
 import { lower } from './lower.ts';
 import { type Layout, planMemory } from './memory.ts';
+import { chooseNarrowValues } from './narrow.ts';
+import { chooseNumerics, Float16Overflow, type Numerics, type Usage } from './numerics.ts';
 import { schedule } from './schedule.ts';
 import { simplify } from './simplify.ts';
 import type { Target } from './target.ts';
@@ -53,31 +55,54 @@ function checkMemory(bytes: number, { device }: Target): void {
   );
 }
 
-const optimise = (roots: readonly Tensor[], target: Target): Tensor[] =>
-  joinBlocks(lower(absorb(simplify(roots)), target));
+const formatOperand = ({ dtype, shape }: Operand): string =>
+  (dtype.endsWith('16') ? dtype : '') + formatShape(shape);
+
+const optimise = (roots: readonly Tensor[], target: Target, numerics: Numerics): Tensor[] =>
+  joinBlocks(lower(absorb(simplify(roots)), target, numerics));
+
+function layOut(
+  results: readonly Tensor[],
+  updates: Updates,
+  target: Target,
+  { half, alarm }: Numerics,
+): Layout {
+  const roots = [...results, ...updates.values()];
+  const instructions = schedule(roots);
+  const narrow = half && chooseNarrowValues(roots, instructions);
+  return planMemory(instructions, alarm ? [...results, alarm] : results, updates, {
+    typeOf: (holder) => (half && narrow?.has(holder) ? half : holder.dtype),
+    isConcurrent: target.device === 'cuda',
+  });
+}
 
 /** A graph, compiled for fixed shapes. */
 export class Program {
   readonly #target: Target;
+  readonly #numerics: Numerics;
   readonly #layout: Layout;
   readonly #native: NativeProgram;
   readonly #changed: Storage[];
   readonly #derived: readonly Derived[];
 
   /** For a single run, where keeping derived values would gain nothing. */
-  static once(results: readonly Tensor[], target: Target): Program {
-    return new Program(optimise(results, target), new Map(), [], target);
+  static once(results: readonly Tensor[], target: Target, usage: Usage = {}): Program {
+    // Nothing would run it again after an overflow.
+    const numerics = chooseNumerics(results, target, { half: 'bf16', ...usage }, false);
+    return new Program(optimise(results, target, numerics), new Map(), [], target, numerics);
   }
 
-  static compile(results: readonly Tensor[], updates: Updates, target: Target): Program {
-    const lowered = optimise([...results, ...updates.values()], target);
+  static compile(results: readonly Tensor[], updates: Updates, target: Target, usage: Usage = {}): Program {
+    const given = [...results, ...updates.values()];
+    const numerics = chooseNumerics(given, target, usage, updates.size > 0);
+    const lowered = optimise(given, target, numerics);
     const { roots, derived } = hoist(lowered, new Set(updates.keys()), target.path);
     // A value that is only passed on gets memory of its own, since its source may be about to change.
     const owned = roots.map((root) => (updates.size > 0 && sourceOf(holderOf(root)) ? copy(root) : root));
     const values = new Map(
       [...updates.keys()].map((variable, index) => [variable, owned[results.length + index]]),
     );
-    return new Program(owned.slice(0, results.length), values, derived, target);
+    return new Program(owned.slice(0, results.length), values, derived, target, numerics);
   }
 
   private constructor(
@@ -85,11 +110,13 @@ export class Program {
     updates: Updates,
     derived: readonly Derived[],
     target: Target,
+    numerics: Numerics,
   ) {
     this.#target = target;
+    this.#numerics = numerics;
     this.#derived = derived;
     this.#changed = [...updates.keys()].map((variable) => storageOf(variable) as Storage);
-    this.#layout = planMemory(schedule([...results, ...updates.values()]), results, updates);
+    this.#layout = layOut(results, updates, target, numerics);
     checkMemory(this.#layout.arenaBytes, target);
     this.#native = addon.createProgram(target.path, this.#layout.calls, this.#layout.results);
   }
@@ -99,20 +126,24 @@ export class Program {
     return this.#layout.arenaBytes;
   }
 
-  /** Queues a run at once, so runs take effect in the order of their calls. It borrows `inputs`. */
+  /**
+   * Queues a run at once, so runs take effect in the order of their calls. It borrows `inputs`.
+   *
+   * @throws `Float16Overflow`, after which the program is of no more use.
+   */
   async run(inputs: readonly TypedArray[], timings?: Float64Array): Promise<TypedArray[]> {
     const results = this.#createResults();
     const refreshed = this.#refresh();
     for (const storage of this.#changed) storage.version++;
     await Promise.all([refreshed, addon.run(this.#native, inputs, results, this.#target.threads, timings)]);
-    return results;
+    return this.#withoutAlarm(results);
   }
 
   /** For a short program from `once`, where nothing can be awaited. */
   runBlocking(): TypedArray[] {
     const results = this.#createResults();
     addon.runBlocking(this.#native, results);
-    return results;
+    return this.#withoutAlarm(results);
   }
 
   /** Runs once and times each kernel call. */
@@ -137,11 +168,17 @@ export class Program {
     return this.#layout.results.map(({ dtype, shape }) => createArray(dtype as DType, sizeOf(shape)));
   }
 
+  #withoutAlarm(results: TypedArray[]): TypedArray[] {
+    if (this.#numerics.alarm && results.pop()?.[0])
+      throw new Float16Overflow("A value is past float16's range.");
+    return results;
+  }
+
   #describe(): Pick<Timing, 'kernel' | 'shapes'>[] {
     return this.#layout.calls.map(({ kernel, inputs, outputs }) => ({
       kernel,
       shapes: [inputs, outputs]
-        .map((list) => list.map((operand) => (operand ? formatShape(operand.shape) : '-')).join(' '))
+        .map((list) => list.map((operand) => (operand ? formatOperand(operand) : '-')).join(' '))
         .join(' → '),
     }));
   }
@@ -155,6 +192,8 @@ export class Program {
       new Map(stale.map(({ stored, expression }) => [stored, expression])),
       [],
       this.#target,
+      // Its convolutions hold the alarm, which this program's run reports.
+      { ...this.#numerics, alarm: undefined },
     );
     for (const value of stale) value.computedAt = value.version;
     await program.run([]).catch((error: unknown) => {

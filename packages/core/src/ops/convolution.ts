@@ -16,7 +16,7 @@ export interface ConvolutionOptions extends WindowOptions {
   needed?: Tensor;
 }
 
-/** The inputs of the forward and data-gradient kernels. The compiler fills in the epilogue's. */
+/** The inputs of the forward and data-gradient kernels. The compiler fills in the epilogue's, and the alarm. */
 export const convolutionInputs = {
   x: 0,
   filter: 1,
@@ -25,24 +25,20 @@ export const convolutionInputs = {
   gate: 4,
   count: 5,
   needed: 6,
+  alarm: 7,
 } as const;
 
-function filterGradient(x: Tensor, dy: Tensor, filter: Tensor, geometry: Attributes): Tensor {
-  return new Tensor(
-    { kind: 'kernel', name: 'convolutionFilterGradient' },
-    [x, dy],
-    filter.shape,
-    'f32',
-    geometry,
-  );
-}
+const ofFilter: Primitive = { kind: 'kernel', name: 'convolutionFilterGradient' };
+
+const filterGradient = (x: Tensor, dy: Tensor, filter: Tensor, geometry: Attributes): Tensor =>
+  new Tensor(ofFilter, [x, dy], filter.shape, 'f32', geometry);
 
 const forward: Primitive = {
   kind: 'kernel',
   name: 'convolution',
   gradient(dy, node, index) {
     const [x, filter] = [node.input(0), node.input(1)];
-    if (index === 0) return new Tensor(transposed, [dy, filter], x.shape, 'f32', node.attributes);
+    if (index === 0) return new Tensor(ofForwardInput, [dy, filter], x.shape, 'f32', node.attributes);
     return filterGradient(x, dy, filter, node.attributes);
   },
 };
@@ -52,10 +48,18 @@ const transposed: Primitive = {
   name: 'convolutionDataGradient',
   gradient(x, node, index) {
     const [dy, filter] = [node.input(0), node.input(1)];
-    if (index === 0) return new Tensor(forward, [x, filter], dy.shape, 'f32', node.attributes);
+    if (index === 0) return new Tensor(ofTransposedInput, [x, filter], dy.shape, 'f32', node.attributes);
     return filterGradient(x, dy, filter, node.attributes);
   },
 };
+
+// Each of the two kernels is the other's gradient. As copies, the gradients can be told from the layers.
+const ofForwardInput: Primitive = { ...transposed };
+const ofTransposedInput: Primitive = { ...forward };
+
+/** Whether a node is a convolution that `gradients` made. */
+export const isGradientConvolution = ({ primitive }: Tensor): boolean =>
+  [ofFilter, ofForwardInput, ofTransposedInput].includes(primitive);
 
 function describe(op: string, x: Tensor, filter: Tensor, options: ConvolutionOptions) {
   const { groups = 1, count, leaveUncounted = false, needed } = options;

@@ -1,40 +1,9 @@
-// The strided views through which the elementwise kernel reads its inputs.
+// Copies from the strided views through which the elementwise kernel reads its inputs.
 #pragma once
 
-#include "kernels/lanes.h"
-#include "kernels/operations.h"
-#include "runtime/call.h"
+#include "kernels/chain.h"
 
 namespace det::kernels {
-
-/// Reads an input as if it were sliced, transposed or broadcast, in row-major order of `shape`.
-struct View {
-  const float* data;
-  int rank;
-  int64_t shape[kMaxViewRank];
-  int64_t strides[kMaxViewRank];
-  /// If it is one row again and again, as a bias is: a copy of it that goes on for a tile past its end.
-  const float* cycle;
-};
-
-/// Takes one view off the front of `fields`, and checks that it stays inside `input`.
-inline View parseView(std::span<const double>& fields, Array<const float> input, int64_t size) {
-  require(fields.size() >= 2, "a view is missing");
-  View view{};
-  view.rank = int(checkedInteger(fields[0], 1, kMaxViewRank, "a view's rank"));
-  require(int(fields.size()) >= 2 + 2 * view.rank, "a view is cut short");
-  view.data = input.data + checkedInteger(fields[1], 0, input.size, "a view's offset");
-  double last = fields[1], values = 1;
-  for (int axis = 0; axis < view.rank; ++axis) {
-    view.shape[axis] = checkedInteger(fields[2 + axis], 1, size, "a view's extent");
-    view.strides[axis] = checkedInteger(fields[2 + view.rank + axis], 0, input.size, "a view's stride");
-    last += double(view.shape[axis] - 1) * double(view.strides[axis]);
-    values *= double(view.shape[axis]);
-  }
-  require(values == double(size) && last < double(input.size), "a view does not fit its input or the output");
-  fields = fields.subspan(2 + 2 * view.rank);
-  return view;
-}
 
 /// Copies `runs` runs of `length` values, which start `step` apart and have their values `stride` apart.
 DET_INLINE void copyRuns(const float* from, int64_t step, int runs, int64_t stride, int length, float* to) {
@@ -51,7 +20,7 @@ DET_INLINE void copyRuns(const float* from, int64_t step, int runs, int64_t stri
   }
 }
 
-/// Copies `count` values of the view, from its position `begin` on. On the CPU it may write up to a
+/// Copies `count` values of the view, from its position `begin` on. It may write up to a
 /// lane group beyond them.
 DET_INLINE void copyFromView(const View& view, int64_t begin, int count, float* to) {
   const int last = view.rank - 1;
@@ -69,7 +38,7 @@ DET_INLINE void copyFromView(const View& view, int64_t begin, int count, float* 
     const int runs =
         whole ? int(minimum<int64_t>(count / length, view.shape[last - 1] - position[last - 1])) : 1;
     const int64_t step = whole ? view.strides[last - 1] : 0;
-    copyRuns(view.data + offset, step, runs, stride, length, to);
+    copyRuns(view.values.as<float>() + offset, step, runs, stride, length, to);
     to += runs * length;
     count -= runs * length;
     offset += (runs - 1) * step + length * stride;
