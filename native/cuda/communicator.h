@@ -7,8 +7,8 @@
 
 namespace det::gpu {
 
-/// table.h documents these three. The first loads NCCL.
-void createNcclId(DetNcclId* id);
+/// table.h documents these three.
+void prepareNccl(DetNcclId* id);
 void joinNccl(const DetNcclId& id, int rank, int size);
 void abortNccl();
 

@@ -135,7 +135,7 @@ constexpr DetPlugin kPlugin{
                 DetRun run) { return attempt([&] { session->start(*graph, run); }); },
     .canFinish = [](DetSession* session) { return int(session->canFinish()); },
     .finish = [](DetSession* session) { return attempt([&] { session->finish(); }); },
-    .createNcclId = [](DetNcclId* id) { return attempt([&] { createNcclId(id); }); },
+    .prepareNccl = [](DetNcclId* id) { return attempt([&] { prepareNccl(id); }); },
     .joinNccl = [](const DetNcclId* id, int rank,
                    int size) { return attempt([&] { joinNccl(*id, rank, size); }); },
     .abortNccl = [] { attempt(abortNccl); }};

@@ -7,7 +7,7 @@
 extern "C" {
 
 /// Raise it with every change to this file.
-enum { kDetPluginVersion = 2 };
+enum { kDetPluginVersion = 3 };
 
 /// Null on success. Otherwise a message, which lasts until the same thread's next call.
 typedef const char* DetError;
@@ -88,11 +88,12 @@ typedef struct {
   /// Waits for the oldest unfinished run, and only then writes its downloads to the host.
   DetError (*finish)(DetSession* session);
 
-  /// Loads NCCL. One rank also passes `id`, and hands it to the others.
-  DetError (*createNcclId)(DetNcclId* id);
+  /// Loads NCCL and makes a communicator. One rank also passes `id`, and hands it to the others.
+  DetError (*prepareNccl)(DetNcclId* id);
   /// Waits for all ranks. After it, graphs may hold the calls of runtime/collectives.h.
   DetError (*joinNccl)(const DetNcclId* id, int rank, int size);
-  /// Ends the sums that are under way, with arbitrary results. Any thread may call it.
+  /// Ends the sums that are under way, with arbitrary results, and fails a join and all later sums. Any
+  /// thread may call it, at any time after `prepareNccl`.
   void (*abortNccl)();
 } DetPlugin;
 

@@ -72,14 +72,15 @@ void connectGpus() {
   Ranks& ranks = Ranks::joined();
   const auto [rank, size, localSize] = ranks.world();
   DetNcclId id{};
-  check(table.createNcclId(rank == 0 ? &id : nullptr));
+  check(table.prepareNccl(rank == 0 ? &id : nullptr));
+  // A rank may also fail while the others wait for it to join.
+  ranks.onFailure(table.abortNccl);
   // As a sum with the others' zeros, the id keeps its place in the order of the programs' own sums.
   std::vector<float> values(std::begin(id.bytes), std::end(id.bytes));
   ranks.startSum(values);
   ranks.await(values.data());
   std::ranges::copy(values, id.bytes);
   check(table.joinNccl(&id, rank, size));
-  ranks.onFailure(table.abortNccl);
   isConnected = true;
 }
 
