@@ -11,6 +11,7 @@
 #include "cuda/emulation/language.h"
 
 #define CUDART_VERSION 13000
+#define DET_EMULATED
 
 enum cudaError_t {
   cudaSuccess,
@@ -35,6 +36,9 @@ using cudaGraphExec_t = struct EmulatedExecutable*;
 struct cudaDeviceProp {
   char name[256];
   int major, minor;
+  struct {
+    char bytes[16];
+  } uuid{};
 };
 
 struct cudaLaunchConfig_t {
@@ -53,6 +57,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
 
 cudaError_t cudaMalloc(void** block, size_t bytes);
+cudaError_t cudaMallocAsync(void** block, size_t bytes, cudaStream_t stream);
 cudaError_t cudaMallocHost(void** block, size_t bytes);
 cudaError_t cudaFree(void* block);
 cudaError_t cudaFreeHost(void* block);
