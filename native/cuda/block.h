@@ -2,16 +2,22 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <mutex>
 
 namespace det::gpu {
 
 enum class Memory { device, pinned };
 
-/// The block's contents are arbitrary. If there is no room, the error gives the size.
+/// The block's contents are arbitrary. All that has been retired is destroyed first, and if there is still no
+/// room, the error gives the size.
 std::byte* allocate(Memory memory, size_t bytes);
-/// Waits for all work on the GPU, which may still be using the block.
+/// Retires the block, so work that is already queued may still use it.
 void release(Memory memory, void* block);
+
+/// Returns at once, without a call to CUDA, since the garbage collector calls it on JavaScript's thread.
+/// Another thread calls `destroy` once the GPU has finished the work that is queued now.
+void retire(std::function<void()> destroy);
 
 /// Waiting for the whole GPU breaks a graph capture on any thread, so both happen under this lock.
 std::unique_lock<std::mutex> excludeCaptures();

@@ -38,16 +38,28 @@ void enterCard() {
 }
 
 template <class Work>
-DetError attempt(const Work& work) {
+DetError errorOf(const Work& work) {
   thread_local std::string message;
   try {
-    enterCard();
     work();
     return nullptr;
   } catch (const std::exception& error) {
     message = error.what();
     return message.c_str();
   }
+}
+
+template <class Work>
+DetError attempt(const Work& work) {
+  return errorOf([&] {
+    enterCard();
+    work();
+  });
+}
+
+template <class Object>
+void retireObject(Object* object) {
+  errorOf([&] { retire([object] { delete object; }); });
 }
 
 std::string chooseCard(int localRank) {
@@ -123,14 +135,15 @@ constexpr DetPlugin kPlugin{
           return attempt([&] { std::snprintf(name, capacity, "%s", chooseCard(localRank).c_str()); });
         },
     .open = [](DetSession** session) { return attempt([&] { *session = new DetSession; }); },
-    .close = [](DetSession* session) { attempt([&] { delete session; }); },
+    .close = retireObject<DetSession>,
     .allocate = [](size_t bytes,
                    void** block) { return attempt([&] { *block = allocate(Memory::device, bytes); }); },
-    .release = [](void* block) { attempt([&] { release(Memory::device, block); }); },
-    .upload = [](DetSession* session, DetCopy copy) { return attempt([&] { session->upload(copy); }); },
+    .release = [](void* block) { errorOf([&] { release(Memory::device, block); }); },
+    .upload = [](DetSession* session, const DetCopy* copies,
+                 size_t count) { return attempt([&] { session->upload({copies, count}); }); },
     .download = [](DetSession* session, DetCopy copy) { return attempt([&] { session->download(copy); }); },
     .createGraph = createGraph,
-    .destroyGraph = [](DetGraph* graph) { attempt([&] { delete graph; }); },
+    .destroyGraph = retireObject<DetGraph>,
     .start = [](DetSession* session, DetGraph* graph,
                 DetRun run) { return attempt([&] { session->start(*graph, run); }); },
     .canFinish = [](DetSession* session) { return int(session->canFinish()); },

@@ -33,10 +33,12 @@ void forEachCopy(std::span<const DetCopy> copies, const Visit& visit) {
 
 Session::Session() : device_(stream_.get(), countMultiprocessors()) {}
 
-void Session::upload(DetCopy copy) {
-  if (copy.bytes == 0) return;
-  check(copy.host ? cudaMemcpyAsync(copy.device, copy.host, copy.bytes, cudaMemcpyHostToDevice, stream_.get())
-                  : cudaMemsetAsync(copy.device, 0, copy.bytes, stream_.get()));
+void Session::upload(std::span<const DetCopy> copies) {
+  for (const auto& [host, device, bytes] : copies) {
+    if (bytes == 0) continue;
+    check(host ? cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream_.get())
+               : cudaMemsetAsync(device, 0, bytes, stream_.get()));
+  }
   check(cudaStreamSynchronize(stream_.get()));
 }
 

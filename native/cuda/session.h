@@ -13,7 +13,7 @@ class Session {
  public:
   Session();
 
-  void upload(DetCopy copy);
+  void upload(std::span<const DetCopy> copies);
   void download(DetCopy copy);
   void start(Graph& graph, DetRun run);
   bool canFinish() const;

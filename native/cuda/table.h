@@ -69,13 +69,14 @@ typedef struct {
   DetError (*chooseCard)(int localRank, char* name, size_t capacity);
 
   DetError (*open)(DetSession** session);
+  /// `close`, `release` and `destroyGraph` never wait, and any thread may call them. What they free is free
+  /// before the next allocation.
   void (*close)(DetSession* session);
 
-  /// Any thread may call these two.
   DetError (*allocate)(size_t bytes, void** block);
   void (*release)(void* block);
   /// These follow the runs that have been started, and return when done. A null `host` uploads zeros.
-  DetError (*upload)(DetSession* session, DetCopy copy);
+  DetError (*upload)(DetSession* session, const DetCopy* copies, size_t count);
   DetError (*download)(DetSession* session, DetCopy copy);
 
   DetError (*createGraph)(const DetCall* calls, size_t count, DetGraph** graph);

@@ -15,7 +15,7 @@ struct GpuPlacement {
   int64_t raggedBytes;
   std::map<int64_t, std::byte*> arguments;
   std::vector<DetCopy> downloads;
-  std::vector<Storage*> used, changed;
+  std::set<Storage*> used, changed;
 };
 
 namespace {
@@ -49,9 +49,9 @@ std::shared_ptr<GpuPlacement> Gpu::place(const Program& program, int64_t raggedB
   for (const auto& [index, offset] : offsets) placement->arguments[index] = arena_.get() + offset;
   const auto locate = [&](const Operand& operand, const Place& place) -> DetOperand {
     if (!operand.present) return {-1, nullptr, 0, nullptr};
-    if (place.buffer) placement->used.push_back(place.buffer.get());
+    if (place.buffer) placement->used.insert(place.buffer.get());
     return {int(operand.dtype), place.ragged ? &raggedBytes : operand.shape.data(), operand.shape.size(),
-            place.kind == Place::Kind::buffer  ? place.buffer->onGpu(session_)
+            place.kind == Place::Kind::buffer  ? place.buffer->addressOnGpu(session_)
             : place.kind == Place::Kind::arena ? arena_.get() + place.index
                                                : placement->arguments.at(place.index)};
   };
@@ -64,7 +64,7 @@ std::shared_ptr<GpuPlacement> Gpu::place(const Program& program, int64_t raggedB
     for (size_t i = 0; i < inputs.size(); ++i) own.push_back(locate(call.inputs[i], inputs[i]));
     for (size_t i = 0; i < outputs.size(); ++i) {
       own.push_back(locate(call.outputs[i], outputs[i]));
-      if (outputs[i].buffer) placement->changed.push_back(outputs[i].buffer.get());
+      if (outputs[i].buffer) placement->changed.insert(outputs[i].buffer.get());
     }
     const auto& named = attributes.emplace_back(listAttributes(call.attributes));
     calls.push_back({name.c_str(), own.data(), inputs.size(), outputs.size(), named.data(), named.size()});
@@ -90,7 +90,7 @@ void Gpu::start(Program& program, const Run& run) {
   if (!placement || placement->generation != generation_ || placement->raggedBytes != raggedBytes) {
     placement = place(program, raggedBytes);
   }
-  for (Storage* storage : placement->used) storage->onGpu(session_);
+  Storage::upload(placement->used, session_);
 
   std::vector<DetCopy> copies;
   for (const auto& [index, address] : placement->arguments) {

@@ -1,6 +1,8 @@
 // Memory that outlives a run, and follows its programs between the host and the GPU.
 #pragma once
 
+#include <set>
+
 #include "runtime/buffer.h"
 #include "runtime/plugin.h"
 
@@ -14,9 +16,13 @@ class Storage {
 
   size_t size() const { return host_.size(); }
 
-  /// The current values. Neither address ever changes.
+  /// The current values. Neither this address nor the GPU's ever changes.
   std::byte* onHost();
-  std::byte* onGpu(const GpuSession& session);
+  /// The values there are current only after `upload`.
+  std::byte* addressOnGpu(const GpuSession& session);
+  /// Updates those of `storages` that are out of date on the GPU, with one wait for all. Each must have its
+  /// address.
+  static void upload(const std::set<Storage*>& storages, const GpuSession& session);
 
   /// Each marks the other side as out of date.
   void changedOnHost() { current_ = Current::host; }
@@ -27,6 +33,8 @@ class Storage {
 
  private:
   enum class Current { zeros, host, gpu, both };
+
+  bool isStaleOnGpu() const { return current_ == Current::zeros || current_ == Current::host; }
 
   Buffer host_;
   GpuSession session_;

@@ -1,5 +1,6 @@
 // The emulated card: what it reports, its memory and its limits on launches.
 #include <cuda_runtime.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <map>
@@ -24,7 +25,8 @@ Blocks deviceBlocks, pinnedBlocks;
 size_t usedBytes;
 std::map<const void*, int> allowedSharedBytes;
 
-/// DET_EMULATED_GPU may be no-driver, old-driver, no-card or old-card.
+/// DET_EMULATED_GPU may be no-driver, old-driver, no-card or old-card. With `node`, it is a fault to free
+/// memory on the main thread, since that waits for the GPU.
 bool pretends(std::string_view trouble) {
   const char* setting = std::getenv("DET_EMULATED_GPU");
   return setting && setting == trouble;
@@ -49,6 +51,7 @@ cudaError_t allocate(Blocks& blocks, void** block, size_t bytes) {
 }
 
 cudaError_t release(Blocks& blocks, void* block) {
+  if (pretends("node") && gettid() == getpid()) fault("memory was freed on JavaScript's thread");
   const auto lock = enterRuntime();
   forbidCapture();
   const auto entry = blocks.extract(static_cast<std::byte*>(block));
@@ -103,6 +106,12 @@ cudaError_t cudaMalloc(void** block, size_t bytes) { return allocate(deviceBlock
 cudaError_t cudaMallocHost(void** block, size_t bytes) { return allocate(pinnedBlocks, block, bytes); }
 cudaError_t cudaFree(void* block) { return release(deviceBlocks, block); }
 cudaError_t cudaFreeHost(void* block) { return release(pinnedBlocks, block); }
+
+/// The block is spoilt again when the stream reaches the allocation, which shows a use that did not wait.
+cudaError_t cudaMallocAsync(void** block, size_t bytes, cudaStream_t stream) {
+  const cudaError_t status = cudaMalloc(block, bytes);
+  return status == cudaSuccess ? cudaMemsetAsync(*block, 0xff, bytes, stream) : status;
+}
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   const auto lock = enterRuntime();
