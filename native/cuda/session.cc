@@ -2,31 +2,21 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
+
+#include "cuda/results.h"
 
 namespace det::gpu {
 namespace {
+
+/// Enough for most images that have been shrunk on loading.
+constexpr size_t kLeastTransitBytes = 1 << 20;
 
 int countMultiprocessors() {
   int card = 0, count = 0;
   check(cudaGetDevice(&card));
   check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, card));
   return count;
-}
-
-size_t totalBytes(std::span<const DetCopy> copies) {
-  size_t bytes = 0;
-  for (const DetCopy& copy : copies) bytes += copy.bytes;
-  return bytes;
-}
-
-/// Calls `visit(copy, offset)` for the copies that are not empty, as they lie end to end.
-template <class Visit>
-void forEachCopy(std::span<const DetCopy> copies, const Visit& visit) {
-  size_t offset = 0;
-  for (const DetCopy& copy : copies) {
-    if (copy.bytes > 0) visit(copy, offset);
-    offset += copy.bytes;
-  }
 }
 
 }  // namespace
@@ -48,35 +38,59 @@ void Session::download(DetCopy copy) {
   check(cudaStreamSynchronize(stream_.get()));
 }
 
-void Session::send(Transit& transit, std::span<const DetCopy> uploads) {
-  const size_t bytes = totalBytes(uploads);
-  if (bytes == 0) return;
+void Session::send(Transit& transit, const DetRun& run) {
+  if (run.argumentBytes == 0) return;
+  const std::span arguments(run.arguments, run.argumentCount);
+  size_t bytes = detAligned(run.argumentBytes);
+  for (const DetArgument& argument : arguments) bytes += argument.isRagged ? detAligned(argument.bytes) : 0;
   // Images differ in size, and growing waits for the GPU. Doubling makes that rare.
-  std::byte* outgoing = transit.outgoing.reserve(std::bit_ceil(bytes));
-  std::byte* arrived = transit.arrived.reserve(std::bit_ceil(bytes));
-  forEachCopy(uploads,
-              [&](DetCopy copy, size_t offset) { std::memcpy(outgoing + offset, copy.host, copy.bytes); });
-  check(cudaMemcpyAsync(arrived, outgoing, bytes, cudaMemcpyHostToDevice, uploadStream_.get()));
-  check(cudaEventRecord(transit.uploaded.get(), uploadStream_.get()));
-  check(cudaStreamWaitEvent(stream_.get(), transit.uploaded.get(), 0));
-  forEachCopy(uploads, [&](DetCopy copy, size_t offset) {
-    check(
-        cudaMemcpyAsync(copy.device, arrived + offset, copy.bytes, cudaMemcpyDeviceToDevice, stream_.get()));
-  });
+  const size_t capacity = std::bit_ceil(std::max(bytes, kLeastTransitBytes));
+  std::byte* outgoing = transit.outgoing.reserve(capacity);
+  std::byte* arrived = transit.arrived.reserve(capacity);
+
+  size_t end = detAligned(run.argumentBytes);
+  for (const auto& [host, size, offset, isRagged] : arguments) {
+    if (size > 0) std::memcpy(outgoing + (isRagged ? end : offset), host, size);
+    if (!isRagged) continue;
+    const DetRagged ragged{reinterpret_cast<const uint8_t*>(arrived + end), int64_t(size)};
+    std::memcpy(outgoing + offset, &ragged, sizeof ragged);
+    end += detAligned(size);
+  }
+
+  // With no run to overlap, a second stream would only add latency.
+  const bool overlaps = finished_ < started_;
+  check(cudaMemcpyAsync(arrived, outgoing, bytes, cudaMemcpyHostToDevice,
+                        (overlaps ? uploadStream_ : stream_).get()));
+  if (overlaps) {
+    check(cudaEventRecord(transit.uploaded.get(), uploadStream_.get()));
+    check(cudaStreamWaitEvent(stream_.get(), transit.uploaded.get(), 0));
+  }
+  check(cudaMemcpyAsync(run.argumentBlock, arrived, run.argumentBytes, cudaMemcpyDeviceToDevice,
+                        stream_.get()));
+}
+
+void Session::stageResults(Transit& transit, const DetRun& run) {
+  transit.results.assign(run.results, run.results + run.resultCount);
+  std::erase_if(transit.results, [](const DetCopy& result) { return result.bytes == 0; });
+  size_t bytes = 0;
+  for (const DetCopy& result : transit.results) bytes += detAligned(result.bytes);
+  std::byte* next = transit.returned.reserve(bytes);
+  transit.staged = transit.results;
+  for (DetCopy& copy : transit.staged) copy.host = std::exchange(next, next + detAligned(copy.bytes));
 }
 
 void Session::start(Graph& graph, DetRun run) {
   require(started_ - finished_ < kTransits, "too many runs are unfinished");
+  if (wasInterrupted_) check(cudaStreamSynchronize(stream_.get()));
   Transit& transit = transits_[started_ % kTransits];
-  transit.downloads.assign(run.copies + run.uploadCount, run.copies + run.uploadCount + run.downloadCount);
-  std::byte* returned = transit.returned.reserve(totalBytes(transit.downloads));
+  stageResults(transit, run);
   graph.prepare(device_);
-  send(transit, {run.copies, run.uploadCount});
+  wasInterrupted_ = true;
+  send(transit, run);
   run.timings ? graph.time(device_, run.timings) : graph.launch(device_);
-  forEachCopy(transit.downloads, [&](DetCopy copy, size_t offset) {
-    check(cudaMemcpyAsync(returned + offset, copy.device, copy.bytes, cudaMemcpyDeviceToHost, stream_.get()));
-  });
+  queueResults(device_, transit.staged);
   check(cudaEventRecord(transit.finished.get(), stream_.get()));
+  wasInterrupted_ = false;
   ++started_;
 }
 
@@ -91,9 +105,9 @@ void Session::finish() {
   require(finished_ < started_, "no run is unfinished");
   const Transit& transit = transits_[finished_++ % kTransits];
   check(cudaEventSynchronize(transit.finished.get()));
-  forEachCopy(transit.downloads, [&](DetCopy copy, size_t offset) {
-    std::memcpy(copy.host, transit.returned.data() + offset, copy.bytes);
-  });
+  for (size_t index = 0; index < transit.results.size(); ++index) {
+    std::memcpy(transit.results[index].host, transit.staged[index].host, transit.results[index].bytes);
+  }
 }
 
 }  // namespace det::gpu

@@ -9,6 +9,9 @@ extern "C" {
 /// Raise it with every change to this file.
 enum { kDetPluginVersion = 3 };
 
+/// Rounds up to the alignment of CUDA's own allocations, which arguments and results keep.
+inline size_t detAligned(size_t bytes) { return (bytes + 255) / 256 * 256; }
+
 /// Null on success. Otherwise a message, which lasts until the same thread's next call.
 typedef const char* DetError;
 
@@ -20,6 +23,7 @@ typedef struct DetGraph DetGraph;
 typedef struct {
   /// A det::DType, or −1 in the place of an optional input that was left out.
   int dtype;
+  /// A ragged argument has one extent, −1, and its data is a DetRagged.
   const int64_t* shape;
   size_t rank;
   /// Device memory, aligned to 16 bytes.
@@ -46,10 +50,28 @@ typedef struct {
   size_t bytes;
 } DetCopy;
 
+/// Where a ragged argument's bytes lie on the device during one run.
 typedef struct {
-  const DetCopy* copies;
-  /// The downloads follow the uploads.
-  size_t uploadCount, downloadCount;
+  const uint8_t* data;
+  int64_t size;
+} DetRagged;
+
+typedef struct {
+  const void* host;
+  size_t bytes;
+  /// Its place in the run's `argumentBlock`, which receives its bytes, or a DetRagged if it is ragged.
+  size_t offset;
+  int isRagged;
+} DetArgument;
+
+typedef struct {
+  const DetArgument* arguments;
+  size_t argumentCount;
+  /// Device memory that the graph reads its arguments from. All of it is overwritten.
+  void* argumentBlock;
+  size_t argumentBytes;
+  const DetCopy* results;
+  size_t resultCount;
   /// When not null, the calls run one by one, and this receives each one's milliseconds.
   double* timings;
 } DetRun;
@@ -86,7 +108,7 @@ typedef struct {
   DetError (*start)(DetSession* session, DetGraph* graph, DetRun run);
   /// Whether `finish` would return without waiting.
   int (*canFinish)(DetSession* session);
-  /// Waits for the oldest unfinished run, and only then writes its downloads to the host.
+  /// Waits for the oldest unfinished run, and only then writes its results to the host.
   DetError (*finish)(DetSession* session);
 
   /// Loads NCCL and makes a communicator. One rank also passes `id`, and hands it to the others.

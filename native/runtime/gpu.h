@@ -18,7 +18,7 @@ class Gpu {
 
  private:
   /// Gives every operand its address, growing the arena as needed.
-  std::shared_ptr<GpuPlacement> place(const Program& program, int64_t raggedBytes);
+  std::shared_ptr<GpuPlacement> place(const Program& program);
 
   GpuSession session_ = openGpuSession();
   GpuMemory arena_;
