@@ -1,6 +1,7 @@
 // Turns RGB bytes into a network's input: warped, recoloured, blended, normalised and padded in one pass.
 #include "kernels/image_warp.h"
 #include "kernels/kernels.h"
+#include "kernels/ragged.h"
 #include "launch.h"
 #if DET_LANES > 1
 #include "kernels/image_resize.h"
@@ -22,8 +23,7 @@ constexpr int kBandRows = kLanes > 1 ? 16 : 1;
 
 /// The bytes of one canvas's pieces.
 struct Sources {
-  const uint8_t* bytes[kMaxPieces];
-  int64_t sizes[kMaxPieces];
+  RaggedInput bytes[kMaxPieces];
 };
 
 /// A whole source, resized.
@@ -102,10 +102,7 @@ void prepareImages(const Call& call) {
   }
   for (int64_t n = 0; n < batch; ++n) {
     Sources sources{};
-    for (int64_t at = 0; at < pieces; ++at) {
-      const auto bytes = call.input<uint8_t>(1 + n * pieces + at, {kAny});
-      sources.bytes[at] = bytes.data, sources.sizes[at] = bytes.size;
-    }
+    for (int64_t at = 0; at < pieces; ++at) sources.bytes[at] = RaggedInput(call, 1 + n * pieces + at);
     const auto body = [=] DET_BODY(int64_t band, int64_t begin, int64_t end) {
       const int top = int(band) * kBandRows;
       const Region owned{int(begin), top, int(end), minimum(top + kBandRows, int(height))};
@@ -116,8 +113,8 @@ void prepareImages(const Call& call) {
       for (int64_t at = 0; at < pieces; ++at) {
         const Piece piece = varied ? reinterpret_cast<const Piece*>(variations.data)[n * pieces + at]
                                    : pieceOf(reinterpret_cast<const Placement*>(placements.data)[n]);
-        if (!fits(piece, sources.sizes[at])) continue;
-        paint(piece, sources.bytes[at], antialias, varied, normal, owned, canvas, width);
+        if (!fits(piece, sources.bytes[at].size())) continue;
+        paint(piece, sources.bytes[at].data(), antialias, varied, normal, owned, canvas, width);
       }
     };
     launchRows(call, divideUp(height, kBandRows), width, 16 * kBandRows, body);
