@@ -141,6 +141,9 @@ importers:
       '@det/native':
         specifier: workspace:*
         version: link:../../native
+      env-paths:
+        specifier: ^3.0.0
+        version: 3.0.0
       lru-cache:
         specifier: ^11.6.8
         version: 11.6.8
@@ -165,9 +168,6 @@ importers:
       '@det/core':
         specifier: workspace:*
         version: link:../core
-      env-paths:
-        specifier: ^3.0.0
-        version: 3.0.0
       flatbush:
         specifier: ^4.9.0
         version: 4.9.0

@@ -11,8 +11,7 @@ import {
   type SelectiveSearchOptions,
   selectiveSearch,
 } from '@det/core';
-import { readFailure, selectiveSearchSchema, selectiveSearchVersion } from '@det/core/internal';
-import { cacheRoot } from '../cache-root.ts';
+import { cacheRoot, readFailure, selectiveSearchSchema, selectiveSearchVersion } from '@det/core/internal';
 import { DiskCache } from './disk-cache.ts';
 
 /** Smaller counts are cut from this many boxes, so that training and detection share an entry. */

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { cacheRoot } from '../cache-root.ts';
+import { cacheRoot } from '@det/core/internal';
 
 /** One file in a Hugging Face repository, at a pinned revision, with the size that it must have. */
 export interface HubFile {
