@@ -3,6 +3,7 @@
 #include "addon/values.h"
 #include "cpu/paths.h"
 #include "kernels/operations.h"
+#include "runtime/driver.h"
 #include "runtime/ranks.h"
 #include "search/selective_search.h"
 
@@ -121,7 +122,18 @@ Napi::Value selectiveSearch(const Napi::CallbackInfo& info) {
 
 Napi::Value loadCuda(const Napi::CallbackInfo& info) {
   const int localRank = int(toInteger(info[1], 0, INT32_MAX, "the local rank"));
-  return Napi::String::New(info.Env(), loadPlugin(info[0].As<Napi::String>(), localRank).card);
+  const Plugin& plugin = loadPlugin(info[0].As<Napi::String>(), localRank);
+  std::vector<const char*> kernels;
+  for (const NamedKernel& kernel : plugin.kernels) kernels.push_back(kernel.name);
+  Napi::Object result = Napi::Object::New(info.Env());
+  result.Set("name", plugin.card.name);
+  result.Set("identity", plugin.card.identity);
+  result.Set("kernels", toStrings(info.Env(), kernels));
+  return result;
+}
+
+Napi::Value seesCard(const Napi::CallbackInfo& info) {
+  return Napi::Boolean::New(info.Env(), driverSeesCard());
 }
 
 Napi::Value joinRanks(const Napi::CallbackInfo& info) {
@@ -183,6 +195,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   exports.Set("runBlocking", Napi::Function::New(env, runBlocking));
   exports.Set("selectiveSearch", Napi::Function::New(env, selectiveSearch));
   exports.Set("loadCuda", Napi::Function::New(env, loadCuda));
+  exports.Set("driverSeesCard", Napi::Function::New(env, seesCard));
   exports.Set("joinRanks", Napi::Function::New(env, joinRanks));
   exports.Set("gather", Napi::Function::New(env, gather));
   exports.Set("abandonRanks", Napi::Function::New(env, abandonRanks));

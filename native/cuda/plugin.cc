@@ -1,11 +1,17 @@
 // Fills in the plug-in's table. No exception crosses it.
+#include <array>
 #include <atomic>
+#include <bit>
 #include <cstdio>
 
 #include "cuda/communicator.h"
 #include "cuda/session.h"
 #include "kernels/kernels.h"
 #include "runtime/collectives.h"
+
+#ifdef DET_EMULATED
+#include "cuda/emulation/spoil.h"
+#endif
 
 struct DetSession : det::gpu::Session {};
 struct DetGraph : det::gpu::Graph {
@@ -62,7 +68,16 @@ void retireObject(Object* object) {
   errorOf([&] { retire([object] { delete object; }); });
 }
 
-std::string chooseCard(int localRank) {
+DetCard describeCard(const cudaDeviceProp& card, int driver) {
+  DetCard described;
+  std::snprintf(described.name, sizeof described.name, "%s", card.name);
+  const auto [first, second] = std::bit_cast<std::array<unsigned long long, 2>>(card.uuid);
+  std::snprintf(described.identity, sizeof described.identity, "%016llx%016llx, CUDA %d", first, second,
+                driver);
+  return described;
+}
+
+DetCard chooseCard(int localRank) {
   const auto dotted = [](int major, int minor) {
     return std::to_string(major) + "." + std::to_string(minor);
   };
@@ -84,7 +99,7 @@ std::string chooseCard(int localRank) {
                                               dotted(card.major, card.minor) + ". Use a card of " +
                                               dotted(kLeastCapability, 0) + " (Ampere) or newer.");
   chosenCard = localRank % cards;
-  return card.name;
+  return describeCard(card, driver);
 }
 
 Attributes toAttributes(std::span<const DetAttribute> list) {
@@ -107,7 +122,11 @@ Graph::Step toStep(const DetCall& from) {
     (index < from.inputCount ? call.inputs : call.outputs)
         .push_back({DType(std::max(dtype, 0)), {shape, shape + rank}, data, dtype >= 0});
   }
+#ifdef DET_EMULATED
+  return {emulation::spoilIfNamed(*kernel), std::move(call), isCollective};
+#else
   return {*kernel, std::move(call), isCollective};
+#endif
 }
 
 DetError planConvolution(const DetAttribute* attributes, size_t count, int* algorithm, int64_t* bytes) {
@@ -130,10 +149,8 @@ constexpr DetPlugin kPlugin{
     .version = kDetPluginVersion,
     .kernels = kNames,
     .planConvolution = planConvolution,
-    .chooseCard =
-        [](int localRank, char* name, size_t capacity) {
-          return attempt([&] { std::snprintf(name, capacity, "%s", chooseCard(localRank).c_str()); });
-        },
+    .chooseCard = [](int localRank,
+                     DetCard* card) { return attempt([&] { *card = chooseCard(localRank); }); },
     .open = [](DetSession** session) { return attempt([&] { *session = new DetSession; }); },
     .close = retireObject<DetSession>,
     .allocate = [](size_t bytes,

@@ -76,6 +76,12 @@ typedef struct {
   double* timings;
 } DetRun;
 
+typedef struct {
+  char name[256];
+  /// Text that differs between any two cards, and between the drivers of two CUDA releases.
+  char identity[64];
+} DetCard;
+
 /// What the ranks that will sum over their GPUs share beforehand.
 typedef struct {
   unsigned char bytes[128];
@@ -88,7 +94,7 @@ typedef struct {
   DetError (*planConvolution)(const DetAttribute* attributes, size_t count, int* algorithm, int64_t* bytes);
   /// Chooses the process's card: the visible one at `localRank`, starting again after the last. It fails,
   /// with the remedy, unless the driver and that card are usable.
-  DetError (*chooseCard)(int localRank, char* name, size_t capacity);
+  DetError (*chooseCard)(int localRank, DetCard* card);
 
   DetError (*open)(DetSession** session);
   /// `close`, `release` and `destroyGraph` never wait, and any thread may call them. What they free is free

@@ -42,8 +42,8 @@ const Plugin& loadPlugin(const std::string& path, int localRank) {
   const std::lock_guard lock(mutex);
   if (loaded) return *loaded;
   const DetPlugin& table = openTable(path);
-  char card[256];
-  check(table.chooseCard(localRank, card, sizeof card));
+  DetCard card;
+  check(table.chooseCard(localRank, &card));
   auto* plugin = new Plugin{table, card, {}, {}};
   for (const char* const* name = table.kernels; *name; ++name) plugin->kernels.push_back({*name, nullptr});
   plugin->backend = {"cuda", plugin->kernels, planConvolution, true};

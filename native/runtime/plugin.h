@@ -11,8 +11,7 @@ namespace det {
 
 struct Plugin {
   const DetPlugin& table;
-  /// The GPU's name.
-  std::string card;
+  DetCard card;
   std::vector<NamedKernel> kernels;
   Backend backend;
 };

@@ -70,10 +70,12 @@ export interface Addon {
     threads: number,
   ): Promise<void>;
   /**
-   * Loads the CUDA plug-in, after which 'cuda' is a path too, and gives the GPU's name. It throws, with the
-   * remedy, if the driver or the card is not usable. `localRank` picks among the visible cards.
+   * Loads the CUDA plug-in, after which 'cuda' is a path too. It throws, with the remedy, if the driver or the
+   * card is not usable. `localRank` picks among the visible cards. `identity` differs between any two cards.
    */
-  loadCuda(file: string, localRank: number): string;
+  loadCuda(file: string, localRank: number): { name: string; identity: string; kernels: string[] };
+  /** Whether NVIDIA's driver, of any version, offers this process a card. It needs no plug-in. */
+  driverSeesCard(): boolean;
   /**
    * Loads the MPI plug-in, and blocks until all ranks have. Programs may then hold all-reduces. `localSize` counts
    * this machine's ranks, and `cores` is this one's share of the cores that it may run on, or 0 if that is unknown.

@@ -11,5 +11,5 @@ export type {
   TypedArray,
 } from './addon.ts';
 export { addon } from './addon.ts';
-export { builtCudaPlugin, builtMpiPlugin, mpiPluginSource } from './load.ts';
+export { builtAddon, builtCudaPlugin, builtMpiPlugin, mpiPluginSource } from './load.ts';
 export { availableThreads, cpuQuota } from './threads.ts';

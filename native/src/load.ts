@@ -22,6 +22,9 @@ function locate(file: string, name: string): string {
 /** The path of a binary that comes with the addon. It may not exist. */
 export const binaryPath = (file: string): string => locate(file, addonPackage);
 
+/** The addon's own path. */
+export const builtAddon: string = binaryPath('det.node');
+
 /** The path of the CUDA plug-in, which exists if the build found nvcc or its own package is installed. */
 export const builtCudaPlugin: string = locate('det_cuda.so', `@det/cuda-${platform}`);
 

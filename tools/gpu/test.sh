@@ -8,6 +8,11 @@ bash tools/gpu/build.sh det_cuda det_tests det_cuda_{emulated,missing_barrier,in
 plugins=$PWD/native/build-cuda/cuda
 tests=native/build-cuda/tests/det_tests
 
+# The self-check's verdicts stay out of the user's cache.
+DET_CACHE=$(mktemp -d)
+export DET_CACHE
+trap 'rm -r "$DET_CACHE"' EXIT
+
 # Only the plug-in is built with the address sanitizer, whose library must come first in the process.
 sanitizer="$("${CXX:-c++}" -print-file-name=libasan.so) $("${CXX:-c++}" -print-file-name=libstdc++.so)"
 with() {
@@ -51,9 +56,14 @@ DET_EMULATED_GPU=no-card refused 'driver sees no GPU' with emulated "${choose[@]
 DET_EMULATED_GPU=old-card refused 'compute capability 7.5. Use' with emulated "${choose[@]}"
 refused 'plug-in did not load' with absent "${choose[@]}"
 
+echo '== The self-check refuses a card that spoils any one kernel'
+vitest=(node node_modules/vitest/vitest.mjs run)
+spoiling=packages/core/src/compiler/self-check.test.ts
+with emulated "${vitest[@]}" --reporter=verbose $spoiling
+
 echo '== A training step of a tiny Faster R-CNN'
 with emulated node tools/gpu/parity.mjs faster-rcnn-resnet18-fpn '{"size": 64, "config": {"stemChannels": 8,
   "channels": 16, "headWidth": 32, "proposals": 40, "trainingProposals": 60, "sampledRegions": 16}}'
 
 echo '== The tests of the compiler and the ops, which take the GPU where there is one'
-with emulated node node_modules/vitest/vitest.mjs run packages/core/src/{compiler,ops}
+with emulated "${vitest[@]}" --exclude $spoiling packages/core/src/{compiler,ops}

@@ -6,6 +6,7 @@
 #include <map>
 #include <string_view>
 
+#include "cuda/emulation/spoil.h"
 #include "cuda/emulation/streams.h"
 
 using namespace det::emulation;
@@ -25,8 +26,8 @@ Blocks deviceBlocks, pinnedBlocks;
 size_t usedBytes;
 std::map<const void*, int> allowedSharedBytes;
 
-/// DET_EMULATED_GPU may be no-driver, old-driver, no-card or old-card. With `node`, it is a fault to free
-/// memory on the main thread, since that waits for the GPU.
+/// DET_EMULATED_GPU may be no-driver, old-driver, no-card, old-card or full-card. With `node`, it is a fault
+/// to free memory on the main thread, since that waits for the GPU.
 bool pretends(std::string_view trouble) {
   const char* setting = std::getenv("DET_EMULATED_GPU");
   return setting && setting == trouble;
@@ -42,7 +43,7 @@ bool holds(const Blocks& blocks, const void* start, size_t bytes) {
 cudaError_t allocate(Blocks& blocks, void** block, size_t bytes) {
   const auto lock = enterRuntime();
   forbidCapture();
-  if (usedBytes + bytes > kTotalBytes || posix_memalign(block, 256, bytes) != 0)
+  if (pretends("full-card") || usedBytes + bytes > kTotalBytes || posix_memalign(block, 256, bytes) != 0)
     return cudaErrorMemoryAllocation;
   std::memset(*block, 0xff, bytes);
   blocks[static_cast<std::byte*>(*block)] = bytes;
@@ -80,6 +81,12 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
+// With these two, a link named libcuda.so.1 makes the emulation its own driver.
+extern "C" __attribute__((visibility("default"))) int cuInit(unsigned) { return 0; }
+extern "C" __attribute__((visibility("default"))) int cuDeviceGetCount(int* count) {
+  return cudaGetDeviceCount(count);
+}
+
 cudaError_t cudaSetDevice(int device) {
   if (device < 0 || device >= kCards) return cudaErrorInvalidValue;
   currentCard = device;
@@ -94,6 +101,9 @@ cudaError_t cudaGetDevice(int* device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
   *properties = pretends("old-card") ? cudaDeviceProp{"An emulated Turing", 7, 5}
                                      : cudaDeviceProp{"CUDA emulation", 8, 6};
+  // A card with a fault is another card, for which no verdict is cached.
+  const size_t serial = std::hash<std::string_view>()(spoiltKernel());
+  std::memcpy(properties->uuid.bytes, &serial, sizeof serial);
   return cudaSuccess;
 }
 

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { addon, builtCudaPlugin } from '@det/native';
 import { findLaunch } from '../distributed/launch.ts';
-import { checkGpuAgainstCpu } from './self-check.ts';
+import { checkUnlessPassed } from './self-check/verdicts.ts';
+import { checkGpuAgainstCpu, checkGpuAnswers } from './self-check.ts';
 
 export interface GpuStatus {
   usable: boolean;
@@ -12,6 +13,7 @@ export interface GpuStatus {
 }
 
 let status: GpuStatus | undefined;
+let hasConsideredWarning = false;
 
 function examine(): GpuStatus {
   const plugin = process.env.DET_CUDA_PLUGIN || builtCudaPlugin;
@@ -22,8 +24,10 @@ function examine(): GpuStatus {
   }
   const found: GpuStatus = { usable: false };
   try {
-    found.name = addon.loadCuda(plugin, findLaunch()?.localRank ?? 0);
-    checkGpuAgainstCpu();
+    const card = addon.loadCuda(plugin, findLaunch()?.localRank ?? 0);
+    found.name = card.name;
+    checkGpuAnswers();
+    checkUnlessPassed(card, plugin, checkGpuAgainstCpu);
     return { ...found, usable: true };
   } catch (error) {
     return { ...found, reason: (error as Error).message };
@@ -31,10 +35,21 @@ function examine(): GpuStatus {
 }
 
 /**
- * Whether `device: 'cuda'` works here. Where there is a card, the first call starts CUDA and compares a few small
- * programs with the CPU. Later calls give the same answer.
+ * Whether `device: 'cuda'` works here. Where there is a card, the first call starts CUDA and compares every kernel
+ * with the CPU, unless the cache says that the card has passed. Later calls give the same answer.
  */
 export function describeGpu(): GpuStatus {
   status ??= examine();
   return { ...status };
+}
+
+/** Says once why 'auto' takes the CPU, if the process has a card. */
+export function warnOfUnusedCard({ name, reason }: GpuStatus): void {
+  if (hasConsideredWarning) return;
+  hasConsideredWarning = true;
+  if (!name && !addon.driverSeesCard()) return;
+  process.emitWarning(
+    `det runs on the CPU, because it cannot use ${name ?? 'the GPU'}. ${reason} Device 'cpu' silences this warning.`,
+    { code: 'DET_GPU_UNUSED' },
+  );
 }

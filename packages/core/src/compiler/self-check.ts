@@ -1,42 +1,24 @@
 import { addon, type TypedArray } from '@det/native';
-import { gradients } from '../graph/autograd.ts';
-import { type Shape, sizeOf } from '../graph/shape.ts';
-import { tensor } from '../graph/sources.ts';
-import type { Tensor } from '../graph/tensor.ts';
-import { conv2d } from '../ops/convolution.ts';
-import { nms, topK } from '../ops/selection.ts';
-import { Random } from '../random.ts';
+import { trace } from '../graph/trace.ts';
 import { Program } from './program.ts';
+import { Draw, type Probe } from './self-check/probe.ts';
+import { probes } from './self-check/probes.ts';
+import type { Target } from './target.ts';
 
 /** The relative errors that rounding can explain. A wrong index gives about 1. */
 const tolerances = { f32: 1e-4, auto: 2e-2 };
 
-/** Small graphs that reach each kind of kernel that is written for the GPU alone. */
-function createProbes(): [name: string, probe: Tensor][] {
-  const random = new Random(1);
-  const draw = (shape: Shape): Tensor =>
-    tensor(
-      Array.from({ length: sizeOf(shape) }, () => random.next() - 0.5),
-      shape,
-    );
-  const x = draw([1, 7, 6, 64]);
-  const layers = [
-    ['a wide convolution', draw([60, 3, 3, 64]), 1],
-    ['a convolution of many filters', draw([72, 3, 3, 64]), 1],
-    ['a pointwise convolution', draw([10, 1, 1, 64]), 1],
-    ['a depthwise convolution', draw([64, 3, 3, 1]), 64],
-  ] as const;
-  const boxes = draw([1, 90, 4]).add(tensor([0, 0, 1, 1]));
-  const groups = tensor(new Int32Array(90), [1, 90]);
-  return [
-    ...layers.flatMap(([name, filter, groups]) => {
-      const y = conv2d(x, filter, { stride: 2, padding: 1, groups });
-      return [y, ...gradients(y.square().sum(), [x, filter])].map((probe): [string, Tensor] => [name, probe]);
-    }),
-    ['a sum', x.square().sum()],
-    ['top-k', topK(x.reshape([2, -1]), 20)],
-    ['NMS', nms(boxes, groups, { iou: 0.5, limit: 40 })],
-  ];
+const cpu: Target = { device: 'cpu', path: addon.cpuPaths[0], precision: 'f32', threads: 1 };
+
+export const gpuTargets: readonly Target[] = (['f32', 'auto'] as const).map((precision) => ({
+  device: 'cuda',
+  path: 'cuda',
+  precision,
+  threads: 1,
+}));
+
+export function compileProbe({ build, training = false }: Probe, target: Target): Program {
+  return Program.once(trace(training, () => build(new Draw())).result, target);
 }
 
 function agree(actual: TypedArray, expected: TypedArray, tolerance: number): boolean {
@@ -49,19 +31,19 @@ function agree(actual: TypedArray, expected: TypedArray, tolerance: number): boo
 }
 
 /** Throws unless the GPU gives the CPU's results. It blocks, since choosing a device is synchronous. */
-export function checkGpuAgainstCpu(): void {
-  const probes = createProbes();
-  const roots = probes.map(([, probe]) => probe);
-  const cpu = { device: 'cpu', path: addon.cpuPaths[0], precision: 'f32', threads: 1 } as const;
-  const expected = Program.once(roots, cpu).runBlocking();
-  for (const precision of ['f32', 'auto'] as const) {
-    const actual = Program.once(roots, { ...cpu, device: 'cuda', path: 'cuda', precision }).runBlocking();
-    const wrong = probes.find((_, index) => !agree(actual[index], expected[index], tolerances[precision]));
-    if (wrong) {
-      throw new Error(
-        `The GPU and the CPU disagree on ${wrong[0]} with precision '${precision}'. ` +
-          'Report this with the name of the card.',
-      );
-    }
+function compare(probe: Probe): void {
+  const expected = compileProbe(probe, cpu).runBlocking();
+  for (const target of gpuTargets) {
+    const actual = compileProbe(probe, target).runBlocking();
+    if (expected.every((values, at) => agree(actual[at], values, tolerances[target.precision]))) continue;
+    throw new Error(
+      `The GPU and the CPU disagree on ${probe.name} with precision '${target.precision}'. ` +
+        'Report this with the name of the card.',
+    );
   }
 }
+
+export const checkGpuAgainstCpu = (): void => probes.forEach(compare);
+
+/** One probe. A card that has passed before may now be full, or reserved by another process. */
+export const checkGpuAnswers = (): void => compare(probes[0]);

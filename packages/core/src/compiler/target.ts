@@ -2,10 +2,10 @@ import { addon, availableThreads } from '@det/native';
 import { z } from 'zod';
 import { threadsOfRank } from '../distributed/join.ts';
 import { parseOptions } from '../options.ts';
-import { describeGpu } from './gpu.ts';
+import { describeGpu, warnOfUnusedCard } from './gpu.ts';
 
 export const engineOptionsSchema = z.object({
-  /** 'auto' takes the fastest device that is usable. */
+  /** 'auto' takes the fastest device that is usable, and warns if it passes over a GPU. */
   device: z.enum(['auto', 'cpu', 'cuda']).default('auto'),
   /** 'auto' multiplies in 16 bits where that is faster. 'f32' never does. */
   precision: z.enum(['auto', 'f32']).default('auto'),
@@ -46,10 +46,11 @@ export function resolveTarget(options: EngineOptions = {}): Target {
     throw new Error(`DET_CPU_PATH is '${path}', but this processor runs only: ${cpuPaths.join(', ')}.`);
   }
   if (device !== 'cpu') {
-    const { usable, reason } = describeGpu();
-    if (usable) return targetOf('cuda', 'cuda');
+    const gpu = describeGpu();
+    if (gpu.usable) return targetOf('cuda', 'cuda');
     if (device === 'cuda')
-      throw new Error(`The GPU cannot be used. ${reason} Device 'cpu' works without it.`);
+      throw new Error(`The GPU cannot be used. ${gpu.reason} Device 'cpu' works without it.`);
+    warnOfUnusedCard(gpu);
   }
   return targetOf('cpu', path);
 }
