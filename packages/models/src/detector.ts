@@ -8,6 +8,7 @@ import {
   type ImageSize,
   parseOptions,
   resolveTarget,
+  type Target,
   type Timing,
 } from '@det/core';
 import pLimit, { type LimitFunction } from 'p-limit';
@@ -51,6 +52,8 @@ export class Detector {
   readonly classes: readonly string[];
   readonly preprocessing: Preprocessing;
   readonly engine: EngineOptions;
+  /** Where it runs, once 'auto' is settled. `describeGpu` names the card. */
+  readonly device: Target['device'];
   /** The default of `detect`, which a checkpoint stores. Training sets it to the one with the best F1. */
   threshold: number;
   readonly #predictor: Predictor;
@@ -71,7 +74,9 @@ export class Detector {
     this.classes = classes;
     this.preprocessing = preprocessing;
     this.threshold = threshold;
-    this.#inTurn = pLimit(2 + Math.ceil(resolveTarget(engine).threads / 4));
+    const { device, threads } = resolveTarget(engine);
+    this.device = device;
+    this.#inTurn = pLimit(2 + Math.ceil(threads / 4));
     this.#predictor = new Predictor(network, preprocessing, engine);
     const propose = network.propose?.bind(network);
     this.#propose =

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { DetectOptions } from '@det/models';
 import { type ServeOptions, serve } from '@det/server';
+import { announceDevice } from '../device.ts';
 import { detectOptionsOf } from '../flags/detection.ts';
 import { type ModelFlags, openModelOrDefault } from '../open-model.ts';
 import { abortOnSignals } from '../signals.ts';
@@ -22,6 +23,7 @@ const millions = (count: number | undefined): number | undefined => count && Mat
 export async function run(flags: Flags): Promise<void> {
   const { host, port, queue, uploadSeconds, stopSeconds } = flags;
   const detector = await openModelOrDefault(flags);
+  announceDevice(detector);
   const server = await serve(detector, {
     ...{ host, port, queue, uploadSeconds, stopSeconds },
     detect: detectOptionsOf(flags),

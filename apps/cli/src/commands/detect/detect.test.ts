@@ -29,7 +29,7 @@ test("--json gives the API's results in input order, and bad inputs spare the ot
   );
   expect(results[0].detections).toHaveLength(3);
   expect(jsonLines(stdout)).toEqual(sources.map((source, index) => ({ source, ...results[index] })));
-  expect(stderr).toMatch(/^error: .*nothing.*\nerror: .*empty\.png.*\nerror: .*gone\.jpg.*\n$/);
+  expect(stderr).toMatch(/^Device: .*\nerror: .*nothing.*\nerror: .*empty\.png.*\nerror: .*gone\.jpg.*\n$/);
   expect(code).toBe(1);
 });
 
@@ -57,7 +57,7 @@ test("the last run's drawings in a subfolder are not inputs", async () => {
 test('a closed pipe ends it quietly', async () => {
   const { child, ended } = start(`${detect} --json scenes scenes`);
   child.stdout.destroy();
-  expect(await ended).toMatchObject({ code: 0, stderr: '' });
+  expect(await ended).toMatchObject({ code: 0, stderr: expect.stringMatching(/^Device: .*\n$/) });
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { type DetectVideoOptions, Tracker } from '@det/models';
+import { announceDevice } from '../../device.ts';
 import { detectOptionsOf } from '../../flags/detection.ts';
 import { type ModelFlags, openModelOrDefault } from '../../open-model.ts';
 import { note, reportFailure } from '../../terminal.ts';
@@ -58,6 +59,7 @@ export async function run(inputs: string[], flags: Flags): Promise<void> {
   // These check the options alone. A bad one would otherwise fail every input in turn.
   await detector.detect([], options);
   new Tracker({ threshold: flags.threshold ?? detector.threshold, lowThreshold });
+  announceDevice(detector);
 
   let images = 0;
   for (const group of groupImages(await planJobs(inputs, flags))) {

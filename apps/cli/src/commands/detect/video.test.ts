@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { on, once } from 'node:events';
 import { cpSync, createWriteStream, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createDetector, detectVideo } from '@det/models';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
@@ -95,7 +95,8 @@ test('live sources of one name that run together each keep a recording, and a si
   const runs = [];
   for (const _ of [0, 1, 2]) {
     runs.push(start(`${detect} --no-live --out together -`));
-    await once(runs.at(-1).child.stderr, 'data');
+    // The first line names the device, and comes before the recording has its name.
+    for await (const [text] of on(runs.at(-1).child.stderr, 'data')) if (/^(?!Device: )./m.test(text)) break;
   }
   for (const [at, frames] of [3, 5].entries())
     runs[at].child.stdin.end(run('ffmpeg', `-i long.mkv -frames:v ${frames} -c copy -f matroska -`));

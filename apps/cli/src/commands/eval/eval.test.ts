@@ -104,6 +104,6 @@ test("the model's classes that the data set lacks are named", async () => {
   const { code, stderr } = await det('eval --data scenes --model more.safetensors');
   expect([code, stderr]).toEqual([
     0,
-    expect.stringMatching(/warning: The data set lacks the model's star\. .*--rename/),
+    expect.stringMatching(/^Device: .*^warning: The data set lacks the model's star\. [^\n]*--rename/ms),
   ]);
 });

@@ -15,6 +15,7 @@ import {
   writeReport,
   writeResults,
 } from '@det/train';
+import { announceDevice } from '../../device.ts';
 import { detectOptionsOf } from '../../flags/detection.ts';
 import { addProposals, openData } from '../../open-data.ts';
 import { openModel } from '../../open-model.ts';
@@ -36,6 +37,7 @@ async function scoreModel(
 ): Promise<SplitDetections> {
   const { metric, iou, rename } = flags;
   const model = await openInTurn(ranks, () => openModel(flags));
+  announceDevice(model);
   const labelled = await addProposals(data, flags, { model, split });
   const options = { ...detectOptionsOf(flags), split, metric, iou, rename, ranks };
   return withImageProgress((onProgress) =>

@@ -1,6 +1,7 @@
 import { type Ranks, resolveTarget } from '@det/core';
 import type { Detector } from '@det/models';
 import type { Dataset, TrainOptions } from '@det/train';
+import { announceDevice } from '../../device.ts';
 import { type DataFlags, openData } from '../../open-data.ts';
 import { note } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
@@ -40,6 +41,7 @@ export function announce(model: Detector, dataset: Dataset, { size }: Ranks): vo
   const splits = Object.entries(dataset.splits).map(([name, samples]) => `${samples.length} ${name}`);
   const classes = formatCount(model.classes.length, 'class', 'classes');
   note(`${model.name} at ${model.preprocessing.size} px, ${classes}, images: ${splits.join(', ')}`);
+  announceDevice(model);
   if (size === 1) return;
   const { device, threads } = resolveTarget(model.engine);
   note(`${size} ranks, each with ${device === 'cuda' ? 'a GPU' : formatCount(threads, 'thread')}`);
