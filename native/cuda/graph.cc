@@ -23,6 +23,7 @@ Owned<cudaGraphExec_t> instantiate(Device& device, const std::function<void()>& 
   } catch (...) {
     failure = std::current_exception();
   }
+  device.startsEarly = false;
   // A capture must be ended even if it failed, or the stream stays unusable.
   cudaGraph_t graph = nullptr;
   const cudaError_t status = cudaStreamEndCapture(device.stream, &graph);
@@ -83,6 +84,7 @@ std::vector<Graph::Stretch> Graph::capture(Device& device,
 }
 
 void Graph::recordSideBySide(std::span<Step> steps, Device& device) {
+  device.startsEarly = device.architecture >= 90 && !(tuning() & 2);
   Dependencies dependencies;
   // The nodes that each call ends with. One that launches nothing passes on those that it follows.
   std::vector<std::vector<cudaGraphNode_t>> ends;
@@ -90,7 +92,8 @@ void Graph::recordSideBySide(std::span<Step> steps, Device& device) {
     device.workspaceOffset = step.workspaceOffset;
     std::vector<Access> accesses{{device.workspace(0), step.workspaceBytes, true}};
     for (const Operand& input : step.call.inputs) {
-      if (input.present) accesses.push_back({input.data, size_t(input.bytes()), false});
+      // A ragged input has no size, and nothing in a graph writes it.
+      if (input.present && input.size() > 0) accesses.push_back({input.data, size_t(input.bytes()), false});
     }
     for (const Operand& output : step.call.outputs)
       accesses.push_back({output.data, size_t(output.bytes()), true});
@@ -118,7 +121,6 @@ void Graph::prepare(Device& device) {
   generation_.reset();
   stretches_.clear();
   shareWorkspace(device);
-  device.startsEarly = device.architecture >= 90 && !(tuning() & 2);
   stretches_ = capture(device, [&](std::span<Step> steps) { recordSideBySide(steps, device); });
   generation_ = device.generation();
 }
@@ -136,7 +138,6 @@ void Graph::time(Device& device, double* milliseconds) {
   const auto markEnd = [&](const Step& step, unsigned flags) {
     check(cudaEventRecordWithFlags(marks[&step - steps_.data() + 1].get(), device.stream, flags));
   };
-  device.startsEarly = false;
   const std::vector<Stretch> stretches = capture(device, [&](std::span<Step> steps) {
     if (steps.data() == steps_.data()) {
       check(cudaEventRecordWithFlags(marks[0].get(), device.stream, cudaEventRecordExternal));

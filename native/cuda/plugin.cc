@@ -1,11 +1,17 @@
 // Fills in the plug-in's table. No exception crosses it.
+#include <array>
 #include <atomic>
+#include <bit>
 #include <cstdio>
 
 #include "cuda/communicator.h"
 #include "cuda/session.h"
 #include "kernels/kernels.h"
 #include "runtime/collectives.h"
+
+#ifdef DET_EMULATED
+#include "cuda/emulation/spoil.h"
+#endif
 
 struct DetSession : det::gpu::Session {};
 struct DetGraph : det::gpu::Graph {
@@ -38,10 +44,9 @@ void enterCard() {
 }
 
 template <class Work>
-DetError attempt(const Work& work) {
+DetError errorOf(const Work& work) {
   thread_local std::string message;
   try {
-    enterCard();
     work();
     return nullptr;
   } catch (const std::exception& error) {
@@ -50,7 +55,29 @@ DetError attempt(const Work& work) {
   }
 }
 
-std::string chooseCard(int localRank) {
+template <class Work>
+DetError attempt(const Work& work) {
+  return errorOf([&] {
+    enterCard();
+    work();
+  });
+}
+
+template <class Object>
+void retireObject(Object* object) {
+  errorOf([&] { retire([object] { delete object; }); });
+}
+
+DetCard describeCard(const cudaDeviceProp& card, int driver) {
+  DetCard described;
+  std::snprintf(described.name, sizeof described.name, "%s", card.name);
+  const auto [first, second] = std::bit_cast<std::array<unsigned long long, 2>>(card.uuid);
+  std::snprintf(described.identity, sizeof described.identity, "%016llx%016llx, CUDA %d", first, second,
+                driver);
+  return described;
+}
+
+DetCard chooseCard(int localRank) {
   const auto dotted = [](int major, int minor) {
     return std::to_string(major) + "." + std::to_string(minor);
   };
@@ -72,7 +99,7 @@ std::string chooseCard(int localRank) {
                                               dotted(card.major, card.minor) + ". Use a card of " +
                                               dotted(kLeastCapability, 0) + " (Ampere) or newer.");
   chosenCard = localRank % cards;
-  return card.name;
+  return describeCard(card, driver);
 }
 
 Attributes toAttributes(std::span<const DetAttribute> list) {
@@ -95,7 +122,11 @@ Graph::Step toStep(const DetCall& from) {
     (index < from.inputCount ? call.inputs : call.outputs)
         .push_back({DType(std::max(dtype, 0)), {shape, shape + rank}, data, dtype >= 0});
   }
+#ifdef DET_EMULATED
+  return {emulation::spoilIfNamed(*kernel), std::move(call), isCollective};
+#else
   return {*kernel, std::move(call), isCollective};
+#endif
 }
 
 DetError planConvolution(const DetAttribute* attributes, size_t count, int* algorithm, int64_t* bytes) {
@@ -118,24 +149,23 @@ constexpr DetPlugin kPlugin{
     .version = kDetPluginVersion,
     .kernels = kNames,
     .planConvolution = planConvolution,
-    .chooseCard =
-        [](int localRank, char* name, size_t capacity) {
-          return attempt([&] { std::snprintf(name, capacity, "%s", chooseCard(localRank).c_str()); });
-        },
+    .chooseCard = [](int localRank,
+                     DetCard* card) { return attempt([&] { *card = chooseCard(localRank); }); },
     .open = [](DetSession** session) { return attempt([&] { *session = new DetSession; }); },
-    .close = [](DetSession* session) { attempt([&] { delete session; }); },
+    .close = retireObject<DetSession>,
     .allocate = [](size_t bytes,
                    void** block) { return attempt([&] { *block = allocate(Memory::device, bytes); }); },
-    .release = [](void* block) { attempt([&] { release(Memory::device, block); }); },
-    .upload = [](DetSession* session, DetCopy copy) { return attempt([&] { session->upload(copy); }); },
+    .release = [](void* block) { errorOf([&] { release(Memory::device, block); }); },
+    .upload = [](DetSession* session, const DetCopy* copies,
+                 size_t count) { return attempt([&] { session->upload({copies, count}); }); },
     .download = [](DetSession* session, DetCopy copy) { return attempt([&] { session->download(copy); }); },
     .createGraph = createGraph,
-    .destroyGraph = [](DetGraph* graph) { attempt([&] { delete graph; }); },
+    .destroyGraph = retireObject<DetGraph>,
     .start = [](DetSession* session, DetGraph* graph,
                 DetRun run) { return attempt([&] { session->start(*graph, run); }); },
     .canFinish = [](DetSession* session) { return int(session->canFinish()); },
     .finish = [](DetSession* session) { return attempt([&] { session->finish(); }); },
-    .createNcclId = [](DetNcclId* id) { return attempt([&] { createNcclId(id); }); },
+    .prepareNccl = [](DetNcclId* id) { return attempt([&] { prepareNccl(id); }); },
     .joinNccl = [](const DetNcclId* id, int rank,
                    int size) { return attempt([&] { joinNccl(*id, rank, size); }); },
     .abortNccl = [] { attempt(abortNccl); }};

@@ -42,8 +42,8 @@ const Plugin& loadPlugin(const std::string& path, int localRank) {
   const std::lock_guard lock(mutex);
   if (loaded) return *loaded;
   const DetPlugin& table = openTable(path);
-  char card[256];
-  check(table.chooseCard(localRank, card, sizeof card));
+  DetCard card;
+  check(table.chooseCard(localRank, &card));
   auto* plugin = new Plugin{table, card, {}, {}};
   for (const char* const* name = table.kernels; *name; ++name) plugin->kernels.push_back({*name, nullptr});
   plugin->backend = {"cuda", plugin->kernels, planConvolution, true};
@@ -72,14 +72,15 @@ void connectGpus() {
   Ranks& ranks = Ranks::joined();
   const auto [rank, size, localSize] = ranks.world();
   DetNcclId id{};
-  check(table.createNcclId(rank == 0 ? &id : nullptr));
+  check(table.prepareNccl(rank == 0 ? &id : nullptr));
+  // A rank may also fail while the others wait for it to join.
+  ranks.onFailure(table.abortNccl);
   // As a sum with the others' zeros, the id keeps its place in the order of the programs' own sums.
   std::vector<float> values(std::begin(id.bytes), std::end(id.bytes));
   ranks.startSum(values);
   ranks.await(values.data());
   std::ranges::copy(values, id.bytes);
   check(table.joinNccl(&id, rank, size));
-  ranks.onFailure(table.abortNccl);
   isConnected = true;
 }
 

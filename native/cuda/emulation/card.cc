@@ -1,10 +1,12 @@
 // The emulated card: what it reports, its memory and its limits on launches.
 #include <cuda_runtime.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <map>
 #include <string_view>
 
+#include "cuda/emulation/spoil.h"
 #include "cuda/emulation/streams.h"
 
 using namespace det::emulation;
@@ -23,7 +25,8 @@ Blocks deviceBlocks, pinnedBlocks;
 size_t usedBytes;
 std::map<const void*, int> allowedSharedBytes;
 
-/// DET_EMULATED_GPU may be no-driver, old-driver, no-card or old-card.
+/// DET_EMULATED_GPU may be no-driver, old-driver, no-card, old-card or full-card. With `node`, it is a fault
+/// to free memory on the main thread, since that waits for the GPU.
 bool pretends(std::string_view trouble) {
   const char* setting = std::getenv("DET_EMULATED_GPU");
   return setting && setting == trouble;
@@ -44,7 +47,7 @@ bool holds(const Blocks& blocks, const void* start, size_t bytes) {
 cudaError_t allocate(Blocks& blocks, void** block, size_t bytes) {
   const auto lock = enterRuntime();
   forbidCapture();
-  if (usedBytes + bytes > kTotalBytes || posix_memalign(block, 256, bytes) != 0)
+  if (pretends("full-card") || usedBytes + bytes > kTotalBytes || posix_memalign(block, 256, bytes) != 0)
     return cudaErrorMemoryAllocation;
   std::memset(*block, 0xff, bytes);
   blocks[static_cast<std::byte*>(*block)] = bytes;
@@ -53,6 +56,7 @@ cudaError_t allocate(Blocks& blocks, void** block, size_t bytes) {
 }
 
 cudaError_t release(Blocks& blocks, void* block) {
+  if (pretends("node") && gettid() == getpid()) fault("memory was freed on JavaScript's thread");
   const auto lock = enterRuntime();
   forbidCapture();
   const auto entry = blocks.extract(static_cast<std::byte*>(block));
@@ -81,6 +85,12 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
+// With these two, a link named libcuda.so.1 makes the emulation its own driver.
+extern "C" __attribute__((visibility("default"))) int cuInit(unsigned) { return 0; }
+extern "C" __attribute__((visibility("default"))) int cuDeviceGetCount(int* count) {
+  return cudaGetDeviceCount(count);
+}
+
 cudaError_t cudaSetDevice(int device) {
   if (device < 0 || device >= kCards) return cudaErrorInvalidValue;
   currentCard = device;
@@ -95,6 +105,9 @@ cudaError_t cudaGetDevice(int* device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
   *properties = pretends("old-card") ? cudaDeviceProp{"An emulated Turing", 7, 5}
                                      : cudaDeviceProp{"CUDA emulation", 8, 6};
+  // A card with a fault is another card, for which no verdict is cached.
+  const size_t serial = std::hash<std::string_view>()(spoiltKernel());
+  std::memcpy(properties->uuid.bytes, &serial, sizeof serial);
   return cudaSuccess;
 }
 
@@ -112,6 +125,12 @@ cudaError_t cudaMalloc(void** block, size_t bytes) { return allocate(deviceBlock
 cudaError_t cudaMallocHost(void** block, size_t bytes) { return allocate(pinnedBlocks, block, bytes); }
 cudaError_t cudaFree(void* block) { return release(deviceBlocks, block); }
 cudaError_t cudaFreeHost(void* block) { return release(pinnedBlocks, block); }
+
+/// The block is spoilt again when the stream reaches the allocation, which shows a use that did not wait.
+cudaError_t cudaMallocAsync(void** block, size_t bytes, cudaStream_t stream) {
+  const cudaError_t status = cudaMalloc(block, bytes);
+  return status == cudaSuccess ? cudaMemsetAsync(*block, 0xff, bytes, stream) : status;
+}
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   const auto lock = enterRuntime();

@@ -88,7 +88,7 @@ export class Program {
   /** For a single run, where keeping derived values would gain nothing. */
   static once(results: readonly Tensor[], target: Target, usage: Usage = {}): Program {
     // Nothing would run it again after an overflow.
-    const numerics = chooseNumerics(results, target, { half: 'bf16', ...usage }, false);
+    const numerics = chooseNumerics(results, target, { ...usage, half: usage.half ?? 'bf16' }, false);
     return new Program(optimise(results, target, numerics), new Map(), [], target, numerics);
   }
 
