@@ -32,6 +32,14 @@ T __shfl_xor_sync(unsigned lanes, T value, int distance) {
   return __shfl_sync(lanes, value, int(threadIdx.x) ^ distance);
 }
 
+inline int __reduce_min_sync(unsigned lanes, int value) {
+  for (int distance = 1; distance < det::emulation::kWarpSize; distance *= 2) {
+    const int other = __shfl_xor_sync(lanes, value, distance);
+    if (other < value) value = other;
+  }
+  return value;
+}
+
 inline void __syncwarp() { __ballot_sync(0xffffffff, 0); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
