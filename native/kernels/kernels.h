@@ -18,8 +18,6 @@
   X(roiAlignGradient)         \
   X(roiPool)                  \
   X(roiPoolGradient)          \
-  X(attention)                \
-  X(attentionGradient)        \
   X(deformableSum)            \
   X(deformableValueGradient)  \
   X(deformablePointGradient)  \
@@ -34,6 +32,8 @@
   X(convolution)               \
   X(convolutionDataGradient)   \
   X(convolutionFilterGradient) \
+  X(attention)                 \
+  X(attentionGradient)         \
   X(reduce)                    \
   X(topK)                      \
   X(nms)

@@ -2,19 +2,22 @@
 //
 // A body owns a few tokens of one head, a token to a lane, and the other side's tokens pass it in blocks. So
 // the softmax needs no sum across lanes, and the passing tokens are read where they lie.
+#include "kernels/attention.h"
+
+#include "cpu/launch.h"
 #include "kernels/kernels.h"
 #include "kernels/math.h"
 #include "kernels/unroll.h"
-#include "launch.h"
 
 namespace det::kernels {
 namespace {
 
-/// The most channels of one head.
-constexpr int kMaxDepth = 64;
+using det::attention::kMaxDepth;
+using det::attention::QuerySummary;
+
 /// The sums of a product that stay in registers are kTileRows lines of kVectors.
 constexpr int kTileRows = 4;
-constexpr int kVectors = kLanes == 16 ? 4 : kLanes > 1 ? 3 : 1;
+constexpr int kVectors = kLanes == 16 ? 4 : 3;
 constexpr int kOwned = kVectors * kLanes;
 /// So many passing tokens' lines stay in the first-level cache.
 constexpr int kBlock = 32;
@@ -62,7 +65,7 @@ DET_INLINE void multiplyTile(const Matrix& matrix, int first, const Line* lines,
 
 /// Writes `matrix` times `lines` to `results`, or adds it to them.
 template <bool kAdds>
-DET_BODY void multiply(const Matrix matrix, const Line* lines, Line* results) {
+void multiply(const Matrix matrix, const Line* lines, Line* results) {
   int row = 0;
   for (; row + kTileRows <= matrix.rows; row += kTileRows)
     multiplyTile<kTileRows, kAdds>(matrix, row, lines, results);
@@ -171,32 +174,17 @@ struct Side {
   }
 };
 
-/// What the keys' gradients need to know of a query.
-struct QuerySummary {
-  /// The logarithm of the softmax's denominator.
-  float logTotal;
-  /// The weighted mean of the weights' gradients, which is y · dy.
-  float meanSlope;
-};
-
 struct Attention {
   const float *q, *k, *v;
   int64_t batch;
   Side queries, keys;
   float scale;
 
-  /// Reads q, k and v from the first inputs, and the groups from the two at `groups`.
-  static Attention read(const Call& call, size_t groups) {
-    const auto q = call.input<float>(0, {kAny, kAny, kAny, kAny});
-    const int64_t batch = q.shape[0], heads = q.shape[2], depth = q.shape[3];
-    require(depth <= kMaxDepth, "a head may have at most 64 channels");
-    const auto k = call.input<float>(1, {batch, kAny, heads, depth});
-    const auto v = call.input<float>(2, {batch, k.shape[1], heads, depth});
-    const auto side = [&](int64_t length, size_t index) {
-      return Side{length, heads, int(depth), call.optional<int32_t>(index, {batch, length}).data};
+  static Attention of(const det::attention::Operands& in) {
+    const auto side = [&](const det::attention::Tokens& tokens) {
+      return Side{tokens.length, in.heads, in.depth, tokens.groups};
     };
-    const float scale = 1 / std::sqrt(float(maximum<int64_t>(depth, 1)));
-    return {q.data, k.data, v.data, batch, side(q.shape[1], groups), side(k.shape[1], groups + 1), scale};
+    return {in.q, in.k, in.v, in.batch, side(in.queries), side(in.keys), in.scale};
   }
 
   /// Calls `add(block, weights)` for each block of keys. It is to add the weights' share to `sums`.
@@ -236,7 +224,6 @@ struct AttentionGradient {
   const float *y, *dy;
   /// [N, heads, queries]
   QuerySummary* summaries;
-  /// An image has `tokens` tokens: the queries', then the keys', then the values'.
   float* gradients;
   int64_t tokens;
 
@@ -307,34 +294,25 @@ void launchSpans(const Call& call, int64_t batch, const Side& side, const Side& 
 
 }  // namespace
 
-/// q [N, Q, heads, depth], k and v [N, K, heads, depth], the queries' groups i32 [N, Q]?, the keys' i32 [N,
-/// K]? → y, like q. A query sees the keys of group 0 and of its own group, and gives zeros if there are none.
+/// kernels/attention.h documents the operands of both kernels.
 void attention(const Call& call) {
-  const Attention task = Attention::read(call, 3);
-  const Side& queries = task.queries;
-  float* y = call.output<float>(0, {task.batch, queries.length, queries.heads, queries.depth}).data;
-  launchSpans(call, task.batch, queries, task.keys,
-              [=] DET_BODY(int64_t index) { task.attend(task.queries.owned(index), y); });
+  const auto operands = det::attention::readForward(call);
+  const Attention task = Attention::of(operands);
+  launchSpans(call, task.batch, task.queries, task.keys,
+              [task, y = operands.y](int64_t index) { task.attend(task.queries.owned(index), y); });
 }
 
-/// q, k, v, y, dy, the two lists of groups? → [N, Q + 2 K, heads, depth]: the gradients of q, k and v.
 void attentionGradient(const Call& call) {
-  const Attention forward = Attention::read(call, 5);
+  const auto operands = det::attention::readGradient(call);
+  const Attention forward = Attention::of(operands);
   const Side &queries = forward.queries, &keys = forward.keys;
-  const int64_t batch = forward.batch, tokens = queries.length + 2 * keys.length;
-  const auto likeQueries = [&](size_t index) {
-    return call.input<float>(index, {batch, queries.length, queries.heads, queries.depth}).data;
-  };
-  const AttentionGradient task{forward,
-                               likeQueries(3),
-                               likeQueries(4),
-                               workspace<QuerySummary>(call, batch * queries.heads * queries.length),
-                               call.output<float>(0, {batch, tokens, queries.heads, queries.depth}).data,
-                               tokens};
-  launchSpans(call, batch, queries, keys,
-              [=] DET_BODY(int64_t index) { task.ofQueries(task.forward.queries.owned(index)); });
-  launchSpans(call, batch, keys, queries,
-              [=] DET_BODY(int64_t index) { task.ofKeysAndValues(task.forward.keys.owned(index)); });
+  QuerySummary* summaries = workspace<QuerySummary>(call, forward.batch * queries.heads * queries.length);
+  const AttentionGradient task{forward,   operands.y,         operands.dy,
+                               summaries, operands.gradients, operands.tokens};
+  launchSpans(call, forward.batch, queries, keys,
+              [task](int64_t index) { task.ofQueries(task.forward.queries.owned(index)); });
+  launchSpans(call, forward.batch, keys, queries,
+              [task](int64_t index) { task.ofKeysAndValues(task.forward.keys.owned(index)); });
 }
 
 }  // namespace det::kernels
