@@ -22,7 +22,6 @@
   X(deformableValueGradient)  \
   X(deformablePointGradient)  \
   X(match)                    \
-  X(assign)                   \
   X(uniform)                  \
   X(prepareImages)
 
@@ -34,6 +33,7 @@
   X(convolutionFilterGradient) \
   X(attention)                 \
   X(attentionGradient)         \
+  X(assign)                    \
   X(reduce)                    \
   X(topK)                      \
   X(nms)
