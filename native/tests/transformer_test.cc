@@ -1,6 +1,9 @@
 // Rows for attention, deformable sampling and Hungarian matching.
+#include <bit>
 #include <numeric>
 
+#include "cpu/device.h"
+#include "cpu/paths.h"
 #include "tests/kernel_table.h"
 
 namespace det::test {
@@ -52,28 +55,143 @@ struct AttentionCase {
     }
   }
 
-  Row row(bool backward) const {
+  Row row(bool backward, bool reduced = false) const {
     std::vector<Tensor> inputs = operands;
     if (backward) {
       inputs.push_back(Tensor::of(y.shape, std::vector<float>(y.values.begin(), y.values.end())));
       inputs.push_back(dy);
     }
     inputs.insert(inputs.end(), groups.begin(), groups.end());
-    return {nameOf(gradients.shape), inputs, {}, {backward ? gradients : y}, 2e-5};
+    const Settings settings = reduced ? Settings{{"reduced", {1}}} : Settings{};
+    return {nameOf(gradients.shape), inputs, settings, {backward ? gradients : y}, 2e-5};
   }
 };
 
+/// On CUDA, a warp owns 16 tokens and a block up to 64. The other side passes in tiles of 16 or 32 tokens,
+/// two or four tiles a round. Depths are padded to 32 or 64, and move in fours where they can.
+const std::vector<AttentionCase>& filledAttentions() {
+  static const std::vector<AttentionCase> cases{{2, 5, 7, 2, 6, false},
+                                                {1, 70, 67, 2, 32, false},
+                                                {2, 67, 70, 1, 5, true},
+                                                {1, 3, 2, 1, 64, true},
+                                                {9, 4, 1, 1, 3, true},
+                                                // Whole strips, tiles and rounds, and one token more or less.
+                                                {1, 16, 128, 1, 32, false},
+                                                {1, 17, 129, 1, 32, false},
+                                                {1, 64, 31, 3, 28, false},
+                                                {2, 33, 32, 1, 36, false},
+                                                {1, 15, 65, 1, 64, false},
+                                                // Enough rounds to use a stage again.
+                                                {1, 20, 290, 2, 32, true},
+                                                {1, 140, 135, 1, 64, true},
+                                                {1, 131, 18, 1, 33, false},
+                                                {1, 18, 131, 2, 63, true},
+                                                // So many strips that each gets only two warps.
+                                                {1, 49, 66, 96, 4, true},
+                                                {1, 33, 35, 128, 36, false}};
+  return cases;
+}
+
 Rows attentionCases(bool backward) {
-  const AttentionCase cases[] = {{2, 5, 7, 2, 6, false}, {1, 70, 67, 2, 32, false}, {2, 67, 70, 1, 5, true},
-                                 {1, 3, 2, 1, 64, true}, {9, 4, 1, 1, 3, true},     {1, 3, 0, 2, 4, false},
-                                 {1, 0, 3, 2, 4, false}};
   Rows rows;
-  for (const AttentionCase& one : cases) rows.push_back(one.row(backward));
+  for (const AttentionCase& one : filledAttentions()) rows.push_back(one.row(backward));
+  const AttentionCase empty[] = {{1, 3, 0, 2, 4, false}, {1, 0, 3, 2, 4, false}, {1, 3, 2, 2, 0, false}};
+  for (const AttentionCase& one : empty) rows.push_back(one.row(backward));
   return rows;
 }
 
 DET_KERNEL_ROWS(attention) { return attentionCases(false); }
 DET_KERNEL_ROWS(attentionGradient) { return attentionCases(true); }
+
+/// The one output of a row.
+Tensor resultOf(std::string_view kernel, const Row& row) {
+  std::vector<const Tensor*> inputs;
+  for (const Tensor& input : row.inputs) inputs.push_back(&input);
+  Tensor output(row.outputs[0].shape, row.outputs[0].dtype);
+  KernelTest::run(kernel, inputs, {&output}, row.settings);
+  return output;
+}
+
+Tensor attend(bool backward, const Row& row) {
+  return resultOf(backward ? "attentionGradient" : "attention", row);
+}
+
+DET_KERNEL_SUITE(Attention);
+
+TEST_P(Attention, RoundsToTf32OnlyOnAGpuThatMay) {
+  for (const AttentionCase& one : filledAttentions()) {
+    for (const bool backward : {false, true}) {
+      const Row row = one.row(backward, true);
+      const double error = relativeError(attend(backward, row), row.outputs[0].values);
+      EXPECT_LT(error, backend().isGpu ? 1e-3 : 2e-6) << row.name;
+      EXPECT_EQ(error > 2e-5, backend().isGpu) << row.name;
+    }
+  }
+}
+
+TEST_P(Attention, KeepsFloat32OverManyTokens) {
+  for (const AttentionCase& one :
+       {AttentionCase(1, 9, 2000, 1, 32, false), AttentionCase(1, 2000, 9, 1, 32, false)}) {
+    for (const bool backward : {false, true}) {
+      Row row = one.row(backward);
+      row.settings["reduced"] = {0};
+      EXPECT_LT(relativeError(attend(backward, row), row.outputs[0].values), 2e-6) << row.name;
+    }
+  }
+}
+
+TEST_P(Attention, RefusesOtherValuesOfReduced) {
+  for (const bool backward : {false, true}) {
+    Row row = filledAttentions()[0].row(backward);
+    row.settings["reduced"] = {2};
+    EXPECT_THROW(attend(backward, row), std::invalid_argument);
+  }
+}
+
+TEST_P(Attention, FollowsAScoreFarAboveTheOthers) {
+  for (const int winner : {0, 40, 199}) {
+    Tensor k = Tensor::random({1, 200, 1, 1}, 1), y({1, 1, 1, 1});
+    const Tensor q = Tensor::of<float>({1, 1, 1, 1}, {1e4}), v = Tensor::random(k.shape(), 2);
+    k.values()[winner] = 1e4;
+    run("attention", {&q, &k, &v}, {&y});
+    EXPECT_NEAR(y.values()[0], v.values()[winner], 2e-6);
+  }
+}
+
+TEST_P(Attention, PassesNanOn) {
+  for (const bool reduced : {false, true}) {
+    for (const int operand : {0, 1, 2}) {
+      Row row = filledAttentions()[0].row(false, reduced);
+      row.inputs[operand].values()[0] = std::bit_cast<float>(INT32_MAX);
+      EXPECT_TRUE(std::isnan(attend(false, row).values()[0])) << operand;
+    }
+  }
+}
+
+/// A batch of `count` copies of a tensor's only image.
+Tensor repeated(const Tensor& image, int64_t count) {
+  Shape shape = image.shape();
+  shape[0] = count;
+  Tensor batch(shape, image.operand().dtype);
+  for (int64_t n = 0; n < count; ++n)
+    std::ranges::copy(image.values<int32_t>(), batch.values<int32_t>().begin() + n * image.size());
+  return batch;
+}
+
+// One image leaves multiprocessors idle and the batch does not, so CUDA gives their blocks different sizes.
+TEST_P(Attention, GivesAnImageTheSameBitsInAnyBatch) {
+  constexpr int64_t kBatch = 150;
+  for (const AttentionCase& one :
+       {AttentionCase(1, 20, 40, 1, 32, true), AttentionCase(1, 40, 20, 1, 8, false)}) {
+    for (const bool backward : {false, true}) {
+      Row row = one.row(backward, one.groups.empty());
+      const Tensor alone = attend(backward, row);
+      for (Tensor& input : row.inputs) input = repeated(input, kBatch);
+      row.outputs[0].shape[0] = kBatch;
+      EXPECT_TRUE(attend(backward, row) == repeated(alone, kBatch)) << row.name;
+    }
+  }
+}
 
 /// The rows of deformableSum and its two gradients. Every cell counts by the tent function of its distance.
 Rows deformableCase(int64_t batch, int64_t queries, int64_t heads, int64_t depth, bool wild) {
@@ -171,19 +289,61 @@ Row assignRow(int batch, int objects, int queries) {
   return {nameOf(costs.shape()), {costs, labels}, {}, {matches}};
 }
 
+/// A problem with a known answer. Each cost is a price of its object, plus one of its query, plus a surcharge
+/// that only the planted pairs do not pay. Whoever stays unmatched has the highest price, so no other
+/// matching is as cheap.
+Row plantedAssignRow(int objects, int queries) {
+  Tensor costs({1, objects, queries});
+  const auto surcharges = numbersOf(randomIntegers(costs.shape(), 1, 40, 1));
+  const auto discounts = numbersOf(randomIntegers({objects + queries}, 0, 20, 2));
+  Expected matches = zeros({1, queries}, DType::i32);
+  std::ranges::fill(matches.values, -1);
+  std::vector<double> objectPrices(objects), queryPrices(queries);
+  for (int pair = 0; pair < std::min(objects, queries); ++pair) {
+    // The primes divide no size in use, so no one is paired twice.
+    const int object = (objects - 1 + pair * 101) % objects, query = (queries - 1 + pair * 211) % queries;
+    matches.values[query] = object;
+    objectPrices[object] = -discounts[object];
+    queryPrices[query] = -discounts[objects + query];
+  }
+  for (int at = 0; at < costs.size(); ++at) {
+    const int object = at / queries, query = at % queries;
+    costs.values()[at] =
+        objectPrices[object] + queryPrices[query] + (matches.values[query] == object ? 0 : surcharges[at]);
+  }
+  return {nameOf(costs.shape()), {costs, randomIntegers({1, objects}, 0, 9, 3)}, {}, {matches}};
+}
+
 DET_KERNEL_ROWS(assign) {
   const Row wild{"costs that are not finite",
                  {Tensor::of<float>({2, 2, 3}, {NAN, 1, INFINITY, NAN, NAN, 2, NAN, NAN, NAN, NAN, NAN, NAN}),
                   Tensor::of<int32_t>({2, 2}, {0, 0, 0, 0})},
                  {},
                  {{{2, 3}, {-1, 0, 1, 0, 1, -1}, DType::i32}}};
-  return {assignRow(2, 4, 6),
-          assignRow(6, 8, 37),
-          assignRow(6, 41, 7),
-          assignRow(9, 8, 7),
-          assignRow(2, 0, 3),
-          assignRow(2, 3, 0),
-          wild};
+  return {assignRow(2, 4, 6), assignRow(6, 8, 37), assignRow(6, 41, 7), assignRow(9, 8, 7),
+          assignRow(2, 0, 3), assignRow(2, 3, 0), wild,
+          // On CUDA, the costs lie in shared memory up to 99 KiB, and the arrays up to 3,152 columns. A
+          // thread has several columns from 513 on.
+          plantedAssignRow(64, 64), plantedAssignRow(74, 300), plantedAssignRow(76, 300),
+          plantedAssignRow(65, 33), plantedAssignRow(299, 100), plantedAssignRow(9, 513),
+          plantedAssignRow(3, 3152), plantedAssignRow(9, 3153), plantedAssignRow(3153, 9)};
+}
+
+DET_KERNEL_SUITE(Assign);
+
+TEST_P(Assign, BreaksTiesAsTheCpuDoes) {
+  Device device(1);
+  for (const Shape& shape : {Shape{3, 40, 100}, Shape{2, 100, 37}, Shape{2, 44, 36}, Shape{1, 12, 1100}}) {
+    Tensor costs(shape), expected({shape[0], shape[2]}, DType::i32), matches = expected;
+    const Tensor labels = randomIntegers({shape[0], shape[1]}, -1, 4, 1);
+    // Few values make ties, and tenths make sums that round. Some zeros are negative.
+    const auto draws = numbersOf(randomIntegers(shape, -1, 30, 2));
+    for (int at = 0; at < costs.size(); ++at)
+      costs.values()[at] = draws[at] < 0 ? -0.f : 0.1f * float(int(draws[at]) / 4 + at % shape[2] % 3);
+    cpuPath("").find("assign")({{costs.operand(), labels.operand()}, {expected.operand()}, {}, &device});
+    run("assign", {&costs, &labels}, {&matches});
+    EXPECT_TRUE(matches == expected) << nameOf(shape);
+  }
 }
 
 }  // namespace
