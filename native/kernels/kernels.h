@@ -17,13 +17,10 @@
   X(roiAlignGradient)         \
   X(roiPool)                  \
   X(roiPoolGradient)          \
-  X(attention)                \
-  X(attentionGradient)        \
   X(deformableSum)            \
   X(deformableValueGradient)  \
   X(deformablePointGradient)  \
   X(match)                    \
-  X(assign)                   \
   X(uniform)                  \
   X(prepareImages)
 
@@ -34,6 +31,9 @@
   X(convolution)               \
   X(convolutionDataGradient)   \
   X(convolutionFilterGradient) \
+  X(attention)                 \
+  X(attentionGradient)         \
+  X(assign)                    \
   X(reduce)                    \
   X(topK)                      \
   X(nms)
