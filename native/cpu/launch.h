@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/device.h"
-#include "kernels/lanes.h"
+#include "kernels/channel_blocks.h"
 #include "runtime/call.h"
 
 namespace det {
@@ -26,6 +26,34 @@ void launch(const Call& call, int64_t count, int64_t values, const Body& body) {
   });
 }
 
+/// The threads that share one index of `launchTeams`: kWanted on a GPU, a power of two up to 32, and one
+/// here.
+template <int kWanted>
+struct Team {
+  static constexpr int kSize = 1;
+  /// This thread's number in the team, and whether it is the one that writes the result.
+  static constexpr int member = 0;
+  static constexpr bool leads = true;
+
+  /// Combines the members' values in a fixed order, and gives the result to all. No index may skip the call.
+  template <class T, class Combine>
+  static T reduce(T value, const Combine&) {
+    return value;
+  }
+
+  template <class T>
+  static T sum(T value) {
+    return value;
+  }
+};
+
+/// Like `launch`, with calls of `body(index, team)`. Members take an index's lane groups in turn, so that a
+/// GPU reads them side by side.
+template <int kWanted, class Body>
+void launchTeams(const Call& call, int64_t count, int64_t values, const Body& body) {
+  launch(call, count, values, [&](int64_t index) { body(index, Team<kWanted>{}); });
+}
+
 /// Covers rows × channels with calls of `body(row, begin, end)`, each of which owns the channels from `begin`
 /// up to `end` of its row. Each channel of a row takes about `steps` steps.
 template <class Body>
@@ -40,6 +68,15 @@ void launchRows(const Call& call, int64_t rows, int64_t channels, int64_t steps,
   });
 }
 
+/// Like `launchRows`, with calls of `body(width, row, begin, end)`, which are for `forEachChannelBlock`. Here
+/// the width is Groups<kWidest>. A GPU takes the widest that divides both `channels` and `alignment`.
+template <int kWidest, class Body>
+void launchWideRows(const Call& call, int64_t rows, int64_t channels, int64_t steps, const Body& body,
+                    [[maybe_unused]] int64_t alignment = 0) {
+  launchRows(call, rows, channels, steps,
+             [&](int64_t row, int64_t begin, int64_t end) { body(Groups<kWidest>{}, row, begin, end); });
+}
+
 /// Calls `body(target, item, begin, end)` for each item of each target, where items may `accumulate` into the
 /// same place. Threads own disjoint channels and take the items in order, so sums repeat bit for bit.
 template <class Body>
@@ -49,8 +86,24 @@ void launchScatter(const Call& call, int64_t targets, int64_t items, int64_t cha
   });
 }
 
+/// Like `launchScatter`, with the width of `launchWideRows` as the body's first argument.
+template <int kWidest, class Body>
+void launchWideScatter(const Call& call, int64_t targets, int64_t items, int64_t channels, const Body& body) {
+  launchScatter(call, targets, items, channels,
+                [&](int64_t target, int64_t item, int64_t begin, int64_t end) {
+                  body(Groups<kWidest>{}, target, item, begin, end);
+                });
+}
+
 DET_INLINE void accumulate(float* to, Floats lanes, int64_t count) {
   store(to, load(to, count) + lanes, count);
+}
+
+/// Adds a block of lane groups. On a GPU, kGroups must divide its position within the operand.
+template <int kGroups>
+DET_INLINE void accumulate(float* to, const Floats (&groups)[kGroups], int64_t count) {
+  DET_UNROLL
+  for (int g = 0; g < kGroups; ++g) accumulate(to + g * kLanes, groups[g], count);
 }
 
 /// Memory that lasts across the launches of one kernel.

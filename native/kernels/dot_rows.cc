@@ -1,5 +1,6 @@
 // A pointwise convolution to one channel, whose filter each image picks for itself.
 #include "kernels/kernels.h"
+#include "kernels/raster.h"
 #include "launch.h"
 
 namespace det::kernels {
@@ -13,16 +14,19 @@ void dotRows(const Call& call) {
   const auto picks = call.input<int32_t>(2, {items});
   const auto y = call.output<float>(0, {items, points});
   const int64_t rows = table.shape[0];
-  launch(call, y.size, channels, [=] DET_BODY(int64_t point) {
-    const int64_t row = picks.data[point / points];
+  const Raster outputs(1, items, points);
+  constexpr int kTeam = 32;
+  launchTeams<kTeam>(call, y.size, channels, [=] DET_BODY(int64_t point, Team<kTeam> team) {
+    const int64_t row = picks.data[outputs.cell(point).row];
     Floats sums{};
     if (row >= 0 && row < rows) {
       const float *from = x.data + point * channels, *weights = table.data + row * channels;
-      for (int64_t c = 0; c < channels; c += kLanes) {
+      for (int64_t c = team.member * kLanes; c < channels; c += team.kSize * kLanes) {
         sums += load(from + c, channels - c) * load(weights + c, channels - c);
       }
     }
-    y.data[point] = total(sums);
+    const float sum = team.sum(total(sums));
+    if (team.leads) y.data[point] = sum;
   });
 }
 

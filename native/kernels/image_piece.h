@@ -71,11 +71,36 @@ struct Triangles {
   }
 };
 
-/// Adds `count` values to the canvas.
-DET_INLINE void addValues(float* to, const float* values, int count) {
-  int at = 0;
-  for (; at + kLanes <= count; at += kLanes) store(to + at, load(to + at) + load(values + at));
-  for (; at < count; ++at) to[at] += values[at];
-}
+/// The region that one body owns of an image [H, `width`, 3]. It starts as zeros, and pieces are added to it.
+/// A GPU thread owns one pixel, which stays in registers until `finish`.
+class Canvas {
+ public:
+  const Region owned;
+
+  DET_INLINE Canvas(float* image, int64_t width, Region owned) : owned(owned), image_(image), width_(width) {
+    for (int row = owned.top; kLanes > 1 && row < owned.bottom; ++row)
+      memset(at(row, owned.left), 0, 3 * sizeof(float) * (owned.right - owned.left));
+  }
+
+  DET_INLINE float* at(int64_t row, int64_t column) const { return image_ + (row * width_ + column) * 3; }
+
+  /// Adds `count` pixels of a row.
+  DET_INLINE void add(int row, int column, const float* values, int count) {
+    float* to = kLanes > 1 ? at(row, column) : pixel_;
+    const int size = kLanes > 1 ? 3 * count : 3;
+    int done = 0;
+    for (; done + kLanes <= size; done += kLanes) store(to + done, load(to + done) + load(values + done));
+    for (; done < size; ++done) to[done] += values[done];
+  }
+
+  DET_INLINE void finish() const {
+    for (int c = 0; kLanes == 1 && c < 3; ++c) at(owned.top, owned.left)[c] = pixel_[c];
+  }
+
+ private:
+  float* image_;
+  int64_t width_;
+  float pixel_[3] = {};
+};
 
 }  // namespace det::kernels

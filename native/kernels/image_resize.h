@@ -137,7 +137,7 @@ void filterLine(const Painting& painting, const ColumnFilters& filters, const fl
   }
 }
 
-inline void paintTile(const Painting& painting, const Region& tile, float* canvas, int64_t width) {
+inline void paintTile(const Painting& painting, const Region& tile, Canvas& canvas) {
   const int count = tile.right - tile.left, sourceWidth = painting.extent[0];
   const ColumnFilters filters(painting, tile.left, count);
   // Only an offset so large that floats lose whole pixels can spread a tile wider.
@@ -156,7 +156,7 @@ inline void paintTile(const Painting& painting, const Region& tile, float* canva
               bytes, line);
     (painting.recolours ? filterLine<true> : filterLine<false>)(painting, filters, line, begin, count,
                                                                 pixels);
-    addValues(canvas + (row * width + tile.left) * 3, pixels, 3 * count);
+    canvas.add(row, tile.left, pixels, count);
   }
 }
 
@@ -168,7 +168,7 @@ inline bool isCopy(const Painting& painting, const Region& region) {
 }
 
 /// Three vectors hold a whole number of pixels, so their lanes' colours repeat.
-inline void paintCopy(const Painting& painting, const Region& region, float* canvas, int64_t width) {
+inline void paintCopy(const Painting& painting, const Region& region, Canvas& canvas) {
   const Normalisation normal = painting.normal;
   Floats scales[3], shifts[3];
   for (int at = 0; at < 3 * kLanes; ++at) {
@@ -178,7 +178,7 @@ inline void paintCopy(const Painting& painting, const Region& region, float* can
   const int count = 3 * (region.right - region.left);
   for (int64_t row = region.top; row < region.bottom; ++row) {
     const uint8_t* from = painting.bytes + 3 * (row * painting.extent[0] + region.left);
-    float* to = canvas + 3 * (row * width + region.left);
+    float* to = canvas.at(row, region.left);
     int at = 0;
     while (at + 3 * kLanes <= count) {
       for (int v = 0; v < 3; ++v, at += kLanes)
@@ -188,13 +188,13 @@ inline void paintCopy(const Painting& painting, const Region& region, float* can
   }
 }
 
-/// Adds a separable piece to a region of `canvas` [H, `width`, 3].
-inline void paintResized(const Painting& painting, const Region& region, float* canvas, int64_t width) {
-  if (isCopy(painting, region)) return paintCopy(painting, region, canvas, width);
+/// Adds a separable piece to a region of a canvas.
+inline void paintResized(const Painting& painting, const Region& region, Canvas& canvas) {
+  if (isCopy(painting, region)) return paintCopy(painting, region, canvas);
   const int columns = region.right - region.left;
   const int each = int(divideUp(columns, divideUp(columns, ColumnFilters::room(painting))));
   for (int left = region.left; left < region.right; left += each) {
-    paintTile(painting, {left, region.top, minimum(left + each, region.right), region.bottom}, canvas, width);
+    paintTile(painting, {left, region.top, minimum(left + each, region.right), region.bottom}, canvas);
   }
 }
 

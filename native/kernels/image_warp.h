@@ -59,8 +59,8 @@ DET_INLINE void recolour(Floats (&colour)[3], const Piece& piece) {
   }
 }
 
-/// Adds a piece to a region of `canvas` [H, `width`, 3].
-DET_INLINE void paintWarped(const Painting& painting, const Region& region, float* canvas, int64_t width) {
+/// Adds a piece to a region of a canvas.
+DET_INLINE void paintWarped(const Painting& painting, const Region& region, Canvas& canvas) {
   for (int row = region.top; row < region.bottom; ++row) {
     for (int at = region.left; at < region.right; at += kLanes) {
       const Ints columns = minimum(laneIndices() + at, splat(region.right - 1));
@@ -77,7 +77,7 @@ DET_INLINE void paintWarped(const Painting& painting, const Region& region, floa
       for (int lane = 0; lane < kLanes; ++lane) {
         for (int c = 0; c < 3; ++c) pixels[lane * 3 + c] = planes[c][lane];
       }
-      addValues(canvas + (row * width + at) * 3, pixels, 3 * minimum(region.right - at, int{kLanes}));
+      canvas.add(row, at, pixels, minimum(region.right - at, int{kLanes}));
     }
   }
 }

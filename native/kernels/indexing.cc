@@ -1,6 +1,10 @@
 // Kernels that move rows: concatenation, gathering and its gradient.
+#include <numeric>
+
 #include "kernels/fill.h"
 #include "kernels/kernels.h"
+#include "kernels/raster.h"
+#include "kernels/stored.h"
 #include "launch.h"
 
 namespace det::kernels {
@@ -22,23 +26,66 @@ struct Gathering {
   }
 };
 
+/// One input of a concatenation, and where its channels lie among those of its launch.
+struct Part {
+  StoredInput x;
+  int64_t begin, end;
+};
+
+/// Copies some consecutive inputs. `y` starts at their first channel.
+struct Joining {
+  static constexpr size_t kMaxParts = 16;
+  StoredOutput y;
+  int64_t outputWidth;
+  Part parts[kMaxParts] = {};
+
+  template <class Width>
+  DET_INLINE void operator()(Width width, int64_t row, int64_t begin, int64_t end) const {
+    int index = 0;
+    while (parts[index].end <= begin) ++index;
+    const StoredOutput to = y + row * outputWidth;
+    // A GPU thread's block lies within one part.
+    do {
+      const Part part = parts[index++];
+      const StoredInput from = part.x + row * (part.end - part.begin);
+      forEachChannelBlock(width, begin, minimum(end, part.end), [&](auto groups, int64_t c, int64_t count) {
+        Floats values[decltype(groups)::kCount];
+        from.read(c - part.begin, values, count);
+        to.write(c, values, count);
+      });
+      begin = part.end;
+    } while (kLanes > 1 && begin < end);
+  }
+};
+
+/// Integers move as the bits of float32 values.
+template <class Byte, class Float>
+StoredArray<Byte> asStored(const Array<Float>& bits) {
+  return {stored(bits.data), {bits.shape[0], bits.shape[1]}, bits.size};
+}
+
 }  // namespace
 
 /// Inputs [rows, width of each] → [rows, sum of the widths].
 void concat(const Call& call) {
-  const auto y = call.outputBits(0, {kAny, kAny});
+  const bool isInteger = !call.outputs.empty() && call.outputs[0].dtype == DType::i32;
+  const auto y =
+      isInteger ? asStored<std::byte>(call.outputBits(0, {kAny, kAny})) : storedOutput(call, 0, {kAny, kAny});
   const int64_t rows = y.shape[0], total = y.shape[1];
   int64_t offset = 0;
-  for (size_t index = 0; index < call.inputs.size(); ++index) {
-    const auto x = call.inputBits(index, {rows, kAny});
-    const int64_t width = x.shape[1];
-    require(offset + width <= total, "the inputs are wider than the output");
-    launchRows(call, rows, width, 1, [=] DET_BODY(int64_t row, int64_t begin, int64_t end) {
-      for (int64_t c = begin; c < end; c += kLanes) {
-        store(y.data + row * total + offset + c, load(x.data + row * width + c, end - c), end - c);
-      }
-    });
+  for (size_t first = 0; first < call.inputs.size(); first += Joining::kMaxParts) {
+    Joining joining{y + offset, total};
+    int64_t width = 0, alignment = std::gcd(offset, total);
+    for (size_t index = first; index < minimum(first + Joining::kMaxParts, call.inputs.size()); ++index) {
+      const auto x = isInteger ? asStored<const std::byte>(call.inputBits(index, {rows, kAny}))
+                               : storedInput(call, index, {rows, kAny});
+      joining.parts[index - first] = {x, width, width + x.shape[1]};
+      width += x.shape[1];
+      alignment = std::gcd(alignment, width);
+    }
     offset += width;
+    require(offset <= total, "the inputs are wider than the output");
+    launchWideRows<8>(call, rows, width, 1, joining, alignment);
   }
   require(offset == total, "the inputs are narrower than the output");
 }
@@ -66,9 +113,10 @@ void gather(const Call& call) {
                           own.copy(image, pick, 0, own.width);
                       });
   }
-  launchRows(call, indices.size, width, 1, [=] DET_BODY(int64_t pick, int64_t begin, int64_t end) {
+  const Raster everyPick(1, indices.shape[0], picks);
+  launchRows(call, everyPick.size(), width, 1, [=] DET_BODY(int64_t pick, int64_t begin, int64_t end) {
     const Gathering own = gathering;
-    const int64_t image = pick / picks;
+    const int64_t image = everyPick.cell(pick).row;
     for (int64_t c = begin; c < end; c += kLanes) own.copy(image, pick, c, end - c);
   });
 }

@@ -1,6 +1,7 @@
 // Assigns anchors or proposals to true boxes by overlap.
 #include "kernels/kernels.h"
 #include "kernels/overlap.h"
+#include "kernels/raster.h"
 #include "launch.h"
 
 namespace det::kernels {
@@ -22,12 +23,22 @@ struct Best {
   int32_t index = -1;
 };
 
-/// Searches from `begin` up to `end` among `count` boxes.
-DET_INLINE Best firstBest(const BoxLanes& target, const float* planes, int64_t count, int64_t begin,
-                          int64_t end) {
+constexpr int kSearchers = 32;
+using Searchers = Team<kSearchers>;
+
+/// The best of what a team's members found.
+DET_INLINE Best firstBest(Searchers team, Best own) {
+  const float highest = team.reduce(own.iou, [](float a, float b) { return maximum(a, b); });
+  const int32_t index = own.iou == highest ? own.index : INT32_MAX;
+  return {highest, team.reduce(index, [](int32_t a, int32_t b) { return minimum(a, b); })};
+}
+
+/// Searches a member's share of the boxes from `begin` up to `end`, among `count`.
+DET_INLINE Best search(Searchers team, const BoxLanes& target, const float* planes, int64_t count,
+                       int64_t begin, int64_t end) {
   Floats best{};
   Ints first = splat(-1);
-  for (int64_t at = begin; at < end; at += kLanes) {
+  for (int64_t at = begin + team.member * kLanes; at < end; at += team.kSize * kLanes) {
     const BoxLanes box = BoxLanes::fromPlanes(planes + at, count, end - at);
     const Floats iou = target.iou(box, target.intersection(box));
     first = iou > best ? laneIndices() + int32_t(at) : first;
@@ -40,23 +51,28 @@ DET_INLINE Best firstBest(const BoxLanes& target, const float* planes, int64_t c
 /// Each true box's best. True boxes are too few to fill a GPU, so each one's search is split into pieces.
 const Best* findBests(const Call& call, Array<const float> truth, Array<const int32_t> labels,
                       Array<const float> boxes) {
-  constexpr int64_t kPiece = 256 * kLanes;
+  constexpr int64_t kPiece = kLanes > 1 ? 256 * kLanes : 16 * kSearchers;
   const int64_t count = boxes.shape[2], batchStride = boxes.shape[0] == 1 ? 0 : 4 * count;
   const int64_t pieces = divideUp(count, kPiece);
+  const Raster searches(labels.shape[0], labels.shape[1], pieces);
   Best* bests = workspace<Best>(call, labels.size * (1 + pieces));
   Best* ofPieces = bests + labels.size;
-  launch(call, labels.size * pieces, kPiece, [=] DET_BODY(int64_t at) {
-    const int64_t object = at / pieces, begin = at % pieces * kPiece;
-    const float* planes = boxes.data + object / labels.shape[1] * batchStride;
+  launchTeams<kSearchers>(call, searches.size(), kPiece, [=] DET_BODY(int64_t at, Searchers team) {
+    const auto [image, inImage, piece] = searches.cell(at);
+    const int64_t object = image * labels.shape[1] + inImage, begin = piece * kPiece;
     const int64_t end = labels.data[object] < 0 ? begin : minimum(begin + kPiece, count);
-    ofPieces[at] = firstBest(BoxLanes::of(truth.data + object * 4), planes, count, begin, end);
+    const BoxLanes target = BoxLanes::of(truth.data + object * 4);
+    const Best best =
+        firstBest(team, search(team, target, boxes.data + image * batchStride, count, begin, end));
+    if (team.leads) ofPieces[at] = best;
   });
-  launch(call, labels.size, pieces, [=] DET_BODY(int64_t object) {
+  launchTeams<kSearchers>(call, labels.size, pieces, [=] DET_BODY(int64_t object, Searchers team) {
     Best best;
-    for (int64_t at = object * pieces; at < (object + 1) * pieces; ++at) {
+    for (int64_t at = object * pieces + team.member; at < (object + 1) * pieces; at += team.kSize) {
       if (ofPieces[at].iou > best.iou) best = ofPieces[at];
     }
-    bests[object] = best;
+    best = firstBest(team, best);
+    if (team.leads) bests[object] = best;
   });
   return bests;
 }
@@ -77,7 +93,7 @@ void match(const Call& call) {
   const auto matches = call.output<int32_t>(0, {batch, count});
   const float positive = call.attributes.number("positive"), negative = call.attributes.number("negative");
   const int64_t rule = call.attributes.integer("keepBest", 0, kClaimed);
-  const bool keepBest = rule == 1;
+  const bool keepBest = rule == 1, claims = rule == kClaimed;
 
   const Best* bests = rule > 0 ? findBests(call, truth, labels, boxes) : nullptr;
 
@@ -85,7 +101,7 @@ void match(const Call& call) {
     for (int64_t at = begin; at < end; at += kLanes) {
       const BoxLanes box = BoxLanes::fromPlanes(boxes.data + n * batchStride + at, count, end - at);
       Floats best{};
-      Ints index = splat(kNothing), isBest{}, inCrowd{};
+      Ints index = splat(kNothing), claimant = splat(kNothing), isBest{}, inCrowd{};
       for (int64_t object = n * objects; object < (n + 1) * objects; ++object) {
         if (labels.data[object] == kNothing) continue;
         const BoxLanes target = BoxLanes::of(truth.data + object * 4);
@@ -97,19 +113,14 @@ void match(const Call& call) {
         }
         const Floats iou = target.iou(box, shared);
         if (keepBest) isBest |= (iou == bests[object].iou) & (iou > 0.f);
-        index = iou > best ? splat(int32_t(object - n * objects)) : index;
+        const Ints own = splat(int32_t(object - n * objects));
+        if (claims) claimant = laneIndices() + int32_t(at) == bests[object].index ? own : claimant;
+        index = iou > best ? own : index;
         best = maximum(best, iou);
       }
       const Ints unmatched = (best < negative) & (inCrowd == 0) ? splat(kNothing) : splat(kIgnored);
-      store(matches.data + n * count + at, (best >= positive) | (isBest != 0) ? index : unmatched, end - at);
-    }
-  });
-  if (rule != kClaimed) return;
-
-  launch(call, batch, objects, [=] DET_BODY(int64_t n) {
-    for (int64_t object = 0; object < objects; ++object) {
-      const int32_t claim = bests[n * objects + object].index;
-      if (claim >= 0) matches.data[n * count + claim] = int32_t(object);
+      const Ints matched = (best >= positive) | (isBest != 0) ? index : unmatched;
+      store(matches.data + n * count + at, claimant >= 0 ? claimant : matched, end - at);
     }
   });
 }

@@ -1,110 +1,215 @@
 // Max pooling of NHWC maps, and its gradient.
-#include "kernels/fill.h"
 #include "kernels/kernels.h"
 #include "kernels/math.h"
+#include "kernels/raster.h"
+#include "kernels/stored.h"
 #include "launch.h"
 
 namespace det::kernels {
 namespace {
 
-/// The input pixels under one output pixel.
-struct Window {
-  int64_t top, bottom, left, right;
+/// A CPU has registers for fewer groups, each of which keeps two running values.
+constexpr int kWidest = kLanes > 1 ? 4 : 8;
+/// A GPU thread starts this many loads before it waits for one.
+constexpr int kColumnsAtOnce = kLanes > 1 ? 1 : 3;
+
+/// Windows' taps are numbered row by row, and the numbers are kept as floats. These many are exact in float32
+/// and in float16.
+constexpr int64_t kMaxTaps = 1 << 24, kMaxHalfTaps = 1 << 11;
+
+/// The largest of some values, or NaN if one of them is.
+struct Largest {
+  Floats best = splat(-kInfinity);
+  Ints spoilt{};
+
+  DET_INLINE void add(Floats value, float) {
+#ifdef __CUDA_ARCH__
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(best) : "f"(value));
+#else
+    best = maximum(best, value);
+    spoilt |= value != value;
+#endif
+  }
+
+  DET_INLINE Floats result() const { return spoilt ? splat(NAN) : best; }
 };
 
+/// The first tap that holds that value, or −1 if all hold −∞.
+struct Winner {
+  Floats best = splat(-kInfinity), where = splat(-1.f);
+
+  DET_INLINE void add(Floats value, float tap) {
+    const auto wins = (value > best) | (value != value);
+    where = wins ? splat(tap) : where;
+    best = wins ? value : best;
+  }
+
+  DET_INLINE Floats result() const { return where; }
+};
+
+/// Positions along an axis, up to but without `end`.
+struct Range {
+  int begin, end;
+};
+
+/// How windows slide along the rows or the columns.
+struct Axis {
+  int inputs, outputs, kernel, padding;
+  gpu::Divisor stride;
+
+  static Axis of(const Attributes& attributes, int axis, int64_t inputs, int64_t outputs) {
+    const auto read = [&](const char* name, int64_t least) {
+      return int(checkedInteger(attributes.list(name, 2)[axis], least, 1 << 16, name));
+    };
+    const int kernel = read("kernel", 1), stride = read("stride", 1), padding = read("padding", 0);
+    require(maximum(inputs + padding, outputs * stride) + kernel <= INT32_MAX, "the map is too large");
+    return {int(inputs), int(outputs), kernel, padding, gpu::Divisor(stride)};
+  }
+
+  /// Where an output's window starts, which may be in the padding.
+  DET_INLINE int start(int output) const { return output * stride.value() - padding; }
+
+  DET_INLINE Range inputsOf(int output) const {
+    return {maximum(start(output), 0), minimum(start(output) + kernel, inputs)};
+  }
+
+  /// The outputs whose windows cover an input.
+  DET_INLINE Range outputsOf(int input) const {
+    const int padded = input + padding;
+    return {padded < kernel ? 0 : stride.divide(padded - kernel).quotient + 1,
+            minimum(stride.divide(padded).quotient + 1, outputs)};
+  }
+};
+
+struct Windows {
+  Axis down, across;
+  int64_t channels;
+
+  Windows(const Attributes& attributes, const int64_t* input, const int64_t* output)
+      : down(Axis::of(attributes, 0, input[1], output[1])),
+        across(Axis::of(attributes, 1, input[2], output[2])),
+        channels(input[3]) {
+    require(taps() <= kMaxTaps, "the window is too large");
+  }
+
+  int64_t taps() const { return int64_t(down.kernel) * across.kernel; }
+
+  /// The number of an input pixel within an output pixel's window.
+  DET_INLINE float tap(Cell output, int row, int column) const {
+    return float((row - down.start(output.row)) * across.kernel + (column - across.start(output.column)));
+  }
+};
+
+/// Gives each output the `Summary` of its window.
+template <class Summary>
 struct Pooling {
-  int64_t height, width, channels, outHeight, outWidth;
-  int64_t kernel[2], stride[2], padding[2];
+  Windows windows;
+  Raster outputs;
+  StoredInput x;
+  StoredOutput y;
 
-  Pooling(const Attributes& attributes, const int64_t* input, const int64_t* output)
-      : height(input[1]), width(input[2]), channels(input[3]), outHeight(output[1]), outWidth(output[2]) {
-    require(height * width <= INT32_MAX, "the map is too large");
-    for (int axis = 0; axis < 2; ++axis) {
-      kernel[axis] = checkedInteger(attributes.list("kernel", 2)[axis], 1, 1 << 16, "kernel");
-      stride[axis] = checkedInteger(attributes.list("stride", 2)[axis], 1, 1 << 16, "stride");
-      padding[axis] = checkedInteger(attributes.list("padding", 2)[axis], 0, 1 << 16, "padding");
-    }
-  }
-
-  DET_INLINE Window window(int64_t pixel) const {
-    const int64_t top = pixel / outWidth * stride[0] - padding[0];
-    const int64_t left = pixel % outWidth * stride[1] - padding[1];
-    return {maximum<int64_t>(top, 0), minimum(top + kernel[0], height), maximum<int64_t>(left, 0),
-            minimum(left + kernel[1], width)};
-  }
-
-  /// The largest value in the window, or NaN if there is one in it.
-  DET_INLINE Floats largestIn(Window window, const float* image, int64_t count) const {
-    Floats best = splat(-kInfinity);
-    auto spoilt = best != best;
-    for (int64_t row = window.top; row < window.bottom; ++row) {
-      for (int64_t pixel = row * width + window.left; pixel < row * width + window.right; ++pixel) {
-        const Floats value = load(image + pixel * channels, count);
-        best = maximum(best, value);
-        spoilt |= value != value;
+  /// Past the window's edge the last column is taken again, which changes neither summary.
+  template <int kGroups>
+  DET_INLINE void summarise(StoredInput map, Cell output, int64_t count,
+                            Summary (&summaries)[kGroups]) const {
+    const Range rows = windows.down.inputsOf(output.row), columns = windows.across.inputsOf(output.column);
+    for (int row = rows.begin; row < rows.end; ++row) {
+      const int64_t line = (int64_t(output.grid) * windows.down.inputs + row) * windows.across.inputs;
+      for (int first = columns.begin; first < columns.end; first += kColumnsAtOnce) {
+        DET_UNROLL
+        for (int step = 0; step < kColumnsAtOnce; ++step) {
+          const int column = first + minimum(step, columns.end - 1 - first);
+          Floats values[kGroups];
+          map.read((line + column) * windows.channels, values, count);
+          DET_UNROLL
+          for (int g = 0; g < kGroups; ++g) summaries[g].add(values[g], windows.tap(output, row, column));
+        }
       }
     }
-    return spoilt ? splat(NAN) : best;
   }
 
-  /// The first pixel of the window that holds that value.
-  DET_INLINE Ints winnerIn(Window window, const float* image, int64_t count) const {
-    Floats best = splat(-kInfinity);
-    Ints where = splat(-1);
-    for (int64_t row = window.top; row < window.bottom; ++row) {
-      for (int64_t pixel = row * width + window.left; pixel < row * width + window.right; ++pixel) {
-        const Floats value = load(image + pixel * channels, count);
-        const auto wins = (value > best) | (value != value);
-        where = wins ? splat(int32_t(pixel)) : where;
-        best = wins ? value : best;
-      }
-    }
-    return where;
+  template <class Width>
+  DET_INLINE void operator()(Width width, int64_t pixel, int64_t begin, int64_t end) const {
+    const Cell output = outputs.cell(pixel);
+    forEachChannelBlock(width, begin, end, [&](auto groups, int64_t c, int64_t count) {
+      constexpr int kGroups = decltype(groups)::kCount;
+      Summary summaries[kGroups];
+      withKnownType(x, [&](StoredInput map) { summarise(map + c, output, count, summaries); });
+      Floats results[kGroups];
+      DET_UNROLL
+      for (int g = 0; g < kGroups; ++g) results[g] = summaries[g].result();
+      y.write(pixel * windows.channels + c, results, count);
+    });
   }
 };
+
+/// Gives each input the sum of the gradients of the windows that it won.
+struct Unpooling {
+  Windows windows;
+  Raster inputs;
+  StoredInput winners, dy;
+  StoredOutput dx;
+
+  template <int kGroups>
+  DET_INLINE void collect(StoredInput taps, StoredInput gradients, Cell input, int64_t count,
+                          Floats (&sums)[kGroups]) const {
+    const Range rows = windows.down.outputsOf(input.row), columns = windows.across.outputsOf(input.column);
+    for (int row = rows.begin; row < rows.end; ++row) {
+      const int64_t line = (int64_t(input.grid) * windows.down.outputs + row) * windows.across.outputs;
+      for (int column = columns.begin; column < columns.end; ++column) {
+        Floats won[kGroups], gradient[kGroups];
+        taps.read((line + column) * windows.channels, won, count);
+        gradients.read((line + column) * windows.channels, gradient, count);
+        const float own = windows.tap({input.grid, row, column}, input.row, input.column);
+        DET_UNROLL
+        for (int g = 0; g < kGroups; ++g) sums[g] += won[g] == own ? gradient[g] : Floats{};
+      }
+    }
+  }
+
+  template <class Width>
+  DET_INLINE void operator()(Width width, int64_t pixel, int64_t begin, int64_t end) const {
+    const Cell input = inputs.cell(pixel);
+    forEachChannelBlock(width, begin, end, [&](auto groups, int64_t c, int64_t count) {
+      Floats sums[decltype(groups)::kCount] = {};
+      withKnownType(winners, [&](StoredInput taps) {
+        withKnownType(dy,
+                      [&](StoredInput gradients) { collect(taps + c, gradients + c, input, count, sums); });
+      });
+      dx.write(pixel * windows.channels + c, sums, count);
+    });
+  }
+};
+
+template <class Summary>
+void pool(const Call& call, const Windows& windows, const StoredArray<const std::byte>& x, StoredOutput y) {
+  const Raster outputs(x.shape[0], windows.down.outputs, windows.across.outputs);
+  launchWideRows<kWidest>(call, outputs.size(), windows.channels, windows.taps(),
+                          Pooling<Summary>{windows, outputs, x, y});
+}
 
 }  // namespace
 
 /// x [N, H, W, C] → [N, OH, OW, C]. Attributes: kernel, stride and padding (top, left), each of two numbers.
 void maxPool(const Call& call) {
-  const auto x = call.input<float>(0, {kAny, kAny, kAny, kAny});
-  const auto y = call.output<float>(0, {x.shape[0], kAny, kAny, x.shape[3]});
-  const Pooling p(call.attributes, x.shape, y.shape);
-  const int64_t pixels = p.outHeight * p.outWidth;
-  launchRows(call, x.shape[0] * pixels, p.channels, p.kernel[0] * p.kernel[1],
-             [=] DET_BODY(int64_t row, int64_t begin, int64_t end) {
-               const Window window = p.window(row % pixels);
-               const float* image = x.data + row / pixels * p.height * p.width * p.channels;
-               float* to = y.data + row * p.channels;
-               int64_t c = begin;
-               for (; c + kLanes <= end; c += kLanes) store(to + c, p.largestIn(window, image + c, kLanes));
-               if (c < end) store(to + c, p.largestIn(window, image + c, end - c), end - c);
-             });
+  const auto x = storedInput(call, 0, {kAny, kAny, kAny, kAny});
+  const auto y = storedOutput(call, 0, {x.shape[0], kAny, kAny, x.shape[3]});
+  pool<Largest>(call, Windows(call.attributes, x.shape, y.shape), x, y);
 }
 
-/// x [N, H, W, C], dy [N, OH, OW, C] → dx.
+/// x [N, H, W, C], dy [N, OH, OW, C] → dx. Each window's winner is found once, and then each input looks at
+/// the windows that cover it, so no two threads write to the same place.
 void maxPoolGradient(const Call& call) {
-  const auto x = call.input<float>(0, {kAny, kAny, kAny, kAny});
-  const auto dy = call.input<float>(1, {x.shape[0], kAny, kAny, x.shape[3]});
-  const auto dx = call.output<float>(0, {x.shape[0], x.shape[1], x.shape[2], x.shape[3]});
-  const Pooling p(call.attributes, x.shape, dy.shape);
-  const int64_t pixels = p.outHeight * p.outWidth;
-  fillWithZeros(call, dx);
-  launchScatter(
-      call, x.shape[0], pixels, p.channels, [=] DET_BODY(int64_t n, int64_t out, int64_t begin, int64_t end) {
-        const Window window = p.window(out);
-        const int64_t image = n * p.height * p.width * p.channels;
-        for (int64_t c = begin; c < end; c += kLanes) {
-          const Ints where = p.winnerIn(window, x.data + image + c, end - c);
-          const Floats gradient = load(dy.data + (n * pixels + out) * p.channels + c, end - c);
-          for (int64_t row = window.top; row < window.bottom; ++row) {
-            for (int64_t pixel = row * p.width + window.left; pixel < row * p.width + window.right; ++pixel) {
-              accumulate(dx.data + image + pixel * p.channels + c,
-                         where == int32_t(pixel) ? gradient : Floats{}, end - c);
-            }
-          }
-        }
-      });
+  const auto x = storedInput(call, 0, {kAny, kAny, kAny, kAny});
+  const auto dy = storedInput(call, 1, {x.shape[0], kAny, kAny, x.shape[3]});
+  const auto dx = storedOutput(call, 0, {x.shape[0], x.shape[1], x.shape[2], x.shape[3]});
+  const Windows windows(call.attributes, x.shape, dy.shape);
+  const Raster inputs(x.shape[0], x.shape[1], x.shape[2]);
+  const DType tapType = kLanes == 1 && windows.taps() <= kMaxHalfTaps ? DType::f16 : DType::f32;
+  std::byte* winners = workspace<std::byte>(call, dy.size * bytesOf(tapType));
+  pool<Winner>(call, windows, x, {winners, tapType});
+  launchWideRows<kWidest>(call, inputs.size(), windows.channels, windows.taps(),
+                          Unpooling{windows, inputs, {winners, tapType}, dy, dx});
 }
 
 }  // namespace det::kernels

@@ -1,6 +1,7 @@
 // Turns RGB bytes into a network's input: warped, recoloured, blended, normalised and padded in one pass.
 #include "kernels/image_warp.h"
 #include "kernels/kernels.h"
+#include "kernels/raster.h"
 #include "launch.h"
 #if DET_LANES > 1
 #include "kernels/image_resize.h"
@@ -20,10 +21,16 @@ constexpr int32_t kMaxSide = 1 << 22;
 /// On the CPU, this many rows share the work of finding their columns' filters.
 constexpr int kBandRows = kLanes > 1 ? 16 : 1;
 
-/// The bytes of one canvas's pieces.
+/// The bytes of one piece.
+struct Source {
+  const uint8_t* bytes;
+  int64_t size;
+};
+
+/// The pieces of the canvases that one launch paints. They fill half of the 4 KiB of a kernel's parameters.
 struct Sources {
-  const uint8_t* bytes[kMaxPieces];
-  int64_t sizes[kMaxPieces];
+  static constexpr int kCapacity = 128;
+  Source of[kCapacity];
 };
 
 /// A whole source, resized.
@@ -50,31 +57,32 @@ DET_INLINE bool fits(const Piece& piece, int64_t bytes) {
          int64_t(piece.sourceWidth) * int64_t(piece.sourceHeight) * 3 <= minimum<int64_t>(bytes, INT32_MAX);
 }
 
-/// Adds what a region shows of a piece to `canvas` [H, `width`, 3].
-DET_INLINE void paint(const Piece& piece, const uint8_t* bytes, bool antialias, bool recolours,
-                      Normalisation normal, const Region& owned, float* canvas, int64_t width) {
+/// Adds what the canvas's own region shows of a piece.
+DET_INLINE void paint(const Piece& piece, Source source, bool antialias, bool recolours, Normalisation normal,
+                      Canvas& canvas) {
+  const Region owned = canvas.owned;
   const auto bound = [](float edge, int low, int high) {
     return int(minimum(maximum(float(low), edge), float(high)));
   };
   const Region region{bound(piece.left, owned.left, owned.right), bound(piece.top, owned.top, owned.bottom),
                       bound(piece.right, owned.left, owned.right),
                       bound(piece.bottom, owned.top, owned.bottom)};
-  if (region.left >= region.right || region.top >= region.bottom) return;
+  if (region.left >= region.right || region.top >= region.bottom || !fits(piece, source.size)) return;
   for (int c = 0; c < 3; ++c) normal.scale[c] *= piece.weight, normal.shift[c] *= piece.weight;
   // How far one pixel of the canvas reaches along an axis of the source.
   const auto radius = [=](const float* map) {
     return antialias ? maximum(sqrtf(map[0] * map[0] + map[1] * map[1]), 1.f) : 1.f;
   };
   const Painting painting{piece,
-                          bytes,
+                          source.bytes,
                           {int(piece.sourceWidth), int(piece.sourceHeight)},
                           {radius(piece.toSource[0]), radius(piece.toSource[1])},
                           recolours,
                           normal};
 #if DET_LANES > 1
-  if (isSeparable(painting)) return paintResized(painting, region, canvas, width);
+  if (isSeparable(painting)) return paintResized(painting, region, canvas);
 #endif
-  paintWarped(painting, region, canvas, width);
+  paintWarped(painting, region, canvas);
 }
 
 }  // namespace
@@ -100,27 +108,29 @@ void prepareImages(const Call& call) {
     normal.scale[c] = float(1 / call.attributes.list("deviation", 3)[c]);
     normal.shift[c] = float(-call.attributes.list("mean", 3)[c]) * normal.scale[c];
   }
-  for (int64_t n = 0; n < batch; ++n) {
+  const int64_t imagesAtOnce = Sources::kCapacity / maximum<int64_t>(pieces, 1);
+  for (int64_t first = 0; first < batch; first += imagesAtOnce) {
+    const int64_t images = minimum(imagesAtOnce, batch - first);
     Sources sources{};
-    for (int64_t at = 0; at < pieces; ++at) {
-      const auto bytes = call.input<uint8_t>(1 + n * pieces + at, {kAny});
-      sources.bytes[at] = bytes.data, sources.sizes[at] = bytes.size;
+    for (int64_t at = 0; at < images * pieces; ++at) {
+      const auto bytes = call.input<uint8_t>(1 + first * pieces + at, {kAny});
+      sources.of[at] = {bytes.data, bytes.size};
     }
-    const auto body = [=] DET_BODY(int64_t band, int64_t begin, int64_t end) {
-      const int top = int(band) * kBandRows;
-      const Region owned{int(begin), top, int(end), minimum(top + kBandRows, int(height))};
-      float* canvas = y.data + n * height * width * 3;
-      for (int64_t row = owned.top; row < owned.bottom; ++row) {
-        for (int64_t at = begin * 3; at < end * 3; ++at) canvas[row * width * 3 + at] = 0;
-      }
+    const Raster bands(1, images, divideUp(height, kBandRows));
+    const auto body = [=] DET_BODY(int64_t index, int64_t begin, int64_t end) {
+      const Cell band = bands.cell(index);
+      const int64_t n = first + band.row;
+      const int top = band.column * kBandRows;
+      const Region owned{int(begin), top, int(end), top + minimum(int{kBandRows}, int(height) - top)};
+      Canvas canvas(y.data + n * height * width * 3, width, owned);
       for (int64_t at = 0; at < pieces; ++at) {
         const Piece piece = varied ? reinterpret_cast<const Piece*>(variations.data)[n * pieces + at]
                                    : pieceOf(reinterpret_cast<const Placement*>(placements.data)[n]);
-        if (!fits(piece, sources.sizes[at])) continue;
-        paint(piece, sources.bytes[at], antialias, varied, normal, owned, canvas, width);
+        paint(piece, sources.of[band.row * pieces + at], antialias, varied, normal, canvas);
       }
+      canvas.finish();
     };
-    launchRows(call, divideUp(height, kBandRows), width, 16 * kBandRows, body);
+    launchRows(call, bands.size(), width, 16 * kBandRows, body);
   }
 }
 

@@ -2,9 +2,10 @@
 #include <numeric>
 #include <vector>
 
-#include "kernels/channel_blocks.h"
 #include "kernels/fill.h"
 #include "kernels/kernels.h"
+#include "kernels/raster.h"
+#include "kernels/weighted.h"
 #include "launch.h"
 
 namespace det::kernels {
@@ -12,78 +13,91 @@ namespace {
 
 constexpr int kMaxLevels = 8;
 constexpr int kMaxSamples = 256;
+constexpr int64_t kMaxSide = 1 << 30;
 
 /// A bin's samples are taken this many at a time along each axis.
 constexpr int kSamplesAtOnce = 2;
 constexpr int kMaxTaps = 2 * kSamplesAtOnce;
 
 /// The pixels along one axis that some of a bin's samples touch. Samples often share pixels, which are listed
-/// once.
-struct Taps {
+/// once. Loops over taps are unrolled, so that a GPU keeps them in registers. Spare taps repeat a pixel with
+/// no weight.
+struct alignas(16) Taps {
+  int32_t pixels[kMaxTaps] = {};
+  float weights[kMaxTaps] = {};
   /// All of the bin's, along this axis.
   int samples = 0;
   int count = 0;
-  int32_t pixels[kMaxTaps] = {};
-  float weights[kMaxTaps] = {};
 
   /// Adds a sample at a position on the map.
-  DET_INLINE void sample(float at, int64_t extent) {
+  DET_INLINE void sample(float at, int extent) {
     // More than a pixel outside the map, samples count as zero.
     if (!(at >= -1 && at <= float(extent)) || extent == 0) return;
     at = clamp(at, 0.f, float(extent - 1));
-    const int64_t low = minimum(int64_t(at), extent - 1);
-    add(int32_t(low), (1 - (at - float(low))) / float(samples));
-    add(int32_t(minimum(low + 1, extent - 1)), (at - float(low)) / float(samples));
+    const int low = minimum(int(at), extent - 1);
+    add(low, (1 - (at - float(low))) / float(samples));
+    add(minimum(low + 1, extent - 1), (at - float(low)) / float(samples));
   }
 
   DET_INLINE void add(int32_t pixel, float weight) {
-    int tap = 0;
-    while (tap < count && pixels[tap] != pixel) ++tap;
-    if (tap == count) pixels[count++] = pixel;
-    weights[tap] += weight;
+    bool isNew = true;
+    DET_UNROLL
+    for (int tap = 0; tap < kMaxTaps; ++tap) {
+      const bool isHere = isNew && (tap == count || pixels[tap] == pixel);
+      pixels[tap] = isHere || tap >= count ? pixel : pixels[tap];
+      weights[tap] = isHere ? weights[tap] + weight : weights[tap];
+      count += isHere && tap == count;
+      isNew &= !isHere;
+    }
+  }
+
+  /// Calls `visit(pixel, weight)` for each tap.
+  template <bool kWithSpares = false, class Visit>
+  DET_INLINE void forEach(const Visit& visit) const {
+    DET_UNROLL
+    for (int tap = 0; tap < kMaxTaps; ++tap) {
+      if ((kWithSpares ? 0 : tap) < count) visit(pixels[tap], weights[tap]);
+    }
   }
 };
 
-/// Pixels, as offsets into a batch of maps, with their shares of a bin's average.
+/// The pixels where some of a bin's rows and columns cross.
 struct Patch {
-  int count = 0;
-  int64_t offsets[kMaxTaps * kMaxTaps];
-  float weights[kMaxTaps * kMaxTaps];
+  const Taps &down, &across;
+  /// As offsets into a batch of maps: the bin's channels in its map's first pixel, and the steps from there.
+  int64_t origin;
+  int rowStep, columnStep;
   /// Whether it is the first of its bin's.
   bool isFirst;
 
-  /// Adds the patch's weighted sum to `bin`, or writes it if it is the first, for kGroups lane groups.
+  /// Calls `visit(offset, weight)` with each pixel's share of the bin's average.
+  template <bool kWithSpares = false, class Visit>
+  DET_INLINE void forEachPixel(const Visit& visit) const {
+    down.forEach([&](int32_t row, float rowWeight) {
+      across.forEach<kWithSpares>([&](int32_t column, float columnWeight) {
+        visit(origin + uint32_t(row * rowStep + column * columnStep), rowWeight * columnWeight);
+      });
+    });
+  }
+
+  /// With the spare taps a row has no branches, so a GPU starts all its loads together.
   template <int kGroups>
-  DET_INLINE void pool(const float* map, float* bin, int64_t channels) const {
-    Floats sums[kGroups];
-    DET_UNROLL
-    for (int g = 0; g < kGroups; ++g) sums[g] = isFirst ? Floats{} : load(bin + g * kLanes, channels);
-    for (int k = 0; k < count; ++k) {
-      DET_UNROLL
-      for (int g = 0; g < kGroups; ++g) sums[g] += weights[k] * load(map + offsets[k] + g * kLanes, channels);
-    }
-    DET_UNROLL
-    for (int g = 0; g < kGroups; ++g) store(bin + g * kLanes, sums[g], channels);
+  DET_INLINE void pool(StoredInput map, int64_t count, Floats (&sums)[kGroups]) const {
+    forEachPixel<kLanes == 1>(
+        [&](int64_t offset, float weight) { addWeighted(sums, weight, map + offset, count); });
   }
 
   /// The adjoint of `pool`.
   template <int kGroups>
-  DET_INLINE void spread(float* map, const float* bin, int64_t channels) const {
-    Floats gradients[kGroups];
-    DET_UNROLL
-    for (int g = 0; g < kGroups; ++g) gradients[g] = load(bin + g * kLanes, channels);
-    for (int k = 0; k < count; ++k) {
-      float* to = map + offsets[k];
-      const float weight = weights[k];
-      DET_UNROLL
-      for (int g = 0; g < kGroups; ++g) accumulate(to + g * kLanes, weight * gradients[g], channels);
-    }
+  DET_INLINE void spread(float* map, int64_t count, const Floats (&gradients)[kGroups]) const {
+    forEachPixel(
+        [&](int64_t offset, float weight) { accumulateWeighted(map + offset, weight, gradients, count); });
   }
 };
 
 /// A map that is left out has no pixels.
 struct Level {
-  int64_t height, width;
+  int height, width;
   float scale;
 };
 
@@ -95,6 +109,9 @@ struct Sampling {
   int64_t batch, regions, rows, columns, channels;
   int samples;
   bool aligned, sensitive;
+  /// [regions of the batch, rows, columns]
+  Raster bins;
+  gpu::Divisor regionsOfImage{1};
   Level levels[kMaxLevels] = {};
   /// For each region, the first taps of each row of bins, and then of each column.
   Taps* firstTaps = nullptr;
@@ -107,16 +124,19 @@ struct Sampling {
         channels(pooled[3]),
         samples(int(call.attributes.integer("samples", 0, kMaxSamples))),
         aligned(call.attributes.integer("aligned", 0, 1)),
-        sensitive(call.attributes.integer("sensitive", 0, 1)) {
+        sensitive(call.attributes.integer("sensitive", 0, 1)),
+        bins(pooled[0], rows, columns) {
     const auto given = call.input<float>(0, {kAny, kAny, 4});
     boxes = given.data, batch = given.shape[0], regions = given.shape[1];
+    regionsOfImage = divisorOf(regions);
     levelOf = call.input<int32_t>(1, {batch, regions}).data;
     require(pooled[0] == batch * regions, "there must be one grid of bins for each region");
   }
 
   void setLevel(int64_t index, const int64_t* map, float scale) {
-    require(map[1] <= INT32_MAX && map[2] <= INT32_MAX, "the map is too large");
-    levels[index] = {map[1], map[2], scale};
+    require(maximum(map[1], map[2]) <= kMaxSide && map[1] * map[2] * map[3] <= INT32_MAX,
+            "the map is too large");
+    levels[index] = {int(map[1]), int(map[2]), scale};
   }
 
   /// The maps' channels.
@@ -142,7 +162,7 @@ struct Sampling {
   }
 
   /// The samples from `first` on of a line of bins: a row, or from `rows` on a column.
-  DET_INLINE Taps taps(int64_t region, int64_t line, int first) const {
+  DET_INLINE Taps taps(int64_t region, int line, int first) const {
     Taps taps;
     if (levelIndex(region) < 0) return taps;
     const Level level = levels[levelIndex(region)];
@@ -152,37 +172,34 @@ struct Sampling {
     // weights that were trained with it need the same.
     const float shift = aligned ? 0.5f : 0.f, least = aligned ? 0.f : 1.f;
     const float start = edges[0] * level.scale - shift;
-    const float size = maximum(edges[2] * level.scale - shift - start, least) / float(isRow ? rows : columns);
+    const float size =
+        maximum(edges[2] * level.scale - shift - start, least) / float(int(isRow ? rows : columns));
     taps.samples = samples > 0 ? samples : size > 0 ? int(ceilf(minimum(size, float(kMaxSamples)))) : 0;
     for (int sample = first; sample < minimum(first + kSamplesAtOnce, taps.samples); ++sample) {
-      const float inBins = float(isRow ? line : line - rows) + (float(sample) + 0.5f) / float(taps.samples);
+      const float inBins =
+          float(isRow ? line : line - int(rows)) + (float(sample) + 0.5f) / float(taps.samples);
       taps.sample(start + inBins * size, isRow ? level.height : level.width);
     }
     return taps;
   }
 
-  /// Calls `visit(level, patch)` with patches that add up to one bin: at least one, which may be empty.
+  /// Calls `visit(patch)` with patches of a level that add up to one bin: at least one, which may be empty.
   template <class Visit>
-  DET_INLINE void forEachPatch(int64_t bin, const Visit& visit) const {
-    const int64_t region = bin / columns / rows, row = bin / columns % rows, column = rows + bin % columns;
+  DET_INLINE void forEachPatch(Cell bin, int levelIndex, const Visit& visit) const {
+    const int region = bin.grid, row = bin.row, column = int(rows) + bin.column;
     const Taps* lines = firstTaps + region * (rows + columns);
-    const int index = maximum(levelIndex(region), 0);
-    const int64_t top = region / regions * levels[index].height, width = levels[index].width;
-    const int64_t own = sensitive ? bin % (rows * columns) * channels : 0;
-    for (int i = 0; i == 0 || i < lines[row].samples; i += kSamplesAtOnce) {
-      const Taps y = i == 0 ? lines[row] : taps(region, row, i);
-      for (int j = 0; j == 0 || (j < lines[column].samples && y.count > 0); j += kSamplesAtOnce) {
-        const Taps x = j == 0 ? lines[column] : taps(region, column, j);
-        Patch patch;
-        patch.isFirst = i + j == 0;
-        for (int down = 0; down < y.count; ++down) {
-          for (int across = 0; across < x.count; ++across) {
-            patch.offsets[patch.count] = ((top + y.pixels[down]) * width + x.pixels[across]) * depth() + own;
-            patch.weights[patch.count++] = y.weights[down] * x.weights[across];
-          }
-        }
-        visit(index, patch);
+    const Level level = levels[levelIndex];
+    const int columnStep = int(depth()), rowStep = int(level.width * depth());
+    const int64_t origin = int64_t(regionsOfImage.divide(region).quotient) * (level.height * rowStep) +
+                           (sensitive ? (row * columns + bin.column) * channels : 0);
+    Taps y = lines[row];
+    for (int i = 0;; y = taps(region, row, i)) {
+      Taps x = lines[column];
+      for (int j = 0;; x = taps(region, column, j)) {
+        visit(Patch{y, x, origin, rowStep, columnStep, i + j == 0});
+        if ((j += kSamplesAtOnce) >= x.samples || y.count == 0) break;
       }
+      if ((i += kSamplesAtOnce) >= y.samples) break;
     }
   }
 };
@@ -225,20 +242,74 @@ void orderByTile(const Sampling& s) {
 /// Fills in the taps and the order.
 Sampling prepared(const Call& call, Sampling s) {
   constexpr int64_t kLeastChannelsToOrder = 32, kWordsOfTaps = sizeof(Taps) / sizeof(int32_t);
-  const int64_t lines = s.rows + s.columns, count = s.batch * s.regions * lines,
-                bins = s.batch * s.binsOfImage();
+  const Raster lines(1, s.batch * s.regions, s.rows + s.columns);
+  const int64_t count = lines.size();
   // A GPU takes all bins at once, and for few channels the sorting would cost more than the pooling.
-  const bool isOrdered = kLanes > 1 && s.channels >= kLeastChannelsToOrder && bins <= INT32_MAX;
-  int32_t* words = workspace<int32_t>(call, count * kWordsOfTaps + (isOrdered ? bins : 0));
+  const bool isOrdered = kLanes > 1 && s.channels >= kLeastChannelsToOrder;
+  int32_t* words = workspace<int32_t>(call, count * kWordsOfTaps + (isOrdered ? s.bins.size() : 0));
   s.firstTaps = reinterpret_cast<Taps*>(words);
   s.order = isOrdered ? words + count * kWordsOfTaps : nullptr;
-  launch(call, count, 64, [=] DET_BODY(int64_t at) { s.firstTaps[at] = s.taps(at / lines, at % lines, 0); });
+  launch(call, count, 64, [=] DET_BODY(int64_t at) {
+    const Cell line = lines.cell(at);
+    s.firstTaps[at] = s.taps(line.row, line.column, 0);
+  });
   if (isOrdered) orderByTile(s);
   return s;
 }
 
-struct Pyramid {
-  const float* maps[kMaxLevels];
+struct Pooling {
+  Sampling s;
+  StoredOutput y;
+  StoredInput maps[kMaxLevels] = {};
+
+  template <class Width>
+  DET_INLINE void operator()(Width width, int64_t position, int64_t begin, int64_t end) const {
+    const int64_t index = s.binAt(position);
+    const Cell bin = s.bins.cell(index);
+    const int level = maximum(s.levelIndex(bin.grid), 0);
+    const StoredOutput to = y + index * s.channels;
+    if constexpr (kLanes == 1) {
+      // The output may have 16 bits, so the sums stay in registers from patch to patch.
+      Floats sums[Width::kCount] = {};
+      s.forEachPatch(bin, level, [&](const Patch& patch) {
+        withKnownType(maps[level], [&](StoredInput map) { patch.pool(map + begin, kLanes, sums); });
+      });
+      to.write(begin, sums);
+    } else {
+      // The CPU has many blocks of channels, which share the work of finding a patch.
+      s.prefetchBin(y.as<float>(), position, begin, end);
+      s.forEachPatch(bin, level, [&](const Patch& patch) {
+        forEachChannelBlock(width, begin, end, [&](auto groups, int64_t c, int64_t count) {
+          Floats sums[decltype(groups)::kCount] = {};
+          if (!patch.isFirst) to.read(c, sums, count);
+          patch.pool(maps[level] + c, count, sums);
+          to.write(c, sums, count);
+        });
+      });
+    }
+  }
+};
+
+struct Spreading {
+  Sampling s;
+  StoredInput dy;
+  float* dx;
+
+  template <class Width>
+  DET_INLINE void operator()(Width width, int64_t image, int64_t item, int64_t begin, int64_t end) const {
+    const int64_t position = image * s.binsOfImage() + item, index = s.binAt(position);
+    const Cell bin = s.bins.cell(index);
+    const int level = s.levelIndex(bin.grid);
+    if (level < 0) return;
+    s.prefetchBin(dy.as<float>(), position, begin, end);
+    s.forEachPatch(bin, level, [&](const Patch& patch) {
+      forEachChannelBlock(width, begin, end, [&](auto groups, int64_t c, int64_t count) {
+        Floats gradients[decltype(groups)::kCount];
+        dy.read(index * s.channels + c, gradients, count);
+        patch.spread(dx + c, count, gradients);
+      });
+    });
+  }
 };
 
 }  // namespace
@@ -248,53 +319,32 @@ struct Pyramid {
 /// Attributes: scales (map pixels an image pixel, one a level), samples (a bin's side; 0 adapts), aligned,
 /// sensitive (the maps have rows·columns·C channels, and each bin reads its own C).
 void roiAlign(const Call& call) {
-  const auto y = call.output<float>(0, {kAny, kAny, kAny, kAny});
-  Sampling given(call, y.shape);
+  const auto y = storedOutput(call, 0, {kAny, kAny, kAny, kAny});
+  Pooling pooling{Sampling(call, y.shape), y};
+  Sampling& s = pooling.s;
   const int count = int(call.inputs.size()) - 2;
   require(count <= kMaxLevels, "there are too many levels");
   const auto scales = call.attributes.list("scales", count);
-  Pyramid pyramid{};
   for (int level = 0; level < count; ++level) {
-    const auto map = call.input<float>(2 + level, {given.batch, kAny, kAny, given.depth()});
-    pyramid.maps[level] = map.data;
-    given.setLevel(level, map.shape, float(scales[level]));
+    const auto map = storedInput(call, 2 + level, {s.batch, kAny, kAny, s.depth()});
+    pooling.maps[level] = map;
+    s.setLevel(level, map.shape, float(scales[level]));
   }
-  const Sampling s = prepared(call, given);
-  launchRows(call, s.batch * s.binsOfImage(), s.channels, 4,
-             [=] DET_BODY(int64_t at, int64_t begin, int64_t end) {
-               const int64_t bin = s.binAt(at);
-               float* to = y.data + bin * s.channels;
-               s.prefetchBin(y.data, at, begin, end);
-               s.forEachPatch(bin, [&](int level, const Patch& patch) {
-                 forEachChannelBlock(begin, end, [&](auto groups, int64_t c, int64_t channels) {
-                   patch.pool<decltype(groups)::kCount>(pyramid.maps[level] + c, to + c, channels);
-                 });
-               });
-             });
+  s = prepared(call, s);
+  launchWideRows<8>(call, s.bins.size(), s.channels, 4, pooling);
 }
 
 /// boxes, levels, dy [N·R, rows, columns, C] → the gradient [N, H, W, C] of one level's map.
 /// Attributes: level, scale, samples, aligned, sensitive.
 void roiAlignGradient(const Call& call) {
-  const auto dy = call.input<float>(2, {kAny, kAny, kAny, kAny});
+  const auto dy = storedInput(call, 2, {kAny, kAny, kAny, kAny});
   Sampling given(call, dy.shape);
   const auto dx = call.output<float>(0, {given.batch, kAny, kAny, given.depth()});
   given.setLevel(call.attributes.integer("level", 0, kMaxLevels - 1), dx.shape,
                  call.attributes.number("scale"));
   const Sampling s = prepared(call, given);
   fillWithZeros(call, dx);
-  launchScatter(call, s.batch, s.binsOfImage(), s.channels,
-                [=] DET_BODY(int64_t n, int64_t item, int64_t begin, int64_t end) {
-                  const int64_t bin = s.binAt(n * s.binsOfImage() + item);
-                  if (s.levelIndex(bin / (s.rows * s.columns)) < 0) return;
-                  s.prefetchBin(dy.data, n * s.binsOfImage() + item, begin, end);
-                  const float* from = dy.data + bin * s.channels;
-                  s.forEachPatch(bin, [&](int, const Patch& patch) {
-                    forEachChannelBlock(begin, end, [&](auto groups, int64_t c, int64_t channels) {
-                      patch.spread<decltype(groups)::kCount>(dx.data + c, from + c, channels);
-                    });
-                  });
-                });
+  launchWideScatter<8>(call, s.batch, s.binsOfImage(), s.channels, Spreading{s, dy, dx.data});
 }
 
 }  // namespace det::kernels

@@ -1,9 +1,10 @@
 // Pooling of whole cells in the bins of regions, and its gradient: RoIPool, spatial pyramid pooling and
 // position-sensitive pooling. Maps are NHWC.
-#include "kernels/channel_blocks.h"
 #include "kernels/fill.h"
 #include "kernels/kernels.h"
 #include "kernels/math.h"
+#include "kernels/raster.h"
+#include "kernels/stored.h"
 #include "launch.h"
 
 namespace det::kernels {
@@ -32,28 +33,34 @@ struct Bin {
   DET_INLINE bool isEmpty() const { return rows <= 0 || columns <= 0; }
   DET_INLINE float area() const { return float(rows * columns); }
 
-  /// Calls `visit(g, offset)` for each of kGroups lane groups of each cell, row by row.
-  template <int kGroups, class Visit>
-  DET_INLINE void forEachGroup(const Visit& visit) const {
+  /// Calls `visit(offset)` for each cell, row by row.
+  template <class Visit>
+  DET_INLINE void forEachCell(const Visit& visit) const {
     for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = 0; column < columns; ++column) {
-        const int64_t cell = first + row * rowStep + column * columnStep;
-        DET_UNROLL
-        for (int g = 0; g < kGroups; ++g) visit(g, cell + g * kLanes);
-      }
+      for (int64_t column = 0; column < columns; ++column) visit(first + row * rowStep + column * columnStep);
     }
   }
 
-  /// The largest value or the mean of each channel. A lone group may hold just `channels`.
+  /// Calls `visit(g, lanes)` for each of kGroups lane groups of a cell. A lone group may hold just
+  /// `channels`.
+  template <int kGroups, class Visit>
+  DET_INLINE static void forEachGroup(const float* cell, int64_t channels, const Visit& visit) {
+    Floats values[kGroups];
+    stored(cell).read(0, values, channels);
+    DET_UNROLL
+    for (int g = 0; g < kGroups; ++g) visit(g, values[g]);
+  }
+
+  /// The largest value or the mean of each channel.
   template <int kGroups>
   DET_INLINE void pool(const float* map, bool average, int64_t channels, Floats (&pooled)[kGroups]) const {
+    const auto forEachValue = [&](const auto& visit) {
+      forEachCell([&](int64_t at) { forEachGroup<kGroups>(map + at, channels, visit); });
+    };
     DET_UNROLL
     for (int g = 0; g < kGroups; ++g) pooled[g] = splat(average ? 0.f : -kInfinity);
-    if (!average) {
-      return forEachGroup<kGroups>(
-          [&](int g, int64_t at) { pooled[g] = maximum(pooled[g], load(map + at, channels)); });
-    }
-    forEachGroup<kGroups>([&](int g, int64_t at) { pooled[g] += load(map + at, channels); });
+    if (!average) return forEachValue([&](int g, Floats value) { pooled[g] = maximum(pooled[g], value); });
+    forEachValue([&](int g, Floats value) { pooled[g] += value; });
     DET_UNROLL
     for (int g = 0; g < kGroups; ++g) pooled[g] /= area();
   }
@@ -62,19 +69,21 @@ struct Bin {
   template <int kGroups>
   DET_INLINE void spread(const float* map, bool average, int64_t channels, const float* dy, float* dx) const {
     Floats shares[kGroups];
-    DET_UNROLL
-    for (int g = 0; g < kGroups; ++g) shares[g] = load(dy + g * kLanes, channels);
+    stored(dy).read(0, shares, channels);
     if (average) {
       DET_UNROLL
       for (int g = 0; g < kGroups; ++g) shares[g] /= area();
-      return forEachGroup<kGroups>([&](int g, int64_t at) { accumulate(dx + at, shares[g], channels); });
+      return forEachCell([&](int64_t at) { accumulate(dx + at, shares, channels); });
     }
     Floats best[kGroups];
     pool(map, false, channels, best);
-    forEachGroup<kGroups>([&](int g, int64_t at) {
-      const auto wins = load(map + at, channels) == best[g];
-      accumulate(dx + at, wins ? shares[g] : Floats{}, channels);
-      shares[g] = wins ? Floats{} : shares[g];
+    forEachCell([&](int64_t at) {
+      Floats won[kGroups];
+      forEachGroup<kGroups>(map + at, channels, [&](int g, Floats value) {
+        won[g] = value == best[g] ? shares[g] : Floats{};
+        shares[g] = value == best[g] ? Floats{} : shares[g];
+      });
+      accumulate(dx + at, won, channels);
     });
   }
 };
@@ -85,6 +94,8 @@ struct Binning {
   int64_t batch, regions, bins = 0, height, width, depth, channels;
   int sides[kMaxGrids] = {};
   bool average, sensitive;
+  /// [images, regions, bins]
+  Raster everyBin{0, 0, 0};
 
   Binning(const Call& call, const int64_t* map, const int64_t* pooled)
       : cells(call.input<int32_t>(0, {map[0], kAny, 4})),
@@ -104,17 +115,53 @@ struct Binning {
     }
     require(pooled[0] == batch * regions && pooled[1] == bins, "there must be a row for each bin");
     require(depth == (sensitive ? bins : 1) * channels, "the map's channels do not fit the bins'");
+    everyBin = Raster(batch, regions, bins);
   }
 
-  DET_INLINE Bin bin(int64_t image, int64_t region, int64_t index) const {
-    int grid = 0, inGrid = int(index);
+  DET_INLINE Bin bin(int64_t row) const {
+    const auto [image, region, index] = everyBin.cell(row);
+    int grid = 0, inGrid = index;
     for (; inGrid >= sides[grid] * sides[grid]; ++grid) inGrid -= sides[grid] * sides[grid];
     const int side = sides[grid];
-    const int32_t* box = cells.data + region * 4;
+    const int32_t* box = cells.data + (image * regions + region) * 4;
     const Span x(box[0], box[2], inGrid % side, side, width), y(box[1], box[3], inGrid / side, side, height);
     const int64_t corner = (image * height + y.begin) * width + x.begin;
     return {corner * depth + (sensitive ? index * channels : 0), y.end - y.begin, x.end - x.begin,
             width * depth, depth};
+  }
+};
+
+struct Pooling {
+  Binning binning;
+  const float* map;
+  float* y;
+
+  template <class Width>
+  DET_INLINE void operator()(Width width, int64_t row, int64_t begin, int64_t end) const {
+    const Bin bin = binning.bin(row);
+    float* to = y + row * binning.channels;
+    forEachChannelBlock(width, begin, end, [&](auto groups, int64_t c, int64_t channels) {
+      Floats pooled[decltype(groups)::kCount] = {};
+      if (!bin.isEmpty()) bin.pool(map + c, binning.average, channels, pooled);
+      stored(to).write(c, pooled, channels);
+    });
+  }
+};
+
+struct Spreading {
+  Binning binning;
+  const float *map, *dy;
+  float* dx;
+
+  template <class Width>
+  DET_INLINE void operator()(Width width, int64_t image, int64_t item, int64_t begin, int64_t end) const {
+    const int64_t row = image * binning.regions * binning.bins + item;
+    const Bin bin = binning.bin(row);
+    if (bin.isEmpty()) return;
+    const float* from = dy + row * binning.channels;
+    forEachChannelBlock(width, begin, end, [&](auto groups, int64_t c, int64_t channels) {
+      bin.spread<decltype(groups)::kCount>(map + c, binning.average, channels, from + c, dx + c);
+    });
   }
 };
 
@@ -128,20 +175,7 @@ void roiPool(const Call& call) {
   const auto map = call.input<float>(1, {kAny, kAny, kAny, kAny});
   const auto y = call.output<float>(0, {kAny, kAny, kAny});
   const Binning binning(call, map.shape, y.shape);
-  launchRows(call, y.shape[0] * binning.bins, binning.channels, 8,
-             [=] DET_BODY(int64_t row, int64_t begin, int64_t end) {
-               const int64_t region = row / binning.bins;
-               const Bin bin = binning.bin(region / binning.regions, region, row % binning.bins);
-               float* to = y.data + row * binning.channels;
-               forEachChannelBlock(begin, end, [&](auto groups, int64_t c, int64_t channels) {
-                 Floats pooled[decltype(groups)::kCount] = {};
-                 if (!bin.isEmpty()) bin.pool(map.data + c, binning.average, channels, pooled);
-                 DET_UNROLL
-                 for (int g = 0; g < decltype(groups)::kCount; ++g) {
-                   store(to + c + g * kLanes, pooled[g], channels);
-                 }
-               });
-             });
+  launchWideRows<8>(call, binning.everyBin.size(), binning.channels, 8, Pooling{binning, map.data, y.data});
 }
 
 /// cells, dy [N·R, bins, C], map → the map's gradient. The attributes are roiPool's.
@@ -151,18 +185,8 @@ void roiPoolGradient(const Call& call) {
   const auto dx = call.output<float>(0, {map.shape[0], map.shape[1], map.shape[2], map.shape[3]});
   const Binning binning(call, map.shape, dy.shape);
   fillWithZeros(call, dx);
-  launchScatter(call, binning.batch, binning.regions * binning.bins, binning.channels,
-                [=] DET_BODY(int64_t n, int64_t item, int64_t begin, int64_t end) {
-                  const int64_t region = n * binning.regions + item / binning.bins,
-                                index = item % binning.bins;
-                  const Bin bin = binning.bin(n, region, index);
-                  if (bin.isEmpty()) return;
-                  const float* from = dy.data + (region * binning.bins + index) * binning.channels;
-                  forEachChannelBlock(begin, end, [&](auto groups, int64_t c, int64_t channels) {
-                    bin.spread<decltype(groups)::kCount>(map.data + c, binning.average, channels, from + c,
-                                                         dx.data + c);
-                  });
-                });
+  launchWideScatter<8>(call, binning.batch, binning.regions * binning.bins, binning.channels,
+                       Spreading{binning, map.data, dy.data, dx.data});
 }
 
 }  // namespace det::kernels

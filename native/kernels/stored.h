@@ -88,6 +88,19 @@ struct Stored {
 using StoredInput = Stored<const std::byte>;
 using StoredOutput = Stored<std::byte>;
 
+/// Float32 values, for their wide accesses.
+DET_INLINE StoredInput stored(const float* values) { return {reinterpret_cast<const std::byte*>(values)}; }
+DET_INLINE StoredOutput stored(float* values) { return {reinterpret_cast<std::byte*>(values)}; }
+
+/// Calls `visit(input)`, which is compiled once for each type. Its reads then have no branches between them,
+/// so a GPU can start several before it waits for the first.
+template <class Visit>
+DET_INLINE void withKnownType(StoredInput input, const Visit& visit) {
+  if (kLanes > 1 || input.dtype == DType::f32) return visit(StoredInput{input.data, DType::f32});
+  if (input.dtype == DType::f16) return visit(StoredInput{input.data, DType::f16});
+  visit(StoredInput{input.data, DType::bf16});
+}
+
 /// An operand of floats whose shape has been checked.
 template <class Byte>
 struct StoredArray : Stored<Byte> {

@@ -17,6 +17,8 @@ Row concatRow(int64_t rows, const Shape& widths, DType dtype = DType::f32) {
   for (const int64_t width : widths) {
     parts.push_back(numbersOf(row.inputs.emplace_back(randomOf(dtype, {rows, width}, parts.size()))));
   }
+  for (size_t operand = 0; dtype == DType::f32 && operand <= widths.size(); ++operand)
+    row.stored.push_back(operand);
   for (int64_t line = 0; line < rows; ++line) {
     for (size_t part = 0; part < parts.size(); ++part) {
       for (int c = 0; c < widths[part]; ++c)
@@ -27,8 +29,20 @@ Row concatRow(int64_t rows, const Shape& widths, DType dtype = DType::f32) {
 }
 
 DET_KERNEL_ROWS(concat) {
-  return {concatRow(5, {3, 17, 1}), concatRow(1, {40001, 0, 7}), concatRow(9000, {2, 2}, DType::i32),
-          concatRow(0, {2, 3}), concatRow(4, {})};
+  // These take several launches. The second one's widths allow wide accesses, but its offset does not.
+  Shape many(35, 8);
+  many.front() = 3, many.back() = 5;
+  return {concatRow(5, {3, 17, 1}),
+          concatRow(1, {40001, 0, 7}),
+          concatRow(9000, {2, 2}, DType::i32),
+          concatRow(7, {8, 0, 72, 16}),
+          concatRow(7, {12, 4, 8}),
+          concatRow(3, {3, 5, 8}),
+          concatRow(3, {16, 8}, DType::i32),
+          concatRow(3, many),
+          concatRow(2, Shape(18, 8)),
+          concatRow(0, {2, 3}),
+          concatRow(4, {})};
 }
 
 /// Some lie just outside the rows, and two far outside.

@@ -25,6 +25,8 @@ struct Row {
   std::vector<Expected> outputs;
   /// A value may be off by this much, times its magnitude where that exceeds 1.
   double tolerance = 0;
+  /// The operands that a GPU may keep in 16 bits, counting the inputs and then the outputs.
+  std::vector<size_t> stored = {};
 };
 
 using Rows = std::vector<Row>;

@@ -138,6 +138,38 @@ TEST_P(KernelTable, MatchesTheReferences) {
   });
 }
 
+/// Gives the row's stored operands these types in turn. Then 16-bit inputs must act as their values do in
+/// float32, and a 16-bit output must be the float32 one, rounded once.
+void expectSameWhenStored(Attempt narrow, const Row& row, const std::vector<DType>& types) {
+  Attempt wide = narrow;
+  for (size_t at = 0; at < row.stored.size(); ++at) {
+    Tensor& operand = narrow.operand(row.stored[at]);
+    operand = operand.as(types[at % types.size()]);
+    wide.operand(row.stored[at]) = operand.as(DType::f32);
+  }
+  const Tensor actual = narrow.run()[0];
+  const DType dtype = actual.operand().dtype;
+  const Tensor expected = wide.run()[0].as(dtype).as(DType::f32);
+  // Only outputs of atomic sums vary from run to run, and they are never stored in 16 bits.
+  const bool isStored = row.stored.back() == row.inputs.size();
+  expectValues(actual.as(DType::f32), {expected.shape(), numbersOf(expected)}, isStored ? 0 : row.tolerance);
+}
+
+TEST_P(KernelTable, TakesAnyMixOfStoredTypesOnlyOnAGpu) {
+  using enum DType;
+  forEachRow([](Attempt attempt, const Row& row) {
+    if (row.stored.empty()) return;
+    if (backend().isGpu) {
+      for (const auto& types : {std::vector{bf16, f16, f32}, {f16, f32, bf16}, {f32, bf16, f16}})
+        expectSameWhenStored(attempt, row, types);
+      return;
+    }
+    Tensor& operand = attempt.operand(row.stored.front());
+    operand = operand.as(bf16);
+    EXPECT_TRUE(attempt.isRefused());
+  });
+}
+
 TEST_P(KernelTable, GivesTheSameBitsOnAnyNumberOfThreads) {
   if (backend().isGpu) GTEST_SKIP() << "a GPU's scatters add in an order that varies";
   forEachRow([](Attempt attempt, const Row&) { EXPECT_TRUE(Attempt(attempt).run(1) == attempt.run(3)); });

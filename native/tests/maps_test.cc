@@ -12,11 +12,11 @@ struct Pooling {
   bool withNan = false;
 };
 
-const Pooling kPoolings[] = {{{2, 7, 9, 19}, {3, 3}, {2, 2}, {1, 1}},
-                             {{1, 30, 31, 67}, {2, 3}, {1, 2}, {0, 1}},
-                             {{3, 5, 4, 1}, {1, 1}, {2, 2}, {0, 0}},
-                             {{1, 4, 4, 5}, {5, 5}, {1, 1}, {2, 2}, true},
-                             {{0, 4, 4, 5}, {2, 2}, {2, 2}, {0, 0}}};
+const Pooling kPoolings[] = {
+    {{2, 7, 9, 19}, {3, 3}, {2, 2}, {1, 1}},       {{1, 30, 31, 67}, {2, 3}, {1, 2}, {0, 1}},
+    {{3, 5, 4, 1}, {1, 1}, {2, 2}, {0, 0}},        {{1, 4, 4, 5}, {5, 5}, {1, 1}, {2, 2}, true},
+    {{2, 9, 8, 40}, {3, 3}, {2, 2}, {1, 1}, true}, {{2, 8, 11, 12}, {2, 4}, {3, 5}, {1, 2}},
+    {{1, 15, 14, 8}, {13, 13}, {1, 1}, {6, 6}},    {{0, 4, 4, 5}, {2, 2}, {2, 2}, {0, 0}}};
 
 /// The values are few, so most windows hold ties, which the first pixel wins.
 Row poolingRow(const Pooling& p, bool isGradient) {
@@ -44,8 +44,8 @@ Row poolingRow(const Pooling& p, bool isGradient) {
   const auto pair = [](const int* both) { return std::vector<double>(both, both + 2); };
   const Settings settings{
       {"kernel", pair(p.kernel)}, {"stride", pair(p.stride)}, {"padding", pair(p.padding)}};
-  if (isGradient) return {nameOf(p.input), {x, dy}, settings, {dx}, 1e-5};
-  return {nameOf(p.input), {x}, settings, {y}};
+  if (isGradient) return {nameOf(p.input), {x, dy}, settings, {dx}, 1e-5, {0, 1, 2}};
+  return {nameOf(p.input), {x}, settings, {y}, 0, {0, 1}};
 }
 
 Rows poolingRows(bool isGradient) {
@@ -55,7 +55,23 @@ Rows poolingRows(bool isGradient) {
 }
 
 DET_KERNEL_ROWS(maxPool) { return poolingRows(false); }
-DET_KERNEL_ROWS(maxPoolGradient) { return poolingRows(true); }
+
+/// One window, whose winner has a number that float16 cannot hold.
+Row hugeWindowRow() {
+  constexpr int kSide = 46, kWinner = 2049;
+  Tensor x = Tensor::random({1, kSide, kSide, 1}, 1);
+  x.values()[kWinner] = 9;
+  Expected dx = zeros(x.shape());
+  dx.values[kWinner] = 3;
+  const Settings settings{{"kernel", {kSide, kSide}}, {"stride", {1, 1}}, {"padding", {0, 0}}};
+  return {"huge window", {x, Tensor::of<float>({1, 1, 1, 1}, {3})}, settings, {dx}, 0, {0, 1, 2}};
+}
+
+DET_KERNEL_ROWS(maxPoolGradient) {
+  Rows rows = poolingRows(true);
+  rows.push_back(hugeWindowRow());
+  return rows;
+}
 
 /// [outputs, inputs], as rows of weights.
 using Matrix = std::vector<std::vector<double>>;
@@ -85,6 +101,7 @@ std::vector<double> transform(const double* image, int64_t channels, const Matri
 Row resampleRow(Shape shape, Shape rows, Shape columns) {
   Row row{
       nameOf(shape), {Tensor::random(shape, 1)}, {}, {{{shape[0], rows[0], columns[0], shape[3]}, {}}}, 1e-5};
+  row.stored = {0, 5};
   const auto addAxis = [&](const Shape& table, int64_t extent) {
     const auto sources = numbersOf(row.inputs.emplace_back(randomIntegers(table, -1, int(extent), extent)));
     const auto weights = numbersOf(row.inputs.emplace_back(Tensor::random(table, extent)));
@@ -106,6 +123,7 @@ Row resampleRow(Shape shape, Shape rows, Shape columns) {
 DET_KERNEL_ROWS(resample) {
   return {resampleRow({2, 5, 7, 19}, {9, 2}, {4, 3}),  resampleRow({1, 11, 12, 70}, {23, 1}, {25, 1}),
           resampleRow({1, 3, 4, 101}, {1, 3}, {1, 4}), resampleRow({2, 3, 4, 1}, {2, 0}, {3, 2}),
+          resampleRow({2, 4, 5, 72}, {7, 2}, {6, 2}),  resampleRow({2, 4, 5, 12}, {3, 3}, {9, 1}),
           resampleRow({2, 0, 4, 3}, {2, 2}, {3, 2}),   resampleRow({2, 3, 4, 3}, {0, 2}, {3, 2})};
 }
 
@@ -234,6 +252,8 @@ Rows variedRows(bool antialias) {
   const std::vector<Piece> wide{{2300, 3, {7.5, 0, 20, 0, 1, 0}}, {2300, 3, {-64, 0, 5000, 0, 1, 0}}};
   Rows rows{variedRow("windows", 27, 21, windows, antialias), variedRow("turned", 27, 21, turned, antialias),
             variedRow("mixed", 35, 21, mixed, antialias), variedRow("wide", 310, 2, wide, antialias)};
+  // As many pieces as an image may have.
+  rows.push_back(variedRow("eight", 9, 7, std::vector<Piece>(16, turned[1]), antialias));
   for (const double wild : {1e30, -1e30, double(NAN)}) {
     const std::vector<Piece> pieces{{30, 9, {1, 0, wild, 0, 1, 0}},
                                     {30, 9, {1, 0, 0, 0, 1, wild}},
@@ -259,6 +279,8 @@ DET_KERNEL_ROWS(prepareImages) {
                              antialias));
   }
   rows.push_back(imagesRow(8, 8, {}, false));
+  // More images than one launch takes.
+  rows.push_back(imagesRow(4, 3, std::vector<Picture>(131, {5, 4, 3, 3, 0}), false));
   for (const bool antialias : {false, true})
     std::ranges::move(variedRows(antialias), std::back_inserter(rows));
   return rows;

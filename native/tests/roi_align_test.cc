@@ -19,6 +19,8 @@ const Alignment kAlignments[] = {{2, 9, 3, 2, 19, 2, true},
                                  {1, 8, 2, 2, 3, 2, false, true},
                                  {1, 8, 2, 2, 3, 0, true, true},
                                  {2, 0, 2, 2, 3, 2, true},
+                                 {2, 9, 3, 2, 72, 0, true},
+                                 {2, 9, 2, 3, 12, 3, false},
                                  {2, 9, 3, 2, 8, 2, true, false, true},
                                  {2, 20, 2, 2, 33, 0, true, false, true}};
 
@@ -56,7 +58,7 @@ Rows alignmentRows(const Alignment& a) {
                         {"aligned", {double(a.aligned)}},
                         {"sensitive", {double(a.sensitive)}}};
   const int64_t groups = a.sensitive ? a.rows * a.columns : 1;
-  Rows rows{{nameOf(y.shape), {boxes, levels}, common, {}, 1e-4}};
+  Rows rows{{nameOf(y.shape), {boxes, levels}, common, {}, 1e-4, {2, 3, 4}}};
   for (int level = 0; level < kLevels; ++level) {
     const int64_t height = kHeights[level], width = kWidths[level];
     const double scale = kScales[level];
@@ -79,7 +81,7 @@ Rows alignmentRows(const Alignment& a) {
       }
     }
     rows[0].settings["scales"].push_back(scale);
-    rows.push_back({rows[0].name, {boxes, levels, dy}, common, {dx}, 1e-4});
+    rows.push_back({rows[0].name, {boxes, levels, dy}, common, {dx}, 1e-4, {2}});
     rows.back().settings.insert({{"level", {double(level)}}, {"scale", {scale}}});
   }
   rows[0].outputs = {y};

@@ -21,6 +21,8 @@ const Pooling kPoolings[] = {{2, 9, 19, {3}},
                              {1, 9, 21, {2, 1}, false, true},
                              {1, 8, 3, {2}, false, false, true},
                              {1, 8, 3, {2}, true, false, true},
+                             {2, 7, 72, {3}},
+                             {2, 7, 12, {2, 1}},
                              {2, 0, 3, {2}}};
 
 constexpr int64_t kHeight = 11, kWidth = 14;
