@@ -1,4 +1,7 @@
 // Rows for top-k, non-maximum suppression and matching.
+#include <cfloat>
+#include <numeric>
+
 #include "tests/kernel_table.h"
 
 namespace det::test {
@@ -25,22 +28,44 @@ Row topKRow(std::string name, const Tensor& scores, int64_t k, float threshold =
   return {name, {scores, Tensor::of<float>({1}, {threshold})}, {}, {picks}};
 }
 
+/// Rows that a GPU shortlists before it orders them, in one segment or in several.
+Rows longTopKRows() {
+  const Tensor oneSegment = Tensor::random({2, 9001}, 3), segments = Tensor::random({2, 40'003}, 4);
+  Tensor equal({1, 40'003}), rising({1, 40'003}), special = oneSegment;
+  std::ranges::fill(equal.values(), 0.25f);
+  std::iota(rising.values().begin(), rising.values().end(), -20'000.f);
+  const float values[] = {NAN, -0.f, INFINITY, 0, -INFINITY, -FLT_MAX, -1};
+  for (int64_t at = 0; at < special.size(); ++at) special.values()[at] = values[at % std::size(values)];
+  return {topKRow("one segment", oneSegment, 300),
+          topKRow("one segment, few pass", oneSegment, 300, 2.5),
+          topKRow("segments, few pass", segments, 100, 3.5),
+          topKRow("segments, more than k pass in all", segments, 100, 2.6),
+          topKRow("segments, none passes", segments, 10, 9),
+          topKRow("segments, one pick", segments, 1),
+          topKRow("equal segments", equal, 70),
+          topKRow("rising segments", rising, 500),
+          topKRow("more picks than a segment has scores", rising, 14'000, 19'000),
+          topKRow("special values in a segment", special, 1500)};
+}
+
 DET_KERNEL_ROWS(topK) {
   Tensor tied = Tensor::random({3, 1003}, 2), rising({1, 500});
   for (float& score : tied.values()) score = std::round(score);
   for (int index = 0; index < 500; ++index) rising.values()[index] = index - 600;
   const Tensor special = Tensor::of<float>({1, 8}, {NAN, -0.f, INFINITY, 0, -INFINITY, -1, NAN, -0.f});
-  return {topKRow("few", Tensor::random({2, 37}, 1), 5),
-          topKRow("many", Tensor::random({2, 30001}, 1), 2000),
-          topKRow("more than there are", Tensor::random({2, 9}, 1), 20),
-          topKRow("threshold", Tensor::random({2, 301}, 1), 50, 1.5),
-          topKRow("ties", tied, 400),
-          topKRow("ties at the threshold", tied, 400, 1),
-          topKRow("rising", rising, 1),
-          topKRow("special values", special, 8),
-          topKRow("NaN threshold", tied, 3, NAN),
-          topKRow("no scores", Tensor({2, 0}), 3),
-          topKRow("no picks", tied, 0)};
+  Rows rows{topKRow("few", Tensor::random({2, 37}, 1), 5),
+            topKRow("many", Tensor::random({2, 30001}, 1), 2000),
+            topKRow("more than there are", Tensor::random({2, 9}, 1), 20),
+            topKRow("threshold", Tensor::random({2, 301}, 1), 50, 1.5),
+            topKRow("ties", tied, 400),
+            topKRow("ties at the threshold", tied, 400, 1),
+            topKRow("rising", rising, 1),
+            topKRow("special values", special, 8),
+            topKRow("NaN threshold", tied, 3, NAN),
+            topKRow("no scores", Tensor({2, 0}), 3),
+            topKRow("no picks", tied, 0)};
+  std::ranges::move(longTopKRows(), std::back_inserter(rows));
+  return rows;
 }
 
 // These round as float32 does, since overlaps on a grid fall right on the thresholds.
@@ -75,20 +100,27 @@ Row nmsRow(std::string name, const Tensor& boxes, const Tensor& groups, float io
   return {name, {boxes, groups}, {{"iou", {iou}}}, {picks}};
 }
 
+/// Each box overlaps only its neighbours, so whether it is kept depends on all the boxes before it.
+Row chainRow(int count) {
+  Tensor boxes({1, count, 4});
+  for (int at = 0; at < count; ++at)
+    std::ranges::copy(std::vector{2 * at, 0, 2 * at + 3, 1}, &boxes.values()[4 * at]);
+  return nmsRow("chain", boxes, randomIntegers({1, count}, 0, 0, 1), 0.1, count);
+}
+
 DET_KERNEL_ROWS(nms) {
   const auto row = [](std::string name, Shape shape, int extent, int groups, float iou, int64_t limit) {
     return nmsRow(name, randomBoxes(shape[0], shape[1], extent, 1), randomIntegers(shape, -1, groups - 1, 2),
                   iou, limit);
   };
-  return {row("few", {2, 37}, 8, 2, 0.5, 40),
-          row("many", {3, 1501}, 40, 3, 0.5, 1501),
+  return {row("few", {2, 37}, 8, 2, 0.5, 40), row("many", {3, 1501}, 40, 3, 0.5, 1501),
           row("cut at the limit", {2, 700}, 30, 1, 0.7, 33),
-          row("many groups", {1, 900}, 6, 200, 0.3, 900),
-          row("any overlap", {1, 200}, 30, 1, 0, 200),
-          row("equal boxes stay at 1", {1, 99}, 2, 1, 1, 99),
-          row("only padding", {2, 9}, 8, 0, 0.5, 4),
-          row("no boxes", {2, 0}, 8, 1, 0.5, 4),
-          row("no picks", {2, 9}, 8, 1, 0.5, 0),
+          // A GPU takes these in stages. Few of the first one's boxes are kept, so it needs them all.
+          row("stages", {9, 2100}, 9, 2, 0.5, 900),
+          row("limit in the first stage", {9, 1100}, 40, 2, 0.5, 50), chainRow(1100),
+          row("many groups", {1, 900}, 6, 200, 0.3, 900), row("any overlap", {1, 200}, 30, 1, 0, 200),
+          row("equal boxes stay at 1", {1, 99}, 2, 1, 1, 99), row("only padding", {2, 9}, 8, 0, 0.5, 4),
+          row("no boxes", {2, 0}, 8, 1, 0.5, 4), row("no picks", {2, 9}, 8, 1, 0.5, 0),
           nmsRow("large groups", randomBoxes(1, 90, 6, 1),
                  randomIntegers({1, 90}, INT32_MAX - 2, INT32_MAX, 2), 0.3, 90),
           nmsRow("wild boxes", withWildBoxes(randomBoxes(1, 30, 9, 1)), randomIntegers({1, 30}, 0, 0, 2), 0.5,
