@@ -70,11 +70,13 @@ void launchRows(const Call& call, int64_t rows, int64_t channels, int64_t steps,
 
 /// Like `launchRows`, with calls of `body(width, row, begin, end)`, which are for `forEachChannelBlock`. Here
 /// the width is Groups<kWidest>. A GPU takes the widest that divides both `channels` and `alignment`.
+/// The body is flattened, because a block stays in registers only if all that touches it is inlined.
 template <int kWidest, class Body>
 void launchWideRows(const Call& call, int64_t rows, int64_t channels, int64_t steps, const Body& body,
                     [[maybe_unused]] int64_t alignment = 0) {
   launchRows(call, rows, channels, steps,
-             [&](int64_t row, int64_t begin, int64_t end) { body(Groups<kWidest>{}, row, begin, end); });
+             [&](int64_t row, int64_t begin, int64_t end)
+                 __attribute__((flatten)) { body(Groups<kWidest>{}, row, begin, end); });
 }
 
 /// Calls `body(target, item, begin, end)` for each item of each target, where items may `accumulate` into the
@@ -90,9 +92,8 @@ void launchScatter(const Call& call, int64_t targets, int64_t items, int64_t cha
 template <int kWidest, class Body>
 void launchWideScatter(const Call& call, int64_t targets, int64_t items, int64_t channels, const Body& body) {
   launchScatter(call, targets, items, channels,
-                [&](int64_t target, int64_t item, int64_t begin, int64_t end) {
-                  body(Groups<kWidest>{}, target, item, begin, end);
-                });
+                [&](int64_t target, int64_t item, int64_t begin, int64_t end)
+                    __attribute__((flatten)) { body(Groups<kWidest>{}, target, item, begin, end); });
 }
 
 DET_INLINE void accumulate(float* to, Floats lanes, int64_t count) {

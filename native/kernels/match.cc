@@ -1,5 +1,6 @@
 // Assigns anchors or proposals to true boxes by overlap.
 #include "kernels/kernels.h"
+#include "kernels/math.h"
 #include "kernels/overlap.h"
 #include "kernels/raster.h"
 #include "launch.h"
@@ -101,7 +102,7 @@ void match(const Call& call) {
     for (int64_t at = begin; at < end; at += kLanes) {
       const BoxLanes box = BoxLanes::fromPlanes(boxes.data + n * batchStride + at, count, end - at);
       Floats best{};
-      Ints index = splat(kNothing), claimant = splat(kNothing), isBest{}, inCrowd{};
+      Ints index = splat(kNothing), isBest{}, inCrowd{};
       for (int64_t object = n * objects; object < (n + 1) * objects; ++object) {
         if (labels.data[object] == kNothing) continue;
         const BoxLanes target = BoxLanes::of(truth.data + object * 4);
@@ -111,16 +112,20 @@ void match(const Call& call) {
           inCrowd |= shared > kInsideCrowd * box.area();
           continue;
         }
-        const Floats iou = target.iou(box, shared);
+        Floats iou = target.iou(box, shared);
         if (keepBest) isBest |= (iou == bests[object].iou) & (iou > 0.f);
         const Ints own = splat(int32_t(object - n * objects));
-        if (claims) claimant = laneIndices() + int32_t(at) == bests[object].index ? own : claimant;
+        if (claims) {
+          // A claim beats every overlap and every earlier claim.
+          const auto isClaimed = laneIndices() + int32_t(at) == bests[object].index;
+          index = isClaimed ? own : index;
+          iou = isClaimed ? splat(kInfinity) : iou;
+        }
         index = iou > best ? own : index;
         best = maximum(best, iou);
       }
       const Ints unmatched = (best < negative) & (inCrowd == 0) ? splat(kNothing) : splat(kIgnored);
-      const Ints matched = (best >= positive) | (isBest != 0) ? index : unmatched;
-      store(matches.data + n * count + at, claimant >= 0 ? claimant : matched, end - at);
+      store(matches.data + n * count + at, (best >= positive) | (isBest != 0) ? index : unmatched, end - at);
     }
   });
 }

@@ -1,4 +1,5 @@
 // Max pooling of NHWC maps, and its gradient.
+#include "kernels/fill.h"
 #include "kernels/kernels.h"
 #include "kernels/math.h"
 #include "kernels/raster.h"
@@ -13,9 +14,8 @@ constexpr int kWidest = kLanes > 1 ? 4 : 8;
 /// A GPU thread starts this many loads before it waits for one.
 constexpr int kColumnsAtOnce = kLanes > 1 ? 1 : 3;
 
-/// Windows' taps are numbered row by row, and the numbers are kept as floats. These many are exact in float32
-/// and in float16.
-constexpr int64_t kMaxTaps = 1 << 24, kMaxHalfTaps = 1 << 11;
+/// A window's taps are numbered row by row. The numbers are kept as floats, of which so many are exact.
+constexpr int64_t kMaxTaps = 1 << 24;
 
 /// The largest of some values, or NaN if one of them is.
 struct Largest {
@@ -62,7 +62,8 @@ struct Axis {
       return int(checkedInteger(attributes.list(name, 2)[axis], least, 1 << 16, name));
     };
     const int kernel = read("kernel", 1), stride = read("stride", 1), padding = read("padding", 0);
-    require(maximum(inputs + padding, outputs * stride) + kernel <= INT32_MAX, "the map is too large");
+    require(maximum(inputs + padding, outputs * stride) + kernel + kColumnsAtOnce <= INT32_MAX,
+            "the map is too large");
     return {int(inputs), int(outputs), kernel, padding, gpu::Divisor(stride)};
   }
 
@@ -83,11 +84,13 @@ struct Axis {
 
 struct Windows {
   Axis down, across;
+  Raster outputs;
   int64_t channels;
 
   Windows(const Attributes& attributes, const int64_t* input, const int64_t* output)
       : down(Axis::of(attributes, 0, input[1], output[1])),
         across(Axis::of(attributes, 1, input[2], output[2])),
+        outputs(output[0], output[1], output[2]),
         channels(input[3]) {
     require(taps() <= kMaxTaps, "the window is too large");
   }
@@ -98,50 +101,93 @@ struct Windows {
   DET_INLINE float tap(Cell output, int row, int column) const {
     return float((row - down.start(output.row)) * across.kernel + (column - across.start(output.column)));
   }
+
+  /// Calls `visit(offset, tap)` for a window's pixels. To fill the last kAtOnce of a row, its last pixel
+  /// comes again.
+  template <int kAtOnce, class Visit>
+  DET_INLINE void forEachPixel(Cell output, const Visit& visit) const {
+    const Range rows = down.inputsOf(output.row), columns = across.inputsOf(output.column);
+    for (int row = rows.begin; row < rows.end; ++row) {
+      const int64_t line = (int64_t(output.grid) * down.inputs + row) * across.inputs;
+      for (int first = columns.begin; first < columns.end; first += kAtOnce) {
+        DET_UNROLL
+        for (int step = 0; step < kAtOnce; ++step) {
+          const int column = step == 0 ? first : minimum(first + step, columns.end - 1);
+          visit((line + column) * channels, tap(output, row, column));
+        }
+      }
+    }
+  }
+
+  /// The `Summary` of a window, for a block of channels. A pixel that comes again changes neither kind.
+  template <class Summary, int kGroups>
+  DET_INLINE void summarise(StoredInput x, Cell output, int64_t count, Floats (&results)[kGroups]) const {
+    Summary summaries[kGroups];
+    withKnownType(x, [&](StoredInput map) {
+      forEachPixel<kColumnsAtOnce>(output, [&](int64_t offset, float tap) {
+        Floats values[kGroups];
+        map.read(offset, values, count);
+        DET_UNROLL
+        for (int g = 0; g < kGroups; ++g) summaries[g].add(values[g], tap);
+      });
+    });
+    DET_UNROLL
+    for (int g = 0; g < kGroups; ++g) results[g] = summaries[g].result();
+  }
 };
 
 /// Gives each output the `Summary` of its window.
 template <class Summary>
 struct Pooling {
   Windows windows;
-  Raster outputs;
   StoredInput x;
   StoredOutput y;
 
-  /// Past the window's edge the last column is taken again, which changes neither summary.
-  template <int kGroups>
-  DET_INLINE void summarise(StoredInput map, Cell output, int64_t count,
-                            Summary (&summaries)[kGroups]) const {
-    const Range rows = windows.down.inputsOf(output.row), columns = windows.across.inputsOf(output.column);
-    for (int row = rows.begin; row < rows.end; ++row) {
-      const int64_t line = (int64_t(output.grid) * windows.down.inputs + row) * windows.across.inputs;
-      for (int first = columns.begin; first < columns.end; first += kColumnsAtOnce) {
-        DET_UNROLL
-        for (int step = 0; step < kColumnsAtOnce; ++step) {
-          const int column = first + minimum(step, columns.end - 1 - first);
-          Floats values[kGroups];
-          map.read((line + column) * windows.channels, values, count);
-          DET_UNROLL
-          for (int g = 0; g < kGroups; ++g) summaries[g].add(values[g], windows.tap(output, row, column));
-        }
-      }
-    }
-  }
-
   template <class Width>
   DET_INLINE void operator()(Width width, int64_t pixel, int64_t begin, int64_t end) const {
-    const Cell output = outputs.cell(pixel);
+    const Cell output = windows.outputs.cell(pixel);
     forEachChannelBlock(width, begin, end, [&](auto groups, int64_t c, int64_t count) {
-      constexpr int kGroups = decltype(groups)::kCount;
-      Summary summaries[kGroups];
-      withKnownType(x, [&](StoredInput map) { summarise(map + c, output, count, summaries); });
-      Floats results[kGroups];
-      DET_UNROLL
-      for (int g = 0; g < kGroups; ++g) results[g] = summaries[g].result();
+      Floats results[decltype(groups)::kCount];
+      windows.summarise<Summary>(x + c, output, count, results);
       y.write(pixel * windows.channels + c, results, count);
     });
   }
 };
+
+template <class Summary>
+void pool(const Call& call, const Windows& windows, StoredInput x, StoredOutput y) {
+  launchWideRows<kWidest>(call, windows.outputs.size(), windows.channels, windows.taps(),
+                          Pooling<Summary>{windows, x, y});
+}
+
+#if DET_LANES > 1
+
+/// Each window adds its gradient to its winner. With few channels, a CPU takes twice as long to gather.
+void unpool(const Call& call, const Windows& windows, StoredInput x, StoredInput dy,
+            StoredArray<std::byte> dx) {
+  const int64_t pixels = int64_t(windows.down.outputs) * windows.across.outputs;
+  fillWithZeros(call, {dx.as<float>(), {}, dx.size});
+  const auto body = [&](auto width, int64_t image, int64_t item, int64_t begin, int64_t end) {
+    // Stores cannot alias these copies.
+    const Windows own = windows;
+    float* to = dx.as<float>();
+    const int64_t pixel = image * pixels + item;
+    const Cell output = own.outputs.cell(pixel);
+    forEachChannelBlock(width, begin, end, [&]<int kGroups>(Groups<kGroups>, int64_t c, int64_t count) {
+      Floats won[kGroups], gradients[kGroups], shares[kGroups];
+      own.summarise<Winner>(x + c, output, count, won);
+      dy.read(pixel * own.channels + c, gradients, count);
+      own.forEachPixel<1>(output, [&](int64_t offset, float tap) {
+        DET_UNROLL
+        for (int g = 0; g < kGroups; ++g) shares[g] = won[g] == tap ? gradients[g] : Floats{};
+        accumulate(to + offset + c, shares, count);
+      });
+    });
+  };
+  launchWideScatter<kWidest>(call, dx.shape[0], pixels, windows.channels, body);
+}
+
+#else
 
 /// Gives each input the sum of the gradients of the windows that it won.
 struct Unpooling {
@@ -181,12 +227,22 @@ struct Unpooling {
   }
 };
 
-template <class Summary>
-void pool(const Call& call, const Windows& windows, const StoredArray<const std::byte>& x, StoredOutput y) {
-  const Raster outputs(x.shape[0], windows.down.outputs, windows.across.outputs);
-  launchWideRows<kWidest>(call, outputs.size(), windows.channels, windows.taps(),
-                          Pooling<Summary>{windows, outputs, x, y});
+/// Each window's winner is found once, and then each input looks at the windows that cover it. No two threads
+/// write to the same place.
+void unpool(const Call& call, const Windows& windows, StoredInput x, StoredInput dy,
+            StoredArray<std::byte> dx) {
+  // So many numbers are exact in float16.
+  constexpr int64_t kMaxHalfTaps = 1 << 11;
+  const Raster inputs(dx.shape[0], dx.shape[1], dx.shape[2]);
+  const DType tapType = windows.taps() <= kMaxHalfTaps ? DType::f16 : DType::f32;
+  std::byte* winners =
+      workspace<std::byte>(call, windows.outputs.size() * windows.channels * bytesOf(tapType));
+  pool<Winner>(call, windows, x, {winners, tapType});
+  launchWideRows<kWidest>(call, inputs.size(), windows.channels, windows.taps(),
+                          Unpooling{windows, inputs, {winners, tapType}, dy, dx});
 }
+
+#endif
 
 }  // namespace
 
@@ -197,19 +253,12 @@ void maxPool(const Call& call) {
   pool<Largest>(call, Windows(call.attributes, x.shape, y.shape), x, y);
 }
 
-/// x [N, H, W, C], dy [N, OH, OW, C] → dx. Each window's winner is found once, and then each input looks at
-/// the windows that cover it, so no two threads write to the same place.
+/// x [N, H, W, C], dy [N, OH, OW, C] → dx.
 void maxPoolGradient(const Call& call) {
   const auto x = storedInput(call, 0, {kAny, kAny, kAny, kAny});
   const auto dy = storedInput(call, 1, {x.shape[0], kAny, kAny, x.shape[3]});
   const auto dx = storedOutput(call, 0, {x.shape[0], x.shape[1], x.shape[2], x.shape[3]});
-  const Windows windows(call.attributes, x.shape, dy.shape);
-  const Raster inputs(x.shape[0], x.shape[1], x.shape[2]);
-  const DType tapType = kLanes == 1 && windows.taps() <= kMaxHalfTaps ? DType::f16 : DType::f32;
-  std::byte* winners = workspace<std::byte>(call, dy.size * bytesOf(tapType));
-  pool<Winner>(call, windows, x, {winners, tapType});
-  launchWideRows<kWidest>(call, inputs.size(), windows.channels, windows.taps(),
-                          Unpooling{windows, inputs, {winners, tapType}, dy, dx});
+  unpool(call, Windows(call.attributes, x.shape, dy.shape), x, dy, dx);
 }
 
 }  // namespace det::kernels

@@ -80,8 +80,9 @@ struct Bin {
     forEachCell([&](int64_t at) {
       Floats won[kGroups];
       forEachGroup<kGroups>(map + at, channels, [&](int g, Floats value) {
-        won[g] = value == best[g] ? shares[g] : Floats{};
-        shares[g] = value == best[g] ? Floats{} : shares[g];
+        const auto wins = value == best[g];
+        won[g] = wins ? shares[g] : Floats{};
+        shares[g] = wins ? Floats{} : shares[g];
       });
       accumulate(dx + at, won, channels);
     });
@@ -185,7 +186,7 @@ void roiPoolGradient(const Call& call) {
   const auto dx = call.output<float>(0, {map.shape[0], map.shape[1], map.shape[2], map.shape[3]});
   const Binning binning(call, map.shape, dy.shape);
   fillWithZeros(call, dx);
-  launchWideScatter<8>(call, binning.batch, binning.regions * binning.bins, binning.channels,
+  launchWideScatter<4>(call, binning.batch, binning.regions * binning.bins, binning.channels,
                        Spreading{binning, map.data, dy.data, dx.data});
 }
 
