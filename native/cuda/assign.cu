@@ -107,6 +107,7 @@ struct Plan {
 
 template <bool kSharesArrays>
 __global__ void __launch_bounds__(kMaxThreads, 1) assignImage(const Operands in, const Plan plan) {
+  awaitEarlierKernels();
   const int64_t image = blockIdx.x;
   float *shared = sharedMemory<float>() + kListFloats, *global = plan.workspace + image * plan.room;
   const Arrays arrays = Arrays::in(kSharesArrays ? shared : global, plan.stride);
@@ -139,8 +140,6 @@ void det::kernels::assign(const Call& call) {
   if (sharedRows < 0) {
     return launchGrid(call, {in.batch, threads, kListFloats * sizeof(float)}, assignImage<false>, in, plan);
   }
-  // A kernel has one limit for all of its launches, so those that raise it ask for the same.
-  const size_t wanted = (kListFloats + room) * sizeof(float);
-  const Grid grid{in.batch, threads, wanted <= kDefaultSharedBytes ? wanted : kSharedBytes};
+  const Grid grid{in.batch, threads, minimum<size_t>((kListFloats + room) * sizeof(float), kSharedBytes)};
   launchGrid(call, grid, assignImage<true>, in, plan);
 }

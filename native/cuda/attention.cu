@@ -13,6 +13,7 @@ constexpr int kLongTile = 32;
 /// A block owns queries, and the keys and values pass.
 template <class T>
 __global__ void __launch_bounds__(kMaxThreads, T::kBlocks) attend(const Forward in, const Plan plan) {
+  awaitEarlierKernels();
   const Sweep<T> sweep(plan, in.k, in.v);
   const float* q = sweep.own(0, in.q);
   sweep.await();

@@ -41,6 +41,7 @@ __device__ __forceinline__ void dotRows(float (&dots)[kLaneRows], const float* f
 template <class T>
 __global__ void __launch_bounds__(kMaxThreads, T::kBlocks)
     ofQueries(const Gradient in, const Plan plan, QuerySummary* summaries) {
+  awaitEarlierKernels();
   const Sweep<T> sweep(plan, in.k, in.v);
   const float *q = sweep.own(0, in.q), *dy = sweep.own(1, in.dy), *y = sweep.own(2, in.y);
   sweep.await();
@@ -76,6 +77,7 @@ __global__ void __launch_bounds__(kMaxThreads, T::kBlocks)
 template <class T>
 __global__ void __launch_bounds__(kMaxThreads, T::kReduced ? T::kBlocks : 1)
     ofKeysAndValues(const Gradient in, const Plan plan, const QuerySummary* summaries) {
+  awaitEarlierKernels();
   static_assert(T::kTile == kStrip, "a tile must not reach past the summaries' padding");
   const Sweep<T> sweep(plan, in.q, in.dy);
   const float *k = sweep.own(0, in.k), *v = sweep.own(1, in.v);

@@ -12,15 +12,28 @@ struct Groups {
   static constexpr int kCount = kGroups;
 };
 
-/// Calls `visit(Groups<n>{}, first, count)` for blocks that cover the channels from `begin` up to `end`. Each
-/// of a block's n lane groups holds `count` channels, which is under kLanes only in a last, lone group.
-template <class Visit>
-DET_INLINE void forEachChannelBlock(int64_t begin, int64_t end, const Visit& visit) {
-  constexpr int kGroupsAtOnce = 8, kBlock = kGroupsAtOnce * kLanes;
-  if constexpr (kLanes > 1) {
-    for (; begin + kBlock <= end; begin += kBlock) visit(Groups<kGroupsAtOnce>{}, begin, kLanes);
+/// Visits blocks of kGroups full lane groups while they fit, and then narrower ones. Gives where they end.
+template <int kGroups, class Visit>
+DET_INLINE int64_t forEachFullBlock(int64_t begin, int64_t end, const Visit& visit) {
+  for (; begin + kGroups * kLanes <= end; begin += kGroups * kLanes) visit(Groups<kGroups>{}, begin, kLanes);
+  if constexpr (kGroups > 1) {
+    if (begin + kLanes <= end) return forEachFullBlock<kGroups / 2>(begin, end, visit);
   }
-  for (; begin < end; begin += kLanes) visit(Groups<1>{}, begin, end - begin);
+  return begin;
+}
+
+/// Calls `visit(Groups<n>{}, first, count)` for blocks that cover the channels from `begin` up to `end`. Each
+/// of a block's n lane groups holds `count` channels, which is under kLanes only in a last, lone group. A
+/// GPU thread owns exactly one block of kGroups.
+template <int kGroups, class Visit>
+DET_INLINE void forEachChannelBlock(Groups<kGroups>, int64_t begin, [[maybe_unused]] int64_t end,
+                                    const Visit& visit) {
+  if constexpr (kLanes == 1) {
+    visit(Groups<kGroups>{}, begin, kLanes);
+  } else {
+    if (begin + kLanes <= end) begin = forEachFullBlock<kGroups>(begin, end, visit);
+    if (begin < end) visit(Groups<1>{}, begin, end - begin);
+  }
 }
 
 }  // namespace det

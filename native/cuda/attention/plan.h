@@ -80,10 +80,8 @@ Grid gridOf(const Plan& plan, int64_t batch) {
   constexpr size_t kMostBytes =
       std::max(bytesFor(kFewSplits, kMaxWarps / kFewSplits), bytesFor(kManySplits, kMaxWarps / kManySplits));
   static_assert(kMostBytes <= 99 << 10, "every supported card must be able to run a block");
-  // A kernel has one limit for all of its launches, so those that raise it ask for the same.
-  const size_t bytes = bytesFor(plan.splits, plan.strips);
   return {batch * plan.heads * plan.blocksOfHead(), plan.splits * plan.strips * kWarp,
-          bytes <= kDefaultSharedBytes ? bytes : kMostBytes};
+          bytesFor(plan.splits, plan.strips)};
 }
 
 /// Calls `launch(Tiling{})` with the tiling for the operands, unless they are empty. A head of the usual

@@ -17,11 +17,17 @@ const only =
 
 /** The GPU's kernels that take 16-bit operands: which inputs may be such, and whether the output may. */
 const halfOperands: Record<string, { input(index: number): boolean; output: boolean } | undefined> = {
+  concat: { input: all, output: true },
   convolution: { input: only(x, residual, gate), output: true },
   convolutionDataGradient: { input: only(x, residual, gate), output: true },
   convolutionFilterGradient: { input: all, output: false },
   elementwise: { input: all, output: true },
+  maxPool: { input: all, output: true },
+  maxPoolGradient: { input: all, output: true },
   reduce: { input: all, output: false },
+  resample: { input: only(0), output: true },
+  roiAlign: { input: (index) => index >= 2, output: true },
+  roiAlignGradient: { input: only(2), output: false },
 };
 
 const isConvolution = (node: Tensor): boolean => node.primitive.name.startsWith('convolution');
