@@ -59,7 +59,7 @@ const ofTransposedInput: Primitive = { ...forward };
 
 /** Whether a node is a convolution that `gradients` made. */
 export const isGradientConvolution = ({ primitive }: Tensor): boolean =>
-  [ofFilter, ofForwardInput, ofTransposedInput].includes(primitive);
+  [ofFilter, ofForwardInput, ofTransposedInput].some((gradient) => gradient === primitive);
 
 function describe(op: string, x: Tensor, filter: Tensor, options: ConvolutionOptions) {
   const { groups = 1, count, leaveUncounted = false, needed } = options;
