@@ -149,11 +149,12 @@ void launchScatter(const Call& call, int64_t targets, int64_t items, int64_t cha
   launchRows(call, targets * items, channels, 1, gpu::ScatterBody<Body>{divisorOf(items), body});
 }
 
-/// A thread takes at most the four channels that one atomic instruction adds.
+/// A thread takes the channels that one atomic instruction adds: four from sm_90 on, and one before.
 template <int kWidest, class Body>
 void launchWideScatter(const Call& call, int64_t targets, int64_t items, int64_t channels, const Body& body) {
   launchWideRows<(kWidest < 4 ? 1 : 4)>(call, targets * items, channels, 1,
-                                        gpu::ScatterBody<Body>{divisorOf(items), body});
+                                        gpu::ScatterBody<Body>{divisorOf(items), body},
+                                        call.device->architecture >= 90 ? 4 : 1);
 }
 
 DET_INLINE void accumulate([[maybe_unused]] float* to, [[maybe_unused]] Floats lanes, int64_t) {
@@ -164,7 +165,7 @@ DET_INLINE void accumulate([[maybe_unused]] float* to, [[maybe_unused]] Floats l
 
 template <int kGroups>
 DET_INLINE void accumulate(float* to, const Floats (&groups)[kGroups], int64_t count) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#if defined(DET_EMULATED) || __CUDA_ARCH__ >= 900
   if constexpr (kGroups == 4) {
     if (groups[0] != 0 || groups[1] != 0 || groups[2] != 0 || groups[3] != 0)
       atomicAdd(reinterpret_cast<float4*>(to), float4{groups[0], groups[1], groups[2], groups[3]});

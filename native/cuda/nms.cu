@@ -6,6 +6,7 @@
 #include "cuda/launch.h"
 #include "kernels/kernels.h"
 #include "kernels/overlap.h"
+#include "kernels/stored.h"
 
 namespace det::gpu {
 namespace {
@@ -88,7 +89,9 @@ __global__ void __launch_bounds__(kTile* kWordsOfTile) compare(const Suppression
       boxes[minimum<int>(otherFirst * 4 + threadIdx.x, s.count * 4 - 1)];
   if (word == 0) others.groups[inTile] = s.groupOf(image, otherFirst + inTile);
   const int32_t group = s.groupOf(image, own);
-  const BoxLanes box = BoxLanes::of(boxes + minimum(own, s.count - 1) * 4);
+  float corners[4];
+  stored(boxes).read(minimum(own, s.count - 1) * 4, corners);
+  const BoxLanes box = BoxLanes::of(corners);
   __syncthreads();
 
   const int first = otherFirst + word * kWarp, earlier = own - first;

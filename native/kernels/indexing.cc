@@ -75,13 +75,13 @@ void concat(const Call& call) {
   int64_t offset = 0;
   for (size_t first = 0; first < call.inputs.size(); first += Joining::kMaxParts) {
     Joining joining{y + offset, total};
-    int64_t width = 0, alignment = std::gcd(offset, total);
+    int64_t width = 0, alignment = std::gcd(std::gcd(offset, total), y.widest());
     for (size_t index = first; index < minimum(first + Joining::kMaxParts, call.inputs.size()); ++index) {
       const auto x = isInteger ? asStored<const std::byte>(call.inputBits(index, {rows, kAny}))
                                : storedInput(call, index, {rows, kAny});
       joining.parts[index - first] = {x, width, width + x.shape[1]};
       width += x.shape[1];
-      alignment = std::gcd(alignment, width);
+      alignment = std::gcd(std::gcd(alignment, width), x.widest());
     }
     offset += width;
     require(offset <= total, "the inputs are wider than the output");

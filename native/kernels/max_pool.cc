@@ -157,7 +157,7 @@ struct Pooling {
 template <class Summary>
 void pool(const Call& call, const Windows& windows, StoredInput x, StoredOutput y) {
   launchWideRows<kWidest>(call, windows.outputs.size(), windows.channels, windows.taps(),
-                          Pooling<Summary>{windows, x, y});
+                          Pooling<Summary>{windows, x, y}, x.widest());
 }
 
 #if DET_LANES > 1
@@ -239,7 +239,8 @@ void unpool(const Call& call, const Windows& windows, StoredInput x, StoredInput
       workspace<std::byte>(call, windows.outputs.size() * windows.channels * bytesOf(tapType));
   pool<Winner>(call, windows, x, {winners, tapType});
   launchWideRows<kWidest>(call, inputs.size(), windows.channels, windows.taps(),
-                          Unpooling{windows, inputs, {winners, tapType}, dy, dx});
+                          Unpooling{windows, inputs, {winners, tapType}, dy, dx},
+                          minimum(dy.widest(), dx.widest()));
 }
 
 #endif

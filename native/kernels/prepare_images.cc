@@ -53,8 +53,8 @@ DET_INLINE bool fits(const Piece& piece, int64_t bytes) {
 }
 
 /// Adds what the canvas's own region shows of a piece.
-DET_INLINE void paint(const Piece& piece, RaggedInput source, bool antialias, bool recolours, Normalisation normal,
-                      Canvas& canvas) {
+DET_INLINE void paint(const Piece& piece, RaggedInput source, bool antialias, bool recolours,
+                      Normalisation normal, Canvas& canvas) {
   const Region owned = canvas.owned;
   const auto bound = [](float edge, int low, int high) {
     return int(minimum(maximum(float(low), edge), float(high)));
@@ -107,7 +107,8 @@ void prepareImages(const Call& call) {
   for (int64_t first = 0; first < batch; first += imagesAtOnce) {
     const int64_t images = minimum(imagesAtOnce, batch - first);
     Sources sources{};
-    for (int64_t at = 0; at < images * pieces; ++at) sources.of[at] = RaggedInput(call, 1 + first * pieces + at);
+    for (int64_t at = 0; at < images * pieces; ++at)
+      sources.of[at] = RaggedInput(call, 1 + first * pieces + at);
     const Raster bands(1, images, divideUp(height, kBandRows));
     const auto body = [=] DET_BODY(int64_t index, int64_t begin, int64_t end) {
       const Cell band = bands.cell(index);

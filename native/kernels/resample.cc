@@ -62,7 +62,7 @@ void resample(const Call& call) {
   const auto y = storedOutput(call, 0, {x.shape[0], down.outputs, across.outputs, channels});
   const Raster outputs(x.shape[0], down.outputs, across.outputs);
   launchWideRows<8>(call, outputs.size(), channels, down.taps * across.taps,
-                    Resampling{down, across, outputs, channels, x, y});
+                    Resampling{down, across, outputs, channels, x, y}, minimum(x.widest(), y.widest()));
 }
 
 }  // namespace det::kernels

@@ -331,7 +331,7 @@ void roiAlign(const Call& call) {
     s.setLevel(level, map.shape, float(scales[level]));
   }
   s = prepared(call, s);
-  launchWideRows<8>(call, s.bins.size(), s.channels, 4, pooling);
+  launchWideRows<8>(call, s.bins.size(), s.channels, 4, pooling, pooling.maps[0].widest());
 }
 
 /// boxes, levels, dy [N·R, rows, columns, C] → the gradient [N, H, W, C] of one level's map.

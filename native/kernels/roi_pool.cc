@@ -176,7 +176,8 @@ void roiPool(const Call& call) {
   const auto map = call.input<float>(1, {kAny, kAny, kAny, kAny});
   const auto y = call.output<float>(0, {kAny, kAny, kAny});
   const Binning binning(call, map.shape, y.shape);
-  launchWideRows<8>(call, binning.everyBin.size(), binning.channels, 8, Pooling{binning, map.data, y.data});
+  launchWideRows<(kLanes > 1 ? 8 : 4)>(call, binning.everyBin.size(), binning.channels, 8,
+                                       Pooling{binning, map.data, y.data});
 }
 
 /// cells, dy [N·R, bins, C], map → the map's gradient. The attributes are roiPool's.

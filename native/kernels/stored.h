@@ -19,6 +19,8 @@ struct Stored {
   DET_INLINE explicit operator bool() const { return data != nullptr; }
   DET_INLINE Stored operator+(int64_t values) const { return {data + values * valueBytes(), dtype}; }
   DET_INLINE int valueBytes() const { return kLanes == 1 && isHalf(dtype) ? 2 : 4; }
+  /// The values in a GPU's widest access. If a thread takes more, each of its warp's accesses leaves gaps.
+  int widest() const { return 16 / valueBytes(); }
 
   /// Reads kGroups lane groups from the value `at` on. A lone group may hold just `count` values. On a GPU
   /// they are one or two wide loads, so kGroups is 1, 2, 4 or 8, and divides the position within the operand.

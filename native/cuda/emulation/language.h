@@ -11,6 +11,7 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(...)
 
+using float4 = float __attribute__((vector_size(16)));
 using dim3 = det::emulation::Index;
 static const dim3 &threadIdx = det::emulation::position.thread, &blockIdx = det::emulation::position.block,
                   &gridDim = det::emulation::position.grid;
