@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the pinned CUDA compiler and compute-sanitizer from NVIDIA's wheels. It needs pip, and no GPU.
+# Installs the pinned CUDA compiler, compute-sanitizer and cuobjdump from NVIDIA's wheels. It needs pip, and no GPU.
 # Usage: install-cuda.sh [FOLDER]    The build finds the default folder by itself.
 set -euo pipefail
 
@@ -11,6 +11,7 @@ wheels=(
   nvidia-cuda-runtime==13.0.96
   nvidia-cuda-cccl==13.0.85
   nvidia-cuda-sanitizer-api==13.0.85
+  nvidia-cuda-cuobjdump==13.2.51
 )
 toolkit=$folder/nvidia/cu13
 

@@ -59,9 +59,6 @@ foreach(source IN LISTS device_sources)
   if(name MATCHES "^(match|nms)$")
     # Overlaps must round as they do on the CPU.
     list(APPEND flags -fmad=false)
-  elseif(source MATCHES "/convolution/[^/]*$")
-    # A spill would cost much speed, silently.
-    list(APPEND flags -Xptxas --warn-on-spills $<$<BOOL:${DET_TESTS}>:-Xptxas=--warning-as-error>)
   endif()
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
   add_custom_command(

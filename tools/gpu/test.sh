@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-# A spill in a convolution kernel fails this build.
-bash tools/gpu/build.sh det_cuda det_tests det_cuda_{emulated,missing_barrier,index_slip}
+bash tools/gpu/build.sh det_cuda det_tests det_cuda_{emulated,missing_barrier,index_slip,counted} \
+  det_{counter_test,list_products}
 plugins=$PWD/native/build-cuda/cuda
 tests=native/build-cuda/tests/det_tests
 
@@ -30,6 +30,15 @@ refused() {
   fi
   echo "Refused as expected: $(grep -m1 -oE "$1.*" <<<"$output")"
 }
+
+echo '== Stack frames, occupancy and instruction counts'
+node tools/gpu/resources.mjs
+
+echo '== Memory accesses in training steps'
+"$plugins/det_counter_test" --gtest_brief=1
+node tools/gpu/traffic.mjs
+# Older cards have other tiles, and no wide atomics.
+DET_CUDA_PATH=ampere node tools/gpu/traffic.mjs mask-rcnn-resnet18-fpn
 
 echo '== The kernel tests under emulation'
 shards=$(nproc)

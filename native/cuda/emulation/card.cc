@@ -1,4 +1,6 @@
 // The emulated card: what it reports, its memory and its limits on launches.
+#include "cuda/emulation/card.h"
+
 #include <cuda_runtime.h>
 #include <unistd.h>
 
@@ -6,6 +8,7 @@
 #include <map>
 #include <string_view>
 
+#include "cuda/emulation/observer.h"
 #include "cuda/emulation/spoil.h"
 #include "cuda/emulation/streams.h"
 
@@ -157,6 +160,10 @@ cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stre
 
 namespace det::emulation {
 
+bool isGlobalMemory(const void* address) {
+  return holds(deviceBlocks, address, 1) || holds(pinnedBlocks, address, 1);
+}
+
 cudaError_t allowSharedBytes(const void* kernel, int bytes) {
   const auto lock = enterRuntime();
   if (bytes > multiprocessorSharedBytes() - kReservedSharedBytes) return cudaErrorInvalidValue;
@@ -169,8 +176,9 @@ cudaError_t enqueueKernel(const cudaLaunchConfig_t& config, const void* kernel,
   const auto lock = enterRuntime();
   const size_t allowed = allowedSharedBytes.try_emplace(kernel, kDefaultSharedBytes).first->second;
   if (config.gridDim.x == 0 || config.dynamicSmemBytes > allowed) return cudaErrorInvalidValue;
-  return enqueue(config.stream, [config, thread = std::move(thread)] {
+  return enqueue(config.stream, [config, kernel, thread = std::move(thread)] {
     runGrid(config.gridDim.x, config.blockDim.x, config.dynamicSmemBytes, thread);
+    if (observer) observer->endLaunch(kernel, config.gridDim.x, config.blockDim.x);
   });
 }
 

@@ -2,6 +2,7 @@
 // thread waits for it.
 #include <vector>
 
+#include "cuda/emulation/observer.h"
 #include "cuda/instructions.h"
 
 namespace det::gpu {
@@ -19,7 +20,7 @@ struct Queue {
   int64_t committed = 0;
 };
 
-Queue queues[1024];
+Queue queues[emulation::kMaxThreads];
 
 }  // namespace
 
@@ -27,6 +28,10 @@ void copyAsync(void* to, const void* from, bool real, size_t bytes) {
   if (size_t(static_cast<std::byte*>(to) - emulation::sharedMemory()) >= emulation::sharedBytes() ||
       uintptr_t(to) % bytes != 0 || uintptr_t(from) % bytes != 0) {
     emulation::fault("cp.async needs aligned addresses, and a destination in shared memory");
+  }
+  if (emulation::observer) {
+    emulation::observer->access(__builtin_return_address(0), from, real ? bytes : 0);
+    emulation::observer->access(__builtin_return_address(0), to, bytes);
   }
   std::memset(to, 0xff, bytes);
   Queue& queue = queues[threadIdx.x];

@@ -8,6 +8,8 @@
 #include <memory>
 #include <new>
 
+#include "cuda/emulation/observer.h"
+
 // Saves the registers that the x86-64 calling convention preserves, and goes on with another stack.
 // swapcontext would do, but it makes a system call each time, and a matrix instruction takes 32 switches.
 extern "C" void detSwitchStack(void** saved, void* next);
@@ -30,7 +32,7 @@ Position position;
 
 namespace {
 
-constexpr int kMaxThreads = 1024, kSavedRegisters = 6;
+constexpr int kSavedRegisters = 6;
 /// Not a power of two, so that the stacks' tops do not compete for the same cache lines.
 constexpr size_t kStackBytes = (64 << 10) + 576;
 constexpr std::align_val_t kSharedAlignment{128};
@@ -86,6 +88,7 @@ void runWarp(int warp) {
     if (first == end) return;
     position.thread.x = unsigned(first - fibres);
     detSwitchStack(&scheduler, first->stack);
+    if (observer) observer->convergeWarp();
     const auto waiting =
         std::count_if(lanes, end, [&](const Fibre& lane) { return lane.state == State::atWarpInstruction; });
     if (waiting == 0) return;
@@ -115,6 +118,7 @@ void runBlock(int threads) {
       waiting = true;
     }
   }
+  if (observer) observer->endBlock();
 }
 
 }  // namespace

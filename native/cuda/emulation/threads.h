@@ -9,7 +9,7 @@
 
 namespace det::emulation {
 
-constexpr int kWarpSize = 32;
+constexpr int kWarpSize = 32, kMaxThreads = 1024;
 
 struct Index {
   unsigned x;

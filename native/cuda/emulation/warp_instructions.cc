@@ -1,5 +1,6 @@
 // Shuffles, ldmatrix and mma, element by element as the PTX manual's "Warp Level Matrix Multiply-Accumulate
 // Instructions" gives their fragments, and in its terms.
+#include "cuda/emulation/observer.h"
 #include "cuda/half.h"
 #include "cuda/instructions.h"
 
@@ -109,10 +110,16 @@ Operands execute(emulation::WarpInstruction instruction, Operands operands) {
   return operands;
 }
 
+void executeLoad(emulation::WarpInstruction instruction, Load operands) {
+  if (emulation::observer)
+    emulation::observer->access(reinterpret_cast<void*>(instruction), operands.row, 16);
+  execute(instruction, operands);
+}
+
 }  // namespace
 
-void loadMatrices(uint32_t (&words)[4], const void* row) { execute(load<false>, Load{words, row}); }
-void loadTransposedMatrices(uint32_t (&words)[4], const void* row) { execute(load<true>, Load{words, row}); }
+void loadMatrices(uint32_t (&words)[4], const void* row) { executeLoad(load<false>, {words, row}); }
+void loadTransposedMatrices(uint32_t (&words)[4], const void* row) { executeLoad(load<true>, {words, row}); }
 
 void multiplyBfloat16(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
   execute(multiply<DType::bf16>, Multiply{sums, a, {b0, b1}});

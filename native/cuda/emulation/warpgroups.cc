@@ -18,7 +18,7 @@ struct Queue {
   int64_t committed = 0;
 };
 
-Queue queues[1024];
+Queue queues[emulation::kMaxThreads];
 
 /// Reads the lines from `first` on into `values` [kDepth, kMostColumns].
 void readMatrix(const AsyncProduct& product, uint64_t descriptor, int first, int lines,

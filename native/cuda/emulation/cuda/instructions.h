@@ -20,7 +20,7 @@ inline uint32_t sharedAddress(const void* pointer) {
 void copyAsync(void* to, const void* from, bool real, size_t bytes = 16);
 
 template <int kBytes>
-void copyCachedAsync(void* to, const void* from) {
+__forceinline__ void copyCachedAsync(void* to, const void* from) {
   copyAsync(to, from, true, kBytes);
 }
 
