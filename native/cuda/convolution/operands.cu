@@ -30,14 +30,14 @@ DET_INLINE void encode(Algorithm algorithm, StoredInput from, int64_t at, int st
                               : encode<8>(from, at, stride, count, chunk);
 }
 
-/// Turns `rows` rows of `channels` values into rows of chunks.
+/// Turns `rows` rows of `channels` values into rows of chunks. A thread takes one wide load of float32.
 void encodeRows(const Call& call, Algorithm algorithm, StoredInput from, int64_t rows, int channels,
                 Chunk* to) {
-  const Divisor chunks(int(chunksFor(algorithm, channels)));
-  launch(call, rows * chunks.value(), 1, [=] DET_BODY(int64_t index) {
-    const auto [row, chunk] = chunks.divide(int(index));
-    const int channel = chunk * chunkValues(algorithm);
-    encode(algorithm, from, int64_t(row) * channels + channel, 1, channels - channel, to + index);
+  const Divisor quads(int(chunksFor(algorithm, channels)) * chunkValues(algorithm) / 4);
+  const StoredOutput encoded{reinterpret_cast<std::byte*>(to), typeOf(algorithm)};
+  launch(call, rows * quads.value(), 1, [=] DET_BODY(int64_t index) {
+    const auto [row, quad] = quads.divide(int(index));
+    encode<4>(from, int64_t(row) * channels + 4 * quad, 1, channels - 4 * quad, encoded + 4 * index);
   });
 }
 
