@@ -40,6 +40,17 @@ struct Column {
   uint32_t down, across, chunk;
 };
 
+/// One block's share of a problem.
+struct Tile {
+  int firstColumn, firstRow, product;
+
+  __device__ __forceinline__ Tile(const Problem& p, int block, int rows, int columns) {
+    const auto [band, columnTile] = p.columnTiles.divide(block);
+    const auto [quotient, rowTile] = p.rowTiles.divide(band);
+    firstColumn = columnTile * columns, firstRow = rowTile * rows, product = quotient;
+  }
+};
+
 /// Each thread stores kWidth channels of some filters.
 template <class P, int kWidth>
 __device__ __forceinline__ void storeTile(const Problem& p, const typename P::Result& result,
@@ -62,10 +73,8 @@ __device__ __forceinline__ void sum(const Problem& p) {
   // A panel has as many lines as a step has pixels.
   constexpr int kValues = chunkValues(P::kAlgorithm), kPanel = kStageChunks * kValues;
   constexpr int kPixels = kPanel / P::kCopyStep;
-  const auto [band, columnTile] = p.columnTiles.divide(blockIdx.x);
-  const auto [product, rowTile] = p.rowTiles.divide(band);
+  const auto [firstColumn, firstRow, product] = Tile(p, blockIdx.x, P::kRows, P::kColumns);
   const auto [split, group] = p.groups.divide(product);
-  const int firstColumn = columnTile * P::kColumns, firstRow = rowTile * P::kRows;
   const int firstPixel = split * p.splitPixels, endPixel = minimum(firstPixel + p.splitPixels, p.pixels);
 
   const int gradientChunk = firstRow / kValues + P::copiedChunk();
@@ -108,11 +117,13 @@ __device__ __forceinline__ void sum(const Problem& p) {
   };
   gpu::awaitEarlierKernels();
   const auto& result =
-      P::compute((endPixel - firstPixel + kPanel - 1) / kPanel, fetch, [](int) { return 0; });
-  const int64_t firstFilter = int64_t(product) * p.groupFilters + firstRow;
-  const int rows = minimum(int(P::kRows), p.groupFilters - firstRow);
-  p.groupChannels % 4 == 0 ? storeTile<P, 4>(p, result, firstFilter, rows, firstColumn)
-                           : storeTile<P, 1>(p, result, firstFilter, rows, firstColumn);
+      P::compute((endPixel - firstPixel + kPanel - 1) / kPanel, fetch, [](int) { return int(blockIdx.x); });
+  // Finding the tile again, from a note, keeps it out of the registers during the product.
+  const Tile tile(p, result.notes[0], P::kRows, P::kColumns);
+  const int64_t firstFilter = int64_t(tile.product) * p.groupFilters + tile.firstRow;
+  const int rows = minimum(int(P::kRows), p.groupFilters - tile.firstRow);
+  p.groupChannels % 4 == 0 ? storeTile<P, 4>(p, result, firstFilter, rows, tile.firstColumn)
+                           : storeTile<P, 1>(p, result, firstFilter, rows, tile.firstColumn);
 }
 
 template <class P>
