@@ -96,7 +96,8 @@ StoredArray<Byte> storedBits(const Call& call, size_t index) {
   const auto& operands = std::is_const_v<Byte> ? call.inputs : call.outputs;
   if (index >= operands.size() || operands[index].dtype != DType::i32)
     return StoredArray<Byte>::of(call, index, {});
-  return {{static_cast<Byte*>(operands[index].data)}, {}, operands[index].size()};
+  const Operand& operand = call.checked(!std::is_const_v<Byte>, index, DType::i32, {});
+  return {{static_cast<Byte*>(operand.data)}, {}, operand.size()};
 }
 
 struct Chain {
