@@ -12,8 +12,6 @@ from tuning import autocast, tune, tune_detector
 
 # How many scores pass the threshold before NMS, which seeded weights would otherwise leave to chance.
 CANDIDATES = 2000
-# The GPU's bundle runs no ONNX runtime, and can download nothing.
-IN_BUNDLE = JOB.get("inBundle")
 
 
 def shift_to_pass(margins):
@@ -77,8 +75,6 @@ class Detections(torch.nn.Module):
 
 def export(network, image):
     """The ONNX model, its input, and the first output that the runtimes must give."""
-    if IN_BUNDLE:
-        return
     save("onnx", {"input": image, "output": network.eval()(image)[0]})
     torch.onnx.export(network, (image,), FOLDER / "model.onnx", opset_version=17, dynamo=False)
 
@@ -94,7 +90,7 @@ def shared_photo(size):
 def calibrated_model(name, size, classes, detect):
     torch.set_grad_enabled(False)
     model, family, _ = families.seeded_model(name, classes, size, {}, 0)
-    if "resnet50" in name and not IN_BUNDLE:
+    if "resnet50" in name:
         # Only these rows hold the hub's client in memory.
         import imagenet
 

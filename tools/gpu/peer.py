@@ -1,112 +1,58 @@
-"""Times PyTorch on one row of benchmark.mjs, from the files that its reference left. It prints the median
-milliseconds of each precision, as JSON."""
+"""PyTorch's side of benchmark.mjs. Each line of stdin is a request, as JSON, and gets one line of stdout.
 
+{row}                   writes the row's weights and inputs for det, and gives the outputs in true float32.
+{row, variant, turns}   gives a tuned variant's outputs, and the milliseconds of each turn.
+
+Any error ends the process, since CUDA may not recover from it.
+"""
+
+import gc
 import json
 import sys
+from functools import cache
 from pathlib import Path
-from statistics import median
 from time import perf_counter
 
-import numpy as np
+sys.path.append(str(Path(__file__).resolve().parents[2] / "bench/peers"))
+
+from side import ANSWERS, FOLDER, JOB  # isort: skip
 import torch
-from PIL import Image
-from safetensors.torch import load_file
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "parity"))
-import families
-
-JOB = json.loads(sys.argv[1])
-FOLDER, DEVICE = Path(JOB["folder"]), JOB["device"]
+from peer_rows import create_row
 
 
-def read_json(name):
-    return json.loads((FOLDER / f"{name}.json").read_text())
+@cache
+def find_row(index):
+    return create_row(**JOB["rows"][index])
 
 
-def read_pixels(count, extension):
-    images = [torch.from_numpy(np.array(Image.open(FOLDER / f"{at}.{extension}"))) for at in range(count)]
-    return [image.pin_memory() for image in images] if DEVICE == "cuda" else images
-
-
-def upload(images):
-    """As bytes, like det."""
-    return [image.to(DEVICE, non_blocking=True).permute(2, 0, 1) / 255 for image in images]
-
-
-def load_model(name, classes, size, config):
-    model, family, _ = families.seeded_model(name, classes, size, config, 0)
-    model.load_state_dict(load_file(FOLDER / "weights.safetensors"))
-    model.backbone.register_forward_pre_hook(lambda _, given: given[0].contiguous(memory_format=torch.channels_last))
-    return model.to(DEVICE, memory_format=torch.channels_last), family
-
-
-def autocast(dtype):
-    return torch.autocast(DEVICE, torch.bfloat16, enabled=dtype == torch.bfloat16)
-
-
-def convolution(dtype, size):
-    tensors = {key: value.permute(0, 3, 1, 2).to(DEVICE, dtype) for key, value in load_file(FOLDER / "inputs.safetensors").items()}
-    layers = read_json("layers")
-
-    def run():
-        for at, layer in enumerate(layers):
-            for _ in range(layer["count"]):
-                torch.nn.functional.conv2d(tensors[f"x{at}"], tensors[f"filter{at}"], None, layer["stride"], layer["padding"])
-
-    if DEVICE != "cuda":
-        return run
-    # cuDNN picks its kernels in the first run. As a graph, they wait for no Python.
+def time(run):
+    """Each run ends by reading its result, which waits for the card."""
+    start = perf_counter()
     run()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        run()
-    return graph.replay
+    return 1000 * (perf_counter() - start)
 
 
-def detect(dtype, model, size, classes, detect):
-    model, _ = load_model(model, classes, size, {})
-    families.set_limits(model.eval(), **detect)
-    images = read_pixels(1, "png")
-
-    def run():
-        with torch.inference_mode(), autocast(dtype):
-            return [value.cpu() for value in model(upload(images))[0].values()]
-
-    return run
-
-
-def train(dtype, model, size, width, height, batch, classes, rate, config):
-    model, family = load_model(model, classes, size, config)
-    images = read_pixels(batch, "jpg")
-    targets = [families.to_target(rows, family) for rows in read_json("objects")[:batch]]
-    targets = [{key: value.to(DEVICE) for key, value in target.items()} for target in targets]
-    trained = [weight for weight in model.train().parameters() if weight.requires_grad]
-    optimiser = torch.optim.SGD(trained, rate, momentum=0.9, weight_decay=1e-4, fused=True)
-
-    def run():
-        optimiser.zero_grad()
-        with autocast(dtype):
-            loss = sum(model(upload(images), targets).values())
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(trained, 35)
-        optimiser.step()
-        return loss.item()
-
-    return run
+def answer(row, variant=None, turns=0):
+    # cuDNN keeps its first choice for each convolution, so it searches only when the card is the timed run's alone.
+    torch.backends.cudnn.benchmark = False
+    own = find_row(row)
+    torch.set_grad_enabled(own.model.training)
+    if not variant:
+        (FOLDER / str(row)).mkdir(exist_ok=True)
+        own.write(FOLDER / str(row))
+        return {"outputs": own.reference()}
+    torch.backends.cudnn.benchmark = turns > 0
+    outputs, run = own.tuned(variant)
+    return {"outputs": outputs, "times": [time(run) for _ in range(turns)]}
 
 
-def measure(run):
-    times = []
-    for _ in range(JOB["warmUp"] + JOB["repeats"]):
-        start = perf_counter()
-        run()
-        getattr(torch, DEVICE).synchronize()
-        times.append(1000 * (perf_counter() - start))
-    return median(times[JOB["warmUp"] :])
-
-
-torch.backends.cudnn.benchmark = True
-torch.set_float32_matmul_precision("high")
-work = {"convolution": convolution, "detect": detect, "train": train}[JOB["work"]]
-precisions = {"TF32": torch.float32, "bfloat16": torch.bfloat16}
-print(json.dumps({name: measure(work(dtype, **JOB["options"])) for name, dtype in precisions.items()}))
+# Only the references multiply in float32.
+torch.backends.cudnn.allow_tf32 = False
+print(f"torch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}")
+for line in sys.stdin:
+    print(line, end="")
+    found = answer(**json.loads(line))
+    torch.compiler.reset()
+    gc.collect()
+    torch.cuda.empty_cache()
+    print(json.dumps(found, allow_nan=False), file=ANSWERS, flush=True)

@@ -12,6 +12,7 @@ import torch
 from torchvision.models import detection
 from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
 from torchvision.models.detection.faster_rcnn import FastRCNNConvFCHead
+from torchvision.models.detection.fcos import FCOSHead
 from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.models.detection.retinanet import RetinaNetHead
 from torchvision.models.detection.rpn import RPNHead
@@ -114,7 +115,12 @@ def retinanet(backbone, classes, size, config):
 
 
 def fcos(backbone, classes, size, config):
-    return detection.FCOS(p3_to_p7(backbone, config), classes, min_size=size, max_size=size)
+    if "channels" not in config:
+        return detection.FCOS(p3_to_p7(backbone, config), classes, min_size=size, max_size=size)
+    width = config["channels"]
+    body = narrow_pyramid(backbone, config, [128, 256, 512], extra_blocks=LastLevelP6P7(width, width))
+    head = FCOSHead(width, 1, classes, num_convs=config["depth"])
+    return detection.FCOS(body, classes, head=head, min_size=size, max_size=size)
 
 
 class KeyedSampler:
@@ -128,11 +134,11 @@ class KeyedSampler:
     def __call__(self, labels):
         positives, negatives = [], []
         for image, label in enumerate(labels):
-            order = torch.from_numpy(np.argsort(-self.keys(image, len(label)), kind="stable"))
+            order = torch.from_numpy(np.argsort(-self.keys(image, len(label)), kind="stable")).to(label.device)
             positive = order[label[order] >= 1][: int(self.batch_size_per_image * self.positive_fraction)]
             negative = order[label[order] == 0][: self.batch_size_per_image - len(positive)]
             for masks, drawn in (positives, positive), (negatives, negative):
-                masks.append(torch.zeros(len(label), dtype=torch.uint8).index_fill(0, drawn, 1))
+                masks.append(torch.zeros_like(label, dtype=torch.uint8).index_fill(0, drawn, 1))
         return positives, negatives
 
 
