@@ -1,7 +1,8 @@
 // Times det beside tuned PyTorch on the same card, weights and inputs. It prints a row for each side as it finishes,
 // and then each ratio against the fastest variant whose outputs are right.
 // Usage: node benchmark.mjs [--no-compile] [--wait] [--tiny] [--device cpu] [WORD...], for the rows whose names hold a
-// WORD. With --wait it prepares at once, but times nothing until a line of stdin gives it a number of seconds.
+// WORD. With --wait it prepares at once, but times nothing until a line of stdin gives it JSON with its
+// `seconds`, and any `env` for det.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -30,9 +31,9 @@ const turns = tiny ? { detect: 1, train: 1 } : { detect: warmUp + 51, train: war
 /** Any seconds beyond these go to waiting for the compilers. */
 const timingSeconds = 150;
 
-function createRow({ name, alias }, work) {
+function createRow({ name, size = 640, alias }, work) {
   const own = cases.find((row) => row.name === `${work} ${name}`)?.options;
-  const options = { ...cases.find((row) => row.work === work).options, ...own, model: name, ...alias };
+  const options = { ...cases.find((row) => row.work === work).options, ...own, model: name, size, ...alias };
   if (tiny) options.size = 256;
   if (work === 'train') {
     Object.assign(options, { batch: tiny ? 2 : 16, width: options.size, height: 0.75 * options.size });
@@ -208,8 +209,11 @@ async function findReferences() {
 const compilers = flags['no-compile'] ? [] : rows.map(warmCache);
 const references = findReferences();
 if (flags.wait) {
-  const [seconds] = await once(createInterface(process.stdin), 'line');
-  deadline = performance.now() + 1000 * Number(seconds);
+  const input = createInterface(process.stdin).once('close', () => process.exit(1));
+  const { seconds, env } = JSON.parse(await once(input, 'line'));
+  input.removeAllListeners('close');
+  Object.assign(process.env, env);
+  deadline = performance.now() + 1000 * seconds;
 }
 await references;
 const compiled = Promise.all(compilers.map(({ done }) => done));

@@ -1,86 +1,168 @@
-// Compares one model on the GPU and on the CPU, in true float32: its detections, and a training step's losses and
-// gradients. It prints one line, and fails if they differ.
-// Usage: node parity.mjs MODEL [OPTIONS], where OPTIONS is JSON for createDetector.
-import { Module, Random } from '../../packages/core/dist/index.js';
+// Compares one seeded model on the GPU with the CPU in float32: its detections, and a training step's losses and
+// gradients. It prints one line, and fails if they differ by more than rounding explains.
+// Usage: node parity.mjs MODEL [OPTIONS], where OPTIONS is JSON for createDetector. `precision` is the GPU's, by
+// default 'f32'.
+import { BatchNorm, Module, Random } from '../../packages/core/dist/index.js';
 import { createDetector, ResidualBlock } from '../../packages/models/dist/index.js';
+import { isSameBox, leastDetections, toRows } from './agreement.mjs';
 import { withScenes } from './scenes.mjs';
 import { createStep } from './step.mjs';
 
 const [name, given = '{}'] = process.argv.slice(2);
-const options = { size: 128, weights: 'none', precision: 'f32', ...JSON.parse(given) };
+const options = { weights: 'none', precision: 'f32', ...JSON.parse(given) };
 
-/** Relative errors. Rounding moves the gradient most, since it can switch a ReLU on or off. */
-const tolerances = { scores: 1e-3, losses: 1e-3, gradients: 2e-2 };
 /**
- * A deep, untrained network can amplify rounding past that. Then the measure is how far the CPU's own gradient moves
- * when the weights change by `nudge` of their values, and the GPU's may be `margin` times as far.
+ * How much a network amplifies rounding depends on the network. So the yardstick is the CPU's own error when each
+ * weight is nudged by up to the GPU's unit of rounding, which is as much noise as rounding both factors of each
+ * product. In float32 it is the order of the sums that differs, which is worth about 16 units.
  */
-const [nudge, margin] = [1e-6, 4];
-/** An untrained model's scores nearly tie, so the devices may keep some different boxes. */
-const leastMatched = 0.8;
+const units =
+  options.precision === 'f32' ? { detect: 2 ** -20, train: 2 ** -20 } : { detect: 2 ** -11, train: 2 ** -8 };
+/** The GPU also rounds sums of feature maps and their gradients, and one nudge is only a sample. */
+const margin = 4;
+const mostNudges = 3;
+
+/**
+ * Each relative error passes below `least`, and otherwise within the margin, but never above `most`, where a fault
+ * could hide. A switched ReLU changes a gradient outright, so its error is about the root of the others.
+ */
+const measures = {
+  unmatched: { least: 0.1, margin, most: 0.5 },
+  scores: { least: margin * units.detect, margin, most: 0.05 },
+  boxes: { least: margin * units.detect, margin, most: 0.05 },
+  losses: { least: margin * units.train, margin, most: 0.1 },
+  gradients: { least: Math.sqrt(margin * units.train), margin: Math.sqrt(margin), most: 0.7 },
+};
+
+/** The best detections of one side are sought among twice as many of the other's, so ties at the cut do no harm. */
+const compared = 50;
 /** Until batch norm has statistics, a deep network's values grow so large that it detects nothing. */
 const settlingSteps = 4;
 
-/** With its branches at full strength, an untrained ResNet-101 turns a change of 10⁻⁶ into a third of its gradient. */
-async function dampResiduals(part) {
-  const gain = part instanceof ResidualBlock && part.layers.at(-1).norm?.weight;
-  if (gain) await gain.set(new Float32Array(gain.size).fill(0.1));
-  if (part instanceof Module || Array.isArray(part)) {
-    for (const child of Object.values(part.whole ?? part)) await dampResiduals(child);
-  }
+const fill = (variable, value) => variable.set(new Float32Array(variable.size).fill(value));
+
+/**
+ * An untrained network is chaotic: ResNet-101 turns a change of 10⁻⁶ into a third of its gradient. It is calmer with
+ * weak residual branches, and with fewer of the ReLUs after batch norm at their kink.
+ */
+async function calm(part) {
+  if (part instanceof BatchNorm) return fill(part.bias, 1);
+  if (!(part instanceof Module || Array.isArray(part))) return;
+  for (const child of Object.values(part.whole ?? part)) await calm(child);
+  const last = part instanceof ResidualBlock && part.layers.at(-1).norm;
+  if (last) await Promise.all([fill(last.weight, 0.1), fill(last.bias, 0)]);
 }
 
-async function observe(device, { classes, splits }, { nudged = false } = {}) {
-  const model = await createDetector(name, { ...options, classes, device });
-  await dampResiduals(model.network);
-  const random = new Random(0);
-  for (const variable of nudged ? model.network.variables().values() : []) {
-    await variable.set((await variable.data()).map((value) => value * (1 + random.between(-nudge, nudge))));
-  }
-  // At a rate of 0 the weights stay, and without decay SGD's velocity is a sum of gradients.
-  const { optimiser, takeStep } = await createStep(model, splits.train, { rate: 0, weightDecay: 0 });
-  const hasStatistics = [...model.network.variables().keys()].some((name) => name.endsWith('.variance'));
-  const losses = [];
-  while (losses.length < (hasStatistics ? settlingSteps : 1)) losses.push(await takeStep());
-  const { detections } = await model.detect(splits.train[0].file, { threshold: 0, maxDetections: 50 });
+const valuesOf = (variables) => Promise.all([...variables.values()].map((variable) => variable.data()));
+
+/** Each work starts from `weights`, the values of all the model's variables. */
+async function createSide(model, samples) {
+  // At a rate of 0 the weights stay, and without decay SGD's first velocity is the gradient.
+  const { optimiser, takeStep } = await createStep(model, samples, { rate: 0, weightDecay: 0 });
+  const variables = model.network.variables();
+  const assign = (weights) => Promise.all([...variables.values()].map((each, at) => each.set(weights[at])));
   return {
-    detections,
-    scores: [detections.map(({ score }) => score)],
-    losses,
-    gradients: await Promise.all([...optimiser.state.values()].map((velocity) => velocity.data())),
+    async settle() {
+      await calm(model.network);
+      const hasStatistics = [...variables.keys()].some((key) => key.endsWith('.variance'));
+      for (let step = 0; hasStatistics && step < settlingSteps; step++) await takeStep();
+      return valuesOf(variables);
+    },
+    async detect(weights) {
+      await assign(weights);
+      return toRows(await model.detect(samples[0].file, { threshold: 0, maxDetections: 2 * compared }));
+    },
+    async train(weights) {
+      await assign(weights);
+      for (const velocity of optimiser.state.values()) await fill(velocity, 0);
+      return { losses: await takeStep(), gradients: await valuesOf(optimiser.state) };
+    },
   };
 }
 
-function relativeError(actual, expected) {
-  let [distance, norm] = [0, 0];
-  expected.forEach((values, index) => {
-    for (let at = 0; at < values.length; at++) {
-      distance += (actual[index][at] - values[at]) ** 2;
-      norm += values[at] ** 2;
-    }
-  });
-  return Math.sqrt(distance / norm);
+function nudge(weights, unit, seed) {
+  const random = new Random(seed);
+  return weights.map((values) => values.map((value) => value * (1 + random.between(-unit, unit))));
 }
 
-const isSame = (a, b) =>
-  a.classId === b.classId && Object.keys(a.box).every((side) => Math.abs(a.box[side] - b.box[side]) < 0.1);
+const rootMeanSquare = (values) =>
+  Math.sqrt(values.reduce((sum, value) => sum + value ** 2, 0) / values.length);
 
-await withScenes({ train: 2, val: 1, size: options.size }, async (data) => {
-  const [cpu, gpu] = [await observe('cpu', data), await observe('cuda', data)];
-  const errors = Object.fromEntries(
-    Object.keys(tolerances).map((key) => [key, relativeError(gpu[key], cpu[key])]),
-  );
-  const limits = { ...tolerances };
-  const texts = Object.entries(errors).map(([key, error]) => `${key} ${error.toExponential(1)}`);
-  if (errors.gradients > limits.gradients) {
-    const own = relativeError((await observe('cpu', data, { nudged: true })).gradients, cpu.gradients);
-    limits.gradients = margin * own;
-    texts.push(`against ${own.toExponential(1)} for the CPU's with nudged weights`);
+function distance(actual, expected) {
+  let sum = 0;
+  for (let at = 0; at < expected.length; at++) sum += ((actual ? actual[at] : 0) - expected[at]) ** 2;
+  return Math.sqrt(sum);
+}
+
+const normOf = (values) => distance(undefined, values);
+
+/** Each of the best `rows` that `others` holds too, with the nearest such one. */
+function pairUp(rows, others) {
+  return rows.slice(0, compared).flatMap((row) => {
+    const same = others.filter((other) => isSameBox(row, other));
+    return same
+      .sort((a, b) => distance(row, a) - distance(row, b))
+      .slice(0, 1)
+      .map((other) => [row, other]);
+  });
+}
+
+const errorsOf = {
+  detect(actual, expected) {
+    const pairs = [...pairUp(actual, expected), ...pairUp(expected, actual)];
+    const sought = Math.min(compared, actual.length) + Math.min(compared, expected.length);
+    const side = ([x1, y1, x2, y2]) => Math.max(1, x2 - x1, y2 - y1);
+    return {
+      unmatched: 1 - pairs.length / sought,
+      scores: rootMeanSquare(pairs.map(([a, b]) => a[4] - b[4])) / rootMeanSquare(pairs.map(([a]) => a[4])),
+      boxes: rootMeanSquare(pairs.map(([a, b]) => distance(a.slice(0, 4), b.slice(0, 4)) / side(b) / 2)),
+    };
+  },
+
+  /** Each weight counts alike, or the head's gradient would hide the backbone's. Some are zero but for rounding. */
+  train(actual, expected) {
+    const norms = expected.gradients.map(normOf);
+    const leastNorm = rootMeanSquare(norms) / 100;
+    const errors = expected.gradients.map(
+      (values, at) => distance(actual.gradients[at], values) / Math.max(norms[at], leastNorm),
+    );
+    return {
+      losses: distance(actual.losses, expected.losses) / normOf(expected.losses),
+      gradients: rootMeanSquare(errors),
+    };
+  },
+};
+
+/** For each measure of one work: whether the GPU passed, and the figures. */
+async function compare(work, cpu, gpu, weights) {
+  const expected = await cpu[work](weights);
+  const errors = Object.entries(errorsOf[work](await gpu[work](weights), expected));
+  const nudged = [];
+  const nudgedError = (key) => Math.max(0, ...nudged.map((own) => own[key]));
+  function passes([key, error]) {
+    const { least, margin, most } = measures[key];
+    return error <= Math.min(most, Math.max(least, margin * nudgedError(key)));
   }
-  const matched = cpu.detections.filter((own) => gpu.detections.some((other) => isSame(own, other))).length;
-  console.log(`${matched} of ${cpu.detections.length} boxes match; errors: ${texts.join(', ')}`);
-  const passed =
-    Object.keys(limits).every((key) => errors[key] <= limits[key]) &&
-    matched >= leastMatched * Math.max(cpu.detections.length, gpu.detections.length);
-  process.exitCode = passed ? 0 : 1;
+  while (nudged.length < mostNudges && !errors.every(passes)) {
+    nudged.push(errorsOf[work](await cpu[work](nudge(weights, units[work], nudged.length)), expected));
+  }
+  const results = errors.map(([key, error]) => {
+    const own = nudged.length > 0 ? ` (nudged ${nudgedError(key).toExponential(1)})` : '';
+    return { passed: passes([key, error]), text: `${key} ${error.toExponential(1)}${own}` };
+  });
+  if (work === 'train') return results;
+  return [{ passed: expected.length >= leastDetections, text: `${expected.length} detections` }, ...results];
+}
+
+await withScenes({ train: 2, val: 1, size: options.size ?? 640 }, async ({ classes, splits }) => {
+  const sideOn = async (engine) =>
+    createSide(await createDetector(name, { ...options, classes, ...engine }), splits.train);
+  const [cpu, gpu] = [await sideOn({ device: 'cpu', precision: 'f32' }), await sideOn({ device: 'cuda' })];
+  const weights = await cpu.settle();
+  const results = [
+    ...(await compare('detect', cpu, gpu, weights)),
+    ...(await compare('train', cpu, gpu, weights)),
+  ];
+  console.log(results.map(({ passed, text }) => (passed ? text : `WRONG: ${text}`)).join(', '));
+  process.exitCode = results.every(({ passed }) => passed) ? 0 : 1;
 });
