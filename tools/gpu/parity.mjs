@@ -27,7 +27,6 @@ const mostNudges = 3;
  * could hide. A switched ReLU changes a gradient outright, so its error is about the root of the others.
  */
 const measures = {
-  unmatched: { least: 0.1, margin, most: 0.5 },
   scores: { least: margin * units.detect, margin, most: 0.05 },
   boxes: { least: margin * units.detect, margin, most: 0.05 },
   losses: { least: margin * units.train, margin, most: 0.1 },
@@ -36,6 +35,11 @@ const measures = {
 
 /** The best detections of one side are sought among twice as many of the other's, so ties at the cut do no harm. */
 const compared = 50;
+/**
+ * A seeded network gives neighbouring anchors almost the same score, so rounding decides which of them NMS keeps.
+ * A wrong network matches almost none.
+ */
+const leastMatched = options.precision === 'f32' ? 0.8 : 0.5;
 /** Until batch norm has statistics, a deep network's values grow so large that it detects nothing. */
 const settlingSteps = 4;
 
@@ -113,7 +117,8 @@ const errorsOf = {
     const sought = Math.min(compared, actual.length) + Math.min(compared, expected.length);
     const side = ([x1, y1, x2, y2]) => Math.max(1, x2 - x1, y2 - y1);
     return {
-      unmatched: 1 - pairs.length / sought,
+      matched: pairs.length >> 1,
+      sought: sought >> 1,
       scores: rootMeanSquare(pairs.map(([a, b]) => a[4] - b[4])) / rootMeanSquare(pairs.map(([a]) => a[4])),
       boxes: rootMeanSquare(pairs.map(([a, b]) => distance(a.slice(0, 4), b.slice(0, 4)) / side(b) / 2)),
     };
@@ -136,7 +141,8 @@ const errorsOf = {
 /** For each measure of one work: whether the GPU passed, and the figures. */
 async function compare(work, cpu, gpu, weights) {
   const expected = await cpu[work](weights);
-  const errors = Object.entries(errorsOf[work](await gpu[work](weights), expected));
+  const { matched, sought, ...found } = errorsOf[work](await gpu[work](weights), expected);
+  const errors = Object.entries(found);
   const nudged = [];
   const nudgedError = (key) => Math.max(0, ...nudged.map((own) => own[key]));
   function passes([key, error]) {
@@ -151,7 +157,8 @@ async function compare(work, cpu, gpu, weights) {
     return { passed: passes([key, error]), text: `${key} ${error.toExponential(1)}${own}` };
   });
   if (work === 'train') return results;
-  return [{ passed: expected.length >= leastDetections, text: `${expected.length} detections` }, ...results];
+  const passed = matched >= Math.max(leastDetections, leastMatched * sought);
+  return [{ passed, text: `${matched} of ${sought} boxes match` }, ...results];
 }
 
 await withScenes({ train: 2, val: 1, size: options.size ?? 640 }, async ({ classes, splits }) => {

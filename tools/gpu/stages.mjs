@@ -60,20 +60,20 @@ async function selfCheck(context, deadline) {
 }
 
 function profiles(context, deadline) {
-  const jobs = context.models.flatMap(({ name, profile = [], size = 640, ...model }) =>
+  const jobs = context.models.flatMap(({ profile = [], size = 640, ...model }) =>
     profile.map((work) => (limit) => {
       const batch = work === 'train' && !context.tiny ? 16 : 1;
       const options = context.tiny ? { ...tinyOptions(model), repeats: 1 } : { size };
-      const command = script('profile.mjs', name, work, JSON.stringify({ ...options, batch }));
-      return check(context, `profile of ${work} ${name}`, command, limit, context.env);
+      const command = script('profile.mjs', model.name, work, JSON.stringify({ ...options, batch }));
+      return check(context, `profile of ${work} ${model.name}`, command, limit, context.env);
     }),
   );
   return share(jobs, 1, deadline);
 }
 
-const tinyOptions = ({ config, tiny, tinySize = 128 }) => ({
+const tinyOptions = ({ name, config, tiny, tinySize = 128 }) => ({
   size: tinySize,
-  config: { stemChannels: 8, ...config, ...tiny },
+  config: { ...(name.includes('resnet') && { stemChannels: 8 }), ...config, ...tiny },
 });
 
 function parity(context, deadline) {
