@@ -29,7 +29,7 @@ const python = process.env.DET_BENCH_PYTHON ?? 'python3';
 const warmUp = tiny ? 0 : 5;
 const turns = tiny ? { detect: 1, train: 1 } : { detect: warmUp + 51, train: warmUp + 11 };
 /** Any seconds beyond these go to waiting for the compilers. */
-const timingSeconds = 150;
+const timingSeconds = 240;
 
 function createRow({ name, size = 640, alias }, work) {
   const own = cases.find((row) => row.name === `${work} ${name}`)?.options;
@@ -40,19 +40,26 @@ function createRow({ name, size = 640, alias }, work) {
   }
   // In a two-stage model, 16-bit products reorder the proposals and so change the sample.
   const check = work === 'detect' ? sameDespiteTies : sameLosses(name.includes('rcnn') ? 0.05 : 0.01);
-  return { name: `${work} ${name}`, job: { work, options }, check, results: new Map() };
+  return {
+    name: `${work} ${name}`,
+    job: { work, options },
+    variants: variantsOf(work),
+    check,
+    tried: new Set(),
+    results: new Map(),
+  };
 }
 
 const rows = models
   .flatMap((model) => (model.peer ?? []).map((work) => createRow(model, work)))
   .filter(({ name }) => words.length === 0 || words.some((word) => name.includes(word)));
 
-function variantsOf({ job }) {
-  const [dtype, otherType] = job.work === 'detect' ? ['float16', 'bfloat16'] : ['bfloat16', 'float16'];
+function variantsOf(work) {
+  const [dtype, otherType] = work === 'detect' ? ['float16', 'bfloat16'] : ['bfloat16', 'float16'];
   const graphed = device === 'cuda';
   return {
     eager: { dtype },
-    graphed: graphed && { dtype, graphed },
+    graphed: { dtype, graphed },
     compiled: !flags['no-compile'] && { dtype, compiled: true, graphed },
     otherType: { dtype: otherType, graphed },
   };
@@ -161,14 +168,13 @@ const measureDet = (row) =>
     return answer;
   });
 
-async function measureVariant(row, kind) {
-  const variant = variantsOf(row)[kind];
-  if (!variant) return;
-  const time = (variant) =>
-    measure(row, nameOf(variant), 'left out', (turns) => askPeer(row, { variant, turns }));
-  await time(variant);
-  const mayNotCapture = variant.compiled && variant.graphed && !row.results.has(nameOf(variant));
-  if (mayNotCapture && secondsLeft() > 0) await time({ ...variant, graphed: false });
+/** Each variant is tried once. One that fails is tried without its graph too. */
+async function measureVariant(row, variant) {
+  if (!variant || row.tried.has(nameOf(variant)) || secondsLeft() <= 0) return;
+  const side = nameOf(variant);
+  row.tried.add(side);
+  await measure(row, side, 'left out', (turns) => askPeer(row, { variant, turns }));
+  if (!row.results.get(side)?.passed) await measureVariant(row, { ...variant, graphed: false });
 }
 
 function printRatio(row) {
@@ -179,7 +185,7 @@ function printRatio(row) {
   if (!det || !best)
     return print(name, 'FAILED', det ? 'no variant of PyTorch was right' : 'det has no time');
   const [ours, theirs] = [det.milliseconds, best.milliseconds];
-  const untimed = Object.values(variantsOf(row)).filter((each) => each && !row.results.has(nameOf(each)));
+  const untimed = Object.values(row.variants).filter((each) => each && !row.results.has(nameOf(each)));
   const notes = [
     `${(theirs / ours).toFixed(2)}×: ${ours.toFixed(2)} ms against ${theirs.toFixed(2)} ms for ${best.side}`,
     det.text,
@@ -190,7 +196,7 @@ function printRatio(row) {
 
 /** Compiling takes minutes, so each row fills Inductor's cache in a process of its own. */
 function warmCache(row) {
-  const { compiled } = variantsOf(row);
+  const { compiled } = row.variants;
   const compiler = startPeer();
   const done = compiler.ask({ row: rows.indexOf(row), variant: compiled }).then(({ error }) => {
     console.error(
@@ -228,11 +234,11 @@ const ready = rows.filter(({ reference }) => !reference.error);
 // The variants that are most likely to be the fastest come first, but for those that must still be compiled.
 for (const row of ready) {
   await measureDet(row);
-  await measureVariant(row, 'graphed');
-  await measureVariant(row, 'eager');
+  await measureVariant(row, row.variants.graphed);
 }
-for (const row of ready.filter(({ isCached }) => isCached)) await measureVariant(row, 'compiled');
-for (const row of ready) await measureVariant(row, 'otherType');
-for (const row of ready.filter(({ isCached }) => !isCached)) await measureVariant(row, 'compiled');
+for (const row of ready.filter(({ isCached }) => isCached)) await measureVariant(row, row.variants.compiled);
+for (const row of ready) await measureVariant(row, row.variants.otherType);
+for (const row of ready) await measureVariant(row, row.variants.eager);
+for (const row of ready.filter(({ isCached }) => !isCached)) await measureVariant(row, row.variants.compiled);
 ready.forEach(printRatio);
 process.exit();
