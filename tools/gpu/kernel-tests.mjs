@@ -26,7 +26,7 @@ export async function testKernels(name, { filter, shards, under = [], env, ...op
   const [passed, failed, skipped] = ['OK', 'FAILED', 'SKIPPED'].map(marked);
   const unfinished = marked('RUN').filter((test) => ![...passed, ...failed, ...skipped].includes(test));
   const finding = all.match(
-    /(?<=^=+ )(Invalid|Uninitialized|Error|Warning|Barrier|Potential).*(\n=+ +at .*)?/m,
+    /(?<=^=+ )(Invalid|Uninitialized|Error|Warning|Barrier|Potential|Program hit).*(\n=+ +at .*)?/m,
   )?.[0];
   const crash = runs.find(({ result }) => result === 'FAILED');
   const notes = [

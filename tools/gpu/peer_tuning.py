@@ -63,14 +63,16 @@ class Static(nn.Module):
 
 
 def accelerate(static, pixels, variant):
-    """`static` as a function of images like `pixels`."""
+    """Changes `static` for images like `pixels`. A graph does not keep the weights alive, so the module must be kept."""
     static.to(pixels.device)
     if variant.get("compiled"):
         static.forward = torch.compile(static.forward, dynamic=False)
-    if not variant.get("graphed"):
-        return static
-    # A module's weights would be passed on every call, which only their gradients need.
-    return torch.cuda.make_graphed_callables(static if static.network.training else static.forward, (pixels.clone(),))
+    if variant.get("graphed") and static.network.training:
+        torch.cuda.make_graphed_callables(static, (pixels.clone(),))
+    elif variant.get("graphed"):
+        # A graphed module passes its weights on every call, which only their gradients need.
+        static.forward = torch.cuda.make_graphed_callables(static.forward, (pixels.clone(),))
+    return static
 
 
 class DenseLayers(nn.Module):

@@ -105,7 +105,8 @@ function preparePeers(context, latest) {
 }
 
 async function peers({ report, background, env }, deadline) {
-  if (!background) return report.add(formatRow('peers', 'skipped', `no row has a peer in ${python}`));
+  if (!background)
+    return report.add(formatRow('peers', 'skipped', 'it needs torchvision, and a model that has a peer'));
   // It needs a moment to print the ratios.
   background.child.stdin.write(`${JSON.stringify({ seconds: deadline - now() - 3, env })}\n`);
   const timer = setTimeout(() => background.signal('SIGKILL'), 1000 * (deadline - now()));
