@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { type Dataset, type Problem, type Sample, selectSplit } from './dataset.ts';
-import { findBadImages, findSharedImages } from './image-checks.ts';
+import { findBadImages } from './image-checks.ts';
+import { findSharedImages } from './shared-images.ts';
 import { type LoadDatasetOptions, readDataset } from './load.ts';
 import { describeDataset, type Statistics } from './statistics.ts';
 

@@ -39,3 +39,8 @@ test('unlabelled test images beside split folders make no class', async () => {
 test('a folder without class folders is refused', async () => {
   await expect(load('a.jpg')).rejects.toThrow(/no class folders/);
 });
+
+test('a class called train may have subfolders, and a lone train split may have loose images beside it', async () => {
+  expect((await load('train/a.jpg', 'train/steam/b.jpg', 'bus/c.jpg')).classes).toEqual(['bus', 'train']);
+  expect((await load('train/cat/a.jpg', 'train/dog/b.jpg', 'new/c.jpg')).classes).toEqual(['cat', 'dog']);
+});

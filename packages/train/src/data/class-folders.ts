@@ -1,10 +1,29 @@
-import { relative, resolve, sep } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { listImages, probeImage } from '@det/core';
+import { groupBy } from '@det/core/internal';
 import type { Dataset, Problem } from './dataset.ts';
 import { mapFiles, stemOf } from './files.ts';
 import { problemsByFolder } from './problems.ts';
-import { splitOfWord } from './split-names.ts';
+import { forgetSplitFolders, type SplitName, splitOfFolder, splitOfWord } from './split-names.ts';
 import { arrangeSplits, type PlacedSample } from './splits.ts';
+
+/**
+ * The top folders that are splits, given each image's folders. Beside other folders, a lone `train` is a class,
+ * unless it alone is divided into classes.
+ */
+function findSplitFolders(root: string, paths: readonly string[][]): Map<string, SplitName> {
+  forgetSplitFolders();
+  const tops = [...groupBy(paths, ([top]) => top)].filter(([top]) => top);
+  const hasDeepClass = tops.some(([top, within]) => !splitOfWord(top) && within.some(([, inner]) => inner));
+  const found = new Map<string, SplitName>();
+  for (const [top, within] of tops) {
+    const split = splitOfWord(top);
+    const inner = new Set(within.map(([, name]) => name as string | undefined));
+    const holdsClasses = inner.size > 1 && !inner.has(undefined) && !hasDeepClass;
+    if (split && (holdsClasses || splitOfFolder(root, join(root, top, 'image')))) found.set(top, split);
+  }
+  return found;
+}
 
 /**
  * Loads images that are labelled as a whole, from `CLASS/…` or `SPLIT/CLASS/…` folders. Each sample has an
@@ -12,9 +31,12 @@ import { arrangeSplits, type PlacedSample } from './splits.ts';
  */
 export async function loadClassFolders(path: string): Promise<Dataset> {
   const root = resolve(path);
-  const images = (await listImages(root)).map((file) => {
-    const folders = relative(root, file).split(sep).slice(0, -1);
-    const split = folders.length > 1 ? splitOfWord(folders[0]) : undefined;
+  const files = await listImages(root);
+  const paths = files.map((file) => relative(root, file).split(sep).slice(0, -1));
+  const splitFolders = findSplitFolders(root, paths);
+  const images = files.map((file, index) => {
+    const folders = paths[index];
+    const split = folders.length > 1 ? splitFolders.get(folders[0]) : undefined;
     return { file, splits: split ? [split] : [], name: folders.at(split ? 1 : 0)?.normalize('NFC') };
   });
   // Beside train/CLASS/…, another folder is no class: test/ often holds images without labels.

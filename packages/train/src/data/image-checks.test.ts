@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { cocoJson, loadFiles, photo, writeFolder } from './fixtures/scratch-dataset.ts';
-import { checkImages, findSharedImages } from './image-checks.ts';
+import { checkImages } from './image-checks.ts';
+import { findSharedImages } from './shared-images.ts';
 
 test('missing and truncated images are named together', async () => {
   const images = ['a', 'cut', 'gone'].map((name, index) => ({

@@ -1,8 +1,6 @@
-import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { checkImage, Ranks } from '@det/core';
-import { groupBy } from '@det/core/internal';
-import { type Dataset, imageOf, type Problem, type Sample } from './dataset.ts';
+import { imageOf, type Problem, type Sample } from './dataset.ts';
 import { mapFiles } from './files.ts';
 import { errorProblem } from './problems.ts';
 
@@ -12,7 +10,7 @@ const PROBLEMS_SHOWN = 10;
 const DECODED = { images: 2000, pixels: 500e6 };
 
 /** Whether there are few enough images to read them all before training. */
-export const areFew = (samples: readonly Sample[]): boolean =>
+const areFew = (samples: readonly Sample[]): boolean =>
   samples.length <= DECODED.images &&
   samples.reduce((sum, { width, height }) => sum + width * height, 0) <= DECODED.pixels;
 
@@ -65,33 +63,4 @@ export async function checkImages(
   const message = `${unreadable.length} of ${samples.length} images cannot be read. ${remedy}:\n${lines.join('\n')}`;
   // As a failure of all ranks, it is printed once.
   return ranks.together(() => Promise.reject(new Error(message)));
-}
-
-interface Placed {
-  file: string;
-  split: string;
-}
-
-/** Groups images by a key and keeps the groups that span splits. An unreadable image is in no group. */
-async function groupAcrossSplits(images: readonly Placed[], keyOf: (file: string) => Promise<unknown>) {
-  const keys = await mapFiles(images, ({ file }) => keyOf(file).catch(() => Symbol()));
-  const groups = groupBy(images, (_, index) => keys[index]);
-  return [...groups.values()].filter((group) => group.some(({ split }) => split !== group[0].split));
-}
-
-/** Lists the images whose bytes also occur in another split, which flatters the score on that split. */
-export async function findSharedImages({ splits }: Dataset): Promise<Problem[]> {
-  const images = Object.entries(splits).flatMap(([split, samples]) =>
-    samples.map(({ file }) => ({ file, split })),
-  );
-  const sameSize = await groupAcrossSplits(images, async (file) => statSync(file).size);
-  const digest = async (file: string) => createHash('sha256').update(readFileSync(file)).digest('base64');
-  return (await groupAcrossSplits(sameSize.flat(), digest)).flatMap(([first, ...copies]) =>
-    copies
-      .filter(({ split }) => split !== first.split)
-      .map(({ file, split }) => ({
-        file,
-        message: `this ${split} image is identical to the ${first.split} image ${first.file}`,
-      })),
-  );
 }

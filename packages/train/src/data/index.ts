@@ -9,9 +9,10 @@ export {
   type Sample,
   selectSplit,
 } from './dataset.ts';
-export { checkImages, findSharedImages } from './image-checks.ts';
+export { checkImages } from './image-checks.ts';
 export { type LoadDatasetOptions, loadDataset } from './load.ts';
 export { selectClasses } from './select-classes.ts';
+export { findSharedImages } from './shared-images.ts';
 export {
   type ClassStatistics,
   describeDataset,

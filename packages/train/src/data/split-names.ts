@@ -1,4 +1,5 @@
-import { basename, dirname, relative } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { basename, dirname, isAbsolute, relative } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { stemOf } from './files.ts';
 
@@ -32,18 +33,105 @@ export function splitOfPath(path: string): SplitName | undefined {
     .find((split) => split !== undefined);
 }
 
+/** Folders that hold a part of a data set, and so say nothing against a split beside them. */
+const PART_FOLDER =
+  /^([.@_]|node_modules$|(obj|data|dev|eval(uation)?|holdout)$)|(images?|imgs?|photos|annotations?|labels?|masks?|sets)$|^segmentation/i;
+/** No class is called this. */
+const SURE_SPLIT = /^(val|validation|minival)[\W_\d]*$/i;
+
+/** The words of a folder's name besides its split. */
+const otherWords = (name: string): string[] =>
+  name
+    .toLowerCase()
+    .split(/\P{L}+/u)
+    .filter((word) => word && !splitOfWord(word));
+
+/** `obj_train_data` and `obj_valid_data` are partners, and `train station` and `test tube` are not. */
+function arePartners(first: string, second: string): boolean {
+  const [fewer, more] = [first, second].map(otherWords).sort((a, b) => a.length - b.length);
+  return splitOfPath(first) !== splitOfPath(second) && fewer.every((word) => more.includes(word));
+}
+
+/** The folders in one folder: those that name a split, and whether there are others that could be classes. */
+interface Siblings {
+  named: string[];
+  hasOthers: boolean;
+}
+
+const siblingsByParent = new LRUCache<string, Siblings>({ max: 10_000, memoMethod: listSiblings });
 /** The last answer for each folder. Many files share one, and `relative` is slow. */
 const splitsOfFolders = new LRUCache<string, { root: string; split?: SplitName }>({ max: 10_000 });
 
-/** The split that the folders between the data set's root and a file name. */
+function listSiblings(parent: string): Siblings {
+  try {
+    const names = readdirSync(parent, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() || (entry.isSymbolicLink() && !entry.name.includes('.')))
+      .map(({ name }) => name);
+    const hasOthers = names.some((name) => !splitOfPath(name) && !PART_FOLDER.test(name));
+    return { named: names.filter(splitOfPath), hasOthers };
+  } catch {
+    // Labels may name the folder of images that are not here.
+    return { named: [], hasOthers: false };
+  }
+}
+
+/** Call it before a data set is read, since its folders may have changed. */
+export function forgetSplitFolders(): void {
+  siblingsByParent.clear();
+  splitsOfFolders.clear();
+}
+
+/** How far a folder's siblings agree that it is a split. */
+const AGREEMENT = { none: 0, unopposed: 1, partnered: 2, unanimous: 3 };
+
+function agreementOn(folder: string): number {
+  const name = basename(folder);
+  const { named, hasOthers } = siblingsByParent.memo(dirname(folder));
+  const isPartnered = named.some((other) => arePartners(name, other));
+  if (isPartnered) return hasOthers ? AGREEMENT.partnered : AGREEMENT.unanimous;
+  return hasOthers && !SURE_SPLIT.test(name) ? AGREEMENT.none : AGREEMENT.unopposed;
+}
+
+/** The folders from under `root` down to `folder`. Outside `root`, its last two if the last may be a class. */
+function foldersDownTo(root: string, folder: string): string[] {
+  const path = relative(root, folder);
+  if (path.startsWith('..') || isAbsolute(path)) {
+    const mayBeClass = splitOfPath(basename(folder)) && agreementOn(folder) === AGREEMENT.none;
+    return mayBeClass ? [dirname(folder), folder] : [folder];
+  }
+  return path ? [...foldersDownTo(root, dirname(folder)), folder] : [];
+}
+
+function findSplit(root: string, innermost: string): SplitName | undefined {
+  let best: { split?: SplitName; agreement: number } = { agreement: AGREEMENT.none };
+  for (const folder of foldersDownTo(root, innermost)) {
+    const split = splitOfPath(basename(folder));
+    if (!split) continue;
+    const agreement = agreementOn(folder);
+    // `train` may be divided again, but `train/test` beside `train/control` is a class.
+    const divides = best.split === 'train' && agreement === best.agreement && agreement !== AGREEMENT.partnered;
+    if (agreement > best.agreement || divides) best = { split, agreement };
+  }
+  return best.split;
+}
+
+/**
+ * The split that the folders between the data set's root and a file name. A word counts only where the folders
+ * beside it agree: `Train` beside `Bus` is a class.
+ */
 export function splitOfFolder(root: string, file: string): SplitName | undefined {
   const folder = dirname(file);
   const known = splitsOfFolders.get(folder);
   if (known?.root === root) return known.split;
-  const path = relative(root, folder);
-  const split = splitOfPath(path.startsWith('..') ? basename(folder) : path);
+  const split = findSplit(root, folder);
   splitsOfFolders.set(folder, { root, split });
   return split;
+}
+
+/** The split that a file of many images' labels is named for, or else its folder's. `val/train.json` is a class's. */
+export function splitOfLabelFile(root: string, file: string): SplitName | undefined {
+  const named = splitOfPath(stemOf(file));
+  return named && named !== 'train' ? named : (splitOfFolder(root, file) ?? named);
 }
 
 /** Drops each `trainval` file that has a `train` file beside it, since it only repeats other files. */

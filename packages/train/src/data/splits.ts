@@ -1,36 +1,14 @@
-import { createHash } from 'node:crypto';
-import { basename } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { groupBy } from '@det/core/internal';
 import type { Dataset, Problem, Sample } from './dataset.ts';
+import { hasObjects, holdOut } from './hold-out.ts';
 import { problemsByFolder } from './problems.ts';
-import { SPLIT_NAMES, type SplitName } from './split-names.ts';
-
-const HELD_OUT_SHARE = 0.2;
-const SEED = 0;
+import { SPLIT_NAMES, type SplitName, splitOfFolder, splitOfPath } from './split-names.ts';
 
 export interface PlacedSample {
   sample: Sample;
   /** The splits that the labels put it in; empty when they do not say. */
   splits: readonly SplitName[];
-}
-
-const hasObjects = (sample: Sample) => sample.objects.length > 0;
-
-/**
- * The samples with the lowest hashes of their file names. The choice depends on neither the order nor the
- * place of the files, and few samples change sides when others are added.
- */
-function holdOut(samples: readonly Sample[], least: number): Sample[] {
-  const hash = ({ file }: Sample) =>
-    createHash('sha256')
-      .update(`${SEED}:${basename(file).normalize('NFC')}`)
-      .digest()
-      .readUIntBE(0, 6);
-  return samples
-    .map((sample) => ({ sample, hash: hash(sample) }))
-    .sort((a, b) => a.hash - b.hash)
-    .slice(0, Math.max(least, Math.round(samples.length * HELD_OUT_SHARE)))
-    .map(({ sample }) => sample);
 }
 
 /** Two label files for one image in one split are two versions of the labels, and only one can be meant. */
@@ -45,15 +23,27 @@ function refuseRepeats(samples: readonly Sample[]): void {
   }
 }
 
-function gather(placed: readonly PlacedSample[], problems: Problem[]): Record<SplitName, Sample[]> {
+/** Images that their folder's name may have been meant to keep out of training. */
+function doubtfulFolders(root: string, files: readonly string[]): Problem[] {
+  const doubtful = [...groupBy(files, (file) => dirname(file))].flatMap(([folder, within]) => {
+    const path = relative(root, folder);
+    const word = path.startsWith('..') ? undefined : splitOfPath(path);
+    return word && word !== 'train' && !splitOfFolder(root, within[0]) ? within : [];
+  });
+  return problemsByFolder(doubtful, 'taken as train, since no folder beside theirs is called train');
+}
+
+function gather(root: string, placed: readonly PlacedSample[], problems: Problem[]): Record<SplitName, Sample[]> {
   const splits: Record<SplitName, Sample[]> = { train: [], val: [], test: [] };
   for (const { sample, splits: names } of placed)
     for (const name of new Set(names)) splits[name].push(sample);
 
   const unplaced = placed.filter((entry) => entry.splits.length === 0).map(({ sample }) => sample);
   const unplacedFiles = unplaced.map(({ file }) => file);
-  if (splits.train.length === 0) splits.train = unplaced;
-  else problems.push(...problemsByFolder(unplacedFiles, 'in no split left out'));
+  if (splits.train.length === 0) {
+    splits.train = unplaced;
+    problems.push(...doubtfulFolders(root, unplacedFiles));
+  } else problems.push(...problemsByFolder(unplacedFiles, 'in no split left out'));
   const uses = groupBy(Object.values(splits).flat(), ({ file }) => file);
   const repeated = [...uses].flatMap(([file, samples]) => (samples.length > 1 ? file : []));
   problems.push(...problemsByFolder(repeated, 'used more than once, in one split or across splits'));
@@ -65,8 +55,8 @@ export function arrangeSplits(
   root: string,
   placed: readonly PlacedSample[],
   problems: Problem[],
-): Pick<Dataset, 'splits' | 'seededSplit'> {
-  const splits = gather(placed, problems);
+): Pick<Dataset, 'splits' | 'seededSplit' | 'labelOrder'> {
+  const splits = gather(root, placed, problems);
   for (const name of SPLIT_NAMES) {
     refuseRepeats(splits[name]);
     if (splits[name].length === 0 || splits[name].some(hasObjects)) continue;
@@ -74,21 +64,17 @@ export function arrangeSplits(
     splits[name] = [];
   }
   const { train } = splits;
-  const labelled = train.filter(hasObjects);
-  const seededSplit = splits.val.length === 0 && labelled.length > 1;
+  const seededSplit = splits.val.length === 0 && train.filter(hasObjects).length > 1;
   if (seededSplit) {
-    // Background is drawn apart, so that both sides get objects.
-    const background = train.filter((sample) => !hasObjects(sample));
-    const heldOut = new Set([...holdOut(labelled, 1), ...holdOut(background, 0)]);
+    const { heldOut, rule } = holdOut(train);
     splits.train = train.filter((sample) => !heldOut.has(sample));
     splits.val = train.filter((sample) => heldOut.has(sample));
     problems.push({
       file: root,
-      message:
-        `there is no validation split, so ${heldOut.size} of ${train.length} images are held out as val ` +
-        `(by file name, seed ${SEED})`,
+      message: `there is no validation split, so ${heldOut.size} of ${train.length} images are held out as val (${rule})`,
     });
   }
   const present = Object.entries(splits).filter(([, samples]) => samples.length > 0);
-  return { splits: Object.fromEntries(present), seededSplit };
+  const labelOrder = placed.map(({ sample }) => sample.file);
+  return { splits: Object.fromEntries(present), seededSplit, labelOrder };
 }

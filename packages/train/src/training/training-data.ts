@@ -1,8 +1,9 @@
 import { type Detector, proposeRegions } from '@det/models';
 import pMap from 'p-map';
 import { type Dataset, imageOf, type Sample, selectSplit } from '../data/dataset.ts';
-import { areFew, checkImages, findSharedImages } from '../data/image-checks.ts';
+import { checkImages } from '../data/image-checks.ts';
 import { renumberClasses } from '../data/select-classes.ts';
+import { findSharedImages } from '../data/shared-images.ts';
 import { type Job, progressOf } from './job.ts';
 
 /** A search has its own threads, so these only keep decoding ahead of it. */
@@ -94,7 +95,6 @@ export async function prepareData(job: Job, samples: readonly Sample[]): Promise
 
 /** A copy of a training image flatters the validation. Past a size, only `det data check` takes the time to look. */
 export async function warnOfCopies({ data, report }: Job): Promise<void> {
-  if (!areFew(selectSplit(data, 'all'))) return;
   const [first, ...others] = await findSharedImages(data);
   if (!first) return;
   const rest = others.length > 0 ? ` \`det data check\` lists all ${others.length + 1} such images.` : '';
