@@ -13,10 +13,30 @@ export function silence(): void {
   isSilent = true;
 }
 
+const stdoutLoss = new AbortController();
+
+/** Aborts once stdout takes no more, with 'SIGPIPE' as its reason. */
+export const stdoutLost: AbortSignal = stdoutLoss.signal;
+
+/**
+ * Lets a command finish its files, and give its true exit code, when stdout or stderr closes. A reader such as `head`
+ * may leave once it has what it wants. Any other loss of results, such as a full disk, is a failure.
+ */
+export function outliveReaders(): void {
+  process.stderr.on('error', () => {});
+  process.stdout.on('error', (cause: NodeJS.ErrnoException) => {
+    if (!stdoutLost.aborted && cause.code !== 'EPIPE')
+      reportFailure(new Error(`Cannot write the results to stdout: ${cause.message}.`, { cause }));
+    stdoutLoss.abort('SIGPIPE');
+  });
+}
+
 /** Writes a line of results to stdout. It resolves once the line is taken, so a slow reader sets the pace. */
 export const print = (line = ''): Promise<void> =>
   new Promise((resolve) =>
-    isSilent ? resolve() : process.stdout.write(`${printable(line)}\n`, () => resolve()),
+    isSilent || stdoutLost.aborted
+      ? resolve()
+      : process.stdout.write(`${printable(line)}\n`, () => resolve()),
   );
 
 /** Writes a line of progress to stderr. */

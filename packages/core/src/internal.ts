@@ -3,9 +3,17 @@ export { shareOfPeak } from './compiler/peak.ts';
 export { memoryLimit } from './compiler/program.ts';
 export { engineOptionsSchema } from './compiler/target.ts';
 export { inSharedBatch, type SharedBatch } from './distributed/shared-batch.ts';
-export { replaceAtomically, writeFileAtomically } from './files/atomic.ts';
+export {
+  inheritAccess,
+  replaceAtomically,
+  replaceableFile,
+  withStagingFolder,
+  writeFileAtomically,
+} from './files/atomic.ts';
 export { cacheRoot } from './files/cache-root.ts';
 export { readFailure, writeFailure } from './files/failure.ts';
+export { withCleanUpAtExit } from './files/process-end.ts';
+export { digestOfFile, isSealed, sealed, sealVideo } from './files/seal.ts';
 export { readLines, readText, splitLines, syntaxError, unreadableText } from './files/text.ts';
 export { childNamed, escapeXml, fitsXml, parseXml, type XmlElement } from './files/xml.ts';
 export { nodesOf } from './graph/order.ts';

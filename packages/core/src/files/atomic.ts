@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { chmod, mkdir, open, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chmodSync, chownSync, mkdirSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { open, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { writeFailure } from './failure.ts';
+import { withCleanUpAtExit } from './process-end.ts';
 
 /** Makes a file or a folder survive a power cut. */
 async function sync(path: string): Promise<void> {
@@ -9,33 +11,60 @@ async function sync(path: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
+/** Runs `task` with a new hidden path in `folder`. What is left there goes, however the task or the process ends. */
+async function withPartial(folder: string, task: (partial: string) => Promise<void>): Promise<void> {
+  mkdirSync(folder, { recursive: true });
+  const partial = join(folder, `.${randomUUID()}.partial`);
+  const remove = () => rmSync(partial, { recursive: true, force: true, maxRetries: 3 });
+  await withCleanUpAtExit(remove, () => task(partial).finally(remove));
+}
+
+/** Runs `task` with a private, hidden folder in `folder`, which is created. What the task leaves in it is removed. */
+export const withStagingFolder = (folder: string, task: (staging: string) => Promise<void>): Promise<void> =>
+  withPartial(folder, async (staging) => {
+    mkdirSync(staging, { mode: 0o700 });
+    await task(staging);
+  }).catch((cause) => Promise.reject(writeFailure(folder, cause)));
+
+/** Opens `path` to those who could use the file `old`, and to nobody else. */
+export function inheritAccess(path: string, old: Stats): void {
+  // Only root may give a file away, and only a member may give it to a group.
+  for (const owner of [old.uid, -1]) {
+    try {
+      chownSync(path, owner, old.gid);
+      break;
+    } catch {}
+  }
+  chmodSync(path, statSync(path).gid === old.gid ? old.mode : old.mode & ~0o070);
+}
+
+/** A file's facts, or nothing if `path` is free. A rename would also take the place of a pipe or, for root, of /dev/null. */
+export async function replaceableFile(path: string): Promise<Stats | undefined> {
+  const old = await stat(path).catch(() => undefined);
+  if (!old || old.isFile()) return old;
+  const kind = old.isDirectory() ? 'a folder' : 'a pipe or a device';
+  throw new Error(`Cannot write ${path}: it is ${kind}. Give the path of a file.`);
+}
+
 /**
- * Has `write` make a hidden file in `path`'s folder, which is created, and then moves it to `path`. Whatever happens,
- * `path` holds either its old contents or all of the new ones, and keeps its permissions. An error of `write`'s own is
- * passed on as it is.
+ * Has `write` fill an empty, hidden file in `path`'s folder, which is created, and then moves it to `path`. Whatever
+ * happens, `path` holds either its old contents or all of the new ones, and keeps its permissions. An error of
+ * `write`'s own is passed on as it is.
  */
 export async function replaceAtomically(
   path: string,
   write: (partial: string) => Promise<void>,
 ): Promise<void> {
-  // The rename would put a plain file in the place of a pipe or, for root, of /dev/null.
-  const old = await stat(path).catch(() => undefined);
-  if (old && !old.isFile()) {
-    const kind = old.isDirectory() ? 'a folder' : 'a pipe or a device';
-    throw new Error(`Cannot write ${path}: it is ${kind}. Give the path of a file.`);
-  }
+  const old = await replaceableFile(path);
   const folder = dirname(path);
-  const partial = join(folder, `.${randomUUID()}.partial`);
   try {
-    await mkdir(folder, { recursive: true });
-    try {
+    await withPartial(folder, async (partial) => {
+      writeFileSync(partial, '', { flag: 'wx', mode: old ? 0o600 : 0o666 });
       await write(partial);
       await sync(partial);
-      if (old) await chmod(partial, old.mode);
+      if (old) inheritAccess(partial, old);
       await rename(partial, path);
-    } finally {
-      await rm(partial, { force: true });
-    }
+    });
     // This makes the rename last. Windows has no such call.
     if (process.platform !== 'win32') await sync(folder);
   } catch (cause) {
@@ -47,4 +76,4 @@ export async function replaceAtomically(
 export const writeFileAtomically = (
   path: string,
   chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
-): Promise<void> => replaceAtomically(path, (partial) => writeFile(partial, chunks));
+): Promise<void> => replaceAtomically(path, (partial) => writeFile(partial, chunks, { flag: 'r+' }));

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeFileAtomically } from '@det/core/internal';
+import { sealed, writeFileAtomically } from '@det/core/internal';
 import type { Metrics } from '../metrics/metrics.ts';
 import { RunFolder } from '../training/run-folder.ts';
 import type { Analysis } from './analyse.ts';
@@ -82,7 +82,7 @@ export async function writeReport(
     ${history && (await historySection(history))}
     ${fenced('details', details)}
     </main></body></html>`;
-  await writeFileAtomically(file, [Buffer.from(page.text)]);
+  await writeFileAtomically(file, [sealed(Buffer.from(page.text), 'report.html')]);
 }
 
 /**

@@ -1,6 +1,7 @@
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { renameSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeFailure } from '@det/core/internal';
+import { withStagingFolder, writeFailure } from '@det/core/internal';
 
 /** Throws unless `folder` is new or empty, apart from hidden files. */
 export async function checkNewFolder(folder: string): Promise<void> {
@@ -21,16 +22,10 @@ export async function checkNewFolder(folder: string): Promise<void> {
  */
 export async function fillNewFolder(folder: string, fill: (staging: string) => Promise<void>): Promise<void> {
   await checkNewFolder(folder);
-  let staging: string | undefined;
-  try {
-    await mkdir(folder, { recursive: true });
-    staging = await mkdtemp(join(folder, '.partial-'));
+  await withStagingFolder(folder, async (staging) => {
     await fill(staging);
     await checkNewFolder(folder);
-    for (const name of await readdir(staging)) await rename(join(staging, name), join(folder, name));
-  } catch (cause) {
-    throw writeFailure(folder, cause);
-  } finally {
-    if (staging) await rm(staging, { recursive: true, force: true });
-  }
+    // With no pause between the moves, Ctrl-C comes before all of them or after.
+    for (const name of await readdir(staging)) renameSync(join(staging, name), join(folder, name));
+  });
 }

@@ -1,0 +1,125 @@
+import { createHash } from 'node:crypto';
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { join, relative } from 'node:path';
+import { digestOfFile, inheritAccess, isImageName, withStagingFolder } from '@det/core/internal';
+import type { ForceFlag } from './flags/force.ts';
+import { checkWritable, refuseToReplace } from './output-files.ts';
+import { realPath } from './real-path.ts';
+
+/** Label formats have no room for a seal, so a data set has this one hidden file, which lists what det wrote. */
+const recordName = '.det-output';
+/** Label files come by the hundred thousand, and a stream takes several times as long over a small one. */
+const smallFileBytes = 2 ** 20;
+
+/** What a data set is made from. Only an output of the same origin counts as the command's earlier one. */
+interface Origin {
+  inputs: readonly string[];
+  format: string;
+}
+
+/** Fingerprints, by path under the folder. */
+type Files = Map<string, string>;
+
+const sha256 = (contents: string | Buffer): string => createHash('sha256').update(contents).digest('base64');
+const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+
+/** The paths of all but folders, without hidden ones. Links are not followed. */
+function filesUnder(root: string, folder = ''): string[] {
+  return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
+    if (entry.name.startsWith('.')) return [];
+    const path = folder ? `${folder}/${entry.name}` : entry.name;
+    return entry.isDirectory() ? filesUnder(root, path) : path;
+  });
+}
+
+/** Changes when the file does. Copied images go by size and time, as reading them all would double the work. */
+async function fingerprint(path: string): Promise<string> {
+  const found = lstatSync(path);
+  if (!found.isFile() || isImageName(path)) return `${found.size} ${Math.round(found.mtimeMs)}`;
+  return found.size < smallFileBytes
+    ? sha256(readFileSync(path))
+    : (await digestOfFile(path)).toString('base64');
+}
+
+function readRecord(folder: string, origin: string): Files {
+  try {
+    const record = JSON.parse(readFileSync(join(folder, recordName), 'utf8'));
+    return new Map(record.origin === origin ? record.files : []);
+  } catch {
+    return new Map();
+  }
+}
+
+/** The files of the earlier output that are as det left them. Without `force`, it throws if there are others among them. */
+async function ownFiles(folder: string, origin: string, { force }: ForceFlag): Promise<string[]> {
+  const recorded = readRecord(folder, origin);
+  const held = existsSync(folder) ? filesUnder(folder) : [];
+  if (!force && recorded.size === 0 && held.length > 0) {
+    throw new Error(
+      `${folder} already holds ${held[0]}, which this command did not write. Choose a new or empty folder, ` +
+        'or add --force to write among its files and replace those of the same names.',
+    );
+  }
+  const topOf = (path: string): string => path.split('/')[0];
+  const tops = new Set([...recorded.keys()].map(topOf));
+  const own: string[] = [];
+  const theirs: string[] = [];
+  for (const path of held.filter((each) => tops.has(topOf(each)))) {
+    const file = join(folder, path);
+    if (recorded.has(path) && recorded.get(path) === (await fingerprint(file))) own.push(path);
+    else theirs.push(file);
+  }
+  if (!force) refuseToReplace(theirs);
+  return own;
+}
+
+/** Moves a file or a folder to `target`, among what is there. */
+function merge(source: string, target: string): void {
+  const old = statSync(target, { throwIfNoEntry: false });
+  if (old?.isDirectory() && statSync(source).isDirectory()) {
+    for (const name of readdirSync(source)) merge(join(source, name), join(target, name));
+    return;
+  }
+  if (old?.isFile() && statSync(source).isFile()) inheritAccess(source, old);
+  renameSync(source, target);
+}
+
+/**
+ * The rule of `checkOutputs`, for a data set in `folder`. Call it before the work. The function that it returns has
+ * `fill` write the set into an empty folder, and then puts that in the place of the command's earlier output.
+ */
+export async function openOutputFolder(folder: string, { inputs, format }: Origin, flags: ForceFlag) {
+  // Relative paths survive a move of the whole project.
+  const sources = inputs.map((input) => relative(realPath(folder), realPath(input)));
+  const origin = sha256(JSON.stringify([format, sources.sort()]));
+  checkWritable(folder);
+  await ownFiles(folder, origin, flags);
+
+  async function install(staging: string): Promise<void> {
+    const files: Files = new Map();
+    for (const path of filesUnder(staging)) files.set(path, await fingerprint(join(staging, path)));
+    writeFileSync(join(staging, recordName), JSON.stringify({ origin, files: [...files] }));
+    // The user may have corrected a label during the work.
+    const own = new Set(await ownFiles(folder, origin, flags));
+    const others = [...files.keys()].flatMap((path) => (own.has(path) ? [] : join(folder, path)));
+    if (!flags.force) refuseToReplace(others.filter(entryAt));
+    // With no pause from here on, Ctrl-C comes before all of it or after.
+    merge(staging, folder);
+    for (const path of own) if (!files.has(path)) rmSync(join(folder, path));
+  }
+
+  return (fill: (empty: string) => Promise<void>): Promise<void> =>
+    withStagingFolder(folder, async (staging) => {
+      await fill(staging);
+      await install(staging);
+    });
+}
