@@ -117,9 +117,10 @@ export async function openOutputFolder(folder: string, { inputs, format }: Origi
     for (const path of own) if (!files.has(path)) rmSync(join(folder, path));
   }
 
-  return (fill: (empty: string) => Promise<void>): Promise<void> =>
+  return <Result>(fill: (empty: string) => Promise<Result>): Promise<Result> =>
     withStagingFolder(folder, async (staging) => {
-      await fill(staging);
+      const result = await fill(staging);
       await install(staging);
+      return result;
     });
 }

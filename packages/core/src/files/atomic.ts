@@ -12,18 +12,24 @@ async function sync(path: string): Promise<void> {
 }
 
 /** Runs `task` with a new hidden path in `folder`. What is left there goes, however the task or the process ends. */
-async function withPartial(folder: string, task: (partial: string) => Promise<void>): Promise<void> {
+async function withPartial<Result>(
+  folder: string,
+  task: (partial: string) => Promise<Result>,
+): Promise<Result> {
   mkdirSync(folder, { recursive: true });
   const partial = join(folder, `.${randomUUID()}.partial`);
   const remove = () => rmSync(partial, { recursive: true, force: true, maxRetries: 3 });
-  await withCleanUpAtExit(remove, () => task(partial).finally(remove));
+  return withCleanUpAtExit(remove, () => task(partial).finally(remove));
 }
 
 /** Runs `task` with a private, hidden folder in `folder`, which is created. What the task leaves in it is removed. */
-export const withStagingFolder = (folder: string, task: (staging: string) => Promise<void>): Promise<void> =>
-  withPartial(folder, async (staging) => {
+export const withStagingFolder = <Result>(
+  folder: string,
+  task: (staging: string) => Promise<Result>,
+): Promise<Result> =>
+  withPartial(folder, (staging) => {
     mkdirSync(staging, { mode: 0o700 });
-    await task(staging);
+    return task(staging);
   }).catch((cause) => Promise.reject(writeFailure(folder, cause)));
 
 /** Opens `path` to those who could use the file `old`, and to nobody else. */
