@@ -202,6 +202,9 @@ importers:
       '@det/models':
         specifier: workspace:*
         version: link:../models
+      '@thi.ng/rle-pack':
+        specifier: ^3.2.15
+        version: 3.2.15
       '@xmldom/xmldom':
         specifier: ^0.9.12
         version: 0.9.12
@@ -764,6 +767,22 @@ packages:
 
   '@standard-schema/spec@1.1.0':
     resolution: {integrity: sha512-l2aFy5jALhniG5HgqrD6jXLi/rUWrKvqN/qJx6yoJsgKhblVd+iqqU4RCXavm/jPityDo5TCvKMnpjKnOriy0w==}
+
+  '@thi.ng/api@8.12.28':
+    resolution: {integrity: sha512-SbC2c2fULIXtAsgtT9Vz7Dviv1KaZD3oYrvqy3zV405xHuipaFMZN1VbVr6LzN8JCdIFp0oH4b6OdNHdojdzcA==}
+    engines: {node: '>=18'}
+
+  '@thi.ng/bitstream@2.4.55':
+    resolution: {integrity: sha512-9Oj7k8SrPZ/T+ke7nivbNnoTm+fnICzz8jbgN/+JdpeohfplVW64rSiTqgbhzq8BakFa3yxeFjxeFlFZ+2gFYg==}
+    engines: {node: '>=18'}
+
+  '@thi.ng/errors@2.6.17':
+    resolution: {integrity: sha512-momw7wo3EXes1wa6Smckr+l4BaJi/h+E67R3furYOBjQpciie1OgoTa43PXPb1POsuWxynkEF8OCnQgreE8twg==}
+    engines: {node: '>=18'}
+
+  '@thi.ng/rle-pack@3.2.15':
+    resolution: {integrity: sha512-kx8c9UIT+6w+laPAKkz+ahXRYdkcxTGp8gcix95ooFxdMtfEdNuzVw08etFeBamp2zru1gna2haC27spp8+Vng==}
+    engines: {node: '>=18'}
 
   '@turbo/darwin-64@2.11.18':
     resolution: {integrity: sha512-BiZA5zR5CTvaRsRb0KsIVNKrAyGffCv6x041VPmv3daolZ0sSfndlm6L2Mcp/nvsmum+JxXjog7C77w+6n18Gw==}
@@ -2123,6 +2142,20 @@ snapshots:
       yaml: 2.9.1
 
   '@standard-schema/spec@1.1.0': {}
+
+  '@thi.ng/api@8.12.28': {}
+
+  '@thi.ng/bitstream@2.4.55':
+    dependencies:
+      '@thi.ng/errors': 2.6.17
+
+  '@thi.ng/errors@2.6.17': {}
+
+  '@thi.ng/rle-pack@3.2.15':
+    dependencies:
+      '@thi.ng/api': 8.12.28
+      '@thi.ng/bitstream': 2.4.55
+      '@thi.ng/errors': 2.6.17
 
   '@turbo/darwin-64@2.11.18':
     optional: true
