@@ -34,7 +34,7 @@ const schema = engineOptionsSchema.extend({
   weights: z.string().optional(),
   /** Decides the weights that are not loaded. */
   seed: z.int().default(0),
-  /** The training images, such as `data.splits.train`. YOLO fits its anchors to their boxes. */
+  /** The training images, such as `data.splits.train`. YOLO fits its anchors to them, and DETR its queries. */
   samples: z.custom<readonly LabelledImage[]>(Array.isArray, 'an array').optional(),
   /** YOLO9000's hierarchy, as a Darknet `.tree` file. Its nodes become the model's classes, and must include `classes`. */
   tree: z.string().optional(),
@@ -132,9 +132,9 @@ export async function startsTrained(name: string, weights?: string): Promise<boo
 }
 
 async function fineTuned(name: string, options: ResolvedOptions): Promise<Detector> {
-  const { classes, seed, tree, samples: _, ...loading } = options;
+  const { classes, seed, tree, samples, ...loading } = options;
   if (tree) throw new Error(`Trained weights for ${name} have no tree of classes. Leave out \`tree\`.`);
-  return withClasses(await loadDetector(name, loading), classes, { seed });
+  return withClasses(await loadDetector(name, loading), classes, { seed, samples: 'queries' in loading.config ? undefined : samples });
 }
 
 /**

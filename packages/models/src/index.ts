@@ -154,4 +154,5 @@ export { type TilingOptions, tilingSchema } from './views/tiles.ts';
 export { assignWeights } from './weights/assign.ts';
 export { type ClassRows, declareClassRows } from './weights/class-rows.ts';
 export type { DownloadProgress } from './weights/download.ts';
+export { queryShortage } from './transformer/queries.ts';
 export { type ClassOptions, withClasses } from './weights/transfer.ts';

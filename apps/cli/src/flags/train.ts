@@ -3,6 +3,7 @@ import { defaultModels } from '../default-models.ts';
 import { augmentationOptions } from './augmentation.ts';
 import { addCommand, inGroup } from './command.ts';
 import { dataOptions } from './data.ts';
+import { forceOption } from './force.ts';
 import { modelOptions } from './model.ts';
 import { belowOne, count, integer, jsonObject, nonNegative, positive } from './values.ts';
 
@@ -16,6 +17,7 @@ const stepOptions = (): Option[] => [
   ]),
   ...inGroup('Data options:', [
     new Option('--image-labelled <folder>', 'class folders of images without boxes, for YOLO9000'),
+    new Option('--skip-unreadable', 'leave out images that are missing or cut short, and name them'),
   ]),
   ...inGroup('Step options:', [
     new Option('--batch <count>', 'images a batch, on each rank (default: 4)').argParser(count),
@@ -59,6 +61,7 @@ const rateFinderOptions = (): Option[] => [
   ),
   new Option('--to <rate>', "the last rate (default: a thousand times train's default)").argParser(positive),
   new Option('--json', 'print the rates and losses as JSON'),
+  forceOption(),
   ...stepOptions(),
 ];
 

@@ -4,13 +4,16 @@ import { z } from 'zod';
 import { classesSchema } from '../checkpoint.ts';
 import { Detector } from '../detector.ts';
 import { findArchitecture } from '../loaders/checkpoint.ts';
-import type { Architecture, Network } from '../network.ts';
+import type { Architecture, LabelledImage, Network } from '../network.ts';
+import { enoughQueries, hasQueries } from '../transformer/queries.ts';
 import { carryWeights } from './carry-weights.ts';
 
 const schema = z.object({
   classes: classesSchema.readonly(),
   /** Decides the first weights of the classes that are new. */
   seed: z.int().default(0),
+  /** The training images. RT-DETRv2 gets enough queries for the fullest. */
+  samples: z.custom<readonly LabelledImage[]>(Array.isArray, 'an array').optional(),
   /** What built the network, for a detector that you composed. */
   architecture: functionSchema<Architecture<never>>().optional(),
 });
@@ -40,9 +43,12 @@ export async function withClasses(
   const parents = config.parents as number[] | undefined;
   const isTree = parents?.some((parent) => parent >= 0);
   const classes = [...new Set([...(isTree ? trained.classes : []), ...asked.classes])];
+  const { network: old } = trained;
+  const queries = hasQueries(old) && old.hasFreeQueries && enoughQueries(old.config.queries, asked.samples);
   const build = (names: string[]): Network =>
     architecture({ classCount: names.length, classes: names, size: preprocessing.size, pretrained: true }, {
       ...config,
+      ...(queries && { queries }),
       ...(parents && { parents: names.map((_, node) => parents[node] ?? -1) }),
     } as never);
 

@@ -54,6 +54,7 @@ export interface BatchOptions {
   cacheBytes?: number;
 }
 
+export const defaultCacheBytes = 256 * 2 ** 20;
 /** Mosaic and mixup choose among this many images of earlier steps, which are still decoded, and their batch's. */
 const partnerImages = 16;
 /** At least this many images, and two batches, are decoded ahead of their turn. */
@@ -69,6 +70,8 @@ export class Batches {
   readonly rounds: number;
   /** How many batches the run takes. Once it is set, mosaic and mixup stop at the share `mixUntil` of them. */
   steps: number | undefined;
+  /** How many decoded images it holds at a time, besides those that it keeps for later epochs. */
+  readonly imagesInUse: number;
   readonly #augmentation: Augmentation;
   readonly #pieces: number;
   readonly #order: Order;
@@ -86,7 +89,7 @@ export class Batches {
   ) {
     if (samples.length === 0) throw new Error('There are no images to make batches of.');
     const { network, preprocessing } = model;
-    const { cacheBytes = 256 * 2 ** 20, ranks = { rank: 0, size: 1 } } = options;
+    const { cacheBytes = defaultCacheBytes, ranks = { rank: 0, size: 1 } } = options;
     const whole = Math.min(options.globalBatch ?? options.batch * ranks.size, samples.length);
     if (whole < ranks.size) {
       throw new Error(
@@ -104,13 +107,18 @@ export class Batches {
     this.#capacities = listCapacities(samples, batch, this.#pieces);
     this.#stepsBehind = this.#pieces > 1 ? Math.ceil(partnerImages / batch) : 0;
     this.#stepsAhead = Math.max(2, Math.ceil(imagesAhead / batch));
-    const recent = batch * (this.#stepsBehind + 1 + this.#stepsAhead);
-    this.#cache = new ImageCache((sample) => this.#decode(sample), { bytes: cacheBytes, recent });
+    this.imagesInUse = batch * (this.#stepsBehind + 1 + this.#stepsAhead);
+    this.#cache = new ImageCache((sample) => this.#decode(sample), { bytes: cacheBytes, recent: this.imagesInUse });
   }
 
   /** A canvas that holds that of any step. */
   get largestCanvas(): ImageSize {
     return this.#canvas(envelope(this.#order.groups), Math.max(...this.#scales));
+  }
+
+  /** Keeps at most `bytes` more of decoded images for later epochs, and gives how many it may now keep. */
+  limitCache(bytes: number): number {
+    return this.#cache.limit(bytes);
   }
 
   /** The batches from `first` on. The images of the next few decode while one is in use. */

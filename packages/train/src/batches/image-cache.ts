@@ -30,6 +30,12 @@ export class ImageCache {
     return this.#kept.get(sample) ?? this.#recent.peek(sample) ?? this.#start(sample);
   }
 
+  /** Lets it take at most `bytes` more, and gives how many it may now take. */
+  limit(bytes: number): number {
+    this.#room = Math.max(0, Math.min(this.#room, bytes));
+    return this.#room;
+  }
+
   /** Starts on a sample, or counts it as recent again. A failure is left for `get` to meet. */
   prefetch(sample: Sample): void {
     if (!this.#recent.get(sample)) void this.get(sample);

@@ -49,7 +49,7 @@ export async function checkDataset(path: string, options: LoadDatasetOptions = {
   const samples = selectSplit(dataset, 'all');
   const statistics = describeDataset(dataset);
   // Loading has reported these, folder by folder.
-  const missing = new Set(samples.map(({ file }) => file).filter((file) => !existsSync(file)));
+  const missing = new Set(samples.filter(({ file, image }) => !image && !existsSync(file)).map(({ file }) => file));
   const { unreadable, damaged } = await findBadImages(samples.filter(({ file }) => !missing.has(file)));
   const found = [
     errors,

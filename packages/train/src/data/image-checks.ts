@@ -43,24 +43,39 @@ export async function findBadImages(
   };
 }
 
+/** The first few problems, a line each. */
+function listProblems(problems: readonly Problem[]): string {
+  const lines = problems.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => `  ${file}: ${message}`);
+  if (problems.length > PROBLEMS_SHOWN) lines.push(`  and ${problems.length - PROBLEMS_SHOWN} more`);
+  return lines.join('\n');
+}
+
+/**
+ * As `checkImages`. With `skipUnreadable` it decodes any number of images, and returns the unreadable ones unless
+ * none is there.
+ */
+export async function screenImages(
+  samples: readonly Sample[],
+  ranks: Ranks,
+  skipUnreadable: boolean,
+): ReturnType<typeof findBadImages> {
+  const quick = !skipUnreadable && !areFew(samples);
+  const shards = await ranks.gather(() => findBadImages(ranks.shardOf(samples), { quick }));
+  const unreadable = shards.flatMap((shard) => shard.unreadable);
+  const damaged = shards.flatMap((shard) => shard.damaged);
+  const areAllMissing = samples.every(({ file, image }) => !image && !existsSync(file));
+  if (unreadable.length === 0 || (skipUnreadable && !areAllMissing)) return { unreadable, damaged };
+  const remedy = areAllMissing
+    ? 'Name their folder with `--images`'
+    : 'Restore them, or train without them with `--skip-unreadable`';
+  const message = `${unreadable.length} of ${samples.length} images cannot be read. ${remedy}:\n${listProblems(unreadable)}`;
+  // As a failure of all ranks, it is printed once.
+  return ranks.together(() => Promise.reject(new Error(message)));
+}
+
 /**
  * Throws one error that names the unreadable images, and returns the damaged ones. Call it before training.
  * Past 2,000 images or 500 megapixels, it makes the quick check of `findBadImages`.
  */
-export async function checkImages(
-  samples: readonly Sample[],
-  ranks: Ranks = Ranks.alone,
-): Promise<Problem[]> {
-  const shards = await ranks.gather(() => findBadImages(ranks.shardOf(samples), { quick: !areFew(samples) }));
-  const unreadable = shards.flatMap((shard) => shard.unreadable);
-  const damaged = shards.flatMap((shard) => shard.damaged);
-  if (unreadable.length === 0) return damaged;
-  const lines = unreadable.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => `  ${file}: ${message}`);
-  if (unreadable.length > PROBLEMS_SHOWN) lines.push(`  and ${unreadable.length - PROBLEMS_SHOWN} more`);
-  const remedy = samples.every(({ file, image }) => !image && !existsSync(file))
-    ? 'Name their folder with `--images`'
-    : 'Restore them or remove their labels';
-  const message = `${unreadable.length} of ${samples.length} images cannot be read. ${remedy}:\n${lines.join('\n')}`;
-  // As a failure of all ranks, it is printed once.
-  return ranks.together(() => Promise.reject(new Error(message)));
-}
+export const checkImages = async (samples: readonly Sample[], ranks: Ranks = Ranks.alone): Promise<Problem[]> =>
+  (await screenImages(samples, ranks, false)).damaged;

@@ -55,7 +55,7 @@ export function arrangeSplits(
   root: string,
   placed: readonly PlacedSample[],
   problems: Problem[],
-): Pick<Dataset, 'splits' | 'seededSplit' | 'labelOrder'> {
+): Pick<Dataset, 'splits' | 'seededSplit' | 'loaded'> {
   const splits = gather(root, placed, problems);
   for (const name of SPLIT_NAMES) {
     refuseRepeats(splits[name]);
@@ -75,6 +75,6 @@ export function arrangeSplits(
     });
   }
   const present = Object.entries(splits).filter(([, samples]) => samples.length > 0);
-  const labelOrder = placed.map(({ sample }) => sample.file);
-  return { splits: Object.fromEntries(present), seededSplit, labelOrder };
+  const loaded = { root, samples: placed.map(({ sample }) => sample) };
+  return { splits: Object.fromEntries(present), seededSplit, loaded };
 }

@@ -60,7 +60,7 @@ export async function historySection(history: History): Promise<Markup> {
         ...line('mask AP', ({ mask }) => mask?.ap),
         ...line('mask AP50', ({ mask }) => mask?.ap50),
       ],
-      markers: best.stage ? [] : [{ x: best.epoch, label: 'best' }],
+      markers: !best || best.stage ? [] : [{ x: best.epoch, label: 'best' }],
     }),
     plotFigure(
       'Loss',
@@ -85,11 +85,13 @@ export async function historySection(history: History): Promise<Markup> {
     }),
   ]);
   const epochs = (count: number) => Number(count.toFixed(1));
+  const subject = best
+    ? `The rest of this page is about best.safetensors, from ${best.stage ? 'the latest stage' : `epoch ${epochs(best.epoch)}`}.`
+    : 'None had a finite loss, so there is no best model.';
   return section(
     'Training',
     html`${counted(epochs(epoch), 'epoch')}, ${counted(step, 'step')} and ${time} so far, with
-      ${counted(validations.length, 'validation')}.${stages} The rest of this
-      page is about best.safetensors, from ${best.stage ? 'the latest stage' : `epoch ${epochs(best.epoch)}`}.`,
+      ${counted(validations.length, 'validation')}.${stages} ${subject}`,
     html`<div class="grid">${figures}</div>`,
   );
 }

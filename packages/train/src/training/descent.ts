@@ -1,3 +1,4 @@
+import { RanksError } from '@det/core';
 import type { Batch } from '../batches/batches.ts';
 import { hasStalled } from './best.ts';
 import type { Learner, StepOutcome } from './learner.ts';
@@ -34,7 +35,7 @@ export class Descent {
     this.#groups = learner.from(run.state.step);
   }
 
-  /** Trains to the end of the schedule, or until the score stalls. If the signal stops it, it saves first. */
+  /** Trains to the end of the schedule, or until the score stalls. Whatever else ends it, it saves first. */
   async complete(): Promise<void> {
     const { job, state } = this.run;
     const { epochs = defaultEpochs, minutes, validateEvery } = state.recipe;
@@ -44,9 +45,30 @@ export class Descent {
         : scheduleEpochs(epochs, this.learner.stepsPerEpoch, validateEvery);
       await this.#follow(state.schedule);
     } catch (error) {
-      if (job.ranks.isStop(error)) await this.#save();
+      await (job.ranks.isStop(error) ? this.#save() : this.#saveAfter(error));
       throw error;
     }
+  }
+
+  /** Keeps the steps since the last checkpoint, if that can be done. The failure to report remains `error`. */
+  async #saveAfter(error: unknown): Promise<void> {
+    const { job, state } = this.run;
+    // Ranks save together, which they cannot where one has failed alone.
+    if (job.ranks.size > 1 && !(error instanceof RanksError)) return;
+    await this.#settle().catch(() => {});
+    // Weights that have diverged are worth less than those of the last checkpoint.
+    if (this.#hasDiverged) return;
+    try {
+      await this.#save();
+      const message = `The run is saved at step ${state.step}. Once the error is put right, go on with \`--resume\`.`;
+      job.report({ type: 'warning', message });
+    } catch {
+      // The last checkpoint is still whole.
+    }
+  }
+
+  get #hasDiverged(): boolean {
+    return this.#skipped >= Math.min(maxSkippedSteps, this.run.state.schedule?.steps ?? Infinity);
   }
 
   async #follow(schedule: Schedule): Promise<void> {
@@ -150,11 +172,13 @@ export class Descent {
     const outcome = this.learner.learn(group, rate, step, momentum);
     // Its failure is thrown when its turn comes.
     outcome.catch(() => {});
-    await this.#settle();
-    this.#finishStep = async () => this.#record(await outcome, rate, secondsLeft);
+    // The engine has this step, so it must be counted even if the one before it throws.
+    await this.#settle().finally(() => {
+      this.#finishStep = async () => this.#record(await outcome, rate, secondsLeft);
+    });
   }
 
-  /** Brings the state level with the weights. */
+  /** Waits for the step in flight, and counts it. */
   async #settle(): Promise<void> {
     const finish = this.#finishStep;
     this.#finishStep = undefined;
@@ -192,7 +216,8 @@ export class Descent {
     const cause = terms.length > 0 ? `the ${terms.join(' and ')} loss` : 'a gradient';
     const files = suspects.join(', ') || 'its batches together';
     const message = `Step ${state.step} was not applied: ${cause} is not finite on ${files}.`;
-    if (++this.#skipped >= Math.min(maxSkippedSteps, state.schedule?.steps ?? Infinity)) {
+    this.#skipped++;
+    if (this.#hasDiverged) {
       throw new Error(
         `${message} That makes ${this.#skipped} in a row, so the run has stopped. Try a lower learning rate.`,
       );

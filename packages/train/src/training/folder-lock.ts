@@ -1,6 +1,7 @@
-import { mkdirSync, readFileSync, realpathSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { type KernelLock, lockInKernel } from './kernel-lock.ts';
 
 /** A run touches its lock this often. Another machine's run cannot be asked whether it lives, so this shows it. */
 const touchMs = 10_000;
@@ -21,39 +22,82 @@ function isAlive(pid: number): boolean {
   }
 }
 
-/** The live process that holds a lock. One that was killed leaves the file behind. */
-function holderOf(lock: string): string | undefined {
-  if (heldHere.has(lock)) return `${process.pid}`;
+/** What this process's id is unique in. Containers may share a host name, and each has its own process 1. */
+function processSpace(): string {
+  try {
+    return readlinkSync('/proc/self/ns/pid');
+  } catch {
+    return '-';
+  }
+}
+
+/** A lock holds its process's id, host name and `processSpace`, and the scope of its lock in the kernel. */
+function readLock(lock: string) {
   const touched = statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
   if (touched === undefined) return undefined;
-  const [id, host = hostname()] = readFileSync(lock, 'utf8').split(' ');
-  if (host !== hostname()) return Date.now() - touched < staleMs ? `${id} on ${host}` : undefined;
-  const pid = Number(id);
-  return pid > 0 && pid !== process.pid && isAlive(pid) ? id : undefined;
+  const [id, host = hostname(), space = processSpace(), scope] = readFileSync(lock, 'utf8').split(' ');
+  const isVisible = host === hostname() && space === processSpace();
+  const place = host === hostname() ? 'in another container' : `on ${host}`;
+  return { pid: Number(id), name: isVisible ? id : `${id} ${place}`, isVisible, scope, touched };
 }
+
+/** The live process that holds a lock. One that was killed leaves the file behind. */
+function holderOf(lock: string, own: KernelLock | undefined): string | undefined {
+  if (heldHere.has(lock)) return `${process.pid}`;
+  const found = readLock(lock);
+  // The kernel would not have given us a lock that a live process has.
+  if (!found || (own && found.scope === own.scope)) return undefined;
+  const { pid, name, isVisible, touched } = found;
+  const lives = isVisible ? pid > 0 && pid !== process.pid && isAlive(pid) : Date.now() - touched < staleMs;
+  return lives ? name : undefined;
+}
+
+/** On a read-only file system, `mkdirSync` fails with ENOENT. Asking first gives the true cause. */
+function makeFolder(folder: string): void {
+  let nearest = resolve(folder);
+  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
+  accessSync(`${nearest}/`, constants.W_OK);
+  mkdirSync(folder, { recursive: true });
+}
+
+const writeFailures: Record<string, string> = {
+  EROFS: 'it is on a read-only file system',
+  EACCES: 'permission is denied',
+  EPERM: 'permission is denied',
+  ENOSPC: 'the disk is full',
+  ENOTDIR: 'the path has a file where a folder should be',
+};
 
 /** Makes `folder`, and keeps other runs out of it until the returned function is called. */
 export function lockFolder(folder: string): () => void {
+  let inKernel: KernelLock | undefined;
   try {
-    mkdirSync(folder, { recursive: true });
+    makeFolder(folder);
     const lock = join(realpathSync(folder), '.lock');
-    const holder = holderOf(lock);
-    if (holder) {
-      throw new Error(
-        `Process ${holder} is training in ${folder}. Choose another \`--out\`, or delete ${lock} if that run is over.`,
+    const refusal = (holder: string | undefined, alternative = ''): Error =>
+      new Error(
+        `${holder ? `Process ${holder}` : 'Another process'} is training in ${folder}. Choose another \`--out\`${alternative}.`,
       );
-    }
+    const outcome = lockInKernel(folder);
+    if (outcome === 'taken') throw refusal(readLock(lock)?.name);
+    inKernel = outcome;
+    const holder = holderOf(lock, inKernel);
+    if (holder) throw refusal(holder, `, or delete ${lock} if that run is over`);
     rmSync(lock, { force: true });
-    writeFileSync(lock, `${process.pid} ${hostname()}`, { flag: 'wx' });
+    writeFileSync(lock, `${process.pid} ${hostname()} ${processSpace()} ${inKernel?.scope ?? '-'}`, { flag: 'wx' });
     heldHere.add(lock);
     const touching = setInterval(() => utimes(lock, new Date(), new Date(), () => {}), touchMs).unref();
     return () => {
       clearInterval(touching);
       heldHere.delete(lock);
       rmSync(lock, { force: true });
+      inKernel?.release();
     };
   } catch (cause) {
-    if (!codeOf(cause)) throw cause;
-    throw new Error(`Cannot write in ${folder} (${codeOf(cause)}). Choose another \`--out\`.`, { cause });
+    inKernel?.release();
+    const code = codeOf(cause);
+    if (!code) throw cause;
+    const reason = writeFailures[code] ? `: ${writeFailures[code]}` : '';
+    throw new Error(`Cannot write in ${folder}${reason} (${code}). Choose another \`--out\`.`, { cause });
   }
 }

@@ -9,7 +9,7 @@ import { totalLoss } from './loss-means.ts';
 import { checkMemory } from './memory-check.ts';
 import { callerShape, defaultRate, type StepOptions, stepSchema } from './options.ts';
 import { type RateCurve, readCurve, smoothLosses } from './rate-curve.ts';
-import { arrangeData, prepareData } from './training-data.ts';
+import { arrangeData, checkLabels, prepareImages } from './training-data.ts';
 
 const schema = stepSchema.extend({
   ...callerShape,
@@ -50,11 +50,12 @@ export async function findLearningRate(
       const { from = usual / 1000, to = usual * 1000 } = given;
       if (from >= to) throw new Error(`The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`);
       const data = arrangeData(model, dataset, imageLabelled);
-      return { job: { ...caller, model, data }, recipe: { ...given, from, to } };
+      return { job: { ...caller, model, data: { ...data, splits: { train: data.splits.train, val: [] } } }, recipe: { ...given, from, to } };
     });
     await checkAgreement(job, recipe);
-    await prepareData(job, job.data.splits.train);
-    return sweep(job, recipe);
+    await checkLabels(job);
+    const { data } = await prepareImages(job, recipe.skipUnreadable);
+    return sweep({ ...job, data }, recipe);
   });
 }
 

@@ -62,6 +62,8 @@ export const callerShape = {
   imageLabelled: z
     .custom<Dataset>((value) => (value as Dataset)?.format === 'folders', 'class folders')
     .optional(),
+  /** Leaves out the images that cannot be read, each with a warning. Without it, they are an error. */
+  skipUnreadable: z.boolean().default(false),
   /** Aborting rejects with the signal's reason. `train` saves the last checkpoint first. */
   signal: z.instanceof(AbortSignal).optional(),
   /** Without it, warnings go to `process.emitWarning`. Among several ranks, only rank 0's is called. */

@@ -1,29 +1,35 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Checkpoint } from '@det/models';
+import type { Dataset } from '../data/dataset.ts';
+import { earlierSplits, heldOutPlaces } from './earlier-splits.ts';
 import { fingerprint } from './fingerprint.ts';
 import type { Job } from './job.ts';
 import { noLosses } from './loss-means.ts';
 import { type Recipe, recipeSchema, type TrainOptions } from './options.ts';
 import { type RunFolder, type RunState, restore } from './run-folder.ts';
+import { arrangeData } from './training-data.ts';
 
 /** Where a run begins, and for a resumed one the checkpoint that says so. */
 export interface Start {
   state: RunState;
+  /** The job's data, in the split that the run began with. */
+  data: Dataset;
   checkpoint?: Checkpoint;
 }
 
-export function fingerprints({ model, data }: Job): RunState['data'] {
+export function fingerprints({ model, data }: Pick<Job, 'model' | 'data'>): RunState['data'] {
   const withMasks = model.network.learnsFrom?.includes('masks') ?? false;
   return { train: fingerprint(data.splits.train, withMasks), val: fingerprint(data.splits.val, withMasks) };
 }
 
 export function startAnew(job: Job, recipe: Recipe): Start {
   const { validationImages } = recipe;
-  const data = fingerprints(job);
   return {
+    data: job.data,
     state: {
       recipe,
-      data,
+      data: fingerprints(job),
+      heldOut: heldOutPlaces(job.data),
       ...(job.ranks.size > 1 && { ranks: job.ranks.size }),
       validationImages,
       step: 0,
@@ -41,8 +47,18 @@ function repeats(given: unknown, stored: unknown): boolean {
   return Object.entries(given).every(([key, value]) => repeats(value, Object(stored)[key]));
 }
 
+/** `dataset` in another split than it has now, if that is the one in which the run began. */
+function findEarlierSplit({ model }: Job, dataset: Dataset, state: RunState, asked: TrainOptions): Dataset | undefined {
+  for (const earlier of earlierSplits(dataset, state.heldOut)) {
+    if (earlier.splits.val.length !== state.data.val.images || earlier.splits.train.length === 0) continue;
+    const data = arrangeData(model, earlier, asked.imageLabelled);
+    if (isDeepStrictEqual(fingerprints({ model, data }), state.data)) return data;
+  }
+  return undefined;
+}
+
 /** Gives the model the last checkpoint's weights, if the run has the same data and `asked` agrees with its recipe. */
-export async function resume(job: Job, folder: RunFolder, asked: TrainOptions): Promise<Start> {
+export async function resume(job: Job, dataset: Dataset, folder: RunFolder, asked: TrainOptions): Promise<Start> {
   const { checkpoint, state } = await folder.open(job.model);
   const refuse = (reason: string): never => {
     throw new Error(
@@ -55,7 +71,13 @@ export async function resume(job: Job, folder: RunFolder, asked: TrainOptions): 
     refuse(`has ${key} ${stored}, and cannot resume with ${given}`);
   }
   const given = fingerprints(job);
-  for (const split of ['train', 'val'] as const) {
+  const earlier = isDeepStrictEqual(given, state.data) ? undefined : findEarlierSplit(job, dataset, state, asked);
+  if (earlier) {
+    const { train, val } = earlier.splits;
+    const message = `The run keeps the split that it began with, of ${train.length} train and ${val.length} val images. A new run would divide them otherwise.`;
+    job.report({ type: 'warning', message });
+  }
+  for (const split of earlier ? [] : (['train', 'val'] as const)) {
     const [then, now] = [state.data[split], given[split]];
     if (then.images !== now.images)
       refuse(`has ${then.images} ${split} images, and cannot resume with ${now.images}`);
@@ -63,5 +85,5 @@ export async function resume(job: Job, folder: RunFolder, asked: TrainOptions): 
   }
   await restore(job.model, checkpoint);
   if (job.ranks.rank === 0) await folder.saveMetrics(state);
-  return { state, checkpoint };
+  return { state, data: earlier ?? job.data, checkpoint };
 }

@@ -20,6 +20,10 @@ import type { Schedule } from './schedule.ts';
 export interface RunState {
   recipe: Recipe;
   data: Record<'train' | 'val', Fingerprint>;
+  /** Where `val` was held out of the training images: its places among the samples as they were read. */
+  heldOut?: number[];
+  /** The places in each split of the images that are left out as unreadable. `data` covers them too. */
+  skipped?: Record<'train' | 'val', number[]>;
   /** How many ranks the run began with, if several. Its global batch stays `recipe.batch` for each of those. */
   ranks?: number;
   /** Absent while a timed run is still measuring its speed. */
@@ -38,7 +42,7 @@ export interface RunState {
 }
 
 /** What `writeFileAtomically` leaves behind when it is killed. */
-const unfinishedFile = /^\..*\.partial$/;
+const unfinishedFile = /^\.[\da-f-]+\.partial$/;
 
 /** Gives a model the weights and the threshold of one of its own checkpoints. */
 export async function restore(model: Detector, checkpoint: Checkpoint): Promise<void> {

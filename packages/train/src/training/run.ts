@@ -1,4 +1,6 @@
 import type { Variable } from '@det/core';
+import { bestOf } from './best.ts';
+import type { Validation } from './events.ts';
 import { type Job, shareModel } from './job.ts';
 import { defaultRate } from './options.ts';
 import type { RunFolder, RunState } from './run-folder.ts';
@@ -39,6 +41,15 @@ export class Run {
     return recipe.learningRate ?? defaultRate(this.job.model, recipe, ranks);
   }
 
+  /** The validation of the best checkpoint. It throws if there is none. */
+  get best(): Validation {
+    const best = bestOf(this.state.validations);
+    if (best) return best;
+    throw new Error(
+      'No validation had a finite loss, so there is no best model. Start again with a lower `--learning-rate`.',
+    );
+  }
+
   /** How many seconds `work` takes. */
   async time(work: () => Promise<unknown>): Promise<number> {
     const start = this.seconds;
@@ -54,7 +65,7 @@ export class Run {
 
   /** Gives the model the weights and the threshold of the best checkpoint. */
   async loadBest(): Promise<void> {
-    await this.job.ranks.first(() => this.folder.loadBest(this.job.model));
+    await this.job.ranks.first(() => this.best && this.folder.loadBest(this.job.model));
     await shareModel(this.job);
   }
 }

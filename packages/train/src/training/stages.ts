@@ -1,7 +1,6 @@
 import { mkdir, rm } from 'node:fs/promises';
 import type { Detector } from '@det/models';
 import { imageOf } from '../data/dataset.ts';
-import { bestOf } from './best.ts';
 import { shareModel } from './job.ts';
 import type { Run } from './run.ts';
 import type { Validator } from './validator.ts';
@@ -25,7 +24,7 @@ export async function fitStages(run: Run, validator: Validator): Promise<void> {
     state.stagesFitted = 0;
     await run.save();
   }
-  const { epoch, learningRate } = state.step > 0 ? bestOf(state.validations) : { epoch: 0, learningRate: 0 };
+  const { epoch, learningRate } = state.step > 0 ? run.best : { epoch: 0, learningRate: 0 };
   await ranks.first(() => mkdir(folder.cache, { recursive: true }));
   for (const stage of stages.slice(state.stagesFitted)) {
     const reportActivity = (activity: string, done: number, total: number): void => {

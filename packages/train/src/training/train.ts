@@ -2,7 +2,6 @@ import { parseOptions } from '@det/core';
 import { assignWeights, type Detector } from '@det/models';
 import type { Dataset } from '../data/dataset.ts';
 import { checkAgreement } from './agreement.ts';
-import { bestOf } from './best.ts';
 import { Descent } from './descent.ts';
 import type { Validation } from './events.ts';
 import { type Job, shareModel, withRanks } from './job.ts';
@@ -13,7 +12,7 @@ import { resume, type Start, startAnew } from './resume.ts';
 import { Run } from './run.ts';
 import { RunFolder } from './run-folder.ts';
 import { fitStages, hasOnlyStages } from './stages.ts';
-import { arrangeData, prepareData, warnOfCopies } from './training-data.ts';
+import { arrangeData, checkLabels, prepareImages, warnOfCopies } from './training-data.ts';
 import { Validator } from './validator.ts';
 
 export interface TrainResult {
@@ -42,7 +41,7 @@ async function prepareDescent(run: Run, validator: Validator, { checkpoint }: St
   if (!checkpoint) await shareModel(job);
   const learner = await ranks.together(async () => {
     const created = new Learner(job.model, job.data.splits.train, { ...state.recipe, ranks, globalBatch });
-    await checkMemory(created);
+    await checkMemory(created, validator.lossBatches);
     if (checkpoint && state.step > 0) await assignWeights(created.state, checkpoint);
     return created;
   });
@@ -53,19 +52,17 @@ async function prepareDescent(run: Run, validator: Validator, { checkpoint }: St
 
 async function complete(run: Run, start: Start): Promise<TrainResult> {
   const { job, folder, state } = run;
-  await prepareData(job, job.data.splits.train.concat(job.data.splits.val));
-  await job.ranks.first(() => warnOfCopies(job));
   const validator = new Validator(run);
   const descends = state.stagesFitted === undefined && !hasOnlyStages(job.model);
   const descent = descends ? await prepareDescent(run, validator, start) : undefined;
-  // It is as large as the model with its optimiser.
+  // Free the checkpoint: it is as large as the model and optimiser together.
   start.checkpoint = undefined;
   await descent?.complete();
   await fitStages(run, validator);
   await run.loadBest();
-  const { step: steps, seconds, schedule, validations } = state;
+  const { step: steps, seconds, schedule } = state;
   const stoppedEarly = steps !== (schedule?.steps ?? 0);
-  return { checkpoint: folder.best, best: bestOf(validations), steps, stoppedEarly, seconds };
+  return { checkpoint: folder.best, best: run.best, steps, stoppedEarly, seconds };
 }
 
 /**
@@ -80,14 +77,14 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
   const startedAt = performance.now();
   return withRanks({ ...options }, async (caller) => {
     const { ranks } = caller;
-    const { out, resumes, recipe, job } = await ranks.together(() => {
+    const { out, resumes, skipUnreadable, recipe, job } = await ranks.together(() => {
       const parsed = parseOptions(trainSchema, options, 'train');
-      const { out, resume: resumes, imageLabelled, signal: _, onProgress: __, ...recipe } = parsed;
+      const { out, resume: resumes, skipUnreadable, imageLabelled, signal: _, onProgress: __, ...recipe } = parsed;
       if (recipe.epochs && recipe.minutes) throw new Error('train: give either epochs or minutes, not both.');
       const data = arrangeData(model, dataset, imageLabelled);
-      return { out, resumes, recipe, job: { ...caller, model, data } };
+      return { out, resumes, skipUnreadable, recipe, job: { ...caller, model, data } };
     });
-    await checkAgreement(job, { ...recipe, out, resume: resumes });
+    await checkAgreement(job, { ...recipe, out, resume: resumes, skipUnreadable });
     warnOfUnused(job, options);
     const folder = new RunFolder(out);
     let release = (): void => {};
@@ -96,13 +93,20 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
         release = await folder.claim(resumes);
       });
       const start = await ranks.together(() =>
-        resumes ? resume(job, folder, options) : startAnew(job, recipe),
+        resumes ? resume(job, dataset, folder, options) : startAnew(job, recipe),
       );
       await ranks.agreeOn(
         { 'the run to resume': start.state },
         `Every machine must see the same ${folder.last}.`,
       );
-      return await complete(new Run(job, folder, start.state, startedAt), start);
+      const { state } = start;
+      const unchecked = { ...job, data: start.data };
+      await checkLabels(unchecked, resumes);
+      const { data, skipped } = await prepareImages(unchecked, skipUnreadable, state.skipped);
+      state.skipped = skipped;
+      const run = new Run({ ...job, data }, folder, state, startedAt);
+      await ranks.first(() => warnOfCopies(run.job, dataset.splits.test));
+      return await complete(run, start);
     } finally {
       release();
     }

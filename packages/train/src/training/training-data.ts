@@ -1,10 +1,12 @@
-import { type Detector, proposeRegions } from '@det/models';
+import { type Detector, proposeRegions, queryShortage } from '@det/models';
 import pMap from 'p-map';
 import { type Dataset, imageOf, type Sample, selectSplit } from '../data/dataset.ts';
-import { checkImages } from '../data/image-checks.ts';
+import { hasObjects } from '../data/hold-out.ts';
+import { screenImages } from '../data/image-checks.ts';
 import { renumberClasses } from '../data/select-classes.ts';
 import { findSharedImages } from '../data/shared-images.ts';
 import { type Job, progressOf } from './job.ts';
+import type { RunState } from './run-folder.ts';
 
 /** A search has its own threads, so these only keep decoding ahead of it. */
 const searchesInFlight = 4;
@@ -53,6 +55,20 @@ export function arrangeData(model: Detector, dataset: Dataset, imageLabelled: Da
   };
 }
 
+/** Refuses a split in which there is nothing to find. A `val` of background alone is let through. */
+function checkObjects({ splits }: Dataset, split: 'train' | 'val'): void {
+  const isOfUse = ({ objects, imageClass }: Sample): boolean => imageClass !== undefined || objects.some(({ crowd }) => !crowd);
+  if (splits[split].some(isOfUse)) return;
+  const effect = `so there is nothing to ${split === 'train' ? 'learn' : 'score'}`;
+  if (splits[split].some(hasObjects)) {
+    throw new Error(
+      `Every object of the ${split} split is marked as a crowd, which is a region to ignore, ${effect}. ` +
+        'If they are single objects, give `--crowds objects`.',
+    );
+  }
+  if (split === 'train') throw new Error(`The train split has no object of the chosen classes, ${effect}.`);
+}
+
 function checkMasks({ model, data, report }: Job): void {
   const objects = data.splits.train.flatMap(({ objects }) => objects.filter(({ crowd }) => !crowd));
   const bare = objects.filter(({ segmentation }) => !segmentation).length;
@@ -82,20 +98,52 @@ async function proposeAll(job: Job, samples: readonly Sample[], count: number): 
   );
 }
 
-/** Checks the labels and `samples`' images, and finds their proposals: all that comes before the first step. */
-export async function prepareData(job: Job, samples: readonly Sample[]): Promise<void> {
-  const { ranks } = job;
-  const { learnsFrom, proposals } = job.model.network;
-  if (learnsFrom?.includes('masks')) await ranks.first(() => checkMasks(job));
-  for (const { file, message } of await checkImages(samples, ranks)) {
-    job.report({ type: 'warning', message: `${file}: ${message}` });
-  }
-  if (proposals) await proposeAll(job, samples, Math.max(proposals.training, proposals.detection));
+/** Refuses labels that the model would learn little from. A run that `hasBegun` is only told of too few queries. */
+export async function checkLabels(job: Job, hasBegun = false): Promise<void> {
+  const { model, data, report } = job;
+  await job.ranks.first(() => {
+    checkObjects(data, 'train');
+    if (!hasBegun) checkObjects(data, 'val');
+    if (model.network.learnsFrom?.includes('masks')) checkMasks(job);
+    const shortage = queryShortage(model, data.splits.train);
+    if (shortage?.isTooLarge && !hasBegun) throw new Error(shortage.message);
+    if (shortage) report({ type: 'warning', message: shortage.message });
+  });
 }
 
-/** A copy of a training image flatters the validation. Past a size, only `det data check` takes the time to look. */
-export async function warnOfCopies({ data, report }: Job): Promise<void> {
-  const [first, ...others] = await findSharedImages(data);
+/**
+ * Checks the images of both splits, and finds their proposals. It gives the data without those that were `skipped`
+ * before and, with `skipUnreadable`, those that cannot be read now, and the places of all these.
+ */
+export async function prepareImages(
+  job: Job,
+  skipUnreadable: boolean,
+  skipped?: RunState['skipped'],
+): Promise<{ data: Dataset; skipped: RunState['skipped'] }> {
+  const { train, val } = job.data.splits;
+  const lost = new Set([...(skipped?.train ?? []).map((at) => train[at].file), ...(skipped?.val ?? []).map((at) => val[at].file)]);
+  const kept = (samples: readonly Sample[]): Sample[] => samples.filter(({ file }) => !lost.has(file));
+  const { unreadable, damaged } = await screenImages(kept(train.concat(val)), job.ranks, skipUnreadable);
+  const warn = (message: string): void => job.report({ type: 'warning', message });
+  for (const { file, message } of damaged) warn(`${file}: ${message}`);
+  for (const { file, message } of unreadable) {
+    warn(`${file} is left out: ${message}`);
+    lost.add(file);
+  }
+  const splits = { train: kept(train), val: kept(val) };
+  await job.ranks.together(() => {
+    if (splits.train.length === 0 || (splits.val.length === 0 && val.length > 0))
+      throw new Error(`No ${splits.train.length ? 'val' : 'train'} image can be read. Restore them.`);
+  });
+  const { proposals } = job.model.network;
+  if (proposals) await proposeAll(job, splits.train.concat(splits.val), Math.max(proposals.training, proposals.detection));
+  const placesIn = (samples: readonly Sample[]): number[] => samples.flatMap(({ file }, at) => (lost.has(file) ? at : []));
+  return { data: { ...job.data, splits }, skipped: lost.size > 0 ? { train: placesIn(train), val: placesIn(val) } : undefined };
+}
+
+/** A copy of a training image flatters the validation, or the score on the `test` images. */
+export async function warnOfCopies({ data, report }: Job, test: Sample[] = []): Promise<void> {
+  const [first, ...others] = await findSharedImages({ ...data, splits: { ...data.splits, test } });
   if (!first) return;
   const rest = others.length > 0 ? ` \`det data check\` lists all ${others.length + 1} such images.` : '';
   report({ type: 'warning', message: `${first.file}: ${first.message}, which flatters the score.${rest}` });

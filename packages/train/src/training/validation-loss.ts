@@ -30,6 +30,7 @@ export function createValidationLoss(
   }
 
   return {
+    batches,
     /** Each term's mean. */
     async measure(signal?: AbortSignal): Promise<Record<string, number>> {
       const each = await ranks.map([...Array(batches.stepsPerEpoch).keys()], async (indices) => {

@@ -1,9 +1,10 @@
 import { Random, Ranks } from '@det/core';
+import type { Batches } from '../batches/batches.ts';
 import type { Sample } from '../data/dataset.ts';
 import { detectSplit, type SplitDetections } from '../evaluate.ts';
 import { COCO_DETECTION_LIMIT } from '../metrics/score.ts';
-import { analyse } from '../report/analyse.ts';
-import { bestOf } from './best.ts';
+import { type Analysis, analyse } from '../report/analyse.ts';
+import { bestOf, hasFiniteLoss } from './best.ts';
 import type { TrainEvent, Validation } from './events.ts';
 import { progressOf } from './job.ts';
 import { meanLosses, noLosses } from './loss-means.ts';
@@ -40,6 +41,11 @@ export class Validator {
     this.#loss = createValidationLoss(model, this.#shuffled.slice(0, count), recipe, ranks);
   }
 
+  /** What the loss is measured on. */
+  get lossBatches(): Batches {
+    return this.#loss.batches;
+  }
+
   /**
    * Adds a validation to the run's state, and writes the report and, if it is the best, the best checkpoint.
    * Save the run next: one that is killed in between repeats its last steps, and writes the same again.
@@ -63,16 +69,20 @@ export class Validator {
     };
     const isBest = bestOf([...state.validations, validation]) === validation;
     const maxDetections = detectionLimit(samples);
+    let analysis: Analysis | undefined;
+    await job.ranks.first(async () => {
+      if (!isBest) return;
+      analysis = analyse(samples, detections, job.data.classes, { maxDetections });
+      job.model.threshold = analysis.threshold;
+      await job.model.save(folder.best);
+    });
+    // Only now, so that a run which ends above is saved without a best that it does not have.
     state.validations.push(validation);
     state.losses = noLosses;
-    await job.ranks.first(async () => {
-      const analysis = isBest ? analyse(samples, detections, job.data.classes, { maxDetections }) : undefined;
-      if (analysis) {
-        job.model.threshold = analysis.threshold;
-        await job.model.save(folder.best);
-      }
-      await updateReport(this.run, analysis && { analysis, metrics });
-    });
+    await job.ranks.first(() => updateReport(this.run, analysis && { analysis, metrics }));
+    if (!hasFiniteLoss(validation)) {
+      job.report({ type: 'warning', message: `The validation loss at step ${state.step} is not finite, so these weights are not kept as the best.` });
+    }
     return { type: 'validation', isBest, ...validation };
   }
 

@@ -1,14 +1,16 @@
 import type { Ranks } from '@det/core';
-import { writeFileAtomically } from '@det/core/internal';
+import { sealed, writeFileAtomically } from '@det/core/internal';
 import { findLearningRate, linePlot, type RateCurve } from '@det/train';
+import type { ForceFlag } from '../../flags/force.ts';
 import { addProposals, openData } from '../../open-data.ts';
+import { checkOutputs } from '../../output-files.ts';
 import { onEveryRank, openInTurn } from '../../ranks.ts';
 import { print, warn } from '../../terminal.ts';
 import { EventDisplay } from './event-display.ts';
 import { startingModel } from './model.ts';
 import { announce, type StepFlags, stepOptionsOf } from './steps.ts';
 
-interface Flags extends StepFlags {
+interface Flags extends StepFlags, ForceFlag {
   out: string;
   steps?: number;
   from?: number;
@@ -38,10 +40,11 @@ export const run = (flags: Flags): Promise<void> => onEveryRank((ranks) => findR
 
 async function findRate(flags: Flags, ranks: Ranks): Promise<void> {
   const { out, steps, from, to, json } = flags;
-  const dataset = await ranks.together(() => {
-    if (/\.svg$/i.test(out)) return openData(flags);
+  await ranks.first(() => {
+    if (/\.svg$/i.test(out)) return checkOutputs([out], flags);
     throw new Error(`The plot is an SVG file, so --out must end in .svg, but is ${out}.`);
   });
+  const dataset = await ranks.together(() => openData(flags));
   const model = await openInTurn(ranks, () => startingModel(flags, dataset));
   announce(model, dataset, ranks);
   const data = await ranks.together(() => addProposals(dataset, flags, { model }));
@@ -54,7 +57,7 @@ async function findRate(flags: Flags, ranks: Ranks): Promise<void> {
     onProgress: display.show.bind(display),
   };
   const curve = await findLearningRate(model, data, options).finally(() => display.clear());
-  await ranks.first(async () => writeFileAtomically(out, [Buffer.from(await plotCurve(curve))]));
+  await ranks.first(async () => writeFileAtomically(out, [sealed(Buffer.from(await plotCurve(curve)), out)]));
   const { lowest, suggestion } = curve;
   if (!suggestion)
     warn('The loss did not clearly fall and then rise. Try more --steps, a lower --from or a higher --to.');

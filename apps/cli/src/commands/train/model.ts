@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { createDetector, type Detector, isDarknetCfg, startsTrained, withClasses } from '@det/models';
+import { createDetector, type Detector, isDarknetCfg, queryShortage, startsTrained, withClasses } from '@det/models';
 import type { Dataset } from '@det/train';
 import { defaultModels } from '../../default-models.ts';
 import { isKnownName, type ModelFlags, openModel, withDownloads } from '../../open-model.ts';
@@ -53,10 +53,13 @@ export async function resumedModel(flags: TrainedModelFlags & { out: string }): 
 }
 
 /** A trained detector, with the data set's classes in the place of its own. */
-async function fineTunedModel(flags: TrainedModelFlags, { classes }: Dataset): Promise<Detector> {
+async function fineTunedModel(flags: TrainedModelFlags, { classes, splits }: Dataset): Promise<Detector> {
   const stored = await openModel(flags, flags.config);
-  if (isDeepStrictEqual(stored.classes, classes)) return stored;
-  const model = await withClasses(stored, classes, { seed: flags.seed });
+  const samples = flags.config?.queries === undefined ? splits.train : undefined;
+  const hasSameClasses = isDeepStrictEqual(stored.classes, classes);
+  if (hasSameClasses && !queryShortage(stored, samples ?? [])) return stored;
+  const model = await withClasses(stored, classes, { seed: flags.seed, samples });
+  if (hasSameClasses) return model;
   const [before, after] = [new Set(stored.classes), new Set(model.classes)];
   const changes = Object.entries({
     kept: model.classes.filter((name) => before.has(name)),

@@ -10,7 +10,7 @@ import type { TrainedModelFlags } from './model.ts';
 
 type StepOptions = Pick<
   TrainOptions,
-  'batch' | 'accumulate' | 'seed' | 'optimiser' | 'weightDecay' | 'clip' | 'syncNorm'
+  'batch' | 'accumulate' | 'seed' | 'optimiser' | 'weightDecay' | 'clip' | 'syncNorm' | 'skipUnreadable'
 >;
 
 /** The flags that `train` and `lr-find` share. */
@@ -19,7 +19,7 @@ export interface StepFlags extends DataFlags, TrainedModelFlags, AugmentationFla
 }
 
 export async function stepOptionsOf(flags: StepFlags) {
-  const { batch, accumulate, seed, optimiser, weightDecay, clip, syncNorm } = flags;
+  const { batch, accumulate, seed, optimiser, weightDecay, clip, syncNorm, skipUnreadable } = flags;
   const imageLabelled = flags.imageLabelled
     ? await openData({ data: flags.imageLabelled, format: 'folders' })
     : undefined;
@@ -31,6 +31,7 @@ export async function stepOptionsOf(flags: StepFlags) {
     weightDecay,
     clip,
     syncNorm,
+    skipUnreadable,
     imageLabelled,
     augmentation: augmentationOf(flags),
   };

@@ -14,8 +14,11 @@ import { announce, type StepFlags, stepOptionsOf } from './steps.ts';
 
 interface Flags extends StepFlags, Omit<TrainOptions, 'imageLabelled'> {}
 
-/** mpirun kills its ranks soon after Ctrl-C or SIGTERM. It only passes SIGUSR2 on, so that stops a run too. */
-const stopSignals = ['SIGINT', 'SIGTERM', 'SIGUSR2'] as const;
+/**
+ * mpirun kills its ranks soon after Ctrl-C or SIGTERM. It only passes SIGUSR2 on, so that stops a run too. A terminal
+ * that closes sends SIGHUP, and a limit on processor time SIGXCPU.
+ */
+const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR2', 'SIGXCPU'] as const;
 
 /** Resolves with nothing if a signal stopped the run. */
 async function trainUntilStopped(

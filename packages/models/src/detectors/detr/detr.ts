@@ -22,7 +22,6 @@ import { createBackbone } from '../../backbones/backbones.ts';
 import type {
   Architecture,
   ImageBatch,
-  Network,
   Predictions,
   PredictOptions,
   Targets,
@@ -53,6 +52,7 @@ import {
   toPredictions,
   truthOf,
 } from '../../transformer/sets.ts';
+import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
 import { declareClassRows } from '../../weights/class-rows.ts';
 
 const schemaFor = (task: Task) =>
@@ -63,7 +63,7 @@ const schemaFor = (task: Task) =>
     encoderLayers: z.int().min(0).default(6),
     decoderLayers: z.int().min(1).default(6),
     /** The most objects that it finds in one image. */
-    queries: z.int().min(1).default(100),
+    queries: z.int().min(1).default(() => enoughQueries(100, task.samples)),
     dropout: z.number().min(0).lt(1).default(0.1),
     /** Whether every layer of the decoder has a loss, or only the last. */
     auxiliaryLoss: z.boolean().default(true),
@@ -111,7 +111,8 @@ function coverOf({ pixels, sizes }: ImageBatch, { shape: [batch, rows, columns] 
   return { covered: covered.cast('f32'), keyGroups: inside.sub(1).cast('i32').reshape([batch, -1]) };
 }
 
-class Detr extends Module implements Network {
+class Detr extends Module implements QueryNetwork {
+  readonly hasFreeQueries = false;
   readonly stride = 32;
   readonly nms = 1;
   readonly rateShare = rateShare;
@@ -145,6 +146,10 @@ class Detr extends Module implements Network {
     this.classifier.learnAt(config.classifierRate);
     this.boxHead = new Perceptron([channels, channels, channels, 4], { ...small, activation: 'sigmoid' });
     this.#classCount = classCount;
+  }
+
+  queriesAt(): number {
+    return this.config.queries;
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {

@@ -5,7 +5,7 @@ import {
   gather,
   isTraining,
   Module,
-  parseOptions,
+  parseOptions, roundUp,
   type Tensor,
   tensor,
 } from '@det/core';
@@ -15,7 +15,6 @@ import { createBackbone } from '../../backbones/backbones.ts';
 import type {
   Architecture,
   ImageBatch,
-  Network,
   Predictions,
   PredictOptions,
   Targets,
@@ -25,6 +24,7 @@ import { bestScores, joinRows } from '../../parts/postprocess.ts';
 import { checkHeads, rateShare, setOptions } from '../../transformer/options.ts';
 import { type Guesses, toPredictions, truthOf } from '../../transformer/sets.ts';
 import { Decoder, type Pyramid } from './decoder.ts';
+import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
 import { Denoising } from './denoising.ts';
 import { HybridEncoder, normed } from './hybrid-encoder.ts';
 import { denoisingLoss, matchedLosses } from './losses.ts';
@@ -55,7 +55,7 @@ const schemaFor = (task: Task) =>
     hidden: width(1024),
     decoderLayers: width(3),
     /** The most detections in one image. */
-    queries: width(300),
+    queries: width(enoughQueries(300, task.samples)),
     /** How many points each head of the decoder samples on each level. */
     points: width(4),
     /** The number of positive denoising queries in training, and of negative ones. 0 trains without. */
@@ -64,7 +64,8 @@ const schemaFor = (task: Task) =>
 
 export type RtDetrOptions = z.input<ReturnType<typeof schemaFor>>;
 
-class RtDetr extends Module implements Network {
+class RtDetr extends Module implements QueryNetwork {
+  readonly hasFreeQueries = true;
   readonly stride = 32;
   readonly nms = 1;
   readonly rateShare = rateShare;
@@ -90,6 +91,13 @@ class RtDetr extends Module implements Network {
     this.selection = new QuerySelection(config.channels, classCount);
     this.decoder = new Decoder(classCount, { ...config, levels: features.length });
     this.denoising = config.denoising > 0 ? new Denoising(classCount, config) : undefined;
+  }
+
+  /** Each query is a cell of the pyramid. */
+  queriesAt(size: number): number {
+    const side = roundUp(size, this.stride) / finestStride;
+    const cells = this.projections.reduce((sum, _, level) => sum + (side / 2 ** level) ** 2, 0);
+    return Math.min(this.config.queries, cells);
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
