@@ -141,6 +141,9 @@ importers:
       '@det/native':
         specifier: workspace:*
         version: link:../../native
+      bmp-ts:
+        specifier: ^1.2.0
+        version: 1.2.0
       env-paths:
         specifier: ^3.0.0
         version: 3.0.0
@@ -1012,6 +1015,9 @@ packages:
 
   bintrees@1.0.2:
     resolution: {integrity: sha512-VOMgTMwjAaUG580SXn3LacVgjurrbMme7ZZNYGSSV7mmtY6QQRh0Eg3pwIcntQ77DErK1L0NxkbetjcoXzVwKw==}
+
+  bmp-ts@1.2.0:
+    resolution: {integrity: sha512-+4SpFsTOqmFCmfhyDRVp1p9B6TTKmMXalz3HQDI8KZnK5EK0C1HqxLyHcTL/AMivqy0jrd74JLQ1sTbsl4cwIA==}
 
   chai@6.3.0:
     resolution: {integrity: sha512-XWAtwJ6OHO+tj0EKCs0Y2UamnyOxseZWltU4x2U2wh8g4AigdjwvtUjvLP2tqkA/avxHEtzxNaqGq/YGNwckKg==}
@@ -2297,6 +2303,8 @@ snapshots:
   binary-search-bounds@2.0.5: {}
 
   bintrees@1.0.2: {}
+
+  bmp-ts@1.2.0: {}
 
   chai@6.3.0: {}
 

@@ -2,14 +2,25 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { readFailure } from '../files/failure.ts';
 
-// HEIC, BMP and JPEG XL cannot be decoded. They count so that they are reported rather than skipped.
-const imageExtension = /\.(jpe?g|jfif|png|webp|tiff?|avif|gif|hei[cf]|bmp|jxl)$/i;
+const decoded = 'jpe?g|jpe|jfif|mpo|a?png|webp|tiff?|avif|gif|bmp|dib';
+/** These cannot be decoded. They count, so that they are reported rather than skipped. */
+const undecoded = 'hei[cf]|hif|jxl|jp2|j2[ck]|jp[fx]|p[abfgnp]m|tga|pcx|qoi|exr|dcm|fits';
+const imageExtension = new RegExp(`\\.(${decoded}|${undecoded})$`, 'i');
+/** Cameras' raw files and editors' documents. They often lie beside the photos that were made of them. */
+const otherPictureExtension =
+  /\.(dng|cr[23w]|nef|nrw|arw|sr[2fw]|raf|orf|rw2|pef|x3f|3fr|iiq|raw|ps[bd]|xcf|kra|svgz?|eps|ico|hdr|dds|jxr|wdp|svs|ndpi|czi|nd2)$/i;
 const junkFolders = new Set(['__MACOSX', '@eaDir', '$RECYCLE.BIN']);
 
 /** Whether a file name or path has an image's extension, in any case, and is not a macOS `._*` sidecar. */
 export function isImageName(name: string): boolean {
   return imageExtension.test(name) && !basename(name).startsWith('._');
 }
+
+/** Whether a name is that of a picture that does not count as an image. Name it with {@link passedOverPicture}. */
+export const isOtherPictureName = (name: string): boolean => otherPictureExtension.test(name);
+
+export const passedOverPicture =
+  'it is passed over, as det does not read its format. Export it as JPEG or PNG.';
 
 async function filesUnder(
   folder: string,

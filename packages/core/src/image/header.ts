@@ -1,41 +1,33 @@
 // A call into libvips costs as much as reading the headers of twenty files, which decides how long a large data set
 // takes to load. So plain JPEG and PNG headers are read here, and whatever is unusual is left to libvips.
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { ImageSize } from './load.ts';
 import { maxImagePixels } from './load-failure.ts';
+import { bytesReader, peekAtFile, type Reader } from './reader.ts';
+import { isQuarterTurn, TiffDirectory, tiffTypes } from './tiff-directory.ts';
 
 /** `width` and `height` are the upright image's. */
 export interface Header extends ImageSize {
   format: 'jpeg' | 'png';
+  /** Whether a PNG has 16 bits. */
+  isDeep?: true;
+  /** An animated PNG's frames. */
+  pages?: number;
 }
-
-/** Up to `length` bytes from `offset`. They last until the next call. */
-type Reader = (offset: number, length: number) => Buffer;
 
 const jpeg = { start: 0xffd8, scan: 0xffda, exif: 0xffe1, firstFrame: 0xffc0, lastFrame: 0xffc2 };
 /** Huffman and quantisation tables, the restart interval, comments and the applications' segments. */
 const isSkipped = (marker: number): boolean =>
   [0xffc4, 0xffdb, 0xffdd, 0xfffe].includes(marker) || (marker >= 0xffe0 && marker <= 0xffef);
-const orientationTag = 0x112;
-const shortType = 3;
 
 const pngStart = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
 const endings = { jpeg: Buffer.from('ffd9', 'hex'), png: Buffer.from('0000000049454e44ae426082', 'hex') };
 
 /** Whether the TIFF structure in an EXIF segment turns the image by 90°. */
-function isTurned(tiff: Buffer): boolean | undefined {
-  const order = tiff.toString('latin1', 0, 4);
-  if (order !== 'II*\0' && order !== 'MM\0*') return undefined;
-  const read = (at: number, bytes: number) =>
-    order[0] === 'I' ? tiff.readUIntLE(at, bytes) : tiff.readUIntBE(at, bytes);
-  const directory = read(4, 4);
-  for (let index = 0; index < read(directory, 2); index++) {
-    const entry = directory + 2 + 12 * index;
-    if (read(entry, 2) !== orientationTag) continue;
-    if (read(entry + 2, 2) !== shortType || read(entry + 4, 4) !== 1) return undefined;
-    return [5, 6, 7, 8].includes(read(entry + 8, 2));
-  }
-  return false;
+function isTurned(exif: Buffer): boolean | undefined {
+  const tiff = TiffDirectory.first(bytesReader(exif));
+  const entry = tiff?.entry('orientation');
+  if (!tiff || (entry && (entry.type !== tiffTypes.short || entry.count !== 1))) return undefined;
+  return isQuarterTurn(tiff.value('orientation'));
 }
 
 function jpegHeader(read: Reader): Header | undefined {
@@ -59,20 +51,23 @@ function jpegHeader(read: Reader): Header | undefined {
 }
 
 function pngHeader(read: Reader): Header | undefined {
-  const start = read(0, 24);
+  const start = read(0, 25);
   if (!start.subarray(0, pngStart.length).equals(pngStart)) return undefined;
-  const [width, height] = [start.readUInt32BE(16), start.readUInt32BE(20)];
+  const header: Header = { format: 'png', width: start.readUInt32BE(16), height: start.readUInt32BE(20) };
+  if (start[24] === 16) header.isDeep = true;
   for (let offset = 8; ; ) {
-    const chunk = read(offset, 8);
-    const type = chunk.toString('latin1', 4);
-    if (type === 'IDAT') return { format: 'png', width, height };
+    const chunk = read(offset, 12);
+    const type = chunk.toString('latin1', 4, 8);
+    if (type === 'IDAT') return header;
+    if (type === 'acTL') header.pages = chunk.readUInt32BE(8);
     // These may hold an orientation.
     if (!/^[a-z]{4}$/i.test(type) || type === 'eXIf' || type === 'zTXt') return undefined;
     offset += 12 + chunk.readUInt32BE(0);
   }
 }
 
-function parseHeader(read: Reader): Header | undefined {
+/** The header of a plain JPEG or PNG. */
+export function parseHeader(read: Reader): Header | undefined {
   try {
     const header = read(0, 2).readUInt16BE(0) === jpeg.start ? jpegHeader(read) : pngHeader(read);
     const pixels = header ? header.width * header.height : 0;
@@ -84,44 +79,17 @@ function parseHeader(read: Reader): Header | undefined {
 }
 
 /** The header of an encoded image, if it is a plain JPEG or PNG. */
-export function headerOfBytes({ buffer, byteOffset, length: size }: Uint8Array): Header | undefined {
-  const bytes = Buffer.from(buffer, byteOffset, size);
-  return parseHeader((offset, length) => bytes.subarray(offset, offset + length));
-}
-
-/** Holds a JPEG's longest segment. */
-const window = Buffer.alloc(2 ** 16);
-const leastRead = 4096;
-
-function fileReader(descriptor: number): Reader {
-  let [start, end] = [0, 0];
-  return (offset, length) => {
-    if (offset < start || offset + length > end) {
-      start = offset;
-      end = offset + readSync(descriptor, window, 0, Math.max(length, leastRead), offset);
-    }
-    return window.subarray(offset - start, Math.min(offset + length, end) - start);
-  };
-}
+export const headerOfBytes = (bytes: Uint8Array): Header | undefined => parseHeader(bytesReader(bytes));
 
 /**
  * The header of a file, if it is a plain JPEG or PNG. With `whole`, the file must also end with its format's
  * closing mark, which one that was cut short does not. Nothing is thrown: libvips explains every failure.
  */
 export function headerOfFile(path: string, { whole = false } = {}): Header | undefined {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(path, 'r');
-    const read = fileReader(descriptor);
+  return peekAtFile(path, (read, sizeOf) => {
     const header = parseHeader(read);
     if (!header || !whole) return header;
     const ending = endings[header.format];
-    return read(fstatSync(descriptor).size - ending.length, ending.length).equals(ending)
-      ? header
-      : undefined;
-  } catch {
-    return undefined;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
+    return read(sizeOf() - ending.length, ending.length).equals(ending) ? header : undefined;
+  });
 }

@@ -1,10 +1,16 @@
-import { readFile } from 'node:fs/promises';
+import { statSync } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
 import { inspect, types } from 'node:util';
-import sharp, { type Sharp, type SharpOptions } from 'sharp';
 import { readFailure } from '../files/failure.ts';
-import { headerOfBytes, headerOfFile } from './header.ts';
+import { openBmp } from './bmp.ts';
+import { Budget } from './budget.ts';
+import type { ImageFlaws } from './flaws.ts';
+import { parseHeader } from './header.ts';
 import { ImageError } from './image-error.ts';
-import { explainDecodeFailure, hasRasterSignature, maxImagePixels, tooManyPixels } from './load-failure.ts';
+import { explainDecodeFailure, maxImagePixels, tooManyPixels } from './load-failure.ts';
+import { decodePicture, type Encoded, openPicture } from './picture.ts';
+import { bytesReader, peekAtFile, type Reader } from './reader.ts';
+import { openTiff } from './tiff.ts';
 
 /** A size in whole pixels. */
 export interface ImageSize {
@@ -21,7 +27,7 @@ export interface Pixels extends ImageSize {
 export type ImageInput = string | Uint8Array | Pixels;
 
 /** `width` and `height` are the upright original's. `pixels` covers the same extent, and may be smaller. */
-export interface LoadedImage extends ImageSize {
+export interface LoadedImage extends ImageSize, ImageFlaws {
   pixels: Pixels;
 }
 
@@ -35,22 +41,18 @@ export interface LoadImageOptions {
   borrow?: boolean;
   /** An image of more pixels is refused from its header. By default, {@link maxImagePixels}. */
   maxPixels?: number;
+  /** Whether to keep the colours under transparent pixels, as a mask needs, rather than lay the picture over white. */
+  ignoreAlpha?: boolean;
+  /** Whether to look for damage of which a JPEG's decoder does not warn. It takes about 10 ms a megabyte. */
+  thorough?: boolean;
 }
 
-// libvips's cache pins decoded images in memory and knows a file by its name alone, even once rewritten.
-sharp.cache(false);
+/** The whole process shares these: the pixels that are being decoded, and the bytes of the files that wait for it. */
+const decoding = new Budget();
+const reading = new Budget(256e6);
 
-const decoding: SharpOptions = {
-  autoOrient: true,
-  // Many sound camera files draw a warning from libjpeg. Truncation still fails at this level. Warnings
-  // cannot be told apart by their text, which libvips keeps in one buffer for all concurrent decodes.
-  failOn: 'error',
-  // Published weights were trained on the stored values, and a colour transform is a slow extra pass.
-  ignoreIcc: true,
-};
-
-/** The most that libjpeg shrinks by while decoding. */
-const jpegBlock = 8;
+/** Four bands of floats. An image that stores more for each pixel may have fewer pixels. */
+const mostBytesPerPixel = 16;
 
 function rawPixelsProblem(input: Pixels): string | undefined {
   if (!types.isUint8Array(input?.data) && !types.isUint8ClampedArray(input?.data)) {
@@ -77,12 +79,6 @@ function shrunkSize({ width, height }: ImageSize, { needed }: LoadImageOptions):
   };
 }
 
-export async function toPixels(image: Sharp, size?: ImageSize): Promise<Pixels> {
-  if (size) image.resize({ ...size, fit: 'fill' });
-  const { data, info } = await image.removeAlpha().raw().toBuffer({ resolveWithObject: true });
-  return { data, width: info.width, height: info.height };
-}
-
 function loadRaw(input: Pixels, { borrow, maxPixels = maxImagePixels }: LoadImageOptions): LoadedImage {
   const problem = rawPixelsProblem(input);
   if (problem) throw new ImageError(`Cannot read image: ${problem}`, 'unreadable');
@@ -92,64 +88,66 @@ function loadRaw(input: Pixels, { borrow, maxPixels = maxImagePixels }: LoadImag
   return { pixels: { data: borrow ? view : view.slice(), width, height }, width, height };
 }
 
-export const isEncoded = (input: ImageInput): input is string | Uint8Array =>
+const isEncoded = (input: ImageInput): input is string | Uint8Array =>
   typeof input === 'string' || types.isUint8Array(input);
 
-/** A private copy of an encoded image, and a way to run sharp on it that explains any failure. */
-export async function openEncoded(input: string | Uint8Array, maxPixels = maxImagePixels) {
+/** Runs `work` on a private copy of an encoded image and on its header, and explains any failure. */
+async function withPicture<Result>(
+  input: string | Uint8Array,
+  maxPixels: number,
+  work: (bytes: Uint8Array, picture: Encoded) => Promise<Result>,
+): Promise<Result> {
   const subject = typeof input === 'string' ? `image ${input}` : `image of ${input.length} bytes`;
-  const bytes =
-    typeof input === 'string'
-      ? await readFile(input).catch((cause) => {
-          throw new ImageError(readFailure(subject, cause).message, 'unreadable', { cause });
-        })
-      : new Uint8Array(input);
-  const decode = async <Result>(
-    work: (image: Sharp) => Promise<Result>,
-    failOn = decoding.failOn,
-  ): Promise<Result> => {
+  const open = async (bytes: Uint8Array): Promise<Result> => {
     try {
-      if (!hasRasterSignature(bytes)) throw new Error('unsupported image format');
-      return await work(sharp(bytes, { ...decoding, failOn, limitInputPixels: maxPixels }));
+      const picture = await openPicture(bytes);
+      if (!(picture.width > 0 && picture.height > 0)) throw new Error('the image has no pixels');
+      const share = Math.min(1, mostBytesPerPixel / (picture.samples?.bytesPerPixel ?? 1));
+      const limit = Math.floor(share * maxPixels);
+      if (picture.width * picture.height > limit) throw tooManyPixels(subject, limit);
+      return await work(bytes, picture);
     } catch (cause) {
-      if ((cause as Error).message.includes('pixel limit')) throw tooManyPixels(subject, maxPixels);
+      if (cause instanceof ImageError) throw cause;
       const problem = explainDecodeFailure(bytes, cause as Error);
       throw new ImageError(`Cannot read ${subject}: ${problem}`, 'unreadable', { cause });
     }
   };
-  return { bytes, decode };
+  if (typeof input !== 'string') return open(new Uint8Array(input));
+  const unreadable = (cause: unknown): never => {
+    throw new ImageError(readFailure(subject, cause).message, 'unreadable', { cause });
+  };
+  const { size } = await stat(input).catch(unreadable);
+  return reading.run(size, () => readFile(input).then(open, unreadable));
 }
 
 /**
- * Decodes an image to upright 8-bit RGB. EXIF orientation is applied, alpha is dropped, colour profiles
- * are ignored, and an animation gives its first frame. Bytes and raw pixels are copied before this
- * returns, so the caller may reuse its buffer at once.
+ * Decodes an image to upright 8-bit RGB, by the rule in docs/images.md. EXIF orientation is applied, deeper values
+ * keep their contrast, transparency is laid over white, colour profiles are ignored, and a file of several pages or
+ * frames gives its first. Bytes and raw pixels are copied before this returns, so the caller may reuse its buffer at
+ * once. Large images wait their turn, so that many calls at once need no more memory than a few.
  *
  * @throws An {@link ImageError} if the image is missing, empty, truncated, in an unknown format or over `maxPixels`.
  */
 export async function loadImage(input: ImageInput, options: LoadImageOptions = {}): Promise<LoadedImage> {
   if (!isEncoded(input)) return loadRaw(input, options);
-  const { bytes, decode } = await openEncoded(input, options.maxPixels);
-  const describe = async () => {
-    const plain = headerOfBytes(bytes);
-    // Most photos need no shrinking, and then one call into libvips is enough.
-    if (plain && !shrunkSize(plain, options)) return undefined;
-    return decode((image) => image.metadata());
-  };
-  const header = options.needed && (await describe());
-  // sharp's resize premultiplies, which would blacken the transparent pixels that a full decode keeps.
-  const size = header && !header.hasAlpha && shrunkSize(header.autoOrient, options);
-  if (!size) {
-    const pixels = await decode(toPixels);
-    return { pixels, width: pixels.width, height: pixels.height };
+  return withPicture(input, options.maxPixels ?? maxImagePixels, async (bytes, picture) => {
+    const { width, height, pages = 1, samples } = picture;
+    // The stored values are held beside the three bytes of the result.
+    const weight = width * height * (1 + (samples?.bytesPerPixel ?? 0) / 3);
+    const { pixels, damaged } = await decoding.run(weight, () =>
+      decodePicture(bytes, picture, { ...options, size: shrunkSize(picture, options) }),
+    );
+    return { pixels, width, height, ...(damaged && { damaged }), ...(pages > 1 && { pages }) };
+  });
+}
+
+/** The size of a format whose header is read without libvips. */
+function peekAtSize(read: Reader): ImageSize | undefined {
+  try {
+    return parseHeader(read) ?? openTiff(read) ?? openBmp(read);
+  } catch {
+    return undefined;
   }
-  const { width, height } = header.autoOrient;
-  // Shrink-on-load drops a JPEG's partial last block, which would shift boxes. A crop turns it off.
-  const ragged = header.format === 'jpeg' && (width % jpegBlock > 0 || height % jpegBlock > 0);
-  const pixels = await decode((image) =>
-    toPixels(ragged ? image.extract({ left: 0, top: 0, width, height }) : image, size),
-  );
-  return { pixels, width, height };
 }
 
 /** The upright size of an image, from its header alone: a truncated file may pass. It refuses as `loadImage` does. */
@@ -159,14 +157,19 @@ export async function probeImage(
 ): Promise<ImageSize> {
   const sizeOf = ({ width, height }: ImageSize): ImageSize => ({ width, height });
   if (!isEncoded(input)) return sizeOf(loadRaw(input, { borrow: true, maxPixels }));
-  const plain = typeof input === 'string' ? headerOfFile(input) : headerOfBytes(input);
-  if (plain && plain.width * plain.height <= maxPixels) return sizeOf(plain);
-  if (typeof input === 'string') {
-    const file = sharp(input, { ...decoding, limitInputPixels: maxPixels });
-    const header = await file.metadata().catch(() => undefined);
-    if (header && header.format !== 'svg') return header.autoOrient;
+  const size = typeof input === 'string' ? peekAtFile(input, peekAtSize) : peekAtSize(bytesReader(input));
+  if (size && size.width > 0 && size.height > 0 && size.width * size.height <= maxPixels) return sizeOf(size);
+  // Other formats, and naming the cause of a refusal, take the file's bytes.
+  return withPicture(input, maxPixels, async (_, picture) => sizeOf(picture));
+}
+
+/** An image's weight in a {@link Budget}. It is 0 for one that cannot be read, and for a pipe, which is read once. */
+export async function pixelsIn(input: ImageInput): Promise<number> {
+  try {
+    if (typeof input === 'string' && !statSync(input).isFile()) return 0;
+    const { width, height } = await probeImage(input);
+    return width * height;
+  } catch {
+    return 0;
   }
-  // Naming the cause of a refusal takes the file's bytes.
-  const { decode } = await openEncoded(input, maxPixels);
-  return (await decode((image) => image.metadata())).autoOrient;
 }
