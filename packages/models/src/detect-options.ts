@@ -2,18 +2,21 @@ import { types } from 'node:util';
 import { maxImagePixels, parseOptions } from '@det/core';
 import { z } from 'zod';
 import type { Detector } from './detector.ts';
+import { viewLimit } from './views/surveys.ts';
 import { singlePass, type TestTime, testTimeSchema } from './views/test-time.ts';
 import { tilingSchema } from './views/tiles.ts';
 
 const corners = z.object({ x1: z.number(), y1: z.number(), x2: z.number(), y2: z.number() });
+
+export const detectionCountSchema = z.int().min(1).max(viewLimit.most);
 
 export const detectOptionsSchema = z.object({
   /** Detections score above this. By default, the detector's `threshold`. */
   threshold: z.number().min(0).max(1).optional(),
   /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. Most models' default is 0.5. */
   nms: z.number().min(0).max(1).optional(),
-  /** The most detections of an image. By default 300, or with `tile`, 300 for each tile. */
-  maxDetections: z.int().min(1).max(100_000).optional(),
+  /** The most detections of an image. By default 300, or with `tile`, 300 for each tile. `Infinity` keeps all. */
+  maxDetections: z.union([detectionCountSchema, z.literal(Infinity)]).optional(),
   ...tilingSchema.shape,
   ...testTimeSchema.shape,
   /** An image of more pixels is refused from its header, with an `ImageError`. */

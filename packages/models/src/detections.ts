@@ -16,10 +16,24 @@ export interface Detection {
   path?: string[];
 }
 
-export interface DetectionResult extends ImageSize {
+export interface DetectionList {
   /** Best first. */
   detections: Detection[];
+  /** Present if boxes over the threshold were left out for want of room. `maxDetections: Infinity` keeps them. */
+  truncated?: true;
 }
+
+export interface DetectionResult extends ImageSize, DetectionList {}
+
+/** The first `limit` of `detections`. `lacksSome` says that others were left out before. */
+export const limitDetections = (
+  detections: Detection[],
+  limit: number,
+  lacksSome: boolean,
+): DetectionList => ({
+  detections: detections.slice(0, limit),
+  ...((lacksSome || detections.length > limit) && { truncated: true }),
+});
 
 /** One view's predictions, moved from its `resized` form on the canvas to its `region` of the `original`. */
 export function toDetections(

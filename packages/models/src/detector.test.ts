@@ -71,6 +71,43 @@ describe('detect', () => {
     expect((await detector.detect(noise(64, 64), { threshold })).detections).toEqual(detections.slice(0, 10));
   });
 
+  describe('the limit on detections', () => {
+    const image = noise(128, 128);
+    const all = { threshold: 0, maxDetections: Infinity };
+
+    test('is reported exactly when it cuts', async () => {
+      const { detections } = await detector.detect(image, everything);
+      const threshold = (detections[9].score + detections[10].score) / 2;
+      const detect = (maxDetections) => detector.detect(image, { threshold, maxDetections });
+      expect(await detect(10)).toEqual({ width: 128, height: 128, detections: detections.slice(0, 10) });
+      expect(await detect(9)).toMatchObject({ detections: detections.slice(0, 9), truncated: true });
+    });
+
+    test('is lifted by Infinity, and so is that on the candidates', async () => {
+      const whole = await detector.detect(image, { ...all, nms: 1 });
+      // The finest level alone has 1,152 scores, and usually gives 1,000 candidates.
+      expect(whole.detections.length).toBeGreaterThan(1400);
+      expect(whole).toEqual(await detector.detect(image, { threshold: 0, nms: 1, maxDetections: 5000 }));
+      expect(whole).not.toHaveProperty('truncated');
+      const usual = await detector.detect(image, { threshold: 0, nms: 1 });
+      expect(usual).toMatchObject({ detections: whole.detections.slice(0, 300), truncated: true });
+    });
+
+    test('is reported when the candidates overflow, though NMS leaves few', async () => {
+      const { detections, truncated } = await detector.detect(image, { threshold: 0, nms: 0 });
+      expect([detections.length < 300, truncated]).toEqual([true, true]);
+      expect(await detector.detect(image, { ...all, nms: 0 })).not.toHaveProperty('truncated');
+    });
+
+    test.each([{ tile: true }, { flip: true }, { vote: true }])(
+      'is reported and lifted with %o',
+      async (more) => {
+        expect(await detector.detect(image, { ...everything, ...more })).toMatchObject({ truncated: true });
+        expect(await detector.detect(image, { ...all, ...more })).not.toHaveProperty('truncated');
+      },
+    );
+  });
+
   test('orders tied scores by their anchors and classes, on every CPU path and in a batch', async () => {
     const results = [];
     for (const [index, path] of cpuPaths.entries()) {

@@ -7,6 +7,7 @@ import {
   type ImageInput,
   type ImageSize,
   parseOptions,
+  type Results,
   resolveTarget,
   type Target,
   type Timing,
@@ -15,9 +16,9 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import { type CheckpointExtras, type Description, writeCheckpoint } from './checkpoint.ts';
 import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
-import { type DetectionResult, toDetections } from './detections.ts';
+import { type DetectionResult, limitDetections, toDetections } from './detections.ts';
 import { lentImages } from './lent-images.ts';
-import type { Network } from './network.ts';
+import type { Network, Predictions } from './network.ts';
 import type { Regions } from './parts/roi-pooling.ts';
 import { type Fields, type Pass, Predictor } from './predictor.ts';
 import {
@@ -30,11 +31,14 @@ import {
 } from './preprocessing.ts';
 import { proposeRegions } from './proposals/propose.ts';
 import { untilAborted } from './until-aborted.ts';
-import { openSurvey } from './views/surveys.ts';
+import { openSurvey, viewLimit } from './views/surveys.ts';
 import { mergePasses, passSettings, variationsOf } from './views/test-time.ts';
 import type { View, ViewDetections } from './views/view.ts';
 
 export type { DetectOptions };
+
+/** Each size is compiled once, so the steps are few and large. */
+const rowGrowth = 8;
 
 const batchSchema = z.object({ maxBatch: z.int().min(1).max(64).optional() });
 
@@ -179,9 +183,23 @@ export class Detector {
     const { threshold, proposals = await this.#search(view.source) } = options;
     return variationsOf(options).map((variation) => ({
       ...placeImage(this.network, this.preprocessing, view, proposals, variation),
-      ...passSettings(options, limit),
+      // One detection more than the limit shows whether the limit cuts any.
+      ...passSettings(options, (limit === Infinity ? viewLimit.usual : limit) + 1),
       threshold,
     }));
+  }
+
+  /** Runs a pass. Without a limit, one that fills its rows runs again with more. */
+  async #run(
+    pass: Pass,
+    limit: number,
+    signal?: AbortSignal,
+  ): Promise<{ rows: Results<Predictions>; isFull: boolean }> {
+    const rows = await this.#predictor.predict(pass, signal);
+    const isFull = Boolean(rows.overflow?.data[0]) || rows.classes.data[pass.maxDetections - 1] >= 0;
+    if (!isFull || limit < Infinity || pass.maxDetections > viewLimit.most) return { rows, isFull };
+    const maxDetections = Math.min(rowGrowth * pass.maxDetections, viewLimit.most + 1);
+    return this.#run({ ...pass, maxDetections }, limit, signal);
   }
 
   /** Decodes an image and queues its views, as the engine makes room for them. The result comes later. */
@@ -189,11 +207,13 @@ export class Detector {
     const { signal } = options;
     const { image, views, limit, merge } = await openSurvey(input, this.preprocessing, options);
     const find = async (passes: Pass[], region: Box): Promise<ViewDetections> => {
-      const lists = passes.map(async (pass) => {
-        const frame = { original: image, region, resized: pass.placed };
-        return toDetections(await this.#predictor.predict(pass, signal), frame, this.network, this.classes);
+      const runs = await Promise.all(passes.map((pass) => this.#run(pass, limit, signal)));
+      const lists = runs.map(({ rows }, index) => {
+        const frame = { original: image, region, resized: passes[index].placed };
+        return toDetections(rows, frame, this.network, this.classes);
       });
-      return { region, detections: mergePasses(await Promise.all(lists), options).slice(0, limit) };
+      const lacksSome = runs.some(({ isFull }) => isFull);
+      return { region, ...limitDetections(mergePasses(lists, options), limit, lacksSome) };
     };
     const found: Promise<ViewDetections>[] = [];
     let hasFailed = false;
@@ -207,6 +227,6 @@ export class Detector {
       found.push(finding);
       await this.#predictor.room();
     }
-    return { result: Promise.all(found).then((all) => ({ ...image, detections: merge(all) })) };
+    return { result: Promise.all(found).then((all) => ({ ...image, ...merge(all) })) };
   }
 }

@@ -42,6 +42,8 @@ export interface Predictions {
   classes: Tensor;
   /** [N, K, M, M]: the chance that each cell of a box belongs to its object. */
   masks?: Tensor;
+  /** [N]: 1 where the boxes over the threshold filled a list of candidates, so that NMS did not see them all. */
+  overflow?: Tensor;
 }
 
 export interface PredictOptions {

@@ -1,6 +1,6 @@
 import { type ImageInput, maxImagePixels } from '@det/core';
 import { z } from 'zod';
-import { detectOptionsSchema } from '../detect-options.ts';
+import { detectionCountSchema, detectOptionsSchema } from '../detect-options.ts';
 import { viewLimit } from '../views/surveys.ts';
 
 const imageSizeSchema = z
@@ -8,7 +8,7 @@ const imageSizeSchema = z
   .refine(({ width, height }) => width * height <= maxImagePixels, `at most ${maxImagePixels} pixels`);
 
 export const exportOptionsSchema = detectOptionsSchema.pick({ threshold: true, nms: true }).extend({
-  maxDetections: detectOptionsSchema.shape.maxDetections.unwrap().default(viewLimit.usual),
+  maxDetections: detectionCountSchema.default(viewLimit.usual),
   /** The only size of image that the file takes, for runtimes that want fixed shapes. By default it takes any. */
   imageSize: imageSizeSchema.optional(),
   /** The photos to check the file on, in the place of generated pictures, or false for no check. */

@@ -28,6 +28,23 @@ export interface DenseLevel {
 /** How many of a level's boxes go on to NMS in a one-stage detector. */
 export const candidatesPerLevel = 1000;
 
+/** A model's `usual` number of candidates for NMS, once for each thousand detections that are asked for. */
+export const candidatesFor = (maxDetections: number, usual: number): number =>
+  usual * Math.max(Math.floor(maxDetections / 1000), 1);
+
+/** [N]: whether any of an image's lists of `picks` [N, lists, count] is full, if there were more to pick from. */
+function overflowOf(picks: Tensor, available: number): Pick<Predictions, 'overflow'> {
+  const count = picks.shape[2];
+  return count < available
+    ? {
+        overflow: picks
+          .slice(2, count - 1, count)
+          .greaterEqual(0)
+          .max([1, 2]),
+      }
+    : {};
+}
+
 /** The named fields of several lists, each [N, rows, …], joined along their rows. */
 export function joinRows<Field extends string>(
   lists: readonly Record<NoInfer<Field>, Tensor>[],
@@ -50,7 +67,7 @@ export function bestScores(
   scores: Tensor,
   count: number,
   threshold?: Value,
-): { scores: Tensor; rows: Tensor; classes: Tensor } {
+): { rows: Tensor } & Pick<Predictions, 'scores' | 'classes' | 'overflow'> {
   const [batch, , classCount] = scores.shape;
   const flat = scores.reshape([batch, -1]);
   const picks = topK(flat, Math.min(count, flat.shape[1]), threshold);
@@ -59,6 +76,7 @@ export function bestScores(
     scores: gather(flat, picks),
     rows,
     classes: where(picks.less(0), -1, picks.sub(rows.mul(classCount))),
+    ...overflowOf(picks.unsqueeze(1), flat.shape[1]),
   };
 }
 
@@ -76,6 +94,7 @@ export function bestOfEachClass(
     scores: gather(byClass, picks).reshape([batch, -1]),
     rows: picks.reshape([batch, -1]),
     classes: classes.reshape([batch, -1]),
+    ...overflowOf(picks.reshape([batch, classCount, -1]), rows),
   };
 }
 
@@ -86,8 +105,8 @@ export function decodeLevel(
   count: number,
   minLogit?: Value,
 ): Predictions {
-  const { scores, rows, classes } = bestScores(logits, count, minLogit);
-  return { boxes: coder.decode(gather(deltas, rows), gather(anchors, rows)), scores, classes };
+  const { rows, ...best } = bestScores(logits, count, minLogit);
+  return { ...best, boxes: coder.decode(gather(deltas, rows), gather(anchors, rows)) };
 }
 
 /** The `nms` option of an architecture: the default of `detect`, where that is not 0.5. */
@@ -112,5 +131,11 @@ export function suppress(
   const order = topK(where(usable, scores, -Infinity), count);
   const kept = nms(gather(clipped, order), gather(classes, order), { iou, limit: Math.min(limit, count) });
   const rows = gather(order, kept);
-  return { boxes: gather(clipped, rows), scores: gather(scores, rows), classes: gather(classes, rows) };
+  const overflows = lists.flatMap(({ overflow }) => overflow ?? []);
+  return {
+    boxes: gather(clipped, rows),
+    scores: gather(scores, rows),
+    classes: gather(classes, rows),
+    ...(overflows.length > 0 && { overflow: overflows.reduce((a, b) => a.maximum(b)) }),
+  };
 }

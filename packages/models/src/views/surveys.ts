@@ -1,4 +1,5 @@
 import { type ImageInput, type ImageSize, loadImage, probeImage } from '@det/core';
+import { limitDetections } from '../detections.ts';
 import { loadFor, type Preprocessing } from '../preprocessing.ts';
 import { mergeTiles } from './merge-tiles.ts';
 import { cutTiles, planTiles, type TilingOptions } from './tiles.ts';
@@ -11,8 +12,8 @@ export interface SurveyOptions extends TilingOptions {
   maxPixels?: number;
 }
 
-/** The detections of one view: by default, and at most in a tile, whose program has a row for each. */
-export const viewLimit = { usual: 300, tile: 1000 };
+/** The detections of one view: by default, at most in a tile, and at most. A program has a row for each. */
+export const viewLimit = { usual: 300, tile: 1000, most: 100_000 };
 
 /** Decodes an image once, and chooses its views. Raw pixels are borrowed. */
 export async function openSurvey(
@@ -35,9 +36,14 @@ export async function openSurvey(
   return {
     image,
     views: cutTiles(pixels, plan(image)),
-    limit: Math.min(limit, viewLimit.tile),
-    merge: (found) => mergeTiles(found, image, nms).slice(0, maxDetections),
+    limit: limit === Infinity ? limit : Math.min(limit, viewLimit.tile),
+    merge: (found) =>
+      limitDetections(
+        mergeTiles(found, image, nms),
+        maxDetections ?? Infinity,
+        found.some(({ truncated }) => truncated),
+      ),
   };
 }
 
-const onlyView: Survey['merge'] = ([{ detections }]) => detections;
+const onlyView: Survey['merge'] = ([{ region, ...list }]) => list;

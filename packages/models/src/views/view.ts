@@ -1,5 +1,5 @@
 import type { Box, ImageInput, ImageSize, LoadedImage } from '@det/core';
-import type { Detection } from '../detections.ts';
+import type { DetectionList } from '../detections.ts';
 
 /** What the network is shown in one pass, as an image of its own. */
 export interface View extends LoadedImage {
@@ -10,9 +10,8 @@ export interface View extends LoadedImage {
 }
 
 /** What was found in one view, in the original's pixels, best first. */
-export interface ViewDetections {
+export interface ViewDetections extends DetectionList {
   region: Box;
-  detections: Detection[];
 }
 
 /** A way to look at an image: its views, and how what they find becomes one list. */
@@ -21,8 +20,8 @@ export interface Survey {
   image: ImageSize;
   /** They are made on demand, so that few exist at a time. */
   views: Iterable<View> | AsyncIterable<View>;
-  /** The most detections of one view. */
+  /** The most detections of one view, which may be `Infinity`. */
   limit: number;
-  /** `found` is in the order of `views`. The result is best first. */
-  merge(found: ViewDetections[]): Detection[];
+  /** `found` is in the order of `views`. */
+  merge(found: ViewDetections[]): DetectionList;
 }

@@ -12,7 +12,7 @@ import type {
 } from '../../network.ts';
 import { imagePyramid } from '../../parts/image-pyramid.ts';
 import { squashMargins } from '../../parts/margins.ts';
-import { bestScores, suppress } from '../../parts/postprocess.ts';
+import { bestScores, candidatesFor, suppress } from '../../parts/postprocess.ts';
 import { Hog } from './hog.ts';
 import { boxCoder, latentSvmLoss } from './latent-svm.ts';
 import { Mixture } from './mixture.ts';
@@ -56,7 +56,11 @@ class Dpm extends Module implements Network {
 
   predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
     const search = this.#search(images);
-    const best = bestScores(squashMargins(search.scores), Math.max(candidates, maxDetections), threshold);
+    const best = bestScores(
+      squashMargins(search.scores),
+      candidatesFor(maxDetections, candidates),
+      threshold,
+    );
     const boxes = boxCoder.decode(search.place(best).deltas, gather(search.windows, best.rows));
     return suppress([{ ...best, boxes }], images, { iou: nms, limit: maxDetections, minSide: 1e-2 });
   }

@@ -17,6 +17,7 @@ import { Anchors } from '../../parts/anchors.ts';
 import { overlapMisses } from '../../parts/box-loss.ts';
 import { focalClassLoss, focalOptions, priorBias } from '../../parts/focal.ts';
 import {
+  candidatesFor,
   candidatesPerLevel,
   type DenseLevel,
   decodeLevel,
@@ -99,9 +100,10 @@ class Fcos extends Module implements Network {
   }
 
   predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+    const count = candidatesFor(maxDetections, candidatesPerLevel);
     const candidates = this.#forward(images).map((level) => {
       const scores = level.logits.sigmoid().mul(level.centreness.sigmoid()).sqrt();
-      return decodeLevel({ ...level, logits: scores }, distanceCoder, candidatesPerLevel, threshold);
+      return decodeLevel({ ...level, logits: scores }, distanceCoder, count, threshold);
     });
     return suppress(candidates, images, { iou: nms, limit: maxDetections });
   }

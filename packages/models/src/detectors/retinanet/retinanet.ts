@@ -17,7 +17,13 @@ import { Anchors, anchorOptions } from '../../parts/anchors.ts';
 import { boxLoss, overlapLoss } from '../../parts/box-loss.ts';
 import { focalClassLoss, focalOptions, priorBias } from '../../parts/focal.ts';
 import { markPicks } from '../../parts/picks.ts';
-import { bestScores, candidatesPerLevel, joinRows, suppress } from '../../parts/postprocess.ts';
+import {
+  bestScores,
+  candidatesFor,
+  candidatesPerLevel,
+  joinRows,
+  suppress,
+} from '../../parts/postprocess.ts';
 
 const schemaFor = (task: Task) =>
   z.object({
@@ -108,9 +114,13 @@ class RetinaNet extends Module implements Network {
   predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
     const minLogit = threshold.div(threshold.neg().add(1)).log();
     const candidates = this.#classify(images).map(({ map, logits, anchors }) => {
-      const { scores, rows, classes } = bestScores(logits, candidatesPerLevel, minLogit);
+      const { rows, ...best } = bestScores(
+        logits,
+        candidatesFor(maxDetections, candidatesPerLevel),
+        minLogit,
+      );
       const deltas = gather(this.boxSubnet.forwardAt(map, markPicks(rows, anchors.shape[1])), rows);
-      return { boxes: coder.decode(deltas, gather(anchors, rows)), scores, classes };
+      return { ...best, boxes: coder.decode(deltas, gather(anchors, rows)) };
     });
     const kept = suppress(candidates, images, { iou: nms, limit: maxDetections });
     return { ...kept, scores: kept.scores.sigmoid() };

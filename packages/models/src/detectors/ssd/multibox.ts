@@ -5,7 +5,13 @@ import { Subnet } from '../../heads/subnet.ts';
 import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network.ts';
 import { boxLoss } from '../../parts/box-loss.ts';
 import { type HardNegatives, hardNegativeLoss, hardNegativeOptions } from '../../parts/hard-negatives.ts';
-import { bestOfEachClass, type DenseLevel, nmsSchema, suppress } from '../../parts/postprocess.ts';
+import {
+  bestOfEachClass,
+  candidatesFor,
+  type DenseLevel,
+  nmsSchema,
+  suppress,
+} from '../../parts/postprocess.ts';
 import type { DefaultBoxes } from './default-boxes.ts';
 
 /** The options that the SSDs share, for their schemas. */
@@ -132,13 +138,13 @@ export class MultiBox extends Module implements Network {
 
   predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
     const { logits, deltas, anchors } = this.#forward(images);
-    const { scores, rows, classes } = bestOfEachClass(
+    const { rows, ...best } = bestOfEachClass(
       foregroundLogScores(logits),
-      this.config.candidatesPerClass,
+      candidatesFor(maxDetections, this.config.candidatesPerClass),
       threshold.log(),
     );
     const boxes = gather(coder.decode(deltas, anchors), rows);
-    const kept = suppress([{ boxes, scores, classes }], images, { iou: nms, limit: maxDetections });
+    const kept = suppress([{ ...best, boxes }], images, { iou: nms, limit: maxDetections });
     return { ...kept, scores: kept.scores.exp() };
   }
 

@@ -3,7 +3,7 @@ import type { Augmentation } from '../../augmentation.ts';
 import type { Backbone, Freezing } from '../../backbones/backbone.ts';
 import { type LayerPlan, LayerStack } from '../../darknet/layer-stack.ts';
 import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network.ts';
-import { bestScores, suppress } from '../../parts/postprocess.ts';
+import { bestScores, candidatesFor, suppress } from '../../parts/postprocess.ts';
 import type { WordTree } from '../../parts/word-tree.ts';
 
 /** What a version of YOLO makes of its network's last maps. It has no variables. */
@@ -22,7 +22,7 @@ export interface YoloParts
   augmentation?: Partial<Augmentation>;
 }
 
-/** The most boxes of an image that reach NMS. */
+/** How many boxes of an image reach NMS, unless thousands of detections are asked for. */
 export const maxCandidates = 3000;
 
 /** Every version of YOLO, and every Darknet cfg: one pass over a stretched image, and a head that reads a grid. */
@@ -64,7 +64,7 @@ export class Yolo extends Module implements Network {
 
   predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
     const all = this.#head.decode(this.forward(images.pixels), images, threshold);
-    const { rows, ...best } = bestScores(all.scores, maxCandidates, threshold);
+    const { rows, ...best } = bestScores(all.scores, candidatesFor(maxDetections, maxCandidates), threshold);
     return suppress([{ ...best, boxes: gather(all.boxes, rows) }], images, {
       iou: nms,
       limit: maxDetections,
