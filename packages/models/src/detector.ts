@@ -183,8 +183,7 @@ export class Detector {
     const { threshold, proposals = await this.#search(view.source) } = options;
     return variationsOf(options).map((variation) => ({
       ...placeImage(this.network, this.preprocessing, view, proposals, variation),
-      // One detection more than the limit shows whether the limit cuts any.
-      ...passSettings(options, (limit === Infinity ? viewLimit.usual : limit) + 1),
+      ...passSettings(options, limit === Infinity ? viewLimit.usual : limit),
       threshold,
     }));
   }
@@ -195,10 +194,16 @@ export class Detector {
     limit: number,
     signal?: AbortSignal,
   ): Promise<{ rows: Results<Predictions>; isFull: boolean }> {
-    const rows = await this.#predictor.predict(pass, signal);
-    const isFull = Boolean(rows.overflow?.data[0]) || rows.classes.data[pass.maxDetections - 1] >= 0;
-    if (!isFull || limit < Infinity || pass.maxDetections > viewLimit.most) return { rows, isFull };
-    const maxDetections = Math.min(rowGrowth * pass.maxDetections, viewLimit.most + 1);
+    const count = pass.maxDetections;
+    // One row more shows whether the count cuts any.
+    const { overflow, classes, ...rest } = await this.#predictor.predict(
+      { ...pass, maxDetections: count + 1 },
+      signal,
+    );
+    const rows = { ...rest, classes: { ...classes, data: classes.data.subarray(0, count) } };
+    const isFull = Boolean(overflow?.data[0]) || classes.data[count] >= 0;
+    if (!isFull || limit < Infinity || count >= viewLimit.most) return { rows, isFull };
+    const maxDetections = Math.min(rowGrowth * count, viewLimit.most);
     return this.#run({ ...pass, maxDetections }, limit, signal);
   }
 
