@@ -78,7 +78,8 @@ function isScanWhole(scan: Uint8Array, units: number, interval: number, blocks: 
     }
     if (!spellsUnits(data, length, Math.min(interval, units - done), blocks)) return false;
     done += interval;
-    if (done >= units) return true;
+    // Zeros up to the file's end are room that a download or a copy never filled. They spell blocks too.
+    if (done >= units) return at < scan.length || scan.at(-1) !== 0;
     while (scan[at] === 0xff) at++;
     if (scan[at++] !== marker.firstRestart + (restarts % 8)) return false;
   }

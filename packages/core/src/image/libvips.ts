@@ -18,6 +18,24 @@ export const openWithLibvips = (bytes: Uint8Array, options?: SharpOptions): Shar
     ...options,
   });
 
+const mostCachedPixels = 32e6;
+let cachedPixels = 0;
+
+/**
+ * libvips's cache keeps the decoders of the last ten images or so, and does not count their memory: a progressive JPEG,
+ * an AVIF or a GIF holds its whole picture. So the cache is emptied after every few large images, and stays on.
+ */
+export function countAsCached({ width, height }: ImageSize): void {
+  cachedPixels += width * height;
+  if (cachedPixels < mostCachedPixels) return;
+  cachedPixels = 0;
+  const { max } = sharp.cache().items;
+  // It is off, or another thread is emptying it and will restore the limit.
+  if (max === 0) return;
+  sharp.cache({ items: 0 });
+  sharp.cache({ items: max });
+}
+
 export const openPixels = ({ data, width, height }: Pixels): Sharp =>
   sharp(data, { raw: { width, height, channels: 3 }, limitInputPixels: false });
 

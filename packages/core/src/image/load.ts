@@ -7,6 +7,7 @@ import { Budget } from './budget.ts';
 import type { ImageFlaws } from './flaws.ts';
 import { parseHeader } from './header.ts';
 import { ImageError } from './image-error.ts';
+import { countAsCached } from './libvips.ts';
 import { explainDecodeFailure, maxImagePixels, tooManyPixels } from './load-failure.ts';
 import { decodePicture, type Encoded, openPicture } from './picture.ts';
 import { bytesReader, peekAtFile, type Reader } from './reader.ts';
@@ -135,7 +136,9 @@ export async function loadImage(input: ImageInput, options: LoadImageOptions = {
     // The stored values are held beside the three bytes of the result.
     const weight = width * height * (1 + (samples?.bytesPerPixel ?? 0) / 3);
     const { pixels, damaged } = await decoding.run(weight, () =>
-      decodePicture(bytes, picture, { ...options, size: shrunkSize(picture, options) }),
+      decodePicture(bytes, picture, { ...options, size: shrunkSize(picture, options) }).finally(() =>
+        countAsCached(picture),
+      ),
     );
     return { pixels, width, height, ...(damaged && { damaged }), ...(pages > 1 && { pages }) };
   });

@@ -81,8 +81,9 @@ export async function decodePicture(
     return toPixels(ignoreAlpha ? image.removeAlpha() : image.flatten({ background: 'white' }), size);
   };
   if (!isJpeg) return { pixels: await decode('error') };
+  const isSuspect = thorough || bytes.at(-1) === 0;
   try {
-    return { pixels: await decode('warning'), damaged: thorough && isJpegWhole(bytes) === false };
+    return { pixels: await decode('warning'), damaged: isSuspect && isJpegWhole(bytes) === false };
   } catch (warning) {
     const pixels = await decode('error');
     return { pixels, damaged: !(isJpegWhole(bytes) ?? !damageWarning.test(String(warning))) };
