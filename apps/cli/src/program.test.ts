@@ -25,6 +25,9 @@ test.each([
   ['train --data d --out o --epochs 1 --minutes 1', /--minutes.*--epochs/],
   ['train --data d --out o --config [1]', /--config.*JSON object/],
   ['eval --data d --model m --detections r', /--detections.*--model/],
+  ['eval --data a --data b --model m', /--data is given twice/],
+  ['detect a.png --model=a --model b', /--model is given twice/],
+  ['data convert d --to voc --to coco --out o', /--to is given twice/],
   ['eval --data d --rename cat', /--rename.*MODEL_NAME=DATA_NAME/],
   ['eval --data d --metric \u001b[2J', /--metric.*\\u001b\[2J.*coco, voc, voc07/],
 ])('refuses %j before it loads anything', async (args, cause) => {
@@ -34,6 +37,7 @@ test.each([
 test('models lists the catalogue', async () => {
   const [table, json] = await Promise.all([det('models'), det('models --json')]);
   expect(JSON.parse(json.stdout)).toEqual(listModels());
+  expect(table.stdout).toMatch(/\n\nEach network.*\nThe XML.*\n$/);
   expect(table.stdout).toMatch(/^retinanet-resnet18-fpn +retinanet +needs training/m);
   expect(table.stdout).toMatch(/^fcos-resnet50-fpn +AP 39.2 +BSD-3-Clause +seeded weights +130 MB$/m);
   expect((await det('models fcos-resnet50-fpn')).stdout).toMatch(

@@ -7,6 +7,7 @@ import { declareEval } from './flags/eval.ts';
 import { declareExport } from './flags/export.ts';
 import { modelOptions } from './flags/model.ts';
 import { declareServe } from './flags/serve.ts';
+import { refuseSecondValues } from './flags/single-values.ts';
 import { declareTrain } from './flags/train.ts';
 import { count, fraction } from './flags/values.ts';
 import { printableLines } from './terminal.ts';
@@ -40,3 +41,5 @@ addCommand(program, 'models', 'list the pretrained models and the architectures'
 addCommand(program, 'doctor', 'show what det runs on').action(async () =>
   (await import('./commands/doctor.ts')).run(),
 );
+
+refuseSecondValues(program);

@@ -26,7 +26,7 @@ export function formatCommand(
   command: string,
   flags: Record<string, string | string[] | number | true | undefined>,
 ): string {
-  const launcher = process.env.npm_lifecycle_event === 'det' ? 'npx pnpm@10 det' : 'det';
+  const launcher = process.env.npm_lifecycle_event === 'det' ? 'npx --yes pnpm@10 det' : 'det';
   const words = Object.entries(flags).flatMap(([name, value]) => {
     if (value === undefined) return [];
     return value === true ? `--${name}` : [value].flat().map((one) => `--${name} ${shellWord(String(one))}`);

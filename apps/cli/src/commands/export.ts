@@ -1,10 +1,11 @@
 import { type ExportOptions, exportOnnx } from '@det/models';
+import type { ForceFlag } from '../flags/force.ts';
 import { type ModelFlags, openModel } from '../open-model.ts';
-import { liesIn } from '../real-path.ts';
+import { checkOutputs } from '../output-files.ts';
 import { note, print, warn } from '../terminal.ts';
 import { formatCount } from '../wording.ts';
 
-interface Flags extends ModelFlags, Omit<ExportOptions, 'check'> {
+interface Flags extends ModelFlags, ForceFlag, Omit<ExportOptions, 'check'> {
   out: string;
   check: boolean;
   json?: boolean;
@@ -14,10 +15,7 @@ export async function run(photos: string[], flags: Flags): Promise<void> {
   const { out, json, threshold, nms, maxDetections, imageSize } = flags;
   if (photos.length > 0 && !flags.check)
     throw new Error('The photos are for the check. Leave them out, or --no-check.');
-  const source = [flags.model, flags.weights, flags.names, ...photos].find(
-    (path) => path && liesIn(path, out),
-  );
-  if (source) throw new Error(`The export would replace ${source}, which it reads. Choose another --out.`);
+  await checkOutputs([out], flags, [flags.model, flags.weights, flags.names, ...photos]);
 
   const options = {
     threshold,

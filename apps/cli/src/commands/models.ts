@@ -3,9 +3,10 @@ import { print, printTable } from '../terminal.ts';
 
 const untrained = 'needs training';
 
-const notes = `
-Each network also takes other backbones. rcnn, spp-net and fast-rcnn judge the regions of Selective Search.
-The XML file of one of OpenCV's cascades is a trained viola-jones: pass it as --model.`;
+const notes = [
+  'Each network also takes other backbones. rcnn, spp-net and fast-rcnn judge the regions of Selective Search.',
+  "The XML file of one of OpenCV's cascades is a trained viola-jones: pass it as --model.",
+];
 
 const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(bytes < 1e7 ? 2 : 0)} MB`;
 
@@ -30,7 +31,7 @@ async function printList(models: ModelInfo[]): Promise<void> {
     pretrained ? [] : [[name, family, untrained]],
   );
   await printTable([['name', 'family', 'state'], ...others], 3);
-  await print(notes);
+  for (const line of ['', ...notes]) await print(line);
 }
 
 function printOne({ name, family, weights }: ModelInfo): Promise<void> {

@@ -3,6 +3,7 @@ import { defaultModels } from '../default-models.ts';
 import { addCommand, inGroup } from './command.ts';
 import { writableFormats } from './data.ts';
 import { filterOptions, viewOptions } from './detection.ts';
+import { forceOption } from './force.ts';
 import { modelHelp, modelOptions } from './model.ts';
 import { fraction, nonNegative } from './values.ts';
 
@@ -25,7 +26,7 @@ export function declareDetect(program: Command): void {
     ...filterOptions(),
     ...videoOptions(),
     ...viewOptions(),
-    new Option('--labels <folder>', 'write the detections as labels, into a new or empty folder'),
+    new Option('--labels <folder>', 'write the detections as labels, into a folder of their own'),
     new Option('--label-format <format>', 'the format of --labels (default: coco)').choices(writableFormats),
   ])
     .argument(
@@ -33,6 +34,7 @@ export function declareDetect(program: Command): void {
       "images, videos and folders of them; a camera, a stream's URL, or - for a video on stdin",
     )
     .option('--out <folder>', 'draw the detections on copies of the images and videos')
+    .addOption(forceOption())
     .option('--json', 'print one line of JSON an image or a frame')
     .action(async (inputs, flags) => (await import('../commands/detect/detect.ts')).run(inputs, flags));
 }

@@ -3,7 +3,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import { count, fraction, listOf, positive } from './values.ts';
 
 /** Which detections are kept. The arguments are the defaults that the help states. */
-export const filterOptions = (threshold = "the checkpoint's own, or 0.5", maxDetections = 300): Option[] => [
+export const filterOptions = (threshold = "the model's own, or 0.5", maxDetections = 300): Option[] => [
   new Option('--threshold <score>', `keep scores above this (default: ${threshold})`).argParser(fraction),
   new Option(
     '--nms <iou>',

@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { addCommand } from './command.ts';
 import { dataOptions } from './data.ts';
 import { filterOptions, viewOptions } from './detection.ts';
+import { forceOption } from './force.ts';
 import { modelOptions } from './model.ts';
 import { count, fraction, listOf, namePairs } from './values.ts';
 
@@ -24,12 +25,13 @@ export function declareEval(program: Command): void {
       'with --metric proposals: how many to score (default: 100,300,1000,2000)',
     ).argParser(listOf(count)),
     new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
-    ...filterOptions('0.05', 100),
+    ...filterOptions('0.001', 100),
     ...viewOptions(),
   ])
     .option('--rename <model=data>', "the data set's name for a model's class; repeatable", namePairs)
     .option('--save-detections <file>', "write the detections as COCO results, with the label file's ids")
     .option('--out <folder>', 'write report.html there')
+    .addOption(forceOption())
     .option('--json', 'print the figures as JSON')
     .action(async (flags) => (await import('../commands/eval/eval.ts')).run(flags));
 }

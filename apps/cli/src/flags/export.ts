@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { addCommand } from './command.ts';
 import { filterOptions } from './detection.ts';
+import { forceOption } from './force.ts';
 import { modelOptions } from './model.ts';
 
 function imageSize(text: string): { width: number; height: number } {
@@ -20,6 +21,7 @@ export function declareExport(program: Command): void {
       new Option('--image-size <WxH>', 'take only images of this size (default: any)').argParser(imageSize),
     )
     .option('--no-check', 'do not compare the file with det')
+    .addOption(forceOption())
     .option('--json', "print the file's metadata and the check's result as JSON")
     .action(async (photos, flags) => (await import('../commands/export.ts')).run(photos, flags));
 }

@@ -4,7 +4,7 @@ import { readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { writeFileAtomically } from './atomic.ts';
+import { replaceAtomically, writeFileAtomically } from './atomic.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'det-atomic-'));
 afterAll(() => rm(folder, { recursive: true }));
@@ -27,10 +27,10 @@ test('a file system failure names the destination', async () => {
   await expect(writeFileAtomically(path, [])).rejects.toThrow(`Cannot write ${path}`);
 });
 
-test('a private file stays private', async () => {
+test('a private file stays private, also while it is written', async () => {
   const path = join(folder, 'private');
   await writeFile(path, 'old', { mode: 0o600 });
-  await writeFileAtomically(path, [Buffer.from('new')]);
+  await replaceAtomically(path, async (partial) => expect((await stat(partial)).mode & 0o777).toBe(0o600));
   expect((await stat(path)).mode & 0o777).toBe(0o600);
 });
 

@@ -13,6 +13,8 @@ export type DetectVideoOptions = Omit<DetectOptions, 'proposals'> & ReadVideoOpt
 export interface DetectedFrame extends VideoFrame {
   /** Best first. */
   detections: Tracked<Detection>[];
+  /** Present if objects above the threshold were left out at `maxDetections`. */
+  truncated?: true;
 }
 
 /**
@@ -61,7 +63,13 @@ export async function* detectVideo(
       if (outcome.status === 'rejected') throw outcome.reason;
       if (!outcome.value) return;
       const { frame, found } = outcome.value;
-      yield { ...frame, detections: tracker.update(found.detections, frame) };
+      // Cutting only the weak detections that might continue a track is no loss to tell of.
+      const isCut = found.truncated && found.detections.every(({ score }) => score > tracker.threshold);
+      yield {
+        ...frame,
+        detections: tracker.update(found.detections, frame),
+        ...(isCut && { truncated: true }),
+      };
     }
   } finally {
     signal?.removeEventListener('abort', end);

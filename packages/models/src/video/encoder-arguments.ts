@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { ffmpegDialect } from './ffmpeg.ts';
-import { probeVideo } from './probe.ts';
+import { probeVideo, type VideoFacts } from './probe.ts';
 import { inputArguments } from './source.ts';
 
 /** By extension. */
@@ -11,8 +11,9 @@ export const muxers: Record<string, string> = {
   '.mkv': 'matroska',
 };
 
-/** The sound that every one of these containers takes as it is. */
-const copiedCodecs = ['aac', 'mp3', 'ac3', 'eac3', 'alac'];
+/** Whether every one of these containers takes the sound as it is. MP4 has no place for MP3 under 16 kHz. */
+const isCopied = ({ codec, sampleRate }: VideoFacts['audio'][number]): boolean =>
+  codec === 'mp3' ? sampleRate >= 16_000 : ['aac', 'ac3', 'eac3', 'alac'].includes(codec);
 /** ffmpeg cannot decode an iPhone's spatial sound, which comes beside a stereo track. */
 const undecodable = 'apple_apac';
 
@@ -30,9 +31,9 @@ async function soundArguments(file: string): Promise<{ input: string[]; output: 
   const { start, audio } = await probeVideo(file);
   const tracks = audio.filter(({ codec }) => codec !== undecodable);
   if (tracks.length === 0) return silence;
-  const output = tracks.flatMap(({ index, codec }, at) => [
-    ...['-map', `1:${index}`],
-    ...[`-c:a:${at}`, copiedCodecs.includes(codec) ? 'copy' : 'aac'],
+  const output = tracks.flatMap((track, at) => [
+    ...['-map', `1:${track.index}`],
+    ...[`-c:a:${at}`, isCopied(track) ? 'copy' : 'aac'],
   ]);
   // ffmpeg 5 takes an offset that is exactly the file's start for its own, and moves it to the sound's start.
   const offset = (1e-6 - start).toFixed(6);
@@ -46,7 +47,7 @@ function layoutArguments(muxer: string, live?: boolean): string[] {
   const pieces = isMatroska
     ? ['-cluster_time_limit', '1000']
     : ['-movflags', '+delay_moov+default_base_moof', '-frag_duration', '1000000'];
-  return [...pieces, '-flush_packets', '1', '-y'];
+  return [...pieces, '-flush_packets', '1'];
 }
 
 /** The arguments with which ffmpeg encodes the frames on its stdin to `file`, with the sound of the file `audio`. */
@@ -70,6 +71,6 @@ export async function encoderArguments(
     ...['-nostdin', '-copyts', '-f', 'matroska', '-i', 'pipe:0', ...sound.input],
     ...['-map', '0:v', ...sound.output, '-map_chapters', '-1', '-vf', filters, ...everyFrame, ...codec],
     ...layoutArguments(muxer, live),
-    ...['-f', muxer, `file:${resolve(file)}`],
+    ...['-y', '-f', muxer, `file:${resolve(file)}`],
   ];
 }

@@ -48,7 +48,8 @@ export class Run {
     let firstFailure: string | undefined;
     createInterface({ input: child.stderr as Readable }).on('line', (line) => {
       const message = line.replace(/^(\[[^\]]* @ [^\]]*\] )+/, '').replace(/[.!\s]+$/, '');
-      if (!message) return;
+      // A playlist says only that its entry failed, and the next line says why.
+      if (!message || message.startsWith('Impossible to open')) return;
       firstError ??= message;
       if (isFailure?.(message)) firstFailure ??= message;
     });
@@ -89,6 +90,8 @@ export interface Dialect {
   /** An output's options that pass each frame on once, at its own time. */
   everyFrame: string[];
   hasX264: boolean;
+  /** Whether an entry in a playlist of ffmpeg's own can have options. */
+  hasEntryOptions: boolean;
 }
 
 let dialect: Dialect | undefined;
@@ -110,6 +113,7 @@ export async function ffmpegDialect(): Promise<Dialect> {
       `1:${ticksPerSecond}`,
     ],
     hasX264: about.includes('--enable-libx264'),
+    hasEntryOptions: version >= 59_016,
   };
   return dialect;
 }

@@ -52,6 +52,24 @@ test("a URL's credentials reach the server, and no message", async () => {
   }
 });
 
+test("a URL is not on ffmpeg's command line, and its password may come from the environment", async () => {
+  const bytes = readFileSync(clip('served.mkv', pattern(5)));
+  const commandLines = [];
+  const { host, requests } = await serve((request, response) => {
+    commandLines.push(...alive().map(({ spawnargs }) => spawnargs.join(' ')));
+    if (request.headers.authorization === `Basic ${btoa("admin:it's/secret")}`) response.end(bytes);
+    else response.writeHead(401, { 'WWW-Authenticate': 'Basic realm="camera"' }).end();
+  });
+  vi.stubEnv('DET_VIDEO_PASSWORD', "it's/secret");
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(await collect(readVideo(`http://admin@${host}/camera?key='secret'`, { live: false }))).toHaveLength(
+    5,
+  );
+  expect(requests.at(-1).url).toBe("/camera?key='secret'");
+  expect(commandLines[0]).toMatch(/^ffmpeg (?!.*(admin|secret))/);
+  await expect(collect(readVideo(`http://${host}/a\nb`))).rejects.toThrow('line break');
+});
+
 test('a source that stalls or breaks off is an error', async () => {
   const bytes = readFileSync(clip('camera.mkv', `${pattern(50)} -c:v mjpeg`));
   const { host } = await serve(({ url }, response) => {

@@ -8,7 +8,7 @@ export interface VideoFacts {
   /** The time in the file's own timestamps from which `readVideo` counts, in seconds. */
   start: number;
   /** The sound tracks, by their index among all the streams. */
-  audio: { index: number; codec: string }[];
+  audio: { index: number; codec: string; sampleRate: number }[];
 }
 
 interface Probed {
@@ -19,6 +19,7 @@ interface Probed {
     codec_name?: string;
     start_time?: string;
     channels?: number;
+    sample_rate?: string;
   }[];
 }
 
@@ -31,7 +32,7 @@ export async function probeVideo(file: string): Promise<VideoFacts> {
   if (kind !== 'file')
     throw new Error(`Expected a file, which can be read twice, but ${name} is a live source.`);
   const entries =
-    'format=format_name,start_time,duration:stream=index,codec_type,codec_name,start_time,channels';
+    'format=format_name,start_time,duration:stream=index,codec_type,codec_name,start_time,channels,sample_rate';
   const run = new Run('ffprobe', ['-of', 'json', '-show_entries', entries, ...(await inputArguments(file))]);
   const { format, streams }: Probed = JSON.parse(await run.output((failure) => videoFailure(file, failure)));
   const video = streams.find((stream) => stream.codec_type === 'video');
@@ -39,8 +40,8 @@ export async function probeVideo(file: string): Promise<VideoFacts> {
   return {
     duration: Number(format.duration) || undefined,
     start: Number(first.start_time) || 0,
-    audio: streams.flatMap(({ index, codec_type: type, codec_name: codec, channels }) =>
-      type === 'audio' && codec && channels ? { index, codec } : [],
+    audio: streams.flatMap(({ index, codec_type: type, codec_name: codec, channels, sample_rate: rate }) =>
+      type === 'audio' && codec && channels ? { index, codec, sampleRate: Number(rate) } : [],
     ),
   };
 }

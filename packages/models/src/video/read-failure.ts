@@ -5,9 +5,28 @@ const harmless =
   /unable to decode APP fields|non monotonically increasing dts|mmco: unref short|co located POCs/;
 const brokenOff = /prematurely|partial file|Connection (reset|timed out)|Input\/output error|I\/O error/;
 
-/** Whether an error in ffmpeg's log means a loss. A live source may be joined mid-picture, and may drop packets. */
-export const showsLoss = (line: string, live: boolean): boolean =>
-  live ? brokenOff.test(line) : !harmless.test(line);
+/** A decoder's first complaint about a stream that starts between key frames, and those that follow from it. */
+const lateStart =
+  /non-existing [PS]PS|[PSV]PS id out of range|Invalid frame dimensions 0x0|first frame is no keyframe|not MPEG-4 header/;
+const missingPast =
+  /decode_slice_header|no frame$|header damaged|reference picture|ref with POC|frame RPS|undecodable NALU|(while decoding stream|packet to decoder|Decoding error).*Invalid data/;
+/** The complaints end with the first key frame. This allows for the pictures that are sent after it but shown before. */
+const settlingFrames = 32;
+
+/**
+ * A test of whether each next error in ffmpeg's log means a loss. A live source may be joined mid-picture and may drop
+ * packets, and any recording of a broadcast may start between key frames.
+ */
+export function lossTest(live: boolean, framesRead: () => number): (line: string) => boolean {
+  if (live) return (line) => brokenOff.test(line);
+  let startsLate = false;
+  return (line) => {
+    if (harmless.test(line)) return false;
+    if (framesRead() > settlingFrames) return true;
+    startsLate ||= lateStart.test(line);
+    return !(startsLate && (lateStart.test(line) || missingPast.test(line)));
+  };
+}
 
 function explain(message: string, source: VideoSource, frames: number): string {
   if (/matches no streams/.test(message)) return 'it has no pictures. Choose a file with a video track';

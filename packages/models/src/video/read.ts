@@ -6,8 +6,8 @@ import { isCutShort } from './cut-file.ts';
 import { ffmpegDialect, Run, ticksPerSecond } from './ffmpeg.ts';
 import { latestOf } from './latest.ts';
 import { PipeReader } from './pipe-reader.ts';
-import { showsLoss, videoFailure } from './read-failure.ts';
-import { describeVideoSource, inputArguments, isRecorded, type VideoSource } from './source.ts';
+import { lossTest, videoFailure } from './read-failure.ts';
+import { describeVideoSource, inputArguments, isRecorded, playlistOf, type VideoSource } from './source.ts';
 
 /** Upright RGB with square pixels. The caller may keep or change `data`. */
 export interface VideoFrame extends Pixels {
@@ -51,6 +51,8 @@ async function decoderArguments(source: VideoSource, live: boolean): Promise<str
   ];
   return [
     ...['-nostdin', '-max_pixels', `${maxFramePixels}`],
+    // The log decides. The pictures before a first key frame may outnumber the others.
+    ...['-max_error_rate', '1'],
     // Each thread of a decoder holds a frame back.
     ...(live ? ['-threads', '2'] : []),
     ...(live && isRecorded(source) ? ['-re'] : []),
@@ -119,17 +121,21 @@ export async function* readVideo(
   const streamed = stream && finished(stream, { writable: false });
   streamed?.catch(() => {});
   const words = await decoderArguments(source, live);
+  const playlist = kind === 'url' ? await playlistOf(source as string) : undefined;
   signal?.throwIfAborted();
-  const run = new Run('ffmpeg', words, { extraPipes: 2, isFailure: (line) => showsLoss(line, live) });
+  let framesRead = 0;
+  const run = new Run('ffmpeg', words, { extraPipes: 2, isFailure: lossTest(live, () => framesRead) });
   const stop = () => run.stop();
   const stdin = run.child.stdin as Writable;
   signal?.addEventListener('abort', stop);
   streamed?.catch(stop);
   stream?.pipe(stdin);
+  if (playlist) stdin.end(playlist);
   try {
     const frames = framesOf(run, source, timeout);
     for await (const frame of live ? latestOf(frames) : frames) {
       signal?.throwIfAborted();
+      framesRead++;
       yield frame;
     }
   } catch (error) {

@@ -3,6 +3,7 @@ import { access, constants, stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { readFailure } from '@det/core/internal';
+import { ffmpegDialect } from './ffmpeg.ts';
 
 /** A file's path, a camera such as `/dev/video0`, a URL, or a stream of a video's bytes. */
 export type VideoSource = string | Readable;
@@ -49,7 +50,10 @@ export function shownMessage(message: string, source: VideoSource): string {
   if (typeof source !== 'string') return message;
   const { kind, name } = describeVideoSource(source);
   if (kind !== 'url') return message.replaceAll(`file:${resolve(source)}: `, '');
-  const named = message.replaceAll(source, () => name).replaceAll(`${name}: `, '');
+  const named = message
+    .replaceAll(source, () => name)
+    .replaceAll(`${name}: `, '')
+    .replace(/^pipe:0: /, '');
   return named.replace(/[a-z][a-z\d+.-]*:\/\/\S+/gi, withoutSecrets);
 }
 
@@ -80,18 +84,39 @@ export function describeVideoSource(source: VideoSource): VideoSourceFacts {
   return { kind: isNamedPipe(source) ? 'pipe' : 'file', name: source };
 }
 
+const schemeOf = (url: string): string => url.slice(0, url.indexOf(':')).toLowerCase();
+
 function urlInput(url: string, name: string): string[] {
-  const scheme = url.slice(0, url.indexOf(':')).toLowerCase();
   const refusal = (reason: string) => new Error(`Cannot read video ${name}: ${reason}.`);
-  if (!schemes.includes(scheme))
+  if (!schemes.includes(schemeOf(url)))
     throw refusal(`expected a path, or a URL that starts with one of ${schemes.join(', ')}`);
   if (!URL.canParse(url)) throw refusal('it is not a valid URL. Percent-encode any / ? or # in its password');
-  // Over UDP, lost packets smear the picture.
-  const transport = scheme.startsWith('rtsp') ? ['-rtsp_flags', 'prefer_tcp'] : [];
-  return [...transport, '-protocol_whitelist', networkProtocols, '-i', scheme + url.slice(scheme.length)];
+  // A line break would start another entry of the playlist.
+  if (/\p{Cc}/u.test(url)) throw refusal('it holds a line break or another control character. Remove that');
+  const playlist = ['-f', 'concat', '-safe', '0', '-auto_convert', '0'];
+  return [...playlist, '-protocol_whitelist', `pipe,${networkProtocols}`, '-i', 'pipe:0'];
 }
 
-/** The arguments with which ffmpeg or ffprobe opens `source`, and nothing else. A stream goes to its stdin. */
+/** `url` with `DET_VIDEO_PASSWORD`, if it names a user and no password. */
+function withPassword(url: string): string {
+  const password = process.env.DET_VIDEO_PASSWORD;
+  if (!password) return url;
+  return url.replace(/^([^/]+\/\/[^/?#:@]+)@/, (_, start) => `${start}:${encodeURIComponent(password)}@`);
+}
+
+/**
+ * What ffmpeg must get on its stdin to open `url`: a playlist of that one entry. On its command line, every user of
+ * the computer could read the URL's password.
+ */
+export async function playlistOf(url: string): Promise<string> {
+  const scheme = schemeOf(url);
+  const entry = withPassword(scheme + url.slice(scheme.length)).replaceAll("'", "'\\''");
+  // Over UDP, lost packets smear the picture.
+  const prefersTcp = scheme.startsWith('rtsp') && (await ffmpegDialect()).hasEntryOptions;
+  return `ffconcat version 1.0\nfile '${entry}'\n${prefersTcp ? 'option rtsp_flags prefer_tcp\n' : ''}`;
+}
+
+/** The arguments with which ffmpeg or ffprobe opens `source`, and nothing else. Its stdin takes a stream, or a URL's `playlistOf`. */
 export async function inputArguments(source: VideoSource): Promise<string[]> {
   const only = (protocol: string) => ['-protocol_whitelist', protocol, '-format_whitelist', containers];
   if (typeof source !== 'string') return [...only('pipe'), '-i', 'pipe:0'];

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { isSealed } from '@det/core/internal';
 import { expect, test, vi } from 'vitest';
 import { collect, colourAt, colourError, pattern, quadrants, studio } from './fixtures/clips.ts';
 import { readVideo } from './read.ts';
@@ -73,6 +74,21 @@ test.each([
   expect(times).toHaveLength(20);
   expect(Math.abs(beepTime - times[10])).toBeLessThan(0.03);
 });
+
+test.each(['mp4', 'mov', 'mkv'])(
+  'a .%s takes MP3 sound of 8 kHz, and plays with its seal',
+  async (extension) => {
+    const source = clip('phone.avi', `${pattern(5)} -f lavfi -i sine=d=0.2:r=8000 -c:a libmp3lame`);
+    const name = `voice.${extension}`;
+    await writeVideo(path(name), readVideo(source), { audio: source });
+    expect(probe(name, 'stream=codec_name,sample_rate').streams[1]).toMatchObject({
+      codec_name: 'aac',
+      sample_rate: '8000',
+    });
+    expect(await isSealed(path(name))).toBe(true);
+    expect(await collect(readVideo(path(name)))).toHaveLength(5);
+  },
+);
 
 test('a failure leaves the old file, and nothing else', async () => {
   mkdirSync(path('out'));

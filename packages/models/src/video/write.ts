@@ -2,7 +2,7 @@ import { mkdir, stat } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import type { Writable } from 'node:stream';
 import { type ImageSize, loadImage, type Pixels, parseOptions } from '@det/core';
-import { replaceAtomically } from '@det/core/internal';
+import { replaceAtomically, sealVideo, withCleanUpAtExit } from '@det/core/internal';
 import { z } from 'zod';
 import type { DrawnDetection } from '../draw/overlay.ts';
 import { paintDetections } from '../draw/paint.ts';
@@ -33,6 +33,8 @@ const usualInterval = 1 / 30;
 
 /** After these, some versions of ffmpeg exit with 0. */
 const lostOutput = /No space left|quota exceeded|Error (writing|closing)/;
+const fileSystemFault =
+  /No space|quota|denied|Read-only|No such file|too large|Input\/output|I\/O|Error (writing|closing)/;
 
 /**
  * The frames with their detections drawn, at the size of the first and at rising times. A frame's bytes are reused
@@ -126,7 +128,7 @@ export async function writeVideo(
       detached: true,
       isFailure: (line) => lostOutput.test(line),
     });
-    try {
+    async function feed(): Promise<void> {
       const count = await send(frames, run.child.stdin as Writable).catch(async (error) => {
         // The frames that are on their way belong in a recording.
         if (live) await run.failure;
@@ -136,12 +138,19 @@ export async function writeVideo(
       const failure = await run.failure;
       if (!failure) return;
       const kept = live && (await hasBytes(file)) ? `. What was recorded until then is in ${file}` : '';
-      throw refusal(`${failure}. Check the path, its permissions and the free space${kept}`);
-    } finally {
-      await run.stop();
+      const remedy = fileSystemFault.test(failure)
+        ? 'Check the path, its permissions and the free space'
+        : 'ffmpeg could not encode the pictures or the sound. Convert the source with `ffmpeg -i INPUT video.mp4`';
+      throw refusal(`${failure}. ${remedy}${kept}`);
     }
+    // Left alone, it could create a partial file again that has just been removed.
+    await (live ? feed() : withCleanUpAtExit(() => run.child.kill('SIGKILL'), feed)).finally(() =>
+      run.stop(),
+    );
   }
-  if (!live) return replaceAtomically(file, encode);
+  // A recording cannot be made again, so it gets no seal that would let a command replace it.
+  if (!live)
+    return replaceAtomically(file, (partial) => encode(partial).then(() => sealVideo(partial, file)));
   if (await hasBytes(file))
     throw refusal('it exists, and a live recording replaces no file. Choose another name');
   await mkdir(dirname(file), { recursive: true }).catch((cause: Error) => {

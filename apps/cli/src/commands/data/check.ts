@@ -8,11 +8,13 @@ import {
   type Statistics,
   selectSplit,
 } from '@det/train';
+import type { ForceFlag } from '../../flags/force.ts';
 import { describeProblem } from '../../open-data.ts';
+import { checkOutputs } from '../../output-files.ts';
 import { note, print, printTable } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
 
-interface Flags extends LoadDatasetOptions {
+interface Flags extends LoadDatasetOptions, ForceFlag {
   sheet?: string;
   json?: boolean;
 }
@@ -77,7 +79,8 @@ async function drawSheet({ dataset, unreadable }: CheckedDataset, file: string):
   note(`Drew ${formatCount(samples.length, 'image')} in ${file}`);
 }
 
-export async function run(path: string, { images, format, sheet, json }: Flags): Promise<void> {
+export async function run(path: string, { images, format, sheet, json, force }: Flags): Promise<void> {
+  await checkOutputs([sheet], { force });
   const checked = await checkDataset(path, { images, format });
   await (json ? printJson(checked) : printReport(checked));
   if (sheet) await drawSheet(checked, sheet);

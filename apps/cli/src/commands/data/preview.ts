@@ -1,6 +1,8 @@
 import { isDarknetCfg, isModelName } from '@det/models';
 import { type PreviewOptions, previewAugmentation } from '@det/train';
+import type { ForceFlag } from '../../flags/force.ts';
 import { type DataFlags, openData } from '../../open-data.ts';
+import { checkOutputs } from '../../output-files.ts';
 import { print } from '../../terminal.ts';
 import { type AugmentationFlags, augmentationOf } from '../train/augmentation.ts';
 import { startingModel, type TrainedModelFlags } from '../train/model.ts';
@@ -9,12 +11,14 @@ interface Flags
   extends Omit<DataFlags, 'data'>,
     TrainedModelFlags,
     AugmentationFlags,
+    ForceFlag,
     Pick<PreviewOptions, 'count' | 'batch'> {
   out: string;
 }
 
 export async function run(data: string, flags: Flags): Promise<void> {
   const { model: name, count, batch, seed, out } = flags;
+  await checkOutputs([out], flags);
   const dataset = await openData({ ...flags, data });
   // The network never runs, so nothing is downloaded for it.
   const isNew = name === undefined || isModelName(name) || isDarknetCfg(name);

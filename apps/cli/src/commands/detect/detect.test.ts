@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { probeImage } from '@det/core';
-import type { Detector } from '@det/models';
+import { type Detector, drawDetections } from '@det/models';
 import { generateScenes, loadDataset } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
 import { expectFailure, jsonLines, smallModel, workspace } from '../../fixtures/det.ts';
@@ -48,10 +48,12 @@ test('--out draws every image, spares the inputs, and shows names as text', asyn
 });
 
 test("the last run's drawings in a subfolder are not inputs", async () => {
-  for (const name of ['album/trip/x.png', 'album/drawn/trip/x.png']) cpSync(path(scene(0)), path(name));
+  cpSync(path(scene(0)), path('album/trip/x.png'));
+  await drawDetections(path(scene(1)), [], path('album/drawn/trip/x.png'));
+  const before = readFileSync(path('album/drawn/trip/x.png'));
   const { stdout } = await det(`${detect} --json --out album/drawn album`);
   expect(JSON.parse(stdout).source).toBe('album/trip/x.png');
-  expect(readFileSync(path('album/drawn/trip/x.png'))).not.toEqual(readFileSync(path(scene(0))));
+  expect(readFileSync(path('album/drawn/trip/x.png'))).not.toEqual(before);
 });
 
 test('a closed pipe ends it quietly', async () => {
@@ -60,9 +62,18 @@ test('a closed pipe ends it quietly', async () => {
   expect(await ended).toMatchObject({ code: 0, stderr: expect.stringMatching(/^Device: .*\n$/) });
 });
 
+test('with closed pipes, it still finishes its files', async () => {
+  const { child, ended } = start(`${detect} scenes --out piped --labels piped-labels --label-format yolo`);
+  child.stdout.destroy();
+  child.stderr.destroy();
+  expect((await ended).code).toBe(0);
+  for (const folder of ['piped/images/train', 'piped-labels/labels'])
+    expect(readdirSync(path(folder))).toHaveLength(8);
+});
+
 test.each([
   ['detect scenes --model retina', /retina is neither a file nor a model's name/],
-  [`${detect} scenes --max-detections 9999999`, /maxDetections/],
+  ['detect scenes --model m.safetensors --max-detections 9999999', /maxDetections/],
 ])('%s fails once', async (args, cause) => {
   expectFailure(await det(args), cause);
 });

@@ -1,5 +1,5 @@
-import { closeSync, openSync, rmSync, statSync } from 'node:fs';
-import { extname, join } from 'node:path';
+import { closeSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
+import { dirname, extname, join } from 'node:path';
 import { realPath } from '../../real-path.ts';
 import type { Source } from './sources.ts';
 
@@ -17,6 +17,7 @@ function releaseUnused(): void {
 
 /** Makes `path` an empty file, unless the name is taken. If it is still empty when the process exits, it goes. */
 function claim(path: string): boolean {
+  mkdirSync(dirname(path), { recursive: true });
   try {
     closeSync(openSync(path, 'wx'));
   } catch (cause) {
@@ -37,7 +38,7 @@ function claim(path: string): boolean {
 export function drawingPaths(sources: readonly Source[], folder: string): string[] {
   const taken = new Set(sources.map(({ file }) => identity(file)));
   const copies = new Map<string, number>();
-  return sources.map(({ name, kind }) => {
+  function pathOf({ name, kind }: Source): string {
     const { kept, usual } = kind === 'image' ? imageFormats : videoFormats;
     const wanted = join(folder, kept.test(extname(name)) ? name : name + usual);
     const extension = extname(wanted);
@@ -49,5 +50,8 @@ export function drawingPaths(sources: readonly Source[], folder: string): string
       copies.set(wanted, copy);
       return path;
     }
-  });
+  }
+  // Streams choose last, so the others' paths are known, and can be checked, before any name is claimed.
+  const fixed = sources.map((source) => (source.kind === 'stream' ? undefined : pathOf(source)));
+  return fixed.map((path, at) => path ?? pathOf(sources[at]));
 }

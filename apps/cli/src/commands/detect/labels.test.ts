@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { maskArea, rasterise } from '@det/core';
 import { createDetector } from '@det/models';
 import { generateScenes, loadDataset, selectSplit } from '@det/train';
@@ -26,7 +26,7 @@ beforeAll(async () => {
   await model.save(path('m.safetensors'));
 });
 
-test('--labels writes the detections and their masks as a data set, and never over one', async () => {
+test('--labels writes the detections and their masks as a data set, and never over corrected ones', async () => {
   const { code, stdout } = await det(`${detect} --labels labels`);
   expect(code).toBe(0);
   const results = jsonLines(stdout);
@@ -53,7 +53,22 @@ test('--labels writes the detections and their masks as a data set, and never ov
   }
 
   const [{ labelFile }] = samples;
+  appendFileSync(labelFile, '\n');
   const before = readFileSync(labelFile);
-  expectFailure(await det(`${detect} --max-detections 1 --labels labels`), /labels/);
+  expectFailure(await det(`${detect} --labels labels`), /labels.* has been edited/);
   expect(readFileSync(labelFile)).toEqual(before);
+});
+
+test('pre-labels are not cut at the usual limit', async () => {
+  const config = { stemChannels: 4, channels: 8, depth: 1 };
+  const dense = await createDetector('retinanet-resnet18-fpn', {
+    classes: ['cat'],
+    size: 64,
+    weights: 'none',
+    config,
+  });
+  await dense.save(path('dense.safetensors'));
+  await det(`detect ${photos} --model dense.safetensors --threshold 0 --nms 1 --labels crowd`);
+  const [sample] = selectSplit(await loadDataset(path('crowd'), { images: path(photos) }), 'all');
+  expect(sample.objects.length).toBeGreaterThan(300);
 });

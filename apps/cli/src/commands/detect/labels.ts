@@ -1,23 +1,26 @@
 import { isUnusedSlot } from '@det/models';
 import type { DetectedImage, WritableFormat } from '@det/train';
+import type { ForceFlag } from '../../flags/force.ts';
+import { openOutputFolder } from '../../output-folder.ts';
 import { liesIn } from '../../real-path.ts';
 import { note, warn } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
 
-export interface LabelFlags {
+export interface LabelFlags extends ForceFlag {
   out?: string;
   labels?: string;
   labelFormat?: WritableFormat;
 }
 
 /** Refuses what would lose the labels, before any image is read. Only this path pays for loading @det/train. */
-export async function openLabels({ labels, labelFormat, out }: LabelFlags) {
+export async function openLabels(inputs: string[], { labels, labelFormat, out, force }: LabelFlags) {
   if (labelFormat && !labels) throw new Error('--label-format needs --labels, the folder for the labels.');
   if (!labels) return undefined;
   if (out && liesIn(out, labels))
     throw new Error('The labels need a folder of their own. Choose another --out.');
-  const { checkNewFolder, writeDetections } = await import('@det/train');
-  await checkNewFolder(labels);
+  const format = labelFormat ?? 'coco';
+  const fillFolder = await openOutputFolder(labels, { inputs, format }, { force });
+  const { writeDetections } = await import('@det/train');
   const images: DetectedImage[] = [];
   async function write(slots: readonly string[]): Promise<void> {
     const classes = slots.filter((name) => !isUnusedSlot(name));
@@ -29,9 +32,7 @@ export async function openLabels({ labels, labelFormat, out }: LabelFlags) {
         return classId === undefined ? [] : { ...found, classId };
       }),
     }));
-    const losses = await writeDetections(renumbered, classes, labels as string, {
-      format: labelFormat ?? 'coco',
-    });
+    const losses = await fillFolder((empty) => writeDetections(renumbered, classes, empty, { format }));
     for (const loss of losses) warn(loss);
     note(`Wrote labels for ${formatCount(images.length, 'image')} in ${labels}`);
   }

@@ -1,6 +1,6 @@
 import type { DetectedFrame } from '@det/models';
 import { Progress } from '../../progress.ts';
-import { note, print } from '../../terminal.ts';
+import { note, print, warn } from '../../terminal.ts';
 import { formatCount, formatDuration } from '../../wording.ts';
 
 /** How often a video of unknown length says how far it is. */
@@ -14,6 +14,7 @@ export class VideoReport {
   frames = 0;
   readonly #progress = new Progress();
   #skipped = 0;
+  #truncated = 0;
   #lastId = 0;
   #startedAt = 0;
   #notedAt = performance.now();
@@ -26,6 +27,7 @@ export class VideoReport {
   async add(frame: DetectedFrame): Promise<void> {
     if (this.frames++ === 0) this.#startedAt = performance.now();
     this.#skipped = frame.index + 1 - this.frames;
+    if (frame.truncated) this.#truncated++;
     const lines = this.#linesOf(frame);
     if (lines.length > 0 && process.stdout.isTTY) this.#progress.clear();
     for (const line of lines) await print(line);
@@ -38,15 +40,20 @@ export class VideoReport {
     this.#progress.clear();
     if (this.frames === 0) return;
     note(`${this.#status()}, ${formatCount(this.#lastId, 'track')}`);
+    if (this.#truncated > 0) {
+      const frames = formatCount(this.#truncated, 'frame');
+      warn(`${this.source} has more objects than were kept in ${frames}. Raise --max-detections.`);
+    }
     if (this.#skipped > 0) {
       note(`Skipped ${formatCount(this.#skipped, 'frame')} to keep up. --no-live detects in every one.`);
     }
   }
 
   /** As text, only the objects that are new in a frame. */
-  #linesOf({ index, time, width, height, detections }: DetectedFrame): string[] {
+  #linesOf({ index, time, width, height, detections, truncated }: DetectedFrame): string[] {
     const { source } = this;
-    if (this.json) return [JSON.stringify({ source, frame: index, time, width, height, detections })];
+    if (this.json)
+      return [JSON.stringify({ source, frame: index, time, width, height, detections, truncated })];
     const lines = detections
       .filter(({ trackId }) => trackId > this.#lastId)
       .map(

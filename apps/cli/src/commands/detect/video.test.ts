@@ -1,6 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { on, once } from 'node:events';
 import { cpSync, createWriteStream, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { createDetector, detectVideo } from '@det/models';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { expectFailure, jsonLines, workspace } from '../../fixtures/det.ts';
@@ -61,7 +62,8 @@ test("a folder of images and videos gives the API's results and drawings, and a 
 });
 
 test('as text, it lists each object when it first appears', async () => {
-  const { code, stdout } = await det(`${detect} clip.mp4`);
+  const { code, stdout, stderr } = await det(`${detect} clip.mp4`);
+  expect(stderr).toMatch(/^warning: clip.mp4 has more objects .* in 5 frames. Raise --max-detections/m);
   expect(code).toBe(0);
   expect(stdout).toMatch(/^clip.mp4:\n +0.00 s {2}#1 {2}0\.\d\d {2}(cat|dog)\n/);
   expect(stdout.match(/#1 /g)).toHaveLength(1);
@@ -142,6 +144,29 @@ test('a named pipe that is empty, or an image without end, is refused', async ()
   expectFailure(await empty.ended, /pipe empty: it is empty/);
   expectFailure(await endless.ended, /pipe endless: .*limit of 256 MB/);
 });
+
+test("a closed pipe does not cut a file's drawing short, nor the inputs after it", async () => {
+  const { child, ended } = start(`${detect} --json --out finished clip.mp4 photo.png`);
+  child.stdout.destroy();
+  expect((await ended).code).toBe(0);
+  expect(readdirSync(path('finished'))).toEqual(['clip.mp4', 'photo.png']);
+  expect(probe('finished/clip.mp4')[0].nb_read_frames).toBe('5');
+});
+
+test.skipIf(process.platform !== 'linux')(
+  "a URL's password leaves the command's own command line",
+  async () => {
+    const server = createServer().listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    const { child, ended } = start(`${detect} http://admin:secret@127.0.0.1:${server.address().port}/live`);
+    const [socket] = await once(server, 'connection');
+    const commandLine = readFileSync(`/proc/${child.pid}/cmdline`, 'utf8');
+    socket.destroy();
+    server.close();
+    await ended;
+    expect(commandLine).toMatch(/^det detect\0*$/);
+  },
+);
 
 test('Ctrl-C abandons a file, and the inputs after it', async () => {
   const { child, ended } = start(`${detect} --json --out abandoned long.mkv photo.png`);

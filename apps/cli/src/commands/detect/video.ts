@@ -45,7 +45,8 @@ export function trackVideo(
     }
   }
 
-  return withInterruption(async (signal) => {
+  // A live source has no end to finish at, so it ends with the reader of its results.
+  return withInterruption(!isFile && options.live !== false, async (signal) => {
     // The length is only for the progress, and reading the video reports what is wrong with it.
     if (isFile)
       probeVideo(file).then(
@@ -64,8 +65,7 @@ export function trackVideo(
     report.finish();
     if (isDrawn) note(`Drew ${drawing}`);
     for (const failure of failures) reportFailure(failure);
-    if (signal.aborted && !isEndless && signal.reason !== 'SIGPIPE')
-      process.exitCode = exitCodeOf(signal.reason);
+    if (signal.aborted && !isEndless) process.exitCode = exitCodeOf(signal.reason);
     return !signal.aborted;
   });
 }

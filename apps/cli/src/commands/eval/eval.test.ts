@@ -90,13 +90,12 @@ test('it needs something to score', async () => {
   expectFailure(await det('eval --data scenes'), /--model.*--detections/);
 });
 
-test('--save-detections writes a file that scores the same, and replaces none', async () => {
+test('--save-detections writes a file that scores the same', async () => {
   const data = 'eval --data scenes --split train --json';
   const args = `${data} --model m.safetensors --rename disc=circle --rename box=square --threshold 0 --save-detections saved.json`;
   const { box } = JSON.parse((await det(args)).stdout);
   expect(box.ar100).toBeGreaterThan(0);
   expect(JSON.parse((await det(`${data} --detections saved.json`)).stdout).box.ar100).toBe(box.ar100);
-  expectFailure(await det(args), /saved\.json already exists/);
 });
 
 test("the model's classes that the data set lacks are named", async () => {

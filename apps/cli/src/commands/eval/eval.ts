@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Ranks } from '@det/core';
 import {
   analyse,
@@ -19,6 +18,7 @@ import { announceDevice } from '../../device.ts';
 import { detectOptionsOf } from '../../flags/detection.ts';
 import { addProposals, openData } from '../../open-data.ts';
 import { openModel } from '../../open-model.ts';
+import { checkOutputs } from '../../output-files.ts';
 import { withImageProgress } from '../../progress.ts';
 import { onEveryRank, openInTurn } from '../../ranks.ts';
 import { note, print, warn } from '../../terminal.ts';
@@ -75,9 +75,10 @@ async function score(flags: AnyFlags, ranks: Ranks): Promise<void> {
   const { model, detections, saveDetections, metric, iou, out, json } = flags;
   if (flags.counts) throw new Error('--counts goes with --metric proposals.');
   if (!model && !detections) throw new Error('Say what to score: --model CHECKPOINT or --detections FILE.');
-  if (saveDetections && existsSync(saveDetections))
-    throw new Error(`${saveDetections} already exists. Remove it, or name another file.`);
-  const report = out === undefined ? undefined : await evaluationReportPath(out);
+  const report = out === undefined ? undefined : join(out, 'report.html');
+  await checkOutputs([saveDetections, report], flags, [detections, flags.data, flags.proposals, model]);
+  // A training run's report is det's too, but no evaluation's.
+  if (out !== undefined && !flags.force) await evaluationReportPath(out);
   const data = await (detections ? openData(flags) : ranks.together(() => openData(flags)));
   // Detections from elsewhere know nothing of a split that det drew.
   const split = flags.split ?? (detections && data.seededSplit ? 'all' : 'val');
