@@ -90,8 +90,8 @@ export interface Dialect {
   /** An output's options that pass each frame on once, at its own time. */
   everyFrame: string[];
   hasX264: boolean;
-  /** Whether an entry in a playlist of ffmpeg's own can have options. */
-  hasEntryOptions: boolean;
+  /** Whether an entry in a playlist of ffmpeg's own can have options, and keeps its rotation. */
+  hasFullPlaylists: boolean;
 }
 
 let dialect: Dialect | undefined;
@@ -113,7 +113,7 @@ export async function ffmpegDialect(): Promise<Dialect> {
       `1:${ticksPerSecond}`,
     ],
     hasX264: about.includes('--enable-libx264'),
-    hasEntryOptions: version >= 59_016,
+    hasFullPlaylists: version >= 59_016,
   };
   return dialect;
 }

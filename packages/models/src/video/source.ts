@@ -86,19 +86,25 @@ export function describeVideoSource(source: VideoSource): VideoSourceFacts {
 
 const schemeOf = (url: string): string => url.slice(0, url.indexOf(':')).toLowerCase();
 
-function urlInput(url: string, name: string): string[] {
+/** Through a playlist, ffmpeg 4.4 would leave a phone's clip on its side. It opens one that has no password directly. */
+const isOpenedDirectly = async (url: string): Promise<boolean> =>
+  /^https?:[^@?#]*\.(mp4|m4v|mov)([?#]|$)/i.test(url) && !(await ffmpegDialect()).hasFullPlaylists;
+
+async function urlInput(url: string, name: string): Promise<string[]> {
   const refusal = (reason: string) => new Error(`Cannot read video ${name}: ${reason}.`);
   if (!schemes.includes(schemeOf(url)))
     throw refusal(`expected a path, or a URL that starts with one of ${schemes.join(', ')}`);
   if (!URL.canParse(url)) throw refusal('it is not a valid URL. Percent-encode any / ? or # in its password');
   // A line break would start another entry of the playlist.
   if (/\p{Cc}/u.test(url)) throw refusal('it holds a line break or another control character. Remove that');
+  if (await isOpenedDirectly(url)) return ['-protocol_whitelist', networkProtocols, '-i', addressOf(url)];
   const playlist = ['-f', 'concat', '-safe', '0', '-auto_convert', '0'];
   return [...playlist, '-protocol_whitelist', `pipe,${networkProtocols}`, '-i', 'pipe:0'];
 }
 
-/** `url` with `DET_VIDEO_PASSWORD`, if it names a user and no password. */
-function withPassword(url: string): string {
+/** `written` with its scheme in lower case, and with `DET_VIDEO_PASSWORD` if it names a user and no password. */
+function addressOf(written: string): string {
+  const url = written.replace(urlStart, (start) => start.toLowerCase());
   const password = process.env.DET_VIDEO_PASSWORD;
   if (!password) return url;
   return url.replace(/^([^/]+\/\/[^/?#:@]+)@/, (_, start) => `${start}:${encodeURIComponent(password)}@`);
@@ -109,10 +115,9 @@ function withPassword(url: string): string {
  * the computer could read the URL's password.
  */
 export async function playlistOf(url: string): Promise<string> {
-  const scheme = schemeOf(url);
-  const entry = withPassword(scheme + url.slice(scheme.length)).replaceAll("'", "'\\''");
+  const entry = addressOf(url).replaceAll("'", "'\\''");
   // Over UDP, lost packets smear the picture.
-  const prefersTcp = scheme.startsWith('rtsp') && (await ffmpegDialect()).hasEntryOptions;
+  const prefersTcp = schemeOf(url).startsWith('rtsp') && (await ffmpegDialect()).hasFullPlaylists;
   return `ffconcat version 1.0\nfile '${entry}'\n${prefersTcp ? 'option rtsp_flags prefer_tcp\n' : ''}`;
 }
 
