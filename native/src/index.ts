@@ -11,5 +11,6 @@ export type {
   TypedArray,
 } from './addon.ts';
 export { addon } from './addon.ts';
+export { cpuQuota, memoryQuota } from './cgroup.ts';
 export { builtAddon, builtCudaPlugin, builtMpiPlugin, mpiPluginSource } from './load.ts';
-export { availableThreads, cpuQuota } from './threads.ts';
+export { availableThreads } from './threads.ts';

@@ -4,10 +4,13 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
-import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fetchWeights } from './download.ts';
 import { type Answer, listen, usePublisher } from './fixtures/publisher.ts';
+
+vi.mock('node:timers/promises', async (original) => ({ ...(await original()), setTimeout: vi.fn() }));
+const waits = () => vi.mocked(sleep).mock.calls.map(([milliseconds]) => milliseconds);
 
 const body = Buffer.alloc(200_000, 'weights');
 const sha256 = createHash('sha256').update(body).digest('hex');
@@ -29,6 +32,7 @@ const published = {
 const publisher = usePublisher((response) => response.end(body));
 beforeEach(() => {
   vi.stubEnv('HF_HUB_DOWNLOAD_TIMEOUT', '1');
+  vi.mocked(sleep).mockClear();
 });
 
 test('downloads once for concurrent and later callers, with progress', async () => {
@@ -49,7 +53,7 @@ test('follows a redirect, and waits for a slow download that keeps moving', asyn
     if (publisher.requests.length === 1) return response.writeHead(302, { location: '/blob' }).end();
     for (let at = 0; at < body.length; at += 25_000) {
       response.write(body.subarray(at, at + 25_000));
-      await setTimeout(160);
+      await new Promise((resolve) => setTimeout(resolve, 160));
     }
     return response.end();
   };
@@ -69,7 +73,7 @@ test.each<[string, Answer]>([
   ['checksum', (response) => response.end(Buffer.alloc(body.length))],
   ['larger than', (response) => response.write(Buffer.alloc(body.length + 1))],
   ['HTTP 404', (response) => response.writeHead(404).end()],
-  ['nothing arrived for 1 s', (response) => response.write('start')],
+  ['nothing arrived for 1 s', () => {}],
 ])('fails with "%s", caches nothing and can be retried', async (message, failure) => {
   const working = publisher.answer;
   publisher.answer = failure;
@@ -133,4 +137,123 @@ test("goes through the environment's proxy, except to the hosts of NO_PROXY", as
   await fetchWeights(published);
   expect(tunnels).toEqual([`127.0.0.1:${port}`]);
   expect(publisher.requests).toHaveLength(2);
+});
+
+const expectBody = async (path: Promise<string>) =>
+  expect(body.equals(await readFile(await path))).toBe(true);
+
+describe('a refusal', () => {
+  const refuseFirst = (status: number, headers = {}) => {
+    publisher.answer = (response) =>
+      publisher.requests.length === 1 ? response.writeHead(status, headers).end() : response.end(body);
+  };
+
+  test.each([408, 429, 500, 503])('with HTTP %i is retried', async (status) => {
+    refuseFirst(status);
+    await expectBody(fetchWeights(source));
+    expect(waits()).toEqual([500]);
+  });
+
+  test.each([
+    ['in seconds', () => '7', 7000, 7000],
+    ['as a date', () => new Date(Date.now() + 60_000).toUTCString(), 50_000, 60_000],
+    ['that has passed', () => new Date(0).toUTCString(), 0, 0],
+    ['that means nothing', () => 'soon', 500, 500],
+  ])('waits for a Retry-After %s', async (_, value, least, most) => {
+    refuseFirst(429, { 'retry-after': value() });
+    await expectBody(fetchWeights(source));
+    expect(waits()).toEqual([expect.toSatisfy((wait) => least <= wait && wait <= most)]);
+  });
+
+  test.each([
+    [503, {}, 'HTTP 503', [500, 1000, 2000, 4000]],
+    [429, { 'retry-after': '3600' }, 'a wait of 3600 s', []],
+    [404, {}, 'HTTP 404', []],
+  ])('that lasts ends the download: %i %o', async (status, headers, message, expected) => {
+    publisher.answer = (response) => response.writeHead(status, headers).end();
+    await expect(fetchWeights(source)).rejects.toThrow(message);
+    expect(waits()).toEqual(expected);
+  });
+});
+
+describe('a broken transfer', () => {
+  const step = 25_000;
+
+  test('resumes where it stopped, as often as it gains', async () => {
+    const starts: number[] = [];
+    publisher.answer = (response) => {
+      const start = Number(/\d+/.exec(response.req.headers.range ?? '0')[0]);
+      starts.push(start);
+      if (start === body.length) return response.writeHead(416).end();
+      response.writeHead(206, { 'content-range': `bytes ${start}-${body.length - 1}/${body.length}` });
+      // A reader loses what it has not taken by the time that the connection breaks.
+      onProgress.mockImplementation(({ received }) => received === start + step && response.destroy());
+      return response.write(body.subarray(start, start + step));
+    };
+    const onProgress = vi.fn();
+    await expectBody(fetchWeights(source, { onProgress }));
+    expect(starts).toEqual(Array.from({ length: 9 }, (_, attempt) => attempt * step));
+  });
+
+  test('that stalls goes on, also from a server that ignores Range', async () => {
+    publisher.answer = (response) =>
+      response.req.headers.range ? response.end(body) : response.write(body.subarray(0, 77_777));
+    await expectBody(fetchWeights(source));
+    expect(publisher.requests).toHaveLength(2);
+  });
+});
+
+describe('HF_TOKEN', () => {
+  let sent: (string | undefined)[];
+  const recording =
+    (answer: Answer): Answer =>
+    (response, path) => {
+      sent.push(response.req.headers.authorization);
+      return answer(response, path);
+    };
+  beforeEach(() => {
+    sent = [];
+    vi.stubEnv('HF_TOKEN', 'made-up\n');
+    publisher.answer = recording((response) => response.end(body));
+  });
+
+  test('goes to the hub, and to no other publisher', async () => {
+    await fetchWeights(source);
+    await fetchWeights(published);
+    expect(sent).toEqual(['Bearer made-up', undefined]);
+  });
+
+  test('does not follow a redirect to another server', async () => {
+    const { answer } = publisher;
+    const storage = createServer((_, response) => answer(response, ''));
+    onTestFinished(() => void storage.close());
+    const location = await listen(storage);
+    publisher.answer = recording((response) => response.writeHead(302, { location }).end());
+    await expectBody(fetchWeights(source));
+    expect(sent).toEqual(['Bearer made-up', undefined]);
+  });
+
+  test('is left out once the hub refuses it', async () => {
+    publisher.answer = recording((response) =>
+      sent.at(-1) ? response.writeHead(401).end() : response.end(body),
+    );
+    await expectBody(fetchWeights(source));
+    expect(sent).toEqual(['Bearer made-up', undefined]);
+  });
+
+  test('is left out if no header can hold it', async () => {
+    vi.stubEnv('HF_TOKEN', 'two\nlines');
+    await fetchWeights(source);
+    expect(sent).toEqual([undefined]);
+  });
+});
+
+test('tries each address of a file, names all that failed, and caches it in one place', async () => {
+  const moved = { ...published, otherUrls: ['https://new.invalid/net.pth'] };
+  publisher.answer = (response) => response.writeHead(404).end();
+  await expect(fetchWeights(moved)).rejects.toThrow(/publisher\.invalid.*404.*new\.invalid.*404/);
+  publisher.answer = (response, path) =>
+    response.end(path.startsWith('/new') ? body : Buffer.alloc(body.length));
+  await expectBody(fetchWeights(moved));
+  expect(await fetchWeights(moved)).toBe(join(publisher.cache, 'publisher.invalid/models/net.pth'));
 });

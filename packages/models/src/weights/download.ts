@@ -2,7 +2,14 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { writeFileAtomically } from '@det/core/internal';
-import { addressOf, cachePathOf, type PublishedFile, publishedForm, type WeightsSource } from './sources.ts';
+import { type Address, receive } from './receive.ts';
+import {
+  addressesOf,
+  cachePathOf,
+  type PublishedFile,
+  publishedForm,
+  type WeightsSource,
+} from './sources.ts';
 
 /** `name` is the repository's or the file's; `received` and `total` are in bytes. */
 export interface DownloadProgress {
@@ -16,36 +23,6 @@ export interface FetchWeightsOptions {
   onProgress?: (progress: DownloadProgress) => void;
   /** Another way to go on, which the message of a failure offers. */
   otherwise?: string;
-}
-
-const defaultStallSeconds = 30;
-
-/** The body of `url`, failing once the server has sent nothing for the stall time. */
-async function* receive(url: string): AsyncGenerator<Uint8Array> {
-  // Node's own fetch takes no proxy from the environment. Only a download pays for loading this one.
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
-  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
-  const seconds = Number(process.env.HF_HUB_DOWNLOAD_TIMEOUT) || defaultStallSeconds;
-  const request = new AbortController();
-  const stall = setTimeout(
-    () => request.abort(new Error(`nothing arrived for ${seconds} s`)),
-    seconds * 1000,
-  );
-  try {
-    const response = await fetch(url, { signal: request.signal, dispatcher });
-    if (!response.ok) throw new Error(`the server answered HTTP ${response.status}`);
-    if (response.headers.get('content-type')?.startsWith('text/html')) {
-      throw new Error('the server sent an HTML page, perhaps a proxy or a login screen');
-    }
-    for await (const chunk of response.body ?? []) {
-      stall.refresh();
-      yield chunk;
-    }
-  } finally {
-    clearTimeout(stall);
-    request.abort();
-    await dispatcher.destroy();
-  }
 }
 
 /** Passes `chunks` on, and throws before finishing unless they are the file's bytes. */
@@ -87,25 +64,24 @@ const offlineVariable = (): string | undefined =>
 const reasonOf = ({ message, code, cause }: NodeJS.ErrnoException): string =>
   (cause instanceof Error && reasonOf(cause)) || message || code || '';
 
-async function* download(source: WeightsSource, { onProgress, otherwise }: FetchWeightsOptions) {
-  const [url, file] = [addressOf(source), publishedForm(source)];
+/** What went wrong at an address, as opposed to on the disk. */
+class AddressFailure extends Error {}
+
+async function* download(source: WeightsSource, address: Address, { onProgress }: FetchWeightsOptions) {
+  const file = publishedForm(source);
   const name = 'url' in source ? basename(source.url) : source.repository;
   const offline = offlineVariable();
   let received = 0;
   try {
     if (offline) throw new Error(`${offline} is set, and the cache has no sound copy`);
-    for await (const chunk of verified(receive(url), file)) {
+    for await (const chunk of verified(receive(address), file)) {
       yield chunk;
       received += chunk.length;
       onProgress?.({ name, received, total: Math.max(file.bytes, received) });
     }
     if (received < file.bytes) onProgress?.({ name, received, total: received });
   } catch (cause) {
-    throw new Error(
-      `Cannot download ${url}: ${reasonOf(cause as Error)}. ${offline ? 'Unset it' : 'Try again'}, or fetch the ` +
-        `file elsewhere and save it as ${cachePathOf(source)}.${otherwise ? ` ${otherwise}` : ''}`,
-      { cause },
-    );
+    throw new AddressFailure(`Cannot download ${address.url}: ${reasonOf(cause as Error)}.`, { cause });
   }
 }
 
@@ -114,8 +90,20 @@ async function ensureCached(
   source: WeightsSource,
   options: FetchWeightsOptions,
 ): Promise<string> {
-  if (!(await isCopyOf(path, source))) await writeFileAtomically(path, download(source, options));
-  return path;
+  if (await isCopyOf(path, source)) return path;
+  const failures: AddressFailure[] = [];
+  for (const address of addressesOf(source)) {
+    try {
+      await writeFileAtomically(path, download(source, address, options));
+      return path;
+    } catch (error) {
+      if (!(error instanceof AddressFailure)) throw error;
+      failures.push(error);
+    }
+  }
+  const remedy = `${offlineVariable() ? 'Unset it' : 'Try again'}, or fetch the file elsewhere and save it as ${path}.`;
+  const sentences = [...failures.map(({ message }) => message), remedy, options.otherwise ?? []].flat();
+  throw new Error(sentences.join(' '), { cause: failures[0].cause });
 }
 
 const inFlight = new Map<string, Promise<string>>();

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { cacheRoot } from '@det/core/internal';
+import type { Address } from './receive.ts';
 
 /** One file in a Hugging Face repository, at a pinned revision, with the size that it must have. */
 export interface HubFile {
@@ -9,11 +10,15 @@ export interface HubFile {
   /** In hexadecimal, where it is known. */
   sha256?: string;
   bytes: number;
+  /** Whether its folder in the cache is named after the revision, though the checksum is known. */
+  isCachedByRevision?: boolean;
 }
 
 /** A file at its publisher's address. */
 export interface PublishedFile {
   url: string;
+  /** Other addresses of the same file, for when `url` fails. */
+  otherUrls?: string[];
   /** In hexadecimal: all of the checksum, or as much of its start as the publisher gives. Some give none. */
   sha256?: string;
   bytes: number;
@@ -42,12 +47,21 @@ export const publishedForm = (source: WeightsSource): PublishedFile =>
         bytes: source.bytes,
       };
 
-/** Where to ask for a file: `HF_ENDPOINT` stands in for Hugging Face, and `DET_MIRROR` for any other `https://`. */
-export function addressOf(source: WeightsSource): string {
-  const [start, mirror] =
-    'url' in source ? ['https:/', process.env.DET_MIRROR] : [hub, process.env.HF_ENDPOINT];
-  const { url } = publishedForm(source);
-  return mirror ? mirror.replace(/\/+$/, '') + url.slice(start.length) : url;
+/** `HF_TOKEN`, unless no header could hold it: fetch would quote such a value in its error. */
+const hubToken = (): string | undefined => process.env.HF_TOKEN?.trim().match(/^[!-~]+$/)?.[0];
+
+/**
+ * Where to ask for a file, in turn: `HF_ENDPOINT` stands in for Hugging Face, and `DET_MIRROR` for any other
+ * `https://`. Only the hub gets its token.
+ */
+export function addressesOf(source: WeightsSource): Address[] {
+  const [start, mirror, token] =
+    'url' in source ? ['https:/', process.env.DET_MIRROR] : [hub, process.env.HF_ENDPOINT, hubToken()];
+  const { url, otherUrls = [] } = publishedForm(source);
+  return [url, ...otherUrls].map((own) => ({
+    url: mirror ? mirror.replace(/\/+$/, '') + own.slice(start.length) : own,
+    token,
+  }));
 }
 
 export function cachePathOf(source: WeightsSource): string {
@@ -58,7 +72,7 @@ export function cachePathOf(source: WeightsSource): string {
   return resolve(
     cacheRoot(),
     source.repository,
-    (source.sha256 ?? source.revision).slice(0, 16),
+    ((!source.isCachedByRevision && source.sha256) || source.revision).slice(0, 16),
     source.file,
   );
 }
