@@ -12,8 +12,21 @@ const typeNames: Record<string, string> = {
   boolean: 'true or false',
 };
 
+const mostCharacters = 400;
+
+const shorten = (text: string): string =>
+  text.length > mostCharacters ? `${text.slice(0, mostCharacters)}…` : text;
+
 const show = (value: unknown) =>
-  inspect(value, { depth: 1, maxArrayLength: 6, maxStringLength: 80, breakLength: Infinity, compact: true });
+  shorten(
+    inspect(value, {
+      depth: 1,
+      maxArrayLength: 6,
+      maxStringLength: 80,
+      breakLength: Infinity,
+      compact: true,
+    }),
+  );
 
 function bound(origin: string, relation: string, limit: number | bigint): string {
   return `${origin === 'array' || origin === 'string' ? 'a length' : 'a number'} ${relation} ${limit}`;
@@ -42,7 +55,12 @@ function expectation(issue: Issue): string {
 
 function explain(issue: Issue, schema: z.ZodType): string {
   if (issue.code === 'unrecognized_keys') {
-    const names = issue.keys.map((key) => z.core.toDotPath([...issue.path, key])).join(', ');
+    const names = shorten(
+      issue.keys
+        .slice(0, mostCharacters)
+        .map((key) => z.core.toDotPath([...issue.path, key]))
+        .join(', '),
+    );
     const known = schema instanceof z.ZodObject && issue.path.length === 0 ? Object.keys(schema.shape) : [];
     const remedy = known.length > 0 ? `; the options are ${known.join(', ')}` : '';
     return `unknown option${issue.keys.length > 1 ? 's' : ''} ${names}${remedy}`;
@@ -64,6 +82,9 @@ export function parseOptions<Schema extends z.ZodType>(
   value: unknown,
   what: string,
 ): z.output<Schema> {
+  // zod would take bytes for an object, and list every index as an unknown option.
+  if (schema instanceof z.ZodObject && ArrayBuffer.isView(value))
+    throw new Error(`${what}: expected an object for the options but received ${show(value)}`);
   const result = refusingUnknown(schema).safeParse(value, {
     reportInput: true,
     error: () => 'a valid value',

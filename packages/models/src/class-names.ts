@@ -1,8 +1,9 @@
 import { readLines } from '@det/core/internal';
 import { z } from 'zod';
+import { pathSchema } from './path-schema.ts';
 
 /** Names of classes, or a text file with one a line. */
-export const namesSchema = z.union([z.string(), z.array(z.string())]);
+export const namesSchema = z.union([pathSchema, z.array(z.string())]);
 export type Names = z.output<typeof namesSchema>;
 
 type Completion = (names: string[]) => string[] | undefined;

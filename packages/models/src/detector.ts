@@ -20,6 +20,7 @@ import { type DetectionResult, limitDetections, toDetections } from './detection
 import { lentImages } from './lent-images.ts';
 import type { Network, Predictions } from './network.ts';
 import type { Regions } from './parts/roi-pooling.ts';
+import { checkPath } from './path-schema.ts';
 import { type Fields, type Pass, Predictor } from './predictor.ts';
 import {
   type ImageInputs,
@@ -168,7 +169,8 @@ export class Detector {
   }
 
   /** Writes a checkpoint from which `loadDetector` gives this detector again. The write is atomic. */
-  save(path: string, extras: CheckpointExtras = {}): Promise<void> {
+  async save(path: string, extras: CheckpointExtras = {}): Promise<void> {
+    checkPath(path, 'save');
     const description = { ...this.description, threshold: this.threshold };
     return writeCheckpoint(path, description, this.network.variables(), extras);
   }

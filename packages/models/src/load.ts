@@ -12,6 +12,7 @@ import { fromOpenCv } from './loaders/opencv.ts';
 import { type LoadOptions, loadOptionsSchema, type ResolvedLoadOptions } from './loaders/options.ts';
 import { fromTorchvision } from './loaders/torchvision.ts';
 import { fromTransformers } from './loaders/transformers.ts';
+import { checkPath } from './path-schema.ts';
 import { cocoClasses, cocoSlotCount } from './pretrained/coco-classes.ts';
 import { findPretrained, type PretrainedModel } from './pretrained/table.ts';
 import { fetchWeights } from './weights/download.ts';
@@ -44,7 +45,11 @@ async function fromPublisher(
   const weights = await fetchWeights(model.weights, fetching);
   if (model.darknet) {
     const { names = [...cocoClasses] } = options;
-    return fromDarknet(await fetchWeights(model.darknet.cfg, fetching), { ...options, weights, names });
+    return fromDarknet(
+      await fetchWeights(model.darknet.cfg, fetching),
+      { ...options, weights, names },
+      model,
+    );
   }
   const preset = findPreset(name);
   if (!preset.transformers) return fromWeights(preset, { ...options, weights });
@@ -64,6 +69,7 @@ async function fromPublisher(
  * const { detections } = await detector.detect('photo.jpg');
  */
 export async function loadDetector(source: string, options: LoadOptions = {}): Promise<Detector> {
+  checkPath(source, 'loadDetector');
   const resolved = parseOptions(loadOptionsSchema, options, 'loadDetector');
   const pretrained = findPretrained(source);
   if (

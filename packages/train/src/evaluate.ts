@@ -21,7 +21,7 @@ const schema = z.object({
   /** One IoU threshold, in the place of the metric's own. */
   iou: z.number().gt(0).max(1).optional(),
   /** Low, since AP covers every level of recall. */
-  threshold: z.number().min(0).max(1).default(0.05),
+  threshold: z.number().min(0).max(1).default(0.001),
   nms: z.number().min(0).max(1).optional(),
   /** The most detections of an image. */
   maxDetections: z.int().min(1).default(COCO_DETECTION_LIMIT),

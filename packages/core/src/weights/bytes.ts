@@ -1,8 +1,13 @@
 // What the readers of weight files share: opening one, reading a range of it, and the errors for a damaged one.
 import { type FileHandle, open } from 'node:fs/promises';
+import { z } from 'zod';
 import { readFailure } from '../files/failure.ts';
+import { parseOptions } from '../options.ts';
 
 const maxBytesARead = 2 ** 30;
+
+/** Messages quote a path whole, so a file's contents in its place are refused first. */
+const pathSchema = z.object({ path: z.union([z.string().max(4096), z.instanceof(URL)]) });
 
 export const damaged = (problem: string): Error => new Error(`${problem}. Download or save it again.`);
 
@@ -29,6 +34,7 @@ export async function withFile<Result>(
   path: string,
   read: (file: FileHandle) => Promise<Result>,
 ): Promise<Result> {
+  parseOptions(pathSchema, { path }, 'Cannot read weights');
   try {
     const file = await open(path);
     return await read(file).finally(() => file.close());

@@ -2,12 +2,14 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { readText } from '@det/core/internal';
 import { readCheckpoint } from '../checkpoint.ts';
+import type { Names } from '../class-names.ts';
 import type { Yolo } from '../detectors/yolo/yolo.ts';
 import type { Network } from '../network.ts';
 import { assignWeights } from '../weights/assign.ts';
 import { carryWeights } from '../weights/carry-weights.ts';
 import { darknet } from './architecture.ts';
 import { CfgDescription } from './description.ts';
+import { storedClasses } from './stored-classes.ts';
 import { assignPresent, readDarknetWeights } from './weights.ts';
 
 export const isDarknetCfg = (path: string): boolean => /\.cfg$/i.test(path);
@@ -48,15 +50,18 @@ export class CfgFile {
 
   /**
    * Starts a network of this cfg for `classes` from weights for any classes: Darknet's, which may stop after any
-   * layer, or a checkpoint's.
+   * layer, or a checkpoint's. Classes carry over by name, and `names` are those of Darknet's file.
    */
-  async fineTune(network: Network, classes: readonly string[], weights: string): Promise<void> {
+  async fineTune(
+    network: Network,
+    classes: readonly string[],
+    weights: string,
+    names?: Names,
+  ): Promise<void> {
     const checkpoint = weights.endsWith('.safetensors') ? await readCheckpoint(weights) : undefined;
-    const { classCount } = this.description;
-    // Darknet's files have no names to go by: as many classes are taken to be the same ones, and any others are new.
     const oldClasses =
       checkpoint?.description.classes ??
-      (classes.length === classCount ? classes : Array(classCount).fill(undefined));
+      (await storedClasses({ network, classes, weights, names }, this.description.classCount));
     const build = (count: number): Yolo =>
       darknet({ classCount: count, classes: [], size: this.size, pretrained: true }, this.config);
     const old = build(oldClasses.length);

@@ -48,11 +48,7 @@ describe.each(['two-scales', 'passthrough'])('%s.cfg', async (name) => {
   const image = { width, height, data: reference.image.data as Uint8Array };
 
   test("gives OpenCV's raw outputs", async () => {
-    const { network } = await createDetector(cfg, {
-      classes: ['a', 'b', 'c'],
-      weights,
-      config: { epsilon: 1e-6 },
-    });
+    const { network } = await loadDetector(cfg, { weights, config: { epsilon: 1e-6 } });
     const pixels = tensor(Float32Array.from(image.data), [1, height, width, 3]).div(255);
     for (const [head, values] of (await evaluateTensors((network as Yolo).forward(pixels))).entries()) {
       const expected = reference[`raw.${head}`].data as Float32Array;
@@ -189,6 +185,12 @@ describe('fine-tuning', () => {
       ...before.slice(0, 5),
       ...rows.map((row) => before[row] ?? 0),
     ]);
+  });
+
+  test("from Darknet keeps no class's rows for having as many classes", async () => {
+    const before = await valuesOf(await loadDetector(cfg, { weights }), last);
+    const tuned = await createDetector(cfg, { classes: ['x', 'y', 'z'], weights });
+    expect((await valuesOf(tuned, last)).slice(0, 8)).toEqual([...before.slice(0, 5), 0, 0, 0]);
   });
 
   test('takes a file that ends after a layer, which detection refuses', async () => {

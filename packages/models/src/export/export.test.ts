@@ -261,3 +261,11 @@ test("refuses a name that is no export's, weights under any name, a bad photo an
   await detector.save(file);
   await expect(exportOnnx(detector, file)).rejects.toThrow(/holds a model's weights/);
 });
+
+test('a model that detects in several passes is exported only if one is asked for', async () => {
+  const detector = await seeded('faster-rcnn-resnet18-plus', {});
+  await expect(exportOnnx(detector, file)).rejects.toThrow('--single-pass');
+  expect(readdirSync(folder)).toEqual([]);
+  await exportOnnx(detector, file, { singlePass: true, check: false, imageSize: { width: 96, height: 96 } });
+  expect(readdirSync(folder)).toEqual(['model.onnx']);
+});

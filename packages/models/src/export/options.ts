@@ -11,6 +11,8 @@ export const exportOptionsSchema = detectOptionsSchema.pick({ threshold: true, n
   maxDetections: detectionCountSchema.default(viewLimit.usual),
   /** The only size of image that the file takes, for runtimes that want fixed shapes. By default it takes any. */
   imageSize: imageSizeSchema.optional(),
+  /** Exports one pass of a model whose `detect` makes several by default. The file then finds other boxes. */
+  singlePass: z.boolean().default(false),
   /** The photos to check the file on, in the place of generated pictures, or false for no check. */
   check: z.union([z.boolean(), z.array(z.custom<ImageInput>()).min(1).readonly()]).default(true),
 });

@@ -2,6 +2,8 @@ import { extname } from 'node:path';
 import { parseOptions, readSafetensorsMetadata } from '@det/core';
 import { writeFileAtomically } from '@det/core/internal';
 import type { Detector } from '../detector.ts';
+import { checkPath } from '../path-schema.ts';
+import { variationsOf } from '../views/test-time.ts';
 import { checkExport, type ExportCheck } from './check.ts';
 import { buildOnnx } from './graph.ts';
 import { describeExport, type ExportMetadata } from './metadata.ts';
@@ -17,7 +19,8 @@ export interface ExportResult {
 
 /** Keeps a slip from replacing the weights, or any other file that is no export. */
 async function checkDestination(file: string): Promise<void> {
-  if (typeof file !== 'string' || extname(file).toLowerCase() !== '.onnx') {
+  checkPath(file, 'exportOnnx');
+  if (extname(file).toLowerCase() !== '.onnx') {
     throw new Error(`An export's name must end in .onnx, but is ${file}.`);
   }
   if (await readSafetensorsMetadata(file).catch(() => undefined)) {
@@ -40,7 +43,7 @@ export async function writeOnnx(
   file: string,
   options: ExportOptions,
 ): Promise<ExportResult> {
-  const { check: wanted, ...choices } = parseOptions(exportOptionsSchema, options, 'exportOnnx');
+  const { check: wanted, singlePass, ...choices } = parseOptions(exportOptionsSchema, options, 'exportOnnx');
   if (detector.network.proposals) {
     throw new Error(
       `${detector.name} takes its regions from Selective Search, which ONNX cannot express. Faster R-CNN proposes its own, and can be exported.`,
@@ -50,6 +53,12 @@ export async function writeOnnx(
     throw new Error(
       `${detector.name} runs in a kernel that ONNX cannot express. Use its checkpoint, or train a network.`,
     );
+  const { testTime } = detector.network;
+  if (testTime && !singlePass && (testTime.vote || variationsOf(testTime).length > 1)) {
+    throw new Error(
+      `${detector.name} detects in several passes, with box voting, and an ONNX file makes one, so it would find other boxes. To export that one pass, give \`--single-pass\` (\`singlePass: true\`). \`det eval --scales 1 --no-flip --no-vote\` scores it.`,
+    );
+  }
   await checkDestination(file);
   const metadata = describeExport(detector, choices);
   const photos =

@@ -5,10 +5,16 @@ import { readTree } from '../darknet/tree-file.ts';
 import { assignPresent, readDarknetWeights } from '../darknet/weights.ts';
 import { Detector } from '../detector.ts';
 import { preprocessingOf } from '../preprocessing.ts';
+import { recogniseDarknetWeights } from '../pretrained/recognise.ts';
+import type { PretrainedModel } from '../pretrained/table.ts';
 import { engineOf, type ResolvedLoadOptions } from './options.ts';
 
-/** The detector of the cfg at `path`, with Darknet's `weights`. */
-export async function fromDarknet(path: string, options: ResolvedLoadOptions): Promise<Detector> {
+/** The detector of the cfg at `path`, with Darknet's `weights`. `published` is their entry in the table, if known. */
+export async function fromDarknet(
+  path: string,
+  options: ResolvedLoadOptions,
+  published?: PretrainedModel,
+): Promise<Detector> {
   const { size, weights, names } = options;
   const file = await CfgFile.read(path);
   if (!weights)
@@ -25,5 +31,6 @@ export async function fromDarknet(path: string, options: ResolvedLoadOptions): P
   const network = darknet(task, { ...options.config, ...file.config, ...(parents && { parents }) });
   const preprocessing = preprocessingOf(network, task.size);
   await assignPresent(network, await readDarknetWeights(weights, network));
-  return new Detector(network, { model: darknetModel, classes, preprocessing }, engineOf(options));
+  const { threshold } = published ?? (await recogniseDarknetWeights(weights)) ?? {};
+  return new Detector(network, { model: darknetModel, classes, preprocessing, threshold }, engineOf(options));
 }

@@ -3,6 +3,7 @@ import { engineOptionsSchema, functionSchema } from '@det/core/internal';
 import { z } from 'zod';
 import { namesSchema } from '../class-names.ts';
 import type { Architecture } from '../network.ts';
+import { pathSchema } from '../path-schema.ts';
 import { sizeSchema } from '../preprocessing.ts';
 import type { DownloadProgress } from '../weights/download.ts';
 
@@ -10,7 +11,7 @@ export const loadOptionsSchema = engineOptionsSchema.extend({
   /** The longer side of a resized image, in pixels. By default, what the weights were trained at. */
   size: sizeSchema.optional(),
   /** With a model's name: torchvision's or transformers' file, or by default 'coco' for the publisher's. With a cfg: Darknet's file. */
-  weights: z.string().optional(),
+  weights: pathSchema.optional(),
   /** The classes' names, or a text file with one a line. */
   names: namesSchema.optional(),
   /** What built the network, for the checkpoint of a detector that you composed. */

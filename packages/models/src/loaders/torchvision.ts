@@ -1,6 +1,7 @@
 import type { Preset } from '../catalogue.ts';
 import { Detector } from '../detector.ts';
 import { withFixed } from '../fixed-options.ts';
+import { anchorRatiosSchema } from '../parts/anchors.ts';
 import { checkFixedSize, preprocessingOf } from '../preprocessing.ts';
 import { findPretrained } from '../pretrained/table.ts';
 import { assignWeights, type WeightFile } from '../weights/assign.ts';
@@ -20,6 +21,23 @@ async function publishedConfig(name: string, path: string): Promise<object | und
   return path === cachePathOf(weights) || (await isCopyOf(path, weights)) ? config : undefined;
 }
 
+/** How many anchors a cell has in the file. It throws unless the options give as many, since the file lacks their shapes. */
+function countAnchors(
+  { path, tensors }: WeightFile,
+  { anchors }: TorchvisionLayout,
+  config: Record<string, unknown>,
+): number {
+  const found = (tensors.get(anchors?.boxBias ?? '')?.data.length ?? 0) / 4;
+  const ratios = anchorRatiosSchema.safeParse(config.anchorRatios).data;
+  if (!(anchors && found && ratios)) return found;
+  const sizes = anchors.sizes(tensors);
+  if (found === sizes * ratios.length) return found;
+  throw new Error(
+    `${path} was trained with ${found} anchors a cell, and this model has ${sizes * ratios.length}. The file does not hold their shapes. ` +
+      'If they differ only in their ratios and scale, give those as `anchorRatios` and `smallestAnchor` in `config`.',
+  );
+}
+
 /** The detector of a `state_dict` that torchvision saved. */
 export async function fromTorchvision(
   preset: Preset,
@@ -29,7 +47,8 @@ export async function fromTorchvision(
 ): Promise<Detector> {
   const [{ size, names }, { name }, weights] = [options, preset, file.path];
   const tensors = withPresentNames(file.tensors, layout);
-  const classCount = layout.classCount(tensors.get(layout.classBias)?.data.length ?? 0);
+  const anchors = countAnchors({ path: weights, tensors }, layout, options.config);
+  const classCount = layout.classCount(tensors.get(layout.classBias)?.data.length ?? 0, anchors);
   if (!(Number.isInteger(classCount) && classCount > 0)) {
     throw new Error(`${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`);
   }
@@ -55,5 +74,6 @@ export async function fromTorchvision(
     antialias: false,
     ...layout.normalisation,
   };
-  return new Detector(network, { model: name, classes, preprocessing }, engineOf(options));
+  const { threshold } = findPretrained(name) ?? {};
+  return new Detector(network, { model: name, classes, preprocessing, threshold }, engineOf(options));
 }

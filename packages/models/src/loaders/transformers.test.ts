@@ -71,11 +71,21 @@ describe('the files beside the weights', () => {
   test.each([null, { model_type: 'bert', id2label }])(
     'may be missing or another model’s: %o',
     async (config) => {
-      const { classes, preprocessing } = await load(detr, { config });
+      const { classes, preprocessing } = await load(detr, { config }, { config: { heads: 4 } });
       expect(classes).toEqual([...'01234']);
       expect(preprocessing).toMatchObject({ size: 1333, shorterSide: 800, fit: 'inside' });
     },
   );
+
+  test('give the attention heads, which are otherwise read from the shapes or asked for', async () => {
+    await expect(load(detr, { config: null })).rejects.toThrow('does not tell its number of attention heads');
+    const { description } = await load(rtDetr, { config: null });
+    expect(description.config).toMatchObject({ heads: 4, points: 4 });
+  });
+
+  test("are read for RT-DETR's first version too", async () => {
+    expect((await load(rtDetr, { config: { model_type: 'rt_detr', id2label } })).classes).toContain('fox');
+  });
 
   test.each([
     [detr, { size: { shortest_edge: 300, longest_edge: 500 } }, { size: 500, shorterSide: 300 }],
@@ -100,6 +110,11 @@ describe('the files beside the weights', () => {
     [detr, { dilation: true }, /sets dilation to true, and det runs this model only with false/],
     [detr, { encoder_attention_heads: 2 }, /sets encoder_attention_heads to 2/],
     [rtDetr, { decoder_method: 'discrete' }, /sets decoder_method to "discrete"/],
+    [
+      detr,
+      { backbone_config: { downsample_in_bottleneck: true } },
+      /backbone_config, sets downsample_in_bottleneck/,
+    ],
     [rtDetr, '{', /config.json is not JSON/],
   ])('are refused where det would compute something else, case %#', async (fixture, config, message) => {
     await expect(load(fixture, { config })).rejects.toThrow(message);
@@ -228,6 +243,7 @@ describe('the published weights', () => {
     const config = { heads: 4 };
     const trained = await loadDetector(fixture.model, { config });
     expect([trained.classes.length, trained.classes[dog]]).toEqual([count, 'dog']);
+    expect(trained.threshold).toBe(fixture === detr ? 0.9 : 0.6);
     const model = await createDetector(fixture.model, { classes: ['dog'], config });
     const stem = [...trained.network.variables().keys()][0];
     expect((await weightsOf(model)).get(stem)).toEqual((await weightsOf(trained)).get(stem));

@@ -3,6 +3,7 @@ import { resolveNames } from '../class-names.ts';
 import { Detector } from '../detector.ts';
 import { withFixed } from '../fixed-options.ts';
 import { preprocessingOf } from '../preprocessing.ts';
+import { findPretrained } from '../pretrained/table.ts';
 import { assignWeights, type WeightFile } from '../weights/assign.ts';
 import { transformersConvention } from '../weights/transformers.ts';
 import { readFolder } from '../weights/transformers-folder.ts';
@@ -13,6 +14,8 @@ import {
   type TransformersLayout,
 } from '../weights/transformers-names.ts';
 import { engineOf, type ResolvedLoadOptions } from './options.ts';
+
+const libraryChannels = 256;
 
 function shapesOf({ path, tensors }: WeightFile, model: string): StoredShapes {
   const names = [...tensors.keys()];
@@ -52,10 +55,18 @@ export async function fromTransformers(
   const classes = await resolveNames(names, folder.classes ?? classCount);
   const own = { ...folder.preprocessing, ...(size && { size, shorterSide: undefined }) };
   const task = { classCount, classes, size: own.size, pretrained: true };
-  const stored = { ...layout.configOf(shapes, { ...folder, ...asked }), heads: folder.heads };
+  const heads = folder.heads ?? layout.headsOf?.(shapes);
+  const stored = { ...layout.configOf(shapes, { ...folder, heads, ...asked }), heads };
+  // A model of the library's own width is taken to have its heads too.
+  if (!(asked.heads ?? heads) && stored.channels !== libraryChannels) {
+    throw new Error(
+      `${weights} has ${stored.channels} channels, not the usual ${libraryChannels}, and does not tell its number of attention heads. Put its config.json beside it, or give \`heads\` in \`config\`.`,
+    );
+  }
   const config = { ...stored, ...withFixed(asked, preset.config, `The model ${preset.name}`) };
   const network = preset.architecture(task, config as never);
   const preprocessing = { ...preprocessingOf(network, own.size), ...own };
   await assignWeights(network.variables(), file, transformersConvention(network, layout, shapes.has));
-  return new Detector(network, { model: preset.name, classes, preprocessing }, engineOf(options));
+  const { threshold } = findPretrained(preset.name) ?? {};
+  return new Detector(network, { model: preset.name, classes, preprocessing, threshold }, engineOf(options));
 }

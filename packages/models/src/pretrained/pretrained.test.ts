@@ -8,6 +8,7 @@ import type { Detector } from '../detector.ts';
 import { loadDetector } from '../load.ts';
 import { usePublisher } from '../weights/fixtures/publisher.ts';
 import { pytorchFile } from '../weights/fixtures/pytorch-file.ts';
+import { cachePathOf } from '../weights/sources.ts';
 import { torchvisionConvention, withPresentNames } from '../weights/torchvision.ts';
 import { torchvisionClasses } from '../weights/torchvision-classes.ts';
 import { cocoClasses } from './coco-classes.ts';
@@ -29,6 +30,41 @@ test('every pretrained model is listed, and a torchvision one has its layout', (
   expect(listed.map(({ name }) => name).sort()).toEqual(Object.keys(pretrainedModels).sort());
   const fromTorchvision = listed.filter(({ weights }) => weights.publisher === 'torchvision');
   expect(fromTorchvision.filter(({ name }) => findPreset(name).torchvision)).toHaveLength(11);
+});
+
+test('every published file has a checksum, and pinning one leaves its place in the cache', () => {
+  const files = listModels().flatMap(({ weights }) => weights?.files ?? []);
+  expect(files.filter(({ sha256 }) => !sha256)).toEqual([]);
+  const { weights } = pretrainedModels['rt-detr-v2-resnet18'];
+  expect(cachePathOf(weights)).toBe(cachePathOf({ ...weights, sha256: undefined }));
+});
+
+test("yolov3-tiny has the cfg that its weights were trained with, and both of its publisher's addresses", () => {
+  const { darknet, weights } = pretrainedModels['yolov3-tiny'];
+  expect(darknet.cfg).toEqual({
+    url: expect.stringMatching(/darknet\/481d9d98\w{32}\/cfg\/yolov3-tiny.cfg$/),
+    sha256: expect.stringMatching(/^f9bd093d/),
+    bytes: 1915,
+  });
+  expect(weights.otherUrls).toEqual(['https://data.pjreddie.com/files/yolov3-tiny.weights']);
+});
+
+test.each([
+  ['retinanet-resnet18-fpn', { norm: false }, 'has 9'],
+  ['faster-rcnn-resnet18-fpn', { headWidth: 8 }, 'has 3'],
+])("%s refuses torchvision's file with other anchors, until it is given them", async (name, own, usual) => {
+  const config = { stemChannels: 4, anchorRatios: [1] };
+  const { network } = await createDetector(name, {
+    classes: ['a', 'b', 'c'],
+    weights: 'none',
+    config: { ...config, ...own, channels: 8 },
+  });
+  const { nameOf } = torchvisionConvention(network, findPreset(name).torchvision);
+  const weights = scratch('anchors.pth', await pytorchFile(network.variables(), nameOf));
+  await expect(loadDetector(name, { weights, config: { stemChannels: 4 } })).rejects.toThrow(
+    new RegExp(`anchors a cell, and this model ${usual}.*anchorRatios`),
+  );
+  expect((await loadDetector(name, { weights, config })).classes).toHaveLength(3);
 });
 
 describe("torchvision's COCO weights", () => {
@@ -111,6 +147,14 @@ test("a Darknet model downloads its cfg too, and training starts from COCO's wei
   const model = await createDetector(name, { classes: ['motorcycle'] });
   expect([...(await valuesOf(model, 'neck.layers.0.bias'))]).toEqual([0, 1, 2, 3, 4, 8]);
   expect(publisher.requests).toHaveLength(2);
+  // A copy of the published file is known by its checksum, and has its threshold and its classes.
+  const [ownCfg, weights] = [scratch('own.cfg', cfg), weightsFile('copy.weights', values)];
+  for (const detector of [await loadDetector(name), await loadDetector(ownCfg, { weights })])
+    expect(detector.threshold).toBe(0.24);
+  const other = weightsFile('other.weights', values.with(100, 0));
+  expect((await loadDetector(ownCfg, { weights: other })).threshold).toBe(0.5);
+  const reversed = await createDetector(ownCfg, { classes: cocoClasses.toReversed(), weights });
+  expect([...(await valuesOf(reversed, 'neck.layers.0.bias')).slice(4, 7)]).toEqual([4, 84, 83]);
   await expect(createDetector(name, { classes: ['a'], weights: 'none' })).rejects.toThrow(
     'only from its COCO weights',
   );

@@ -37,7 +37,29 @@ async function moveChannelsLast(filters: { variable: Variable; shape: Shape }[])
   await compile(reorder, { device: 'cpu' })({});
 }
 
-/** Sets every variable from a file. If one is missing or has another shape, it throws and sets none. */
+/** No sum of float32s overflows a double, so it is finite just if they all are. Four sums run side by side. */
+function isAllFinite(values: Float32Array): boolean {
+  let [a, b, c, d] = [0, 0, 0, 0];
+  let at = 0;
+  for (; at + 4 <= values.length; at += 4) {
+    a += values[at];
+    b += values[at + 1];
+    c += values[at + 2];
+    d += values[at + 3];
+  }
+  for (; at < values.length; at++) a += values[at];
+  return Number.isFinite(a + b + c + d);
+}
+
+function checkFinite(values: Float32Array, name: string, path: string): void {
+  if (isAllFinite(values)) return;
+  const found = values.find((value) => !Number.isFinite(value));
+  throw new Error(
+    `${path} holds ${found} in the tensor ${name}. The file is damaged, or its training diverged. Download it again, or use an earlier checkpoint.`,
+  );
+}
+
+/** Sets every variable from a file. If one is missing, has another shape or is not finite, it throws and sets none. */
 export async function assignWeights(
   variables: ReadonlyMap<string, Variable>,
   file: WeightFile,
@@ -54,6 +76,7 @@ export async function assignWeights(
     unused.delete(key);
     const shapes = storedShapes(variable, convention);
     if (stored?.data instanceof Float32Array && shapes.some((shape) => sameShape(shape, stored.shape))) {
+      checkFinite(stored.data, key, file.path);
       return { variable, data: stored.data, shape: shapes[0] };
     }
     const found = stored ? `is ${stored.dtype}${formatShape(stored.shape)}` : 'is missing';

@@ -27,7 +27,9 @@ export interface TorchvisionLayout {
   formerNames?: readonly Rule[];
   /** The tensor whose length gives the number of classes, and how. */
   classBias: string;
-  classCount(biases: number): number;
+  classCount(biases: number, anchors: number): number;
+  /** Where `anchorRatios` shapes its anchors: the tensor with four values for each of a cell's, and their sizes on a level. */
+  anchors?: { boxBias: string; sizes(tensors: WeightFile['tensors']): number };
   /** Whether its label 0, the background, is a class like any other, as it is where scores are sigmoids. */
   scoresBackground?: boolean;
   /** The options that torchvision fixes, whatever the image size. */

@@ -11,7 +11,8 @@ import type { TransformersLayout } from './transformers-names.ts';
 const modelSchema = z.object({
   id2label: z.record(z.string(), z.string()).optional(),
   num_queries: z.int().min(1).optional(),
-  decoder_attention_heads: z.int().min(1).optional(),
+  decoder_attention_heads: z.int().min(1).default(8),
+  backbone_config: z.record(z.string(), z.unknown()).default({}),
 });
 
 const colours = z.array(z.number()).length(3);
@@ -89,6 +90,22 @@ function normalisationOf({ do_normalize, image_mean, image_std }: z.output<typeo
   return { mean, deviation };
 }
 
+/** The options of the library's ResNets that change the result but no shape. */
+const assumedOfBackbone = {
+  hidden_act: 'relu',
+  downsample_in_bottleneck: false,
+  downsample_in_first_stage: false,
+};
+
+function checkAssumed(config: Record<string, unknown>, assumed: object, where: string): void {
+  for (const [option, value] of Object.entries(assumed)) {
+    if (isDeepStrictEqual(config[option] ?? value, value)) continue;
+    throw new Error(
+      `${where} sets ${option} to ${JSON.stringify(config[option])}, and det runs this model only with ${JSON.stringify(value)}.`,
+    );
+  }
+}
+
 /** What the folder of `weights` says. Files that are missing, or are another kind of model's, leave the defaults. */
 export async function readFolder(
   weights: string,
@@ -99,15 +116,12 @@ export async function readFolder(
     join(dirname(weights), name),
   );
   const config = await readJson(modelFile);
-  if (config.model_type !== layout.modelType) return { preprocessing: layout.preprocessing };
+  if (!layout.modelTypes.includes(config.model_type as string))
+    return { preprocessing: layout.preprocessing };
   const model = parseOptions(modelSchema, pickKnown(config, modelSchema), modelFile);
   const heads = model.decoder_attention_heads;
-  for (const [option, value] of Object.entries({ ...layout.assumed, encoder_attention_heads: heads })) {
-    if (isDeepStrictEqual(config[option] ?? value, value)) continue;
-    throw new Error(
-      `${modelFile} sets ${option} to ${JSON.stringify(config[option])}, and det runs this model only with ${JSON.stringify(value)}.`,
-    );
-  }
+  checkAssumed(config, { ...layout.assumed, encoder_attention_heads: heads }, modelFile);
+  checkAssumed(model.backbone_config, assumedOfBackbone, `${modelFile}, in backbone_config,`);
   const stored = pickKnown(await readJson(processorFile), processorSchema);
   const processor = parseOptions(processorSchema, stored, processorFile);
   return {

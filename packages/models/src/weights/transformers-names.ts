@@ -19,8 +19,8 @@ export interface StoredShapes {
 
 /** How the library stores one family's detector. */
 export interface TransformersLayout {
-  /** Its `model_type`. */
-  modelType: string;
+  /** The values of `model_type` whose files have its tensors. */
+  modelTypes: string[];
   /** From the names in a running model's `state_dict` to those in published files. */
   aliases: Renaming;
   /** The file's name for what the backbone calls `name`. */
@@ -30,8 +30,10 @@ export interface TransformersLayout {
   /** The tensor whose length gives the number of classes, and how. */
   classBias: string;
   classCount(biases: number): number;
+  /** The number of attention heads, where the shapes tell it. */
+  headsOf?(file: StoredShapes): number | undefined;
   /** The architecture's options, from the shapes and from what only config.json tells. */
-  configOf(file: StoredShapes, told: { heads?: number; queries?: number }): object;
+  configOf(file: StoredShapes, told: { heads?: number; queries?: number }): { channels: number };
   /** The options of config.json that change the result but no shape, with the one value that det computes. */
   assumed: Record<string, unknown>;
   /** The defaults of its image processor. */

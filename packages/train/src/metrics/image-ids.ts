@@ -1,12 +1,17 @@
+import { groupBy } from '@det/core/internal';
 import type { Dataset, Sample } from '../data/dataset.ts';
 import { listExamples } from '../data/problems.ts';
 
 /** Ids that are file names come in either Unicode form. */
 const keyOf = (id: string | number): string => (typeof id === 'string' ? id.normalize('NFC') : String(id));
 
+/** A tool that writes a name such as 000139 as a number loses its zeros. */
+const unpadded = (id: string | number): string => keyOf(id).replace(/^0+(?=\d+$)/, '');
+
 /**
  * Gives the index in `samples` of the image that a results file means by an id, or nothing for one of the data set's
- * other images. An unknown id is an error, and so is one that two of `samples` share.
+ * other images. Leading zeros count only where they tell images apart. An unknown id is an error, and so is one that
+ * two of `samples` share.
  */
 export function imageFinder(
   file: string,
@@ -24,12 +29,16 @@ export function imageFinder(
     }
     indices.set(keyOf(sample.id), index);
   }
-  const known = new Set(Object.values(dataset.splits).flatMap((split) => split.map(({ id }) => keyOf(id))));
+  const known = new Set([samples, ...Object.values(dataset.splits)].flat().map(({ id }) => keyOf(id)));
+  const padded = groupBy([...known], unpadded);
   return (id) => {
-    const index = indices.get(keyOf(id));
-    if (index !== undefined || known.has(keyOf(id))) return index;
-    throw new Error(
-      `${file}: the data set has no image with id ${id}. Use its own ids (${listExamples([...indices.keys()])}).`,
-    );
+    if (known.has(keyOf(id))) return indices.get(keyOf(id));
+    const alike = padded.get(unpadded(id));
+    const own = alike?.filter((key) => indices.has(key)) ?? [];
+    if (alike && own.length <= 1) return indices.get(own[0]);
+    const problem = alike
+      ? `image id ${id} could mean ${own.join(' or ')}`
+      : `the data set has no image with id ${id}`;
+    throw new Error(`${file}: ${problem}. Use its own ids (${listExamples([...indices.keys()])}).`);
   };
 }

@@ -3,9 +3,9 @@ import { readText, writeFileAtomically } from '@det/core/internal';
 import { z } from 'zod';
 import type { Dataset, Sample } from '../data/dataset.ts';
 import { parseJson } from '../data/json-lists.ts';
-import { listExamples } from '../data/problems.ts';
 import { cocoId, toCorners } from '../data/read/coco-file.ts';
 import { fitSegmentation, readSegmentation } from '../data/segmentation.ts';
+import { classesOfCategories, type Result } from './category-ids.ts';
 import { imageFinder } from './image-ids.ts';
 import type { ScoredBox } from './metrics.ts';
 
@@ -24,24 +24,17 @@ const resultsFile = z.object({
   ),
 });
 
-type Result = z.output<typeof resultsFile>['results'][number];
+type Row = z.output<typeof resultsFile>['results'][number];
 
 const isId = (id: unknown): boolean => typeof id === 'string' || Number.isFinite(id);
 
 /** Whether the schema would take a row as it is. The schema copies each, which takes longer than parsing the file. */
-const isUsual = (row: Partial<Result> | null): row is Result =>
+const isUsual = (row: Partial<Row> | null): row is Row =>
   isId(row?.image_id) &&
   isId(row?.category_id) &&
   Number.isFinite(row?.score) &&
   (row?.bbox === undefined ||
     (Array.isArray(row.bbox) && row.bbox.length === 4 && row.bbox.every(Number.isFinite)));
-
-/** Formats without category ids go by a class's index, or else by its name. */
-function classesByIndexOrName(classes: readonly string[]): Map<string, number> {
-  const ids = new Map(classes.map((_, classId) => [String(classId), classId]));
-  for (const [classId, name] of classes.entries()) if (!ids.has(name)) ids.set(name, classId);
-  return ids;
-}
 
 /** A label's bad outline is dropped, but dropping a result's would change the score. */
 function readMask(value: unknown, sample: Sample, where: () => string): Rle | undefined {
@@ -60,12 +53,14 @@ function readMask(value: unknown, sample: Sample, where: () => string): Rle | un
  * pixels, into one list for each of `samples`. A result may lack its segmentation, or its box, which is then the
  * mask's. Ids are the label file's own. In formats that have none, `image_id` is
  * the image's name without its extension, and `category_id` is the class's index from 0 or its name.
+ * Where the boxes show that the categories are numbered otherwise, such as from 1, they are read so, with a warning.
  * Detections in the data set's other images are passed over; any other unknown id is an error.
  */
 export async function readDetections(
   file: string,
   dataset: Dataset,
   samples: readonly Sample[],
+  { onWarning = process.emitWarning }: { onWarning?: (message: string) => void } = {},
 ): Promise<ScoredBox[][]> {
   const results = parseJson(file, await readText(file), 1);
   const rows =
@@ -73,33 +68,28 @@ export async function readDetections(
       ? results
       : parseOptions(resultsFile, { results }, file).results;
   const findImage = imageFinder(file, dataset, samples);
-  const plainIds = classesByIndexOrName(dataset.classes);
-  const categoryIds = samples.map(({ labelFile = '' }) => dataset.categoryIds?.get(labelFile) ?? plainIds);
-  const detections = samples.map((): ScoredBox[] => []);
+  const detections = samples.map((): Result[] => []);
   for (const [position, row] of rows.entries()) {
     const index = findImage(row.image_id);
     if (index === undefined) continue;
-    const classId = categoryIds[index].get(String(row.category_id));
-    if (classId === undefined) {
-      throw new Error(
-        `${file}: the data set has no category with id ${row.category_id}. ` +
-          `Use its own ids (${listExamples([...categoryIds[index].keys()])}).`,
-      );
-    }
     const where = (): string => `${file}: results[${position}]`;
     const mask = row.segmentation ? readMask(row.segmentation, samples[index], where) : undefined;
     const box = row.bbox?.length ? toCorners(row.bbox) : mask && maskBox(mask);
     if (!box) throw new Error(`${where()} has no bbox and no segmentation. Give it one of them, or both.`);
-    detections[index].push(
-      mask ? { classId, score: row.score, box, mask } : { classId, score: row.score, box },
-    );
+    detections[index].push({ category: String(row.category_id), score: row.score, box, mask });
   }
   if (rows.length > 0 && detections.every((list) => list.length === 0)) {
     throw new Error(
       `${file}: every detection belongs to another split. Choose the split that they were made on.`,
     );
   }
-  return detections;
+  const ids = classesOfCategories(file, dataset, samples, detections, onWarning);
+  return detections.map((list, image) =>
+    list.map(({ category, score, box, mask }) => {
+      const classId = ids[image].get(category) as number;
+      return mask ? { classId, score, box, mask } : { classId, score, box };
+    }),
+  );
 }
 
 /** Writes one list of detections for each of `samples` as a COCO results file, with the ids that `readDetections` takes. */

@@ -5,7 +5,7 @@ const inBackbone = 'model.backbone.conv_encoder.model.';
 const stems = { timm: `${inBackbone}conv1.weight`, own: `${inBackbone}embedder.embedder.convolution.weight` };
 
 export const detrLayout: TransformersLayout = {
-  modelType: 'detr',
+  modelTypes: ['detr'],
   aliases: [[/^model\.backbone\.model\./, inBackbone]],
   backboneName: (backbone, name, has) =>
     inBackbone + (has(stems.own) ? resNetName(name, false) : backbone.publishedName(name)),

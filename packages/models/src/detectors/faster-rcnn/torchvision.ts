@@ -19,17 +19,23 @@ const fasterRcnnNames = ({ version, backbone }: Record<string, unknown>): Rule[]
   ...(backbone === 'mobilenet-v3' ? mobileNames : []),
 ];
 
+const isMobile = (tensors: WeightFile['tensors']): boolean => tensors.has('backbone.body.1.block.0.0.weight');
+
 export const fasterRcnnLayout = {
   names: fasterRcnnNames,
   formerNames: [[/^rpn\.head\.conv\.(weight|bias)$/, 'rpn.head.conv.0.0.$1']] as Rule[],
   classBias: 'roi_heads.box_predictor.cls_score.bias',
   classCount: (biases: number) => biases - 1,
+  anchors: {
+    boxBias: 'rpn.head.bbox_pred.bias',
+    sizes: (tensors: WeightFile['tensors']) => (isMobile(tensors) ? 5 : 1),
+  },
   config: { smallestAnchor: 32, proposals: 1000, trainingProposals: 2000, sampledRegions: 512 },
   configOf: (tensors: WeightFile['tensors']): object => ({
     channels: pyramidChannels(tensors),
     headWidth: tensors.get('roi_heads.box_predictor.cls_score.weight')?.shape[1],
     ...(tensors.has('rpn.head.conv.1.0.weight') && { version: 2, frozenHeadNorm: true }),
-    ...(tensors.has('backbone.body.1.block.0.0.weight') && { coarse: true, minObjectness: 0.05 }),
+    ...(isMobile(tensors) && { coarse: true, minObjectness: 0.05 }),
   }),
 } satisfies TorchvisionLayout;
 

@@ -15,7 +15,8 @@ export const retinaNetLayout: TorchvisionLayout = {
     ],
   ),
   classBias: 'head.classification_head.cls_logits.bias',
-  classCount: (biases) => biases / 9,
+  classCount: (biases, anchors) => biases / anchors,
+  anchors: { boxBias: 'head.regression_head.bbox_reg.bias', sizes: () => 3 },
   scoresBackground: true,
   config: {},
   configOf(tensors) {

@@ -3,9 +3,12 @@ import { layerNames, resNetName, type TransformersLayout } from '../../weights/t
 const inBackbone = 'model.backbone.model.';
 const embedding = 'model.denoising_class_embed.weight';
 const levels = 3;
+/** These have a value for each point of each level: once, and once for each head. */
+const pointScales = 'model.decoder.layers.0.encoder_attn.n_points_scale';
+const pointWeights = 'model.decoder.layers.0.encoder_attn.attention_weights.bias';
 
 export const rtDetrLayout: TransformersLayout = {
-  modelType: 'rt_detr_v2',
+  modelTypes: ['rt_detr_v2', 'rt_detr'],
   aliases: [
     [/^model\.encoder\.aifi\./, 'model.encoder.encoder.'],
     [/^(class|bbox)_embed/, 'model.decoder.$1_embed'],
@@ -43,6 +46,7 @@ export const rtDetrLayout: TransformersLayout = {
   ],
   classBias: 'model.enc_score_head.bias',
   classCount: (biases) => biases,
+  headsOf: (file) => (file.has(pointScales) ? file.rows(pointWeights) / file.rows(pointScales) : undefined),
   configOf: (file, { heads = 8, queries }) => ({
     resnetD: true,
     stemChannels: file.rows(`${inBackbone}embedder.embedder.2.convolution.weight`),
@@ -52,7 +56,7 @@ export const rtDetrLayout: TransformersLayout = {
     channels: file.rows('model.enc_output.0.bias'),
     hidden: file.rows('model.decoder.layers.0.fc1.bias'),
     decoderLayers: file.count('model.decoder.layers'),
-    points: file.rows('model.decoder.layers.0.encoder_attn.attention_weights.bias') / (heads * levels),
+    points: file.rows(pointWeights) / (heads * levels),
     denoising: file.has(embedding) ? undefined : 0,
     queries,
   }),
