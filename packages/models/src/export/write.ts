@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { parseOptions, readSafetensorsMetadata } from '@det/core';
-import { writeFileAtomically } from '@det/core/internal';
+import { sealed, writeFileAtomically } from '@det/core/internal';
 import type { Detector } from '../detector.ts';
 import { checkPath } from '../path-schema.ts';
 import { variationsOf } from '../views/test-time.ts';
@@ -66,7 +66,7 @@ export async function writeOnnx(
       ? undefined
       : await Promise.all(wanted.map((photo) => loadPicture(photo, metadata.imageSize)));
 
-  const bytes = await buildOnnx(detector.network, metadata);
+  const bytes = sealed(await buildOnnx(detector.network, metadata), file);
   const check: ExportCheck = wanted
     ? await checkExport(bytes, detector, metadata, photos ?? generatePictures(metadata)).catch((cause) =>
         Promise.reject(checkFailure(file, cause, photos !== undefined)),

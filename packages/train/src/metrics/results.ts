@@ -1,5 +1,5 @@
 import { isRle, maskBox, parseOptions, type Rle, rasterise } from '@det/core';
-import { readText, writeFileAtomically } from '@det/core/internal';
+import { readText, sealed, writeFileAtomically } from '@det/core/internal';
 import { z } from 'zod';
 import type { Dataset, Sample } from '../data/dataset.ts';
 import { parseJson } from '../data/json-lists.ts';
@@ -117,5 +117,5 @@ export function writeResults(
         score,
       }));
   });
-  return writeFileAtomically(file, [Buffer.from(JSON.stringify(rows))]);
+  return writeFileAtomically(file, [sealed(Buffer.from(JSON.stringify(rows)))]);
 }
