@@ -19,8 +19,7 @@ export { childNamed, escapeXml, fitsXml, parseXml, type XmlElement } from './fil
 export { nodesOf } from './graph/order.ts';
 export { discardUpdatesAfter, keepUpdatesIf, pendingChanges } from './graph/updates.ts';
 export { groupBy } from './group-by.ts';
-export { isImageName } from './image/files.ts';
-export { hasRasterSignature } from './image/load-failure.ts';
+export * from './image/internal.ts';
 export { lookAhead } from './look-ahead.ts';
 export { sharedArea } from './masks/algebra.ts';
 export { maxCoordinate, toSpans } from './masks/rasterise.ts';
