@@ -7,6 +7,7 @@ import {
   type ImageInput,
   type ImageSize,
   parseOptions,
+  type Results,
   resolveTarget,
   type Target,
   type Timing,
@@ -15,10 +16,11 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import { type CheckpointExtras, type Description, writeCheckpoint } from './checkpoint.ts';
 import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
-import { type DetectionResult, toDetections } from './detections.ts';
+import { type DetectionResult, limitDetections, toDetections } from './detections.ts';
 import { lentImages } from './lent-images.ts';
-import type { Network } from './network.ts';
+import type { Network, Predictions } from './network.ts';
 import type { Regions } from './parts/roi-pooling.ts';
+import { checkPath } from './path-schema.ts';
 import { type Fields, type Pass, Predictor } from './predictor.ts';
 import {
   type ImageInputs,
@@ -30,11 +32,14 @@ import {
 } from './preprocessing.ts';
 import { proposeRegions } from './proposals/propose.ts';
 import { untilAborted } from './until-aborted.ts';
-import { openSurvey } from './views/surveys.ts';
+import { openSurvey, viewLimit } from './views/surveys.ts';
 import { mergePasses, passSettings, variationsOf } from './views/test-time.ts';
 import type { View, ViewDetections } from './views/view.ts';
 
 export type { DetectOptions };
+
+/** Each size is compiled once, so the steps are few and large. */
+const rowGrowth = 8;
 
 const batchSchema = z.object({ maxBatch: z.int().min(1).max(64).optional() });
 
@@ -164,7 +169,8 @@ export class Detector {
   }
 
   /** Writes a checkpoint from which `loadDetector` gives this detector again. The write is atomic. */
-  save(path: string, extras: CheckpointExtras = {}): Promise<void> {
+  async save(path: string, extras: CheckpointExtras = {}): Promise<void> {
+    checkPath(path, 'save');
     const description = { ...this.description, threshold: this.threshold };
     return writeCheckpoint(path, description, this.network.variables(), extras);
   }
@@ -179,9 +185,28 @@ export class Detector {
     const { threshold, proposals = await this.#search(view.source) } = options;
     return variationsOf(options).map((variation) => ({
       ...placeImage(this.network, this.preprocessing, view, proposals, variation),
-      ...passSettings(options, limit),
+      ...passSettings(options, limit === Infinity ? viewLimit.usual : limit),
       threshold,
     }));
+  }
+
+  /** Runs a pass. Without a limit, one that fills its rows runs again with more. */
+  async #run(
+    pass: Pass,
+    limit: number,
+    signal?: AbortSignal,
+  ): Promise<{ rows: Results<Predictions>; isFull: boolean }> {
+    const count = pass.maxDetections;
+    // One row more shows whether the count cuts any.
+    const { overflow, classes, ...rest } = await this.#predictor.predict(
+      { ...pass, maxDetections: count + 1 },
+      signal,
+    );
+    const rows = { ...rest, classes: { ...classes, data: classes.data.subarray(0, count) } };
+    const isFull = Boolean(overflow?.data[0]) || classes.data[count] >= 0;
+    if (!isFull || limit < Infinity || count >= viewLimit.most) return { rows, isFull };
+    const maxDetections = Math.min(rowGrowth * count, viewLimit.most);
+    return this.#run({ ...pass, maxDetections }, limit, signal);
   }
 
   /** Decodes an image and queues its views, as the engine makes room for them. The result comes later. */
@@ -189,11 +214,13 @@ export class Detector {
     const { signal } = options;
     const { image, views, limit, merge } = await openSurvey(input, this.preprocessing, options);
     const find = async (passes: Pass[], region: Box): Promise<ViewDetections> => {
-      const lists = passes.map(async (pass) => {
-        const frame = { original: image, region, resized: pass.placed };
-        return toDetections(await this.#predictor.predict(pass, signal), frame, this.network, this.classes);
+      const runs = await Promise.all(passes.map((pass) => this.#run(pass, limit, signal)));
+      const lists = runs.map(({ rows }, index) => {
+        const frame = { original: image, region, resized: passes[index].placed };
+        return toDetections(rows, frame, this.network, this.classes);
       });
-      return { region, detections: mergePasses(await Promise.all(lists), options).slice(0, limit) };
+      const lacksSome = runs.some(({ isFull }) => isFull);
+      return { region, ...limitDetections(mergePasses(lists, options), limit, lacksSome) };
     };
     const found: Promise<ViewDetections>[] = [];
     let hasFailed = false;
@@ -207,6 +234,6 @@ export class Detector {
       found.push(finding);
       await this.#predictor.room();
     }
-    return { result: Promise.all(found).then((all) => ({ ...image, detections: merge(all) })) };
+    return { result: Promise.all(found).then((all) => ({ ...image, ...merge(all) })) };
   }
 }

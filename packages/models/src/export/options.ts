@@ -1,6 +1,6 @@
 import { type ImageInput, maxImagePixels } from '@det/core';
 import { z } from 'zod';
-import { detectOptionsSchema } from '../detect-options.ts';
+import { detectionCountSchema, detectOptionsSchema } from '../detect-options.ts';
 import { viewLimit } from '../views/surveys.ts';
 
 const imageSizeSchema = z
@@ -8,9 +8,11 @@ const imageSizeSchema = z
   .refine(({ width, height }) => width * height <= maxImagePixels, `at most ${maxImagePixels} pixels`);
 
 export const exportOptionsSchema = detectOptionsSchema.pick({ threshold: true, nms: true }).extend({
-  maxDetections: detectOptionsSchema.shape.maxDetections.unwrap().default(viewLimit.usual),
+  maxDetections: detectionCountSchema.default(viewLimit.usual),
   /** The only size of image that the file takes, for runtimes that want fixed shapes. By default it takes any. */
   imageSize: imageSizeSchema.optional(),
+  /** Exports one pass of a model whose `detect` makes several by default. The file then finds other boxes. */
+  singlePass: z.boolean().default(false),
   /** The photos to check the file on, in the place of generated pictures, or false for no check. */
   check: z.union([z.boolean(), z.array(z.custom<ImageInput>()).min(1).readonly()]).default(true),
 });
