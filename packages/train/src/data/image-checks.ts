@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { checkImage, Ranks } from '@det/core';
+import { describeFlaws } from '@det/core/internal';
 import { imageOf, type Problem, type Sample } from './dataset.ts';
 import { mapFiles } from './files.ts';
 import { errorProblem } from './problems.ts';
@@ -13,9 +14,6 @@ const DECODED = { images: 2000, pixels: 500e6 };
 const areFew = (samples: readonly Sample[]): boolean =>
   samples.length <= DECODED.images &&
   samples.reduce((sum, { width, height }) => sum + width * height, 0) <= DECODED.pixels;
-
-const DAMAGED =
-  'its data is damaged, so part of the picture may be wrong. Look at it, and replace or remove it.';
 
 /**
  * Decodes every image, a few at a time. `unreadable` ones are missing, cut short or of an unknown format, and
@@ -31,8 +29,8 @@ export async function findBadImages(
     // Fetching a large source of the user's own would take as long as an epoch.
     if (quick && typeof image === 'function') return {};
     try {
-      const { damaged } = await checkImage(await imageOf(sample), { quick });
-      return damaged ? { damaged: { file, message: DAMAGED } } : {};
+      const flaws = describeFlaws(await checkImage(await imageOf(sample), { quick }));
+      return { damaged: flaws.map((message) => ({ file, message })) };
     } catch (error) {
       return { unreadable: errorProblem(file, error) };
     }

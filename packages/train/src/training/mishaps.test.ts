@@ -89,8 +89,9 @@ test('a resume notices changed labels, and clears away what a kill left', async 
 
 test('a run that has taken a step keeps its folder, and one that has not gives it up', async () => {
   const [model, options] = [await createTiny(), recipe()];
-  const onProgress = ({ type }) => type === 'step' && expect.unreachable('killed');
-  await expect(train(model, data, { ...options, onProgress })).rejects.toThrow('killed');
+  const signal = AbortSignal.abort(new Error('stopped early'));
+  await expect(train(model, data, { ...options, signal })).rejects.toThrow('stopped early');
+  expect((await stateOf(options)).step).toBe(0);
   await expect(train(model, data, { ...options, ...stopAt(1) })).rejects.toThrow('stopped');
   await expect(train(model, data, options)).rejects.toThrow(/already holds a run.*--resume/);
 });
