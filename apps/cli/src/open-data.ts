@@ -2,6 +2,7 @@ import { isAbsolute, relative } from 'node:path';
 import type { Detector } from '@det/models';
 import {
   type Dataset,
+  type LoadDatasetOptions,
   loadClassFolders,
   loadDataset,
   type Problem,
@@ -16,6 +17,7 @@ export interface DataFlags {
   data: string;
   images?: string;
   format?: Dataset['format'];
+  crowds?: LoadDatasetOptions['crowds'];
   class?: string[];
   proposals?: string;
 }
@@ -30,12 +32,18 @@ function shortPath(file: string): string {
 export const describeProblem = ({ file, message }: Problem): string => `${shortPath(file)}: ${message}`;
 
 /** Loads the data set, and warns of its first few problems. */
-export async function openData({ data, images, format, class: classes }: DataFlags): Promise<Dataset> {
+export async function openData({
+  data,
+  images,
+  format,
+  crowds,
+  class: classes,
+}: DataFlags): Promise<Dataset> {
   if (format === 'folders' && images)
     throw new Error('Class folders hold their own images. Leave out --images.');
   const dataset = await (format === 'folders'
     ? loadClassFolders(data)
-    : loadDataset(data, { images, format }));
+    : loadDataset(data, { images, format, crowds }));
   const { problems } = dataset;
   for (const problem of problems.slice(0, problemsShown)) warn(describeProblem(problem));
   if (problems.length > problemsShown) {

@@ -1,12 +1,13 @@
 import { type Command, Option } from 'commander';
 import { augmentationOptions } from './augmentation.ts';
 import { addCommand, inGroup } from './command.ts';
+import { forceOption } from './force.ts';
 import { count, integer, repeated } from './values.ts';
 
 export const writableFormats = ['coco', 'voc', 'yolo'];
-const readableFormats = [...writableFormats, 'labelme', 'cvat'];
+const readableFormats = [...writableFormats, 'labelme', 'cvat', 'label-studio', 'createml'];
 
-const dataHelp = 'a folder, a COCO .json, a CVAT .xml, a data.yaml or a Darknet .data';
+const dataHelp = 'a folder, a .json of labels, a CVAT .xml, a data.yaml or a Darknet .data';
 
 /** The flags that say how a data set is read. `classFolders` also allows a classifier's. */
 const readingOptions = ({ classFolders = false } = {}): Option[] =>
@@ -16,6 +17,10 @@ const readingOptions = ({ classFolders = false } = {}): Option[] =>
       '--format <format>',
       `the labels to read, of several${classFolders ? "; 'folders' is a classifier's" : ''}`,
     ).choices(classFolders ? [...readableFormats, 'folders'] : readableFormats),
+    new Option(
+      '--crowds <kind>',
+      'whether labels marked as crowds are single objects, or regions to ignore',
+    ).choices(['objects', 'regions']),
   ]);
 
 /** The same on `train`, `lr-find` and `eval`. */
@@ -34,6 +39,7 @@ export function declareData(program: Command): void {
   addCommand(data, 'check', "count a data set's images and objects, and list its problems", [
     new Option('--sheet <file>', 'draw the labels of some images, into a .jpg or .png'),
     new Option('--json', 'print the counts and the problems as JSON'),
+    forceOption(),
     ...readingOptions(),
   ])
     .argument('<data>', dataHelp)
@@ -41,9 +47,13 @@ export function declareData(program: Command): void {
 
   addCommand(data, 'convert', 'write a data set in another format', [
     new Option('--to <format>', 'the format to write').choices(writableFormats).makeOptionMandatory(),
-    new Option('--out <folder>', 'a new or empty folder').makeOptionMandatory(),
+    new Option(
+      '--out <folder>',
+      'a new or empty folder, or that of the same conversion',
+    ).makeOptionMandatory(),
     new Option('--labels-only', 'do not copy the images'),
     new Option('--no-masks', 'write boxes only'),
+    forceOption(),
     ...readingOptions(),
   ])
     .argument('<data>', dataHelp)
@@ -56,6 +66,7 @@ export function declareData(program: Command): void {
     new Option('--size <pixels>', 'the longer side of a resized image').argParser(count),
     new Option('--batch <count>', 'images a batch (default: 4)').argParser(count),
     new Option('--seed <integer>', 'decides every random choice (default: 0)').argParser(integer),
+    forceOption(),
     ...augmentationOptions(),
     ...readingOptions(),
   ])

@@ -42,7 +42,7 @@ export interface Sample {
 }
 
 /** A sample's image, as `loadImage` and `detect` take it. */
-export const imageOf = async ({ image, file }: Sample): Promise<ImageInput> =>
+export const imageOf = async ({ image, file }: Pick<Sample, 'image' | 'file'>): Promise<ImageInput> =>
   typeof image === 'function' ? image() : (image ?? file);
 
 /** Something in a data set that was dropped, repaired or decided for the user. */
@@ -51,7 +51,7 @@ export interface Problem {
   message: string;
 }
 
-export type DatasetFormat = 'coco' | 'voc' | 'yolo' | 'labelme' | 'cvat';
+export type DatasetFormat = 'coco' | 'voc' | 'yolo' | 'labelme' | 'cvat' | 'label-studio' | 'createml';
 
 export interface Dataset {
   format: DatasetFormat | 'folders';
@@ -61,6 +61,10 @@ export interface Dataset {
   problems: Problem[];
   /** True when the labels had no validation split, so that `val` was drawn from the training images. */
   seededSplit?: boolean;
+  /** The images' paths in the order of the labels, over all splits. A resumed run rebuilds its own split from it. */
+  labelOrder?: readonly string[];
+  /** What the labels hold that det does not read, such as `keypoints`, with the number of objects that have it. */
+  unread?: Readonly<Record<string, number>>;
   /** COCO only: for each label file, the class of each of its category ids. */
   categoryIds?: ReadonlyMap<string, ReadonlyMap<string, number>>;
 }

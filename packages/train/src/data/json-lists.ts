@@ -1,4 +1,6 @@
+import { parseOptions } from '@det/core';
 import { syntaxError } from '@det/core/internal';
+import { z } from 'zod';
 import { streamText } from './text.ts';
 
 /** Characters. An entry is parsed whole, so one that never closes must not swallow a large file. */
@@ -14,26 +16,46 @@ export interface Entries {
   values: unknown[];
 }
 
-/** V8 gives a syntax error's position, or else quotes the text from ten characters before it. Otherwise it is −1. */
+/** V8 gives a syntax error's position, or else quotes its character with up to ten on each side. */
 function positionOf(message: string, text: string): number {
-  const [, position, quoted] =
-    /at position (\d+)|, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
-  return quoted ? text.indexOf(quoted) + 10 : Number(position ?? -1);
+  const position = /at position (\d+)/.exec(message)?.[1];
+  if (position) return Number(position);
+  const [, token, isCut, quoted] =
+    /^Unexpected token '(.+?)', (\.\.\.)?"(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
+  if (!token) return text.trimEnd().length;
+  return isCut ? text.indexOf(quoted) + 10 : quoted.indexOf(token);
 }
 
-/** Parses JSON from `file`. Given the line on which the text starts, an error names its own. */
-export function parseJson(file: string, text: string, firstLine?: number): unknown {
+/** Characters. In a longer line, such as a whole file on one, an error also quotes the text before its place. */
+const SHORT_LINE = 200;
+
+/** `linesBefore` gives the lines of the file that come before a position in `text`, but are not in it. */
+function parseAt(file: string, text: string, linesBefore: (position: number) => number): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
     const { message } = cause as Error;
     const position = positionOf(message, text);
-    const lines = position < 0 ? 0 : text.slice(0, position).split('\n').length;
-    const where = firstLine && lines ? ` in line ${firstLine + lines - 1}` : '';
-    const reason =
-      message.replace(/(( in JSON)? at position \d.*| is not valid JSON)$/s, '').replace(/\s+/g, ' ') + where;
-    throw syntaxError(file, 'JSON', new Error(reason, { cause }));
+    const lines = text.slice(0, position).split('\n');
+    const before = lines[lines.length - 1];
+    const near = before.length > SHORT_LINE ? ` after \`${before.slice(-40)}\`` : '';
+    const reason = message
+      .replace(/(( in JSON)? at position \d.*| is not valid JSON)$/s, '')
+      .replace(/\s+/g, ' ');
+    const where = `${near} in line ${linesBefore(position) + lines.length}`;
+    throw syntaxError(file, 'JSON', new Error(reason + where, { cause }));
   }
+}
+
+/** Parses JSON from `file`, in which the text starts on `firstLine`. An error names its line. */
+export const parseJson = (file: string, text: string, firstLine = 1): unknown =>
+  parseAt(file, text, () => firstLine - 1);
+
+/** Checks an entry of a list. Wording an error slows zod down, so it is asked for only after a failure. */
+export function parseEntry<Entry>(schema: z.ZodType<Entry>, value: unknown, where: () => string): Entry {
+  return (
+    schema.safeParse(value).data ?? parseOptions(z.object({ entry: schema }), { entry: value }, where()).entry
+  );
 }
 
 /**
@@ -49,6 +71,8 @@ class ListCutter {
   #line = 1;
   /** The text outside the lists, in which each of them is empty. */
   #frame = '';
+  /** Where in the frame each list ends, and on which line of the file. */
+  readonly #listEnds: { position: number; line: number }[] = [];
   /** The list that the scan is in, with its text since the last cut. */
   #open?: { list: string; text: string; line: number; wasCut: boolean };
 
@@ -102,6 +126,7 @@ class ListCutter {
         this.#keep(text.slice(kept, at));
         [kept, comma] = [at, -1];
         found.push(...this.#take(true, line));
+        this.#listEnds.push({ position: this.#frame.length, line });
       }
     }
     if (comma >= 0) {
@@ -116,10 +141,15 @@ class ListCutter {
 
   end(): void {
     if (this.#depth > 0) {
-      const where = this.#open ? `, or a quote or bracket from line ${this.#open.line} on is not closed` : '';
+      const where = this.#open
+        ? `, or a quote or bracket from line ${this.#open.line} on is not closed`
+        : ` in line ${this.#line}, or a quote or bracket is not closed`;
       throw syntaxError(this.#file, 'JSON', new Error(`it ends too early${where}`));
     }
-    parseJson(this.#file, this.#frame);
+    parseAt(this.#file, this.#frame, (position) => {
+      const last = this.#listEnds.findLast((end) => end.position <= position);
+      return last ? last.line - this.#frame.slice(0, last.position).split('\n').length : 0;
+    });
   }
 }
 
@@ -131,4 +161,14 @@ export async function* streamLists(
   const cutter = new ListCutter(file);
   for await (const text of pieces) yield* cutter.write(text);
   cutter.end();
+}
+
+/** Streams the entries of a JSON file that is one list. */
+export async function* streamList(file: string): AsyncGenerator<unknown[]> {
+  async function* asObject() {
+    yield '{"entries":';
+    yield* streamText(file);
+    yield '}';
+  }
+  for await (const { values } of streamLists(file, asObject())) yield values;
 }

@@ -5,19 +5,29 @@ import { mapFiles } from './files.ts';
 import { problemsByFolder } from './problems.ts';
 import { cleanImage, refuseFractions } from './read/clean.ts';
 import { coco } from './read/coco.ts';
+import { createml } from './read/createml.ts';
 import { cvat } from './read/cvat.ts';
+import { labelStudio } from './read/label-studio.ts';
 import { labelme } from './read/labelme.ts';
-import type { Findings, LabelFormat, Labels } from './read/labels.ts';
-import { type Survey, surveyDataset } from './read/survey.ts';
+import type { Findings, LabelFormat, Labels, ReadOptions, StatedImage } from './read/labels.ts';
+import { refuseArchives, type Survey, surveyDataset } from './read/survey.ts';
 import { voc } from './read/voc.ts';
 import { yolo } from './read/yolo.ts';
 import { arrangeSplits } from './splits.ts';
 
 /** In order of preference, for a folder that holds several. */
-const FORMATS: Record<DatasetFormat, LabelFormat> = { coco, voc, yolo, labelme, cvat };
+const FORMATS: Record<DatasetFormat, LabelFormat> = {
+  coco,
+  voc,
+  yolo,
+  labelme,
+  cvat,
+  'label-studio': labelStudio,
+  createml,
+};
 const FORMAT_NAMES = Object.keys(FORMATS) as DatasetFormat[];
 
-export interface LoadDatasetOptions {
+export interface LoadDatasetOptions extends ReadOptions {
   /** The folder of the images, when they do not lie with the labels. */
   images?: string;
   /** The labels to read, when the folder holds several formats. */
@@ -27,12 +37,14 @@ export interface LoadDatasetOptions {
 const loadOptions = z.object({
   images: z.string().optional(),
   format: z.enum(FORMAT_NAMES).optional(),
+  crowds: z.enum(['objects', 'regions']).optional(),
 });
 
 async function recognise(survey: Survey, wanted: readonly DatasetFormat[]): Promise<DatasetFormat[]> {
   const found: DatasetFormat[] = [];
   for (const name of wanted) if (await FORMATS[name].recognises(survey)) found.push(name);
   if (found.length === 0) {
+    await refuseArchives(survey);
     throw new Error(
       `${survey.entry ?? survey.root}: no labels were found. Give the folder that holds the labels and images, ` +
         `in one of these formats: ${wanted.map((name) => FORMATS[name].description).join('; ')}.`,
@@ -45,17 +57,27 @@ async function recognise(survey: Survey, wanted: readonly DatasetFormat[]): Prom
 async function readFirst(
   survey: Survey,
   [format, ...others]: DatasetFormat[],
+  options: ReadOptions,
 ): Promise<{ format: DatasetFormat; labels: Labels; findings: Findings }> {
   const findings: Findings = { problems: [], errors: [] };
-  const labels = await FORMATS[format].read(survey, findings);
+  const labels = await FORMATS[format].read(survey, findings, options);
   if (others.length > 0) {
-    if (labels.images.length + findings.errors.length === 0) return readFirst(survey, others);
+    if (labels.images.length + findings.errors.length === 0) return readFirst(survey, others, options);
     findings.problems.unshift({
       file: survey.root,
       message: `it holds ${[format, ...others].join(' and ')} labels; ${format} is read, unless \`--format\` names another`,
     });
   }
   return { format, labels, findings };
+}
+
+function countExtras(images: readonly StatedImage[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const { objects } of images) {
+    for (const { extras = [] } of objects)
+      for (const extra of extras) counts[extra] = (counts[extra] ?? 0) + 1;
+  }
+  return counts;
 }
 
 /** The error for the label files that could not be read. */
@@ -69,11 +91,13 @@ export async function readDataset(
   path: string,
   options: LoadDatasetOptions = {},
 ): Promise<{ dataset: Dataset; errors: Problem[] }> {
-  const { images: imageFolder, format: wanted } = parseOptions(loadOptions, options, 'loadDataset');
+  const { images: imageFolder, format: wanted, crowds } = parseOptions(loadOptions, options, 'loadDataset');
   const survey = await surveyDataset(path, imageFolder);
   const found = await recognise(survey, wanted ? [wanted] : FORMAT_NAMES);
-  const { format, labels, findings } = await readFirst(survey, found);
+  const { format, labels, findings } = await readFirst(survey, found, { crowds });
   const { images, ...classes } = labels;
+  if (crowds === 'objects')
+    for (const { objects } of images) for (const object of objects) object.crowd = false;
   if (FORMATS[format].units === 'pixels') refuseFractions(images, format);
   const cleaned = await mapFiles(images, (image) => cleanImage(image, FORMATS[format]));
   const missing = images.filter((image) => image.missing).map(({ file }) => file);
@@ -96,13 +120,13 @@ export async function readDataset(
         'and that they name the images.',
     );
   }
-  return { dataset: { format, ...classes, ...arranged, problems }, errors };
+  return { dataset: { format, ...classes, ...arranged, unread: countExtras(images), problems }, errors };
 }
 
 /**
- * Loads a COCO, VOC, YOLO, LabelMe or CVAT data set from its folder or its main file. Boxes come back in
- * continuous pixels of the upright image. Whatever was dropped, repaired or decided is in `problems`; what
- * cannot be read without guessing is an error. Only image headers are read: `checkImages` looks further.
+ * Loads a COCO, VOC, YOLO, LabelMe, CVAT, Label Studio or CreateML data set from its folder or its main file.
+ * Boxes come back in continuous pixels of the upright image. Whatever was dropped, repaired or decided is in
+ * `problems`; what cannot be read without guessing is an error. Only image headers are read: `checkImages` looks further.
  */
 export async function loadDataset(path: string, options: LoadDatasetOptions = {}): Promise<Dataset> {
   const { dataset, errors } = await readDataset(path, options);

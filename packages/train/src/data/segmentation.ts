@@ -24,7 +24,7 @@ const blockLength = 2 ** 15;
 let block = new Float64Array(0);
 let used = 0;
 
-function store(points: readonly number[]): Float64Array {
+export function storePoints(points: readonly number[]): Float64Array {
   if (used + points.length > block.length) {
     block = new Float64Array(Math.max(blockLength, points.length));
     used = 0;
@@ -58,7 +58,7 @@ function readPolygons(list: unknown[]): ReadSegmentation {
   const sound = parts.filter((part) => typeof part !== 'string');
   const fault = parts.find((part) => typeof part === 'string');
   if (sound.length === 0) return fault ? boxOnly(`its polygon ${fault}`) : {};
-  const segmentation = sound.map(store);
+  const segmentation = sound.map(storePoints);
   if (!fault) return { segmentation };
   return { segmentation, problem: `a part of its polygon ${fault}, so that part is dropped` };
 }
@@ -106,7 +106,7 @@ export function fitSegmentation(
   }
   if (units === 'pixels') return { segmentation };
   const scaled: Polygons = segmentation.map((part) =>
-    store(Array.from(part, (value, at) => value * (at % 2 ? height : width))),
+    storePoints(Array.from(part, (value, at) => value * (at % 2 ? height : width))),
   );
   return { segmentation: scaled };
 }

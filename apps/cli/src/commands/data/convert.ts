@@ -1,20 +1,27 @@
-import { checkNewFolder, selectSplit, type WritableFormat, writeDataset } from '@det/train';
+import { selectSplit, type WritableFormat, writeDataset } from '@det/train';
+import type { ForceFlag } from '../../flags/force.ts';
 import { type DataFlags, openData } from '../../open-data.ts';
+import { openOutputFolder } from '../../output-folder.ts';
 import { liesIn } from '../../real-path.ts';
 import { note, warn } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
 
-interface Flags extends Omit<DataFlags, 'data'> {
+interface Flags extends Omit<DataFlags, 'data'>, ForceFlag {
   to: WritableFormat;
   out: string;
   labelsOnly?: boolean;
   masks: boolean;
 }
 
-export async function run(data: string, { to, out, labelsOnly, masks, ...reading }: Flags): Promise<void> {
-  await checkNewFolder(out);
+export async function run(
+  data: string,
+  { to, out, labelsOnly, masks, force, ...reading }: Flags,
+): Promise<void> {
+  const write = await openOutputFolder(out, { inputs: [data], format: to }, { force });
   const dataset = await openData({ data, ...reading });
-  const losses = await writeDataset(dataset, out, { format: to, copyImages: !labelsOnly, masks });
+  const losses = await write((empty) =>
+    writeDataset(dataset, empty, { format: to, copyImages: !labelsOnly, masks }),
+  );
   for (const loss of losses) warn(loss);
   if (liesIn(out, data))
     warn(`${data} now holds two data sets. Move ${out} out of it before you read it again.`);

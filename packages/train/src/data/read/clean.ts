@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { type Box, probeImage } from '@det/core';
-import type { LabelledObject, Problem, Sample } from '../dataset.ts';
+import { imageOf, type LabelledObject, type Problem, type Sample } from '../dataset.ts';
 import { errorProblem } from '../problems.ts';
 import { fitSegmentation } from '../segmentation.ts';
 import { LARGEST_FRACTION, type LabelFormat, type StatedImage, type StatedObject } from './labels.ts';
@@ -20,7 +20,7 @@ async function findSize(image: StatedImage, problems: Problem[]): Promise<Size |
   }
   let actual: Size;
   try {
-    actual = await probeImage(file);
+    actual = await probeImage(await imageOf(image));
   } catch (error) {
     const { message } = errorProblem(file, error);
     problems.push({ file, message: stated ? message : `${message} It is left out.` });
@@ -38,7 +38,15 @@ async function findSize(image: StatedImage, problems: Problem[]): Promise<Size |
 }
 
 function cleanObject(
-  { classId, box: written, crowd = false, difficult = false, area, segmentation }: StatedObject,
+  {
+    classId,
+    box: written,
+    crowd = false,
+    ignore = false,
+    difficult = false,
+    area,
+    segmentation,
+  }: StatedObject,
   { width, height }: Size,
   units: LabelFormat['units'],
   report: (message: string) => void,
@@ -72,7 +80,7 @@ function cleanObject(
   const object: LabelledObject = {
     classId,
     box,
-    crowd,
+    crowd: crowd || ignore,
     difficult,
     area: area && area > 0 ? area : wholeArea,
   };
@@ -105,7 +113,9 @@ export async function cleanImage(
     );
     if (object) objects.push(object);
   }
-  return { sample: { id, file, width: size.width, height: size.height, objects, labelFile }, problems };
+  const sample: Sample = { id, file, width: size.width, height: size.height, objects, labelFile };
+  if (image.image) sample.image = image.image;
+  return { sample, problems };
 }
 
 /** Fractions in a format of pixels would load as specks in each image's corner, and train a model that finds nothing. */

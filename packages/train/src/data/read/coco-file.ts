@@ -1,7 +1,7 @@
-import { type Box, parseOptions } from '@det/core';
+import type { Box } from '@det/core';
 import { z } from 'zod';
 import { jsonClassName, jsonNumber as number } from '../fields.ts';
-import { streamLists } from '../json-lists.ts';
+import { parseEntry, streamLists } from '../json-lists.ts';
 import { readSegmentation } from '../segmentation.ts';
 
 /** Ids are opaque; 7 and "7" are the same id. */
@@ -31,11 +31,21 @@ const annotation = z.object({
   area: number.nullish(),
   segmentation: z.unknown().transform(readSegmentation).optional(),
   iscrowd: z.union([number, z.boolean()]).nullish(),
+  ignore: z.unknown().optional(),
+  difficult: z.unknown().optional(),
+  attributes: z.record(z.string(), z.unknown()).optional().catch(undefined),
+  keypoints: z
+    .unknown()
+    .transform((points) => Array.isArray(points) && points.some(Boolean))
+    .optional(),
+  score: z.unknown().optional(),
+  track_id: z.unknown().optional(),
 });
 
 const category = z.object({
   id: cocoId,
   name: jsonClassName,
+  supercategory: z.unknown().optional(),
 });
 
 export interface CocoFile {
@@ -50,14 +60,8 @@ function addEntries<Entry>(
   values: unknown[],
   where: string,
 ): void {
-  for (const value of values) {
-    // Wording an error slows zod down, so it is asked for only after a failure.
-    const { data } = schema.safeParse(value);
-    entries.push(
-      data ??
-        parseOptions(z.object({ entry: schema }), { entry: value }, `${where}[${entries.length}]`).entry,
-    );
-  }
+  const place = () => `${where}[${entries.length}]`;
+  for (const value of values) entries.push(parseEntry(schema, value, place));
 }
 
 /** Streams a COCO file and keeps only the fields above, so the file may be larger than a string can be. */

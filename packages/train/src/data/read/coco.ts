@@ -1,32 +1,34 @@
-import { basename, dirname, relative, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { maskBox } from '@det/core';
+import { groupBy } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
-import {
-  SPLIT_NAMES,
-  type SplitName,
-  splitOfFolder,
-  splitOfPath,
-  withoutRepeatedTrainval,
-} from '../split-names.ts';
+import { tidyName } from '../fields.ts';
+import { SPLIT_NAMES, splitOfLabelFile, withoutRepeatedTrainval } from '../split-names.ts';
 import { filesThatStart, startMatches } from '../text.ts';
+import { type Attribute, addExtra, applyCvatAttributes } from './attributes.ts';
 import { ClassList } from './class-list.ts';
+import { settleCrowds } from './coco-crowds.ts';
 import { type CocoFile, readCocoFile, toCorners } from './coco-file.ts';
-import { FileIndex } from './file-index.ts';
 import { LABELME_KEY } from './labelme.ts';
-import type { LabelFormat, StatedImage } from './labels.ts';
+import type { LabelFormat, Labels, StatedImage, StatedObject } from './labels.ts';
+import { type ListedImage, locateImages } from './listed-images.ts';
 import { labelCandidates, type Survey } from './survey.ts';
+import { reportUnusedLabelFiles } from './unused.ts';
 
-const COCO_LIST = /"(images|annotations|categories)"\s*:\s*\[/;
+/** Label Studio's and CreateML's files have "annotations" too, but they are lists. */
+const COCO_START = /^(?!\s*\[).*"(images|annotations|categories)"\s*:\s*\[/s;
+const LIST_START = /^\s*\[/;
 
-async function findLabelFiles(survey: Survey): Promise<string[]> {
+function findCocoFiles(survey: Survey): Promise<string[]> | string[] {
   const candidates = labelCandidates(survey, '.json');
-  if (survey.entry) return candidates.filter((file) => !startMatches(file, LABELME_KEY));
-  // COCO's own download has captions and keypoints of the same images beside the instances.
+  if (!survey.entry) return filesThatStart(candidates, COCO_START);
+  return candidates.filter((file) => !startMatches(file, LABELME_KEY) && !startMatches(file, LIST_START));
+}
+
+/** COCO's own download has captions and keypoints of the same images beside the instances. */
+function withoutOtherTasks(files: string[]): string[] {
   const isOtherTask = (file: string) => /^(captions|person_keypoints|panoptic|stuff)_/.test(basename(file));
-  const files = await filesThatStart(candidates, COCO_LIST);
-  return withoutRepeatedTrainval(
-    files.every(isOtherTask) ? files : files.filter((file) => !isOtherTask(file)),
-  );
+  return files.every(isOtherTask) ? files : files.filter((file) => !isOtherTask(file));
 }
 
 function repeatedId(file: string, kind: string, id: string | number): Error {
@@ -44,20 +46,43 @@ function mapCategories(file: string, { categories }: CocoFile, classes: ClassLis
   return classIds;
 }
 
-function locateImages(labelFile: string, content: CocoFile, index: FileIndex, split?: SplitName) {
-  const images = new Map<string, StatedImage>();
+/** Roboflow lists the project as a first category, which is the parent of the classes and has no objects. */
+function findProjectName({ categories: [first, ...others] }: CocoFile): string | undefined {
+  const isParent =
+    others.length > 0 && others.every(({ supercategory }) => tidyName(String(supercategory)) === first.name);
+  const isClass = others.some(({ name }) => name === first.name);
+  return isParent && !isClass && first.supercategory === 'none' ? first.name : undefined;
+}
+
+/** The labels without those of the classes `names` that have no object. */
+function withoutEmptyClasses(labels: Required<Labels>, names: ReadonlySet<string | undefined>): Labels {
+  const empty = new Set(labels.classes.flatMap((name, classId) => (names.has(name) ? classId : [])));
+  if (empty.size === 0) return labels;
+  const objects = labels.images.flatMap((image) => image.objects);
+  for (const { classId } of objects) empty.delete(classId);
+  const kept = new ClassList();
+  const places = labels.classes.map((name, classId) => (empty.has(classId) ? -1 : kept.idOf(name)));
+  for (const object of objects) object.classId = places[object.classId];
+  const renumber = (ids: ReadonlyMap<string, number>) =>
+    new Map(
+      [...ids].flatMap(([id, classId]) => (empty.has(classId) ? [] : [[id, places[classId]] as const])),
+    );
+  const categoryIds = new Map([...labels.categoryIds].map(([file, ids]) => [file, renumber(ids)]));
+  return { classes: kept.names, images: labels.images, categoryIds };
+}
+
+function listImages(labelFile: string, content: CocoFile, split: ListedImage['split']) {
+  const images = new Map<string, ListedImage>();
   for (const { id, file_name, coco_url, width, height } of content.images) {
     if (images.has(String(id))) throw repeatedId(labelFile, 'images', id);
     const name = file_name || coco_url || String(id);
-    const found = index.find(name, labelFile, split);
     images.set(String(id), {
       id,
-      file: found ?? resolve(dirname(labelFile), name),
-      missing: !found,
+      name,
       labelFile,
-      splits: split ? [split] : [],
-      width: width ?? undefined,
-      height: height ?? undefined,
+      split,
+      width: width ?? 0,
+      height: height ?? 0,
       objects: [],
     });
   }
@@ -65,23 +90,33 @@ function locateImages(labelFile: string, content: CocoFile, index: FileIndex, sp
 }
 
 /** One file may label the folders of several splits. One such word alone says nothing: `val2017` may be all there is. */
-function splitByFolders(root: string, images: readonly StatedImage[]): void {
-  const splits = images.map(({ file }) => splitOfFolder(root, file));
-  if (!splits.includes('train') || splits.every((split) => !split || split === 'train')) return;
-  for (const [index, split] of splits.entries()) if (split) images[index].splits = [split];
+function dropLoneSplit(images: readonly StatedImage[]): void {
+  const splits = new Set(images.flatMap((image) => image.splits));
+  if (splits.has('train') && splits.size > 1) return;
+  for (const image of images) image.splits = [];
+}
+
+function addAttributes(object: StatedObject, annotation: CocoFile['annotations'][number]): StatedObject {
+  const { attributes, ignore, difficult, keypoints, score, track_id } = annotation;
+  if (attributes || ignore || difficult) {
+    const flags: Attribute[] = Object.entries({ ignore, difficult });
+    applyCvatAttributes(object, flags.concat(Object.entries(attributes ?? {})));
+  }
+  if (keypoints) addExtra(object, 'keypoints');
+  if (typeof score === 'number') addExtra(object, 'scores');
+  if (track_id !== undefined) addExtra(object, 'track ids');
+  return object;
 }
 
 function addObjects(
   file: string,
   { annotations }: CocoFile,
-  images: ReadonlyMap<string, StatedImage>,
+  images: ReadonlyMap<string, ListedImage>,
   classIds: ReadonlyMap<string, number>,
   problems: Problem[],
 ): void {
-  for (const [
-    index,
-    { id, image_id, category_id, bbox, area, iscrowd, segmentation: outline },
-  ] of annotations.entries()) {
+  for (const [index, annotation] of annotations.entries()) {
+    const { id, image_id, category_id, bbox, area, iscrowd, segmentation: outline } = annotation;
     const position = id ?? `at index ${index}`;
     const classId = classIds.get(String(category_id));
     if (classId === undefined) {
@@ -95,14 +130,15 @@ function addObjects(
     const box = bbox?.length ? toCorners(bbox) : segmentation && maskBox(segmentation);
     if (image && box) {
       if (outline?.problem) problems.push({ file, message: `annotation ${position}: ${outline.problem}` });
-      image.objects.push({
+      const object = {
         classId,
         box,
         position,
         crowd: Boolean(iscrowd),
         area: area || (bbox?.length ? bbox[2] * bbox[3] : undefined),
         segmentation,
-      });
+      };
+      image.objects.push(addAttributes(object, annotation));
     } else {
       const cause = image ? 'it has no bbox' : `"images" does not list its image_id ${image_id}`;
       problems.push({ file, message: `annotation ${position}: ${cause}, so it is dropped` });
@@ -116,30 +152,38 @@ export const coco: LabelFormat = {
   position: 'annotation',
   units: 'pixels',
 
-  recognises: async (survey) => (await findLabelFiles(survey)).length > 0,
+  recognises: async (survey) => (await findCocoFiles(survey)).length > 0,
 
-  async read(survey, { problems }) {
-    const index = new FileIndex(survey.root, survey.images, 'name');
-    const splitOf = (file: string) => splitOfPath(relative(survey.root, file));
+  async read(survey, { problems }, { crowds }) {
+    const splitOf = (file: string) => splitOfLabelFile(survey.root, file);
     // The training file goes first, so that its order of classes is the data set's.
     const place = (file: string) => SPLIT_NAMES.indexOf(splitOf(file) ?? 'test');
+    const found = await findCocoFiles(survey);
+    reportUnusedLabelFiles(survey, '.json', found, problems);
     const classes = new ClassList();
     const categoryIds = new Map<string, Map<string, number>>();
-    const images: StatedImage[][] = [];
-    for (const file of (await findLabelFiles(survey)).sort((a, b) => place(a) - place(b))) {
+    const projectNames = new Set<string | undefined>();
+    const listed: ListedImage[][] = [];
+    for (const file of withoutRepeatedTrainval(withoutOtherTasks(found)).sort(
+      (a, b) => place(a) - place(b),
+    )) {
       const content = await readCocoFile(file);
       if (content.images.length === 0 || content.annotations.length === 0) {
         problems.push({ file, message: 'it has no "images" or no "annotations", so it is left out' });
         continue;
       }
+      if (!crowds) settleCrowds(file, content, problems);
       const classIds = mapCategories(file, content, classes);
-      const located = locateImages(file, content, index, splitOf(file));
-      addObjects(file, content, located, classIds, problems);
+      const images = listImages(file, content, splitOf(file));
+      addObjects(file, content, images, classIds, problems);
       categoryIds.set(file, classIds);
-      const listed = [...located.values()];
-      if (!splitOf(file)) splitByFolders(survey.root, listed);
-      images.push(listed);
+      projectNames.add(findProjectName(content));
+      listed.push([...images.values()]);
     }
-    return { classes: classes.names, images: images.flat(), categoryIds };
+    const images = locateImages(survey, listed.flat(), problems);
+    for (const [file = '', own] of groupBy(images, ({ labelFile }) => labelFile)) {
+      if (!splitOf(file)) dropLoneSplit(own);
+    }
+    return withoutEmptyClasses({ classes: classes.names, images, categoryIds }, projectNames);
   },
 };

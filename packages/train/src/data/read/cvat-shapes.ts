@@ -1,6 +1,7 @@
-import { type ImageSize, maskBox, maxImagePixels } from '@det/core';
+import { type ImageSize, maxImagePixels } from '@det/core';
 import type { XmlElement } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
+import { type Attribute, applyAttributes } from './attributes.ts';
 import type { ClassList } from './class-list.ts';
 import {
   ellipsePoints,
@@ -8,9 +9,9 @@ import {
   patchGeometry,
   polygonGeometry,
   type Shape,
-  turnPoints,
+  turnedBounds,
 } from './shapes.ts';
-import { elementError, isYes, xmlNumber } from './xml-fields.ts';
+import { elementError, xmlNumber } from './xml-fields.ts';
 
 const numbersOf = (file: string, element: XmlElement, ...names: string[]): number[] =>
   names.map((name) => xmlNumber(file, element, name, element.attributes[name]));
@@ -22,11 +23,8 @@ const rotationOf = (file: string, element: XmlElement): number =>
 function boxGeometry(file: string, element: XmlElement): Geometry {
   const [x1, y1, x2, y2] = numbersOf(file, element, 'xtl', 'ytl', 'xbr', 'ybr');
   const degrees = rotationOf(file, element);
-  if (degrees === 0) return { box: { x1, y1, x2, y2 } };
-  const offsets = [x1 - x2, x2 - x1].flatMap((width) =>
-    [y1 - y2, y2 - y1].map((height) => [width / 2, height / 2]),
-  );
-  return { box: maskBox([turnPoints([(x1 + x2) / 2, (y1 + y2) / 2], offsets, degrees)]) };
+  const box = { x1, y1, x2, y2 };
+  return degrees === 0 ? { box } : turnedBounds(box, degrees);
 }
 
 function pointsOf(file: string, element: XmlElement): number[] {
@@ -89,8 +87,12 @@ function geometryOf(
   }
 }
 
-const hasFlag = ({ children }: XmlElement, flag: RegExp): boolean =>
-  children.some(({ attributes, text }) => flag.test(attributes.name ?? '') && isYes(text));
+function attributesOf(element: XmlElement, owner: XmlElement): Attribute[] {
+  const own = element.children.map(({ attributes, text }): Attribute => [attributes.name ?? '', text]);
+  own.push(['occluded', element.attributes.occluded]);
+  if (owner !== element) own.push(['track_id', owner.attributes.id]);
+  return own;
+}
 
 /** Reads an element that is drawn on an image of `size`. `owner`, itself or its track, has the label and the group. */
 export function readCvatShape(
@@ -107,12 +109,11 @@ export function readCvatShape(
     return undefined;
   }
   if (!label.trim()) throw elementError(file, owner, `the <${owner.name}> has no label`);
-  return {
+  const shape: Shape = {
     classId: classes.idOf(label),
     position: element.line,
     group: group === '0' ? undefined : group,
-    crowd: hasFlag(element, /^(is_?)?crowd$/i),
-    difficult: hasFlag(element, /^difficult$/i),
     ...geometry,
   };
+  return applyAttributes(shape, attributesOf(element, owner));
 }

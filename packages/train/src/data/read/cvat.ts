@@ -1,18 +1,18 @@
-import { dirname, relative, resolve } from 'node:path';
 import type { ImageSize } from '@det/core';
-import { childNamed, isImageName, parseXml, type XmlElement } from '@det/core/internal';
+import { childNamed, parseXml, type XmlElement } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { parseSide } from '../fields.ts';
-import { stemOf } from '../files.ts';
-import { splitOfFolder, splitOfPath } from '../split-names.ts';
+import { splitOfLabelFile, splitOfPath } from '../split-names.ts';
 import { filesThatStart, streamText } from '../text.ts';
+import { isYes } from './attributes.ts';
 import { ClassList } from './class-list.ts';
 import { readCvatShape } from './cvat-shapes.ts';
-import { FileIndex } from './file-index.ts';
-import { type LabelFormat, readEach, type StatedImage } from './labels.ts';
+import { type LabelFormat, readEach } from './labels.ts';
+import { type ListedImage, locateImages } from './listed-images.ts';
 import { groupShapes, type Shape } from './shapes.ts';
 import { labelCandidates, type Survey } from './survey.ts';
-import { elementError, isYes, xmlNumber } from './xml-fields.ts';
+import { reportUnusedLabelFiles } from './unused.ts';
+import { elementError, xmlNumber } from './xml-fields.ts';
 
 const CVAT_ROOT = /<annotations[\s>]/;
 
@@ -86,26 +86,17 @@ export const cvat: LabelFormat = {
   recognises: async (survey) => (await findLabelFiles(survey)).length > 0,
 
   async read(survey, findings) {
-    const { root } = survey;
-    const [byName, byStem] = (['name', 'stem'] as const).map((by) => new FileIndex(root, survey.images, by));
     const classes = new ClassList();
-    const readFile = async (labelFile: string, problems: Problem[]): Promise<StatedImage[]> =>
-      (await readFrames(labelFile, classes, problems)).map(({ name, subset = '', width, height, shapes }) => {
-        const stated = splitOfPath(subset) ?? splitOfPath(relative(root, labelFile));
-        // A video's frames are named without their extension.
-        const found = isImageName(name)
-          ? byName.find(name, labelFile, stated)
-          : byStem.find(`${name}.png`, labelFile, stated);
-        const file = found ?? resolve(dirname(labelFile), name);
-        const split = stated ?? splitOfFolder(root, file);
-        const [splits, objects] = [split ? [split] : [], groupShapes(shapes)];
-        return { id: stemOf(file), file, missing: !found, labelFile, splits, width, height, objects };
+    const readFile = async (labelFile: string, problems: Problem[]): Promise<ListedImage[]> =>
+      (await readFrames(labelFile, classes, problems)).map(({ subset = '', shapes, ...frame }) => {
+        const split = splitOfPath(subset) ?? splitOfLabelFile(survey.root, labelFile);
+        return { ...frame, labelFile, split, objects: groupShapes(shapes) };
       });
-    const images: StatedImage[][][] = [];
+    const files = await findLabelFiles(survey);
+    reportUnusedLabelFiles(survey, '.xml', files, findings.problems);
+    const listed: ListedImage[][][] = [];
     // One at a time, so that the order of the classes does not depend on timing.
-    for (const file of await findLabelFiles(survey)) {
-      images.push(await readEach([file], findings, readFile));
-    }
-    return { classes: classes.names, images: images.flat(2) };
+    for (const file of files) listed.push(await readEach([file], findings, readFile));
+    return { classes: classes.names, images: locateImages(survey, listed.flat(2), findings.problems) };
   },
 };

@@ -2,6 +2,7 @@ import { basename, dirname, win32 } from 'node:path';
 import type { Problem } from '../dataset.ts';
 import { fold, stemOf } from '../files.ts';
 import { type SplitName, splitOfFolder } from '../split-names.ts';
+import { type Claim, pairFiles } from './pairing.ts';
 
 const foldersOf = (path: string) => fold(path).split(/[\\/]/).slice(0, -1);
 
@@ -43,7 +44,7 @@ function addTo(groups: Map<unknown, Namesakes>, key: unknown, file: string): voi
   group.files.push(file);
 }
 
-/** Finds the file that a label means, by its name or by its name without the extension. */
+/** Finds the files that a label may mean, by its name or by its name without the extension. */
 export class FileIndex {
   readonly #root: string;
   readonly #part: 'base' | 'name';
@@ -69,15 +70,6 @@ export class FileIndex {
     // VOC keeps masks under the names of the photos.
     return (best.where('photo', (file) => /images/i.test(basename(dirname(file))), true) ?? best).files;
   }
-
-  /** The file that `reference`, written in the file `source`, means. Two equally good ones are an error. */
-  find(reference: string, source: string, split?: SplitName): string | undefined {
-    const [best, second] = this.fitting(reference, source, split);
-    if (!second) return best;
-    throw new Error(
-      `${source}: "${this.#nameOf(reference)}" could be ${best} or ${second}. Rename or remove one of them.`,
-    );
-  }
 }
 
 /** Of two label files of an image's stem, the one that fits it better. */
@@ -95,13 +87,22 @@ function betterLabels(root: string, image: string, rivals: string[]): string {
  * Pairs label files with the images of the same stem, for formats with one label file an image.
  * Returns each paired image's label file, and the label files that have no image.
  */
-export function pairByStem(root: string, labelFiles: readonly string[], images: readonly string[]) {
+export function pairByStem(
+  root: string,
+  labelFiles: readonly string[],
+  images: readonly string[],
+  problems?: Problem[],
+) {
   const index = new FileIndex(root, images, 'stem');
+  const claims = labelFiles.map((source): Claim => {
+    const split = splitOfFolder(root, source);
+    const isInSplit = (image: string) => !split || (splitOfFolder(root, image) ?? split) === split;
+    return { source, split, candidates: index.fitting(source, source, split).filter(isInSplit) };
+  });
   const labelFileOf = new Map<string, string>();
-  for (const file of labelFiles) {
-    const split = splitOfFolder(root, file);
-    const image = index.find(file, file, split);
-    if (!image || (split && (splitOfFolder(root, image) ?? split) !== split)) continue;
+  for (const [position, image] of pairFiles(root, images, claims, problems).entries()) {
+    if (!image) continue;
+    const file = labelFiles[position];
     const rival = labelFileOf.get(image);
     labelFileOf.set(image, rival ? betterLabels(root, image, [rival, file]) : file);
   }
@@ -112,13 +113,4 @@ export function pairByStem(root: string, labelFiles: readonly string[], images: 
 /** The problem of a label file that `pairByStem` found no image for. */
 export function orphanProblem(file: string): Problem {
   return { file, message: `no image named "${stemOf(file)}" goes with these labels, so they are left out` };
-}
-
-/** The images without a label file that lie in folders where other images have one. */
-export function unlabelledNeighbours(
-  images: readonly string[],
-  labelled: Pick<ReadonlySet<string>, 'has' | 'keys'>,
-) {
-  const folders = new Set([...labelled.keys()].map((image) => dirname(image)));
-  return images.filter((image) => !labelled.has(image) && folders.has(dirname(image)));
 }

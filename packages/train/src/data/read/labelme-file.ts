@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Problem } from '../dataset.ts';
 import { jsonClassName, jsonNumber } from '../fields.ts';
 import { parseJson } from '../json-lists.ts';
+import { type Attribute, addExtra, applyAttributes } from './attributes.ts';
 import type { ClassList } from './class-list.ts';
 import type { StatedImage } from './labels.ts';
 import {
@@ -15,6 +16,8 @@ import {
   type Shape,
 } from './shapes.ts';
 
+const named = z.record(z.string(), z.unknown()).optional().catch(undefined);
+
 const shape = z.object({
   label: jsonClassName,
   points: z.array(z.tuple([jsonNumber, jsonNumber])),
@@ -23,11 +26,18 @@ const shape = z.object({
   group_id: z.union([z.number(), z.string()]).nullish(),
   /** A PNG, in base 64. */
   mask: z.string().nullish(),
+  flags: named,
+  /** X-AnyLabeling adds these. */
+  attributes: named,
+  difficult: z.unknown().optional(),
+  score: z.unknown().optional(),
 });
 
 const document = z.looseObject({
   shapes: z.array(shape),
   imagePath: z.string().nullish(),
+  /** The image's file, in base 64. */
+  imageData: z.string().nullish().catch(undefined),
   imageWidth: jsonNumber.nullish(),
   imageHeight: jsonNumber.nullish(),
 });
@@ -47,12 +57,13 @@ async function geometryOf(
   report: (message: string) => void,
 ): Promise<Geometry | undefined> {
   const flat = points.flat();
-  switch (type ?? 'polygon') {
+  switch (type?.trim().toLowerCase() || 'polygon') {
     // A rectangle starts at whichever corner was clicked first, so its corners are never "swapped".
     case 'rectangle':
+      return { box: maskBox([flat]) };
     case 'oriented_rectangle':
     case 'rotation':
-      return { box: maskBox([flat]) };
+      return { box: maskBox([flat]), extras: ['angles'] };
     case 'polygon':
       return polygonGeometry(flat, report);
     case 'circle': {
@@ -67,14 +78,20 @@ async function geometryOf(
   }
 }
 
+const readDocument = async (file: string) =>
+  parseOptions(document, parseJson(file, await readText(file), 1), file);
+
+/** The picture that a LabelMe file holds. It is read each time, so that a data set's pictures are never all in memory. */
+export const readEmbeddedImage = async (file: string): Promise<Buffer> =>
+  Buffer.from((await readDocument(file)).imageData?.replace(/^data:[^,]*,/, '') ?? '', 'base64');
+
 /** Reads one LabelMe file. `imagePath` is as the file gives it. */
 export async function readLabelmeFile(file: string, classes: ClassList, problems: Problem[]) {
-  const json = parseJson(file, await readText(file), 1);
-  const { shapes: written, imagePath, imageWidth, imageHeight } = parseOptions(document, json, file);
+  const { shapes: written, imagePath, imageData, imageWidth, imageHeight } = await readDocument(file);
   const size = { width: imageWidth ?? 0, height: imageHeight ?? 0 };
   const shapes: Shape[] = [];
   for (const [index, drawn] of written.entries()) {
-    const { label, shape_type, group_id } = drawn;
+    const { label, shape_type, group_id, flags, attributes, difficult, score } = drawn;
     const position = index + 1;
     const report = (message: string) => problems.push({ file, message: `shape ${position}: ${message}` });
     if (RESERVED_LABELS.includes(label)) {
@@ -82,10 +99,20 @@ export async function readLabelmeFile(file: string, classes: ClassList, problems
       continue;
     }
     const geometry = await geometryOf(drawn, size, report);
-    if (geometry)
-      shapes.push({ classId: classes.idOf(label), position, group: group_id ?? undefined, ...geometry });
-    else report(`this "${shape_type}" is not a rectangle, polygon, circle or mask, so it is dropped`);
+    if (!geometry) {
+      report(`this "${shape_type}" is not a rectangle, polygon, circle or mask, so it is dropped`);
+      continue;
+    }
+    const stated: Shape = {
+      classId: classes.idOf(label),
+      position,
+      group: group_id ?? undefined,
+      ...geometry,
+    };
+    if (typeof score === 'number') addExtra(stated, 'scores');
+    const all: Attribute[] = [flags, attributes, { difficult }].flatMap((set) => Object.entries(set ?? {}));
+    shapes.push(applyAttributes(stated, all));
   }
   const labels: Pick<StatedImage, 'width' | 'height' | 'objects'> = { ...size, objects: groupShapes(shapes) };
-  return { labels, imagePath };
+  return { labelFile: file, labels, imagePath: imagePath ?? '', isEmbedded: Boolean(imageData) };
 }

@@ -1,5 +1,5 @@
 import type { Box, Segmentation } from '@det/core';
-import type { Dataset, Problem } from '../dataset.ts';
+import type { Dataset, Problem, Sample } from '../dataset.ts';
 import { mapFiles } from '../files.ts';
 import { errorProblem } from '../problems.ts';
 import type { SplitName } from '../split-names.ts';
@@ -8,6 +8,9 @@ import type { Survey } from './survey.ts';
 /** A box may reach a little past the edge, but a value above this is in pixels or percent. */
 export const LARGEST_FRACTION = 2;
 
+/** What labels may hold that det does not read. */
+export type Extra = 'keypoints' | 'scores' | 'track ids' | 'angles' | 'attributes';
+
 /** An object as its label file states it, before any cleaning. */
 export interface StatedObject {
   classId: number;
@@ -15,10 +18,13 @@ export interface StatedObject {
   /** Where it stands in its file: a line, an ordinal or an id, as `LabelFormat.position` says. */
   position: number | string;
   crowd?: boolean;
+  /** A region to ignore, whatever the `crowds` option says. */
+  ignore?: boolean;
   difficult?: boolean;
   area?: number;
   /** In the same units as `box`. */
   segmentation?: Segmentation;
+  extras?: readonly Extra[];
 }
 
 export interface StatedImage {
@@ -26,6 +32,8 @@ export interface StatedImage {
   /** The image, or where it was expected when `missing`. */
   file: string;
   missing?: boolean;
+  /** Fetches a picture that the label file holds, in the place of `file`. */
+  image?: Sample['image'];
   labelFile?: string;
   /** Empty when the labels do not say. */
   splits: readonly SplitName[];
@@ -46,6 +54,14 @@ export interface Findings {
   errors: Problem[];
 }
 
+export interface ReadOptions {
+  /**
+   * What the annotations that are marked as crowds are: single `objects`, or `regions` to ignore. By default they are
+   * regions, except for the painted masks of CVAT's COCO export.
+   */
+  crowds?: 'objects' | 'regions';
+}
+
 /** A reader. It only transcribes: sizes, cleaning and splitting are the same for every format. */
 export interface LabelFormat {
   /** What it looks for, to tell a user whose labels were not found. */
@@ -55,7 +71,7 @@ export interface LabelFormat {
   /** Whether boxes are in pixels or in fractions of the image's sides. */
   units: 'pixels' | 'fractions';
   recognises(survey: Survey): Promise<boolean>;
-  read(survey: Survey, findings: Findings): Promise<Labels>;
+  read(survey: Survey, findings: Findings, options: ReadOptions): Promise<Labels>;
 }
 
 /** Reads label files, and keeps the findings in their order. One that throws is noted, and spares the others. */

@@ -1,4 +1,4 @@
-// What LabelMe and CVAT have in common: shapes that people drew, of which several may make one object.
+// What labelling tools have in common: shapes that people drew, of which several may make one object.
 import {
   type Box,
   type ImageSize,
@@ -23,7 +23,13 @@ export interface Shape extends StatedObject {
   group?: string | number;
 }
 
-export type Geometry = Pick<StatedObject, 'box' | 'segmentation'>;
+export type Geometry = Pick<StatedObject, 'box' | 'segmentation' | 'extras'>;
+
+/** The box of a centre and a size: x, y, width, height. */
+export function centredBox(values: ArrayLike<number>): Box {
+  const [x, y, width, height] = [values[0], values[1], values[2], values[3]];
+  return { x1: x - width / 2, y1: y - height / 2, x2: x + width / 2, y2: y + height / 2 };
+}
 
 /** A polygon of x, y, x, y… in pixels. `report` hears why only its box is kept. */
 export function polygonGeometry(points: number[], report: (message: string) => void): Geometry {
@@ -36,6 +42,14 @@ export function polygonGeometry(points: number[], report: (message: string) => v
 export function turnPoints([x, y]: readonly number[], offsets: number[][], degrees: number): number[] {
   const [cos, sin] = [Math.cos, Math.sin].map((ratio) => ratio((degrees * Math.PI) / 180));
   return offsets.flatMap(([across, down]) => [x + across * cos - down * sin, y + across * sin + down * cos]);
+}
+
+/** The bounds of a box that is turned clockwise about its centre. */
+export function turnedBounds({ x1, y1, x2, y2 }: Box, degrees: number): Geometry {
+  const offsets = [x1 - x2, x2 - x1].flatMap((width) =>
+    [y1 - y2, y2 - y1].map((height) => [width / 2, height / 2]),
+  );
+  return { box: maskBox([turnPoints([(x1 + x2) / 2, (y1 + y2) / 2], offsets, degrees)]), extras: ['angles'] };
 }
 
 export function ellipsePoints(

@@ -1,7 +1,8 @@
-import { stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { listImages } from '@det/core';
 import { glob } from 'tinyglobby';
+import { forgetSplitFolders } from '../split-names.ts';
 
 /** The files of a data set, as absolute paths in a fixed order. */
 export interface Survey {
@@ -35,8 +36,17 @@ export async function listDocuments(folder: string): Promise<string[]> {
   return files.map((file) => resolve(folder, file)).sort();
 }
 
+const ARCHIVE = /\.(zip|tar|tgz|gz|bz2|xz|7z|rar)$/i;
+
+/** For a folder in which no labels were found: throws if they may be in an archive there. */
+export async function refuseArchives({ root, entry }: Survey): Promise<void> {
+  const archive = entry ? undefined : (await readdir(root)).sort().find((name) => ARCHIVE.test(name));
+  if (archive) throw new Error(`${root}: no labels were found, but it holds ${archive}. Unzip that first.`);
+}
+
 /** Lists the data set at `path`, a folder or a file in it. `imageFolder` replaces the search for images. */
 export async function surveyDataset(path: string, imageFolder?: string): Promise<Survey> {
+  forgetSplitFolders();
   const target = resolve(path);
   const status = await stat(target).catch((cause: NodeJS.ErrnoException) => {
     const reason = cause.code === 'ENOENT' ? 'there is no such file or folder' : cause.message;
@@ -45,6 +55,9 @@ export async function surveyDataset(path: string, imageFolder?: string): Promise
     });
   });
   const entry = status.isDirectory() ? undefined : target;
+  if (entry && ARCHIVE.test(entry)) {
+    throw new Error(`${path}: this is an archive. Unzip it, and give the folder that it unpacks to.`);
+  }
   const folder = entry ? dirname(entry) : target;
   // A folder of labels has its images next to it, not inside it.
   const root = entry && /^(annotations?|labels?)$/i.test(basename(folder)) ? dirname(folder) : folder;

@@ -1,8 +1,9 @@
 import { childNamed, parseXml, readText, type XmlElement } from '@det/core/internal';
 import { parseSide } from '../fields.ts';
+import { type Attribute, applyCvatAttributes } from './attributes.ts';
 import type { ClassList } from './class-list.ts';
 import type { StatedImage, StatedObject } from './labels.ts';
-import { elementError, isYes, xmlNumber } from './xml-fields.ts';
+import { elementError, xmlNumber } from './xml-fields.ts';
 
 type VocFile = Pick<StatedImage, 'width' | 'height' | 'objects'>;
 
@@ -18,6 +19,20 @@ function onlyChild(file: string, parent: XmlElement, name: string): XmlElement {
   throw elementError(file, parent, `expected one <${name}> in <${parent.name}> but found ${count}`);
 }
 
+const FLAG_TAGS = new Set(['difficult', 'ignore', 'iscrowd', 'truncated', 'occluded', 'pose']);
+
+/** VOC's own flags, and the `<attributes>` that CVAT adds. */
+function attributesOf({ children }: XmlElement): Attribute[] {
+  return children.flatMap(({ name, text, children: listed }): Attribute[] => {
+    if (FLAG_TAGS.has(name)) return text === '0' ? [] : [[name, text]];
+    if (name !== 'attributes') return [];
+    return listed.map((item) => [
+      childNamed(item, 'name')?.text.trim() ?? '',
+      childNamed(item, 'value')?.text,
+    ]);
+  });
+}
+
 function readObject(file: string, object: XmlElement, classes: ClassList): StatedObject {
   const name = onlyChild(file, object, 'name');
   if (!name.text.trim()) throw elementError(file, name, 'the class has no name');
@@ -26,12 +41,12 @@ function readObject(file: string, object: XmlElement, classes: ClassList): State
     const element = onlyChild(file, corners, tag);
     return xmlNumber(file, element, tag, element.text);
   };
-  return {
+  const stated = {
     classId: classes.idOf(name.text),
     box: { x1: corner('xmin'), y1: corner('ymin'), x2: corner('xmax'), y2: corner('ymax') },
     position: object.line,
-    difficult: isYes(childNamed(object, 'difficult')?.text),
   };
+  return applyCvatAttributes(stated, attributesOf(object));
 }
 
 /**

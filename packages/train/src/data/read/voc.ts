@@ -1,16 +1,18 @@
 import { basename, dirname, join } from 'node:path';
 import { type Box, listImages, maskBox } from '@det/core';
-import { readLines } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { stemOf } from '../files.ts';
-import { errorProblem, problemsByFolder } from '../problems.ts';
+import { errorProblem } from '../problems.ts';
 import { findSplitLists, type SplitName, splitOfFolder } from '../split-names.ts';
 import { anyStartMatches } from '../text.ts';
 import { decodeVocMasks, MASK_FOLDER } from '../voc-masks.ts';
 import { ClassList } from './class-list.ts';
-import { FileIndex, orphanProblem, pairByStem, unlabelledNeighbours } from './file-index.ts';
+import { FileIndex, orphanProblem, pairByStem } from './file-index.ts';
 import { type LabelFormat, readEach, type StatedImage, type StatedObject } from './labels.ts';
+import { pairFiles } from './pairing.ts';
+import { readSplitList } from './split-list.ts';
 import { type Survey, withExtension } from './survey.ts';
+import { reportUnusedImages } from './unused.ts';
 import { readVocFile } from './voc-file.ts';
 
 /** The splits of each XML file that a list such as ImageSets/Main/train.txt names. */
@@ -18,13 +20,19 @@ async function readImageSets({ root, documents }: Survey, labelFiles: string[], 
   const texts = withExtension(documents, '.txt');
   const main = texts.filter((file) => basename(dirname(file)) === 'Main');
   const index = new FileIndex(root, labelFiles, 'stem');
-  const splitsOf = new Map<string, SplitName[]>();
-  for (const { file, split } of findSplitLists(main.length > 0 ? main : texts)) {
-    for (const { text, line } of await readLines(file)) {
-      const labelFile = index.find(`${text}.xml`, file, split) ?? index.find(text, file, split);
-      if (labelFile) splitsOf.set(labelFile, [...(splitsOf.get(labelFile) ?? []), split]);
-      else problems.push({ file, message: `line ${line}: "${text}" has no XML file, so it is left out` });
+  const entries = [];
+  for (const { file: source, split } of findSplitLists(main.length > 0 ? main : texts)) {
+    for (const { text, line } of await readSplitList(source, problems)) {
+      const asStem = index.fitting(`${text}.xml`, source, split);
+      const candidates = asStem.length > 0 ? asStem : index.fitting(text, source, split);
+      entries.push({ source, written: text, split, candidates, line });
     }
+  }
+  const splitsOf = new Map<string, SplitName[]>();
+  for (const [position, labelFile] of pairFiles(root, labelFiles, entries).entries()) {
+    const { source: file, written, split, line } = entries[position];
+    if (labelFile) splitsOf.set(labelFile, [...(splitsOf.get(labelFile) ?? []), split]);
+    else problems.push({ file, message: `line ${line}: "${written}" has no XML file, so it is left out` });
   }
   return splitsOf;
 }
@@ -35,26 +43,32 @@ function maskFolderOf(file: string): string | undefined {
 }
 
 /** Each label file with its image. With no image at all, the labels alone still serve for scoring. */
-function findPairs({ root, ...survey }: Survey, labelFiles: string[], problems: Problem[]) {
+function findPairs(survey: Survey, labelFiles: string[], problems: Problem[]) {
   const images = survey.images.filter((file) => !maskFolderOf(file));
-  const { labelFileOf, orphans } = pairByStem(root, labelFiles, images);
+  const { labelFileOf, orphans } = pairByStem(survey.root, labelFiles, images, problems);
   if (labelFileOf.size === 0) {
     const expected = (file: string) => join(dirname(file), `${stemOf(file)}.jpg`);
     return orphans.map((labelFile) => ({ file: expected(labelFile), labelFile, missing: true }));
   }
   for (const file of orphans) problems.push(orphanProblem(file));
-  problems.push(...problemsByFolder(unlabelledNeighbours(images, labelFileOf), 'with no XML file left out'));
+  reportUnusedImages(survey, new Set(labelFileOf.keys()), 'with no XML file', problems);
   return [...labelFileOf].map(([file, labelFile]) => ({ file, labelFile, missing: false }));
 }
 
-/** The instance masks, which lie with the labels even when the photos do not. */
-async function findMasks({ root, images, imagesElsewhere }: Survey): Promise<FileIndex> {
+/** Each label file's instance mask. Masks lie with the labels even when the photos do not. */
+async function findMasks(
+  { root, images, imagesElsewhere }: Survey,
+  pairs: { file: string; labelFile: string }[],
+) {
   const files = imagesElsewhere ? await listImages(root) : images;
-  return new FileIndex(
-    root,
-    files.filter((file) => maskFolderOf(file) === MASK_FOLDER),
-    'stem',
-  );
+  const masks = files.filter((file) => maskFolderOf(file) === MASK_FOLDER);
+  if (masks.length === 0) return [];
+  const index = new FileIndex(root, masks, 'stem');
+  const claims = pairs.map(({ file, labelFile: source }) => {
+    const split = splitOfFolder(root, source) ?? splitOfFolder(root, file);
+    return { source, split, candidates: index.fitting(source, source, split) };
+  });
+  return pairFiles(root, masks, claims);
 }
 
 /** Whether over half of the box `inner` lies in `outer`. */
@@ -92,7 +106,7 @@ export const voc: LabelFormat = {
     const labelFiles = withExtension(survey.documents, '.xml');
     const splitsOf = await readImageSets(survey, labelFiles, findings.problems);
     const pairs = findPairs(survey, labelFiles, findings.problems);
-    const masks = await findMasks(survey);
+    const masks = await findMasks(survey, pairs);
     const classes = new ClassList();
     const readPair = async (
       labelFile: string,
@@ -106,7 +120,7 @@ export const voc: LabelFormat = {
         return [];
       }
       const folderSplit = splitOfFolder(root, labelFile) ?? splitOfFolder(root, file);
-      const maskFile = masks.find(labelFile, labelFile, folderSplit);
+      const maskFile = masks[index];
       if (maskFile) await addVocMasks(maskFile, content.objects, problems);
       const splits = splitsOf.get(labelFile) ?? (folderSplit ? [folderSplit] : []);
       return [{ id: stemOf(file), file, missing, labelFile, splits, ...content }];

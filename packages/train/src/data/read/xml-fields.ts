@@ -11,6 +11,3 @@ export function xmlNumber(file: string, element: XmlElement, name: string, text 
   const found = JSON.stringify(text.trim().slice(0, 40));
   throw elementError(file, element, `expected ${expectedDecimal(text)} for ${name} but found ${found}`);
 }
-
-/** Whether text says yes, in one of the ways that tools write it. */
-export const isYes = (text = ''): boolean => /^(1|1\.0|true|yes)$/i.test(text.trim());

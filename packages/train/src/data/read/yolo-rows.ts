@@ -1,55 +1,72 @@
-import { type Box, maskBox } from '@det/core';
+import { maskBox } from '@det/core';
 import { readLines } from '@det/core/internal';
 import { expectedDecimal, parseDecimal } from '../fields.ts';
-import { readSegmentation } from '../segmentation.ts';
-import { LARGEST_FRACTION, type StatedObject } from './labels.ts';
+import { storePoints } from '../segmentation.ts';
+import { type Extra, LARGEST_FRACTION, type StatedObject } from './labels.ts';
+import { centredBox } from './shapes.ts';
 
 /** Recognises a label file by its first row, also one with the commas that `readYoloRows` then explains. */
 export const YOLO_ROW = /^\s*\d[\d.]*([\t ,;]+[-+]?[.\d][-+.\de]*){4}/i;
 
-function centredBox([x, y, width, height]: readonly number[]): Box {
-  return { x1: x - width / 2, y1: y - height / 2, x2: x + width / 2, y2: y + height / 2 };
+const ROW_FORM = 'Write each row as "class x y width height", such as "0 0.5 0.5 0.25 0.1"';
+
+/** A row read as a box, in fractions of the image's sides. Its `classId` is the number that it starts with. */
+export interface YoloRow extends StatedObject {
+  /** All the values after the class, where they are more than a box's. */
+  values?: Float64Array;
 }
 
-/**
- * Reads rows of `class x y width height`, or of a class and a polygon's points, into boxes in fractions of
- * the image's sides. With `keypoints`, the values after a box are keypoints and are passed over.
- */
-export async function readYoloRows(
-  file: string,
-  { classes, keypoints }: { classes: readonly string[]; keypoints: boolean },
-): Promise<StatedObject[]> {
+/** What a row of more than a box's values holds. */
+export interface RowKind {
+  shape: 'box' | 'polygon';
+  /** How many values follow a polygon. */
+  tail: number;
+  extras: readonly Extra[];
+}
+
+export const rowError = (file: string, line: number | string, cause: string, remedy = ROW_FORM): Error =>
+  new Error(`${file}: line ${line}: ${cause}. ${remedy}.`);
+
+function refusePixels(file: string, line: number | string, values: Iterable<number>): void {
+  for (const value of values) {
+    if (Math.abs(value) <= LARGEST_FRACTION) continue;
+    const cause = `${value} looks like pixels, but YOLO labels are fractions from 0 to 1`;
+    throw rowError(file, line, cause, "Divide by the image's width and height");
+  }
+}
+
+/** Reads rows of numbers. What a longer row holds shows only beside the others, so `finishRow` reads the rest. */
+export async function readYoloRows(file: string): Promise<YoloRow[]> {
   return (await readLines(file)).map(({ text, line }) => {
-    const refuse = (cause: string, remedy: string) =>
-      new Error(`${file}: line ${line}: ${cause}. ${remedy}.`);
-    const rowForm = 'Write each row as "class x y width height", such as "0 0.5 0.5 0.25 0.1"';
-    const words = text.split(/\s+/, keypoints ? 5 : undefined);
+    const words = text.split(/\s+/);
     const numbers = words.map(parseDecimal);
-    const bad = numbers.findIndex(Number.isNaN);
-    if (bad >= 0)
-      throw refuse(
-        `expected ${expectedDecimal(words[bad])} but found ${JSON.stringify(words[bad].slice(0, 40))}`,
-        rowForm,
-      );
+    // Some tools write "nan" for a keypoint that is not labelled.
+    const bad = numbers.findIndex(
+      (value, at) => Number.isNaN(value) && !(at > 4 && /^nan$/i.test(words[at])),
+    );
+    if (bad >= 0) {
+      const found = JSON.stringify(words[bad].slice(0, 40));
+      throw rowError(file, line, `expected ${expectedDecimal(words[bad])} but found ${found}`);
+    }
     const [classId, ...values] = numbers;
-    if (values.length < 4 || values.length % 2 === 1) {
-      throw refuse(`${words.length} values make neither a box nor a polygon`, rowForm);
-    }
-    if (!Number.isInteger(classId) || classId < 0 || classId >= classes.length) {
-      throw refuse(
-        `class ${words[0]} is not among the names, which run from 0 to ${classes.length - 1}`,
-        'Correct the row or add the name',
-      );
-    }
-    const pixels = values.find((value) => Math.abs(value) > LARGEST_FRACTION);
-    if (pixels !== undefined) {
-      throw refuse(
-        `${pixels} looks like pixels, but YOLO labels are fractions from 0 to 1`,
-        "Divide by the image's width and height",
-      );
-    }
-    if (values.length === 4) return { classId, box: centredBox(values), position: line };
-    const { segmentation } = readSegmentation([values]);
-    return { classId, box: maskBox([values]), position: line, segmentation };
+    if (values.length < 4)
+      throw rowError(file, line, `${words.length} values make neither a box nor a polygon`);
+    const row = { classId, box: centredBox(values), position: line };
+    if (values.length > 4) return { ...row, values: storePoints(values) };
+    refusePixels(file, line, values);
+    return row;
   });
+}
+
+/** Completes a row that has `values`, as `kind` says. Without a kind, the row is refused. */
+export function finishRow(file: string, row: YoloRow, values: Float64Array, kind: RowKind | string): void {
+  const isPolygon = typeof kind !== 'string' && kind.shape === 'polygon';
+  const points = values.subarray(0, isPolygon ? values.length - kind.tail : 4);
+  if (typeof kind === 'string') throw new Error(`${file}: line ${row.position}: ${kind}`);
+  refusePixels(file, row.position, points);
+  if (points.some(Number.isNaN)) throw rowError(file, row.position, 'expected a number but found "nan"');
+  if (kind.extras.length > 0) row.extras = kind.extras;
+  if (!isPolygon) return;
+  row.segmentation = [points];
+  row.box = maskBox(row.segmentation);
 }

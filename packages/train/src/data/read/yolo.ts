@@ -1,50 +1,71 @@
-import { existsSync } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve, sep } from 'node:path';
 import { listImages } from '@det/core';
-import { readLines } from '@det/core/internal';
+import { groupBy } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { mapFiles, stemOf } from '../files.ts';
-import { problemsByFolder } from '../problems.ts';
+import { errorProblem, problemsByFolder } from '../problems.ts';
 import { type SplitName, splitOfFolder } from '../split-names.ts';
 import { anyStartMatches, startMatches } from '../text.ts';
-import { FileIndex, orphanProblem, pairByStem, unlabelledNeighbours } from './file-index.ts';
-import { type LabelFormat, readEach } from './labels.ts';
+import { FileIndex, orphanProblem, pairByStem } from './file-index.ts';
+import { type Findings, type LabelFormat, readEach, type StatedImage } from './labels.ts';
+import { type Claim, pairFiles } from './pairing.ts';
+import { readSplitList } from './split-list.ts';
 import { listDocuments, type Survey, withExtension } from './survey.ts';
-import { isNamesFile, readYoloConfig, type YoloConfig } from './yolo-config.ts';
-import { readYoloRows, YOLO_ROW } from './yolo-rows.ts';
+import { reportUnusedImages } from './unused.ts';
+import { findNameLists, isNamesFile, joinNameLists, type NameList } from './yolo-classes.ts';
+import { readYoloConfig, type YoloConfig } from './yolo-config.ts';
+import { classifyRows } from './yolo-row-kinds.ts';
+import { finishRow, readYoloRows, rowError, YOLO_ROW, type YoloRow } from './yolo-rows.ts';
 
-async function readImageList(file: string, split: SplitName, index: FileIndex, problems: Problem[]) {
-  const images: string[] = [];
-  const absent: string[] = [];
-  for (const { text } of await readLines(file)) {
-    const asWritten = resolve(dirname(file), text);
-    const image = existsSync(asWritten) ? asWritten : index.find(text, file, split);
-    if (image) images.push(image);
-    else absent.push(asWritten);
+/** The images of each of the text files that list a split's. */
+async function readImageLists({ root, images }: Survey, lists: YoloConfig['sources'], problems: Problem[]) {
+  const imagesOf = new Map<unknown, string[]>();
+  if (lists.length === 0) return imagesOf;
+  const index = new FileIndex(root, images, 'name');
+  const claims: (Claim & { list: unknown; asWritten: string })[] = [];
+  for (const list of lists) {
+    const { path: source, split } = list;
+    for (const { text: written } of await readSplitList(source, problems)) {
+      const asWritten = resolve(dirname(source), written);
+      const candidates = existsSync(asWritten) ? [asWritten] : index.fitting(written, source, split);
+      claims.push({ source, written, split, candidates, list, asWritten });
+    }
   }
-  const reports = problemsByFolder(absent, 'listed but not found');
-  problems.push(...reports.map(({ message }) => ({ file, message })));
-  return images;
+  const found = pairFiles(root, images, claims, problems);
+  const entries = claims.map((claim, position) => ({ ...claim, image: found[position] }));
+  for (const [list, own] of groupBy(entries, (entry) => entry.list)) {
+    imagesOf.set(
+      list,
+      own.flatMap(({ image }) => image ?? []),
+    );
+    const absent = own.flatMap(({ image, asWritten }) => (image ? [] : asWritten));
+    for (const { message } of problemsByFolder(absent, 'listed but not found')) {
+      problems.push({ file: own[0].source, message });
+    }
+  }
+  return imagesOf;
 }
 
 /** The splits of each image that the configuration names. */
-async function readSources({ root, images }: Survey, { sources }: YoloConfig, problems: Problem[]) {
-  let index: FileIndex | undefined;
+async function readSources(survey: Survey, { sources }: YoloConfig, problems: Problem[]) {
+  const lists = sources.filter(({ path }) => !statSync(path).isDirectory());
+  const imagesOf = await readImageLists(survey, lists, problems);
   const splitsOf = new Map<string, SplitName[]>();
-  for (const { split, path } of sources) {
-    const isFolder = (await stat(path)).isDirectory();
-    if (!isFolder) index ??= new FileIndex(root, images, 'name');
-    const listed = index && !isFolder ? readImageList(path, split, index, problems) : listImages(path);
-    for (const image of await listed) {
-      splitsOf.set(image, [...(splitsOf.get(image) ?? []), split]);
+  for (const source of sources) {
+    const { split, path } = source;
+    const isList = lists.includes(source);
+    const images = isList ? (imagesOf.get(source) ?? []) : await listImages(path);
+    if (!isList && images.length === 0 && !survey.imagesElsewhere) {
+      problems.push({ file: path, message: `this ${split} folder holds no image` });
     }
+    for (const image of images) splitsOf.set(image, [...(splitsOf.get(image) ?? []), split]);
   }
   return splitsOf;
 }
 
-/** The text files under the root, and those beside any images outside it or in their `labels` folder. */
-async function findLabelFiles({ root, documents }: Survey, images: Iterable<string>): Promise<string[]> {
+/** The documents under the root, and those beside any images outside it or in their `labels` folder. */
+async function findDocuments({ root, documents }: Survey, images: Iterable<string>): Promise<string[]> {
   const outside = new Set(
     [...images].filter((image) => !image.startsWith(root + sep)).map((image) => dirname(image)),
   );
@@ -53,9 +74,68 @@ async function findLabelFiles({ root, documents }: Survey, images: Iterable<stri
     folder.replace(/^(.*[\\/])(?:JPEG)?images(?=$|[\\/])/i, '$1labels'),
   ]);
   const others = await mapFiles(folders, listDocuments);
-  return withExtension([...new Set([...documents, ...others.flat()])], '.txt').filter(
-    (file) => !isNamesFile(file),
+  return [...new Set([...documents, ...others.flat()])];
+}
+
+interface RowImage extends StatedImage {
+  objects: YoloRow[];
+}
+
+/** Gives the rows that share a list of names their classes and shapes. It returns the images that it refuses. */
+function finishRows(
+  images: readonly RowImage[],
+  { file: listFile, rows: declared }: NameList,
+  classIds: readonly (number | undefined)[],
+  { problems, errors }: Findings,
+): RowImage[] {
+  const longRows = images.flatMap(({ objects }) => objects.flatMap(({ values }) => (values ? [values] : [])));
+  const kindOf = classifyRows(longRows, declared);
+  const told = new Set<string>();
+  const finish = (file: string, row: YoloRow) => {
+    const classId = classIds[row.classId];
+    if (classId === undefined) {
+      const cause = `class ${row.classId} is not among the names, which run from 0 to ${classIds.length - 1}`;
+      throw rowError(file, row.position, cause, `Correct the row, or add the name to ${listFile}`);
+    }
+    row.classId = classId;
+    if (!row.values) return;
+    finishRow(file, row, row.values, kindOf(row.values));
+    if (!row.extras || declared === 'keypoints') return;
+    const reading = `${row.segmentation ? 'polygons' : 'boxes'}, followed by ${row.extras.join(' and ')} that are not used`;
+    if (!told.has(reading))
+      problems.push({ file, message: `line ${row.position}: such rows are read as ${reading}` });
+    told.add(reading);
+  };
+  return images.filter(({ labelFile = '', objects }) => {
+    try {
+      for (const row of objects) finish(labelFile, row);
+      return false;
+    } catch (error) {
+      errors.push(errorProblem(labelFile, error));
+      return true;
+    }
+  });
+}
+
+/** Reads what the rows' numbers mean, which takes all of them. */
+function interpretRows(
+  images: RowImage[],
+  { main, listOf }: Awaited<ReturnType<typeof findNameLists>>,
+  { settings }: YoloConfig,
+  findings: Findings,
+) {
+  const labelled = images.filter(({ labelFile }) => labelFile);
+  const groups = groupBy(labelled, ({ labelFile = '' }) => listOf(labelFile));
+  const numbersIn = (group: RowImage[]) =>
+    new Set(group.flatMap(({ objects }) => objects.map((row) => row.classId)));
+  const used = new Map([...groups].map(([list, group]) => [list, numbersIn(group)]));
+  const { classes, classIds } = joinNameLists(main, used, findings.problems);
+  const refused = new Set(
+    [...groups].flatMap(([list, group]) =>
+      finishRows(group, { ...list, rows: list.rows ?? settings?.rows }, classIds.get(list) ?? [], findings),
+    ),
   );
+  return { classes, images: images.filter((image) => !refused.has(image)) };
 }
 
 /** YOLO, as Ultralytics, Roboflow and Darknet lay it out: one text file for each image. */
@@ -84,19 +164,21 @@ export const yolo: LabelFormat = {
           'Put the images beside the labels, or name their folder with `--images`.',
       );
     }
-    const { labelFileOf, orphans } = pairByStem(
-      root,
-      await findLabelFiles(survey, splitsOf.keys()),
-      candidates,
+    const documents = await findDocuments(survey, splitsOf.keys());
+    const texts = withExtension(documents, '.txt').filter((file) => !isNamesFile(file));
+    const { labelFileOf, orphans } = pairByStem(root, texts, candidates, problems);
+    const lists = await findNameLists(
+      { ...survey, ...config, documents },
+      [...labelFileOf.values()],
+      problems,
     );
     for (const file of orphans) if (startMatches(file, YOLO_ROW)) problems.push(orphanProblem(file));
 
-    const neighbours = new Set(unlabelledNeighbours(candidates, labelFileOf));
-    const files = candidates.filter(
-      (file) => labelFileOf.has(file) || splitsOf.has(file) || neighbours.has(file),
-    );
+    const labelledFolders = new Set([...labelFileOf.keys()].map((file) => dirname(file)));
+    const files = candidates.filter((file) => splitsOf.has(file) || labelledFolders.has(dirname(file)));
     const unlabelled = files.filter((file) => !labelFileOf.has(file));
     problems.push(...problemsByFolder(unlabelled, 'with no label file taken as background'));
+    reportUnusedImages(survey, new Set(files), 'in a folder without labels', problems);
 
     const configured = new Set([...splitsOf.values()].flat());
     const readImage = async (_: string, __: Problem[], index: number) => {
@@ -104,16 +186,10 @@ export const yolo: LabelFormat = {
       const labelFile = labelFileOf.get(file);
       const byFolder = splitOfFolder(root, labelFile ?? file) ?? splitOfFolder(root, file);
       const splits = splitsOf.get(file) ?? (byFolder && !configured.has(byFolder) ? [byFolder] : []);
-      const objects = labelFile ? await readYoloRows(labelFile, config) : [];
+      const objects = labelFile ? await readYoloRows(labelFile) : [];
       return { id: stemOf(file), file, labelFile, splits, objects };
     };
-    return {
-      classes: config.classes,
-      images: await readEach(
-        files.map((file) => labelFileOf.get(file) ?? file),
-        findings,
-        readImage,
-      ),
-    };
+    const labelFiles = files.map((file) => labelFileOf.get(file) ?? file);
+    return interpretRows(await readEach(labelFiles, findings, readImage), lists, config, findings);
   },
 };

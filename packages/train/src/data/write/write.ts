@@ -1,10 +1,10 @@
 import { appendFileSync, closeSync, constants, existsSync, mkdirSync, openSync } from 'node:fs';
-import { copyFile } from 'node:fs/promises';
+import { copyFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
-import type { Dataset, Sample } from '../dataset.ts';
+import { type Dataset, imageOf, type Sample } from '../dataset.ts';
 import { SPLIT_NAMES, type SplitName } from '../split-names.ts';
 import { cocoWriter } from './coco.ts';
 import { nameImages } from './names.ts';
@@ -34,6 +34,11 @@ export interface Group {
 
 const PLURALS = { object: 'objects', class: 'classes', image: 'images' };
 
+type Copy = [sample: Sample, path: string];
+
+const describeLoss = (what: string, count: number, unit: keyof typeof PLURALS): string =>
+  `${what} (${count} ${count === 1 ? unit : PLURALS[unit]})`;
+
 function withoutMasks(sample: Sample): Sample {
   return { ...sample, objects: sample.objects.map((object) => ({ ...object, segmentation: undefined })) };
 }
@@ -48,7 +53,7 @@ function nameParts(groups: readonly Group[], writer: LabelWriter, copyImages: bo
   }));
 }
 
-async function writeFiles(folder: string, files: Iterable<OutputFile>, copies: string[][]): Promise<void> {
+async function writeFiles(folder: string, files: Iterable<OutputFile>, copies: Copy[]): Promise<void> {
   const made = new Set<string>();
   const place = (path: string): string => {
     const file = join(folder, path);
@@ -67,7 +72,15 @@ async function writeFiles(folder: string, files: Iterable<OutputFile>, copies: s
     }
   }
   const flags = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
-  for (const [source, path] of copies) await copyFile(source, place(path), flags);
+  for (const [sample, path] of copies) {
+    const image = await imageOf(sample);
+    if (typeof image === 'string') await copyFile(image, place(path), flags);
+    else if (image instanceof Uint8Array) await writeFile(place(path), image, { flag: 'wx' });
+    else
+      throw new Error(
+        `${sample.file}: only an image's file or its bytes can be copied. Write only the labels.`,
+      );
+  }
 }
 
 /** As `writeDataset`, for images that may be in no split. */
@@ -87,27 +100,30 @@ export async function writeGroups(
     : groups.map(({ split, samples }) => ({ split, samples: samples.map(withoutMasks) }));
   const parts = nameParts(written, writer, copyImages, lose);
   const copies = (copyImages ? parts : []).flatMap(({ split, entries }) =>
-    entries.map(({ sample, name }) => [sample.file, `${writer.imageFolder(split)}/${name}`]),
+    entries.map(({ sample, name }): Copy => [sample, `${writer.imageFolder(split)}/${name}`]),
   );
-  const [missing] = copies.find(([source]) => !existsSync(source)) ?? [];
+  const [missing] = copies.find(([{ file, image }]) => !image && !existsSync(file)) ?? [];
   if (missing) {
     throw new Error(
-      `${missing}: there is no such image to copy. Name the folder of the images, or write only the labels.`,
+      `${missing.file}: there is no such image to copy. Name the folder of the images, or write only the labels.`,
     );
   }
   await fillNewFolder(folder, (staging) => writeFiles(staging, writer.files(parts, classes, lose), copies));
-  return [...losses].map(
-    ([what, { count, unit }]) => `${what} (${count} ${count === 1 ? unit : PLURALS[unit]})`,
-  );
+  return [...losses].map(([what, { count, unit }]) => describeLoss(what, count, unit));
 }
 
 /**
  * Writes a data set as COCO, VOC or YOLO into a new or empty folder.
  *
- * @returns A sentence for each thing that the format cannot hold, with what was done about it and how often.
+ * @returns A sentence for each thing that det or the format cannot hold, with what was done about it and how often.
  */
 export async function writeDataset(
-  { classes, splits, seededSplit }: Pick<Dataset, 'classes' | 'splits' | 'seededSplit'>,
+  {
+    classes,
+    splits,
+    seededSplit,
+    unread = {},
+  }: Pick<Dataset, 'classes' | 'splits' | 'seededSplit' | 'unread'>,
   folder: string,
   options: WriteDatasetOptions,
 ): Promise<string[]> {
@@ -116,8 +132,16 @@ export async function writeDataset(
     if (split) return { split, samples };
     throw new Error(`writeDataset: expected the splits ${SPLIT_NAMES.join(', ')} but received "${name}"`);
   });
-  if (!seededSplit || options.copyImages !== false) return writeGroups(groups, classes, folder, options);
-  // The held-out images stay in the training images' folder, and loading draws the same ones again.
-  const train: Group = { split: 'train', samples: splits.train.concat(splits.val) };
-  return writeGroups([train, ...groups.filter(({ split }) => split === 'test')], classes, folder, options);
+  // Held-out images that are not copied stay in the training images' folder, and loading draws the same ones again.
+  const written: Group[] =
+    seededSplit && options.copyImages === false
+      ? [
+          { split: 'train', samples: splits.train.concat(splits.val) },
+          ...groups.filter(({ split }) => split === 'test'),
+        ]
+      : groups;
+  const dropped = Object.entries(unread).map(([what, count]) =>
+    describeLoss(`det does not keep ${what}, so they are dropped`, count, 'object'),
+  );
+  return dropped.concat(await writeGroups(written, classes, folder, options));
 }

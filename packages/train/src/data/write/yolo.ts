@@ -42,22 +42,22 @@ const shift = (a: Box, b: Box): number =>
   Math.max(...(['x1', 'y1', 'x2', 'y2'] as const).map((side) => Math.abs(a[side] - b[side])));
 
 /** The label file of one image. */
-function rows(sample: Sample, lose: Lose): string {
+function rows(sample: Sample, hasPolygons: boolean, lose: Lose): string {
   const kept = sample.objects.filter(({ crowd, difficult }) => {
     if (crowd) lose('YOLO has no crowds, so they are left out');
     else if (difficult) lose('YOLO has no "difficult" flag, so it is dropped');
     return !crowd;
   });
   const rings = kept.map(({ segmentation }) => segmentation && ringOf(segmentation, sample, lose));
-  const hasPolygons = rings.some(Boolean);
   const lines = kept.map(({ classId, box }, index) => {
     const { x1, y1, x2, y2 } = box;
     let values = rings[index];
     if (values && shift(maskBox([values]), box) > QUIET_SHIFT) {
       lose('a YOLO polygon has no box of its own, so the box becomes its bounds');
     } else if (!values && hasPolygons) {
-      // Ultralytics reads every row of a file as a polygon once one of them is.
-      lose('a YOLO file holds boxes or polygons, so boxes among polygons become rectangular masks');
+      lose(
+        'a YOLO data set holds boxes or polygons, so boxes become rectangular masks; `--no-masks` writes only boxes',
+      );
       values = boxOutline(box);
     }
     values ??= [(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1];
@@ -84,16 +84,22 @@ export const yoloWriter: LabelWriter = {
     const folders = Object.fromEntries(
       parts.flatMap(({ split }) => (split ? [[split, imageFolder(split)]] : [])),
     );
+    // Ultralytics refuses to learn masks from a data set in which any row is a box.
+    const hasPolygons = parts.some(({ entries }) =>
+      entries.some(({ sample }) => sample.objects.some(({ crowd, segmentation }) => segmentation && !crowd)),
+    );
+    // Polygons that all have as many corners could be taken for keypoints.
+    const task = hasPolygons ? { task: 'segment' } : {};
     // Quotes keep a class named 007 or no as text for every reader of YAML.
     const quoted = {
       defaultStringType: 'QUOTE_DOUBLE',
       defaultKeyType: 'PLAIN',
       doubleQuotedAsJSON: true,
     } as const;
-    yield ['data.yaml', stringify({ ...folders, names: new Map(classes.entries()) }, quoted)];
+    yield ['data.yaml', stringify({ ...folders, ...task, names: new Map(classes.entries()) }, quoted)];
     for (const { split, entries } of parts) {
       for (const { sample, stem } of entries)
-        yield [`${splitFolder('labels', split)}/${stem}.txt`, rows(sample, lose)];
+        yield [`${splitFolder('labels', split)}/${stem}.txt`, rows(sample, hasPolygons, lose)];
     }
   },
 };

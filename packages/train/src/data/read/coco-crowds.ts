@@ -1,0 +1,50 @@
+// In COCO, a mask of pixels goes with `iscrowd: 1`. So CVAT and other tools set it on every painted object.
+import { isRle } from '@det/core';
+import type { Problem } from '../dataset.ts';
+import type { CocoFile } from './coco-file.ts';
+
+/** COCO's annotators outlined many objects of a class, and then painted the rest as a crowd. */
+const OUTLINED_BESIDE_CROWD = 5;
+/** Of this many annotations or more, real crowds are never the greater part. */
+const MANY_ANNOTATIONS = 20;
+
+type Annotation = CocoFile['annotations'][number];
+
+const isPaintedCrowd = ({ iscrowd, segmentation: outline }: Annotation): boolean =>
+  Boolean(iscrowd && outline?.segmentation && isRle(outline.segmentation));
+
+/** CVAT gives every shape this attribute. */
+const isFromCvat = ({ attributes }: Annotation): boolean => attributes?.occluded !== undefined;
+
+/** How many of `crowds` lie among outlined objects of their class. */
+function countAmongObjects(crowds: readonly Annotation[], annotations: readonly Annotation[]): number {
+  const keyOf = ({ image_id, category_id }: Annotation) => `${image_id}\0${category_id}`;
+  const outlined = new Map<string, number>();
+  for (const annotation of annotations) {
+    if (!annotation.iscrowd) outlined.set(keyOf(annotation), (outlined.get(keyOf(annotation)) ?? 0) + 1);
+  }
+  return crowds.filter((crowd) => (outlined.get(keyOf(crowd)) ?? 0) >= OUTLINED_BESIDE_CROWD).length;
+}
+
+/** Clears `iscrowd` on the masks that are plainly single objects. Where that is unclear, it throws. */
+export function settleCrowds(file: string, { annotations }: CocoFile, problems: Problem[]): void {
+  const painted = annotations.filter(isPaintedCrowd);
+  if (painted.length === 0) return;
+  const counted = `${painted.length} of its ${annotations.length} annotations are masks with "iscrowd": 1`;
+  const areMost =
+    painted.length === annotations.length ||
+    (annotations.length >= MANY_ANNOTATIONS && 2 * painted.length > annotations.length);
+  const areCvats = painted.every(isFromCvat);
+  if (areCvats && (areMost || 2 * countAmongObjects(painted, annotations) < painted.length)) {
+    for (const annotation of painted) annotation.iscrowd = 0;
+    problems.push({
+      file,
+      message: `${counted}, as CVAT writes every painted mask; they are read as objects, unless \`--crowds regions\` is given`,
+    });
+  } else if (areMost || painted.some(isFromCvat)) {
+    throw new Error(
+      `${file}: ${counted}, which may be single objects or crowds. ` +
+        'Give `--crowds objects` to learn and score them, or `--crowds regions` to ignore them.',
+    );
+  }
+}
