@@ -61,8 +61,8 @@ export interface Dataset {
   problems: Problem[];
   /** True when the labels had no validation split, so that `val` was drawn from the training images. */
   seededSplit?: boolean;
-  /** The images' paths in the order of the labels, over all splits. A resumed run rebuilds its own split from it. */
-  labelOrder?: readonly string[];
+  /** The data set's folder and all its samples as they were read. A resumed run rebuilds its own split from them. */
+  loaded?: { root: string; samples: readonly Sample[] };
   /** What the labels hold that det does not read, such as `keypoints`, with the number of objects that have it. */
   unread?: Readonly<Record<string, number>>;
   /** COCO only: for each label file, the class of each of its category ids. */

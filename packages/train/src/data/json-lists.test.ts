@@ -44,3 +44,26 @@ test('it refuses exactly what JSON.parse refuses', async () => {
   );
   await fc.assert(agrees, { seed: 1, numRuns: 600 });
 });
+
+test('an error names the line of a stray character, inside a list or outside', async () => {
+  const namesLine = fc.asyncProperty(
+    fc.nat(),
+    fc.constantFrom('@', ',,', 'NaN,,'),
+    pieceLength,
+    async (place, stray, length) => {
+      const lines = JSON.stringify(
+        { info: {}, a: [1, { x: [2] }, 3], note: 'n', b: [4, 5], c: 6 },
+        null,
+        1,
+      ).split('\n');
+      const line = place % lines.length;
+      lines[line] = stray + lines[line];
+      await expect(listsOf(lines.join('\n'), length)).rejects.toThrow(`in line ${line + 1})`);
+    },
+  );
+  await fc.assert(namesLine, { seed: 1, numRuns: 200 });
+});
+
+test('in a file of one long line, an error quotes its place', async () => {
+  await expect(listsOf(`{"a": [${'1, '.repeat(99)}77 8]}`, 1000)).rejects.toThrow('1, 77 ` in line 1');
+});

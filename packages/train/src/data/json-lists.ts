@@ -16,14 +16,25 @@ export interface Entries {
   values: unknown[];
 }
 
+function hasStrayCharacter(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return false;
+  } catch (error) {
+    return (error as Error).message.startsWith('Unexpected token');
+  }
+}
+
 /** V8 gives a syntax error's position, or else quotes its character with up to ten on each side. */
 function positionOf(message: string, text: string): number {
   const position = /at position (\d+)/.exec(message)?.[1];
   if (position) return Number(position);
-  const [, token, isCut, quoted] =
-    /^Unexpected token '(.+?)', (\.\.\.)?"(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
-  if (!token) return text.trimEnd().length;
-  return isCut ? text.indexOf(quoted) + 10 : quoted.indexOf(token);
+  const [, isCut, quoted] =
+    /^Unexpected token '.+?', (\.\.\.)?"(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
+  if (!quoted) return text.trimEnd().length;
+  if (isCut) return text.indexOf(quoted) + 10;
+  // The quote starts with the text, so its shortest refused part ends in the character.
+  return quoted.split('').findIndex((_, at) => hasStrayCharacter(quoted.slice(0, at + 1)));
 }
 
 /** Characters. In a longer line, such as a whole file on one, an error also quotes the text before its place. */

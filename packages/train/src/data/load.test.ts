@@ -152,3 +152,36 @@ test('frames of one name in thousands of folders are paired at once', () => {
   const { labelFileOf } = pairByStem('/set', labels, images);
   expect(images.map((image) => labelFileOf.get(image))).toEqual(labels);
 });
+
+test('an archive is refused with the advice to unzip it', async () => {
+  await expect(loadFiles({ 'export.zip': 'PK' }, 'export.zip')).rejects.toThrow(
+    'export.zip: this is an archive. Unzip',
+  );
+  await expect(loadFiles({ 'export.tar.gz': '' })).rejects.toThrow('it holds export.tar.gz. Unzip');
+});
+
+const yoloPair = { 'classes.txt': 'cat', 'a.txt': '0 0.5 0.5 0.1 0.1' };
+
+test.each<[Files, RegExp]>([
+  [{ 'train.json': cocoJson(), 'instances_val.json': '' }, /instances_val\.json: it is empty/],
+  [{ 'train/_a.json': cocoJson(), 'valid/_a.json': '{}' }, /_a\.json: it does not start as the other/],
+  [{ 'train.xml': cvatXml(cvatImage(cvatBox('cat'))), 'val.xml': '' }, /val\.xml: it is empty/],
+  [{ 'a.xml': vocXml(vocObject('cat')), 'ImageSets/Main/val.txt': '\n' }, /val\.txt: it lists no image/],
+  [{ ...yoloPair, 'val.txt': '' }, /val\.txt: it lists no image/],
+  [{ ...yoloPair, 'a.CR2': '' }, /1 image in a format that det does not read left out \(a\.CR2\)/],
+])('a file that is passed over is named: %#', async (files, message) => {
+  expect(report(await loadFiles({ ...files, 'a.jpg': photo }))).toMatch(message);
+});
+
+test.each(Object.entries(labelsOfEachFormat('cat')))(
+  '%s names the photos of a folder without labels',
+  async (_, labels) => {
+    const dataset = await loadFiles({
+      ...labels,
+      'a.jpg': photo,
+      'empty/b.jpg': photo,
+      'runs/1/plot.png': photo,
+    });
+    expect(report(dataset)).toMatch(/^empty: 1 image .* left out \(b\.jpg\)$/);
+  },
+);

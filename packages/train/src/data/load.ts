@@ -105,6 +105,7 @@ export async function readDataset(
   const problems = problemsByFolder(missing, 'not found').concat(
     cleaned.flatMap(({ sample, problems }) => (sample ? [] : problems)),
     findings.problems,
+    problemsByFolder(survey.otherPictures, 'in a format that det does not read left out'),
     cleaned.flatMap(({ sample, problems }) => (sample ? problems : [])),
   );
   const placed = cleaned.flatMap(({ sample }, index) =>

@@ -60,7 +60,7 @@ export function encodeVocMasks(
 
 /** Each object's mask, by its number from 1. */
 export async function decodeVocMasks(file: string): Promise<Map<number, Rle>> {
-  const { data, width, height } = (await loadImage(file)).pixels;
+  const { data, width, height } = (await loadImage(file, { ignoreAlpha: true })).pixels;
   const writers = new Map<number, SpanWriter>();
   let [colour, writer]: [number, SpanWriter?] = [0];
   for (let x = 0; x < width; x++) {

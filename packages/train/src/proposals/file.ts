@@ -3,10 +3,10 @@ import { functionSchema } from '@det/core/internal';
 import { z } from 'zod';
 import { type Dataset, mapSamples, type Sample, selectSplit } from '../data/dataset.ts';
 import { jsonNumber } from '../data/fields.ts';
-import { streamLists } from '../data/json-lists.ts';
+import { streamList } from '../data/json-lists.ts';
 import { listExamples } from '../data/problems.ts';
 import { cocoId } from '../data/read/coco-file.ts';
-import { startMatches, streamText } from '../data/text.ts';
+import { startMatches } from '../data/text.ts';
 import { imageFinder } from '../metrics/image-ids.ts';
 
 const schema = z.object({
@@ -30,14 +30,9 @@ const rowSchema = z.object({
 
 /** The file's rows. At 2,000 an image, they soon outgrow a string. */
 async function* readRows(file: string): AsyncGenerator<z.output<typeof rowSchema>[]> {
-  async function* asObject() {
-    yield '{"rows":';
-    yield* streamText(file);
-    yield '}';
-  }
   let position = 0;
-  const pieces = startMatches(file, /^\s*\[/) ? streamLists(file, asObject()) : [];
-  for await (const { values } of pieces) {
+  const pieces = startMatches(file, /^\s*\[/) ? streamList(file) : [];
+  for await (const values of pieces) {
     yield values.map((row) => {
       position++;
       // Wording an error slows zod down, so it is asked for only after a failure.

@@ -153,3 +153,49 @@ test('what could mean two things is refused', async () => {
   const twoVersions = loadFiles({ 'old.json': cocoJson(), 'new.json': cocoJson(), 'a.jpg': photo });
   await expect(twoVersions).rejects.toThrow(/both .*new.json and .*old.json label it/);
 });
+
+const painted = rasterise([[10, 20, 30, 20, 30, 40, 10, 40]], { width: 200, height: 100 });
+const crowd = annotation({ iscrowd: 1, segmentation: painted });
+const brushed = { ...crowd, attributes: { occluded: false } };
+const outlined = Array(5).fill(annotation({}));
+
+async function crowdsOf(annotations: object[], crowds?: 'objects' | 'regions') {
+  const { splits } = await loadDataset(await writeFolder({ 'val.json': cocoJson({ annotations }) }), {
+    crowds,
+  });
+  return splits.val[0].objects.filter((object) => object.crowd).length;
+}
+
+test("CVAT's painted masks are objects, and COCO's crowds are not", async () => {
+  expect(await crowdsOf([brushed, brushed])).toBe(0);
+  expect(await crowdsOf([brushed, annotation({})])).toBe(0);
+  expect(await crowdsOf([{ ...crowd, attributes: { occluded: false, crowd: true } }, brushed])).toBe(1);
+  expect(await crowdsOf([crowd, annotation({})])).toBe(1);
+  expect(await crowdsOf([brushed], 'regions')).toBe(1);
+});
+
+test.each([[[crowd]], [[brushed, ...outlined]]])(
+  'unclear crowds are refused until the option says: %#',
+  async (annotations) => {
+    await expect(crowdsOf(annotations)).rejects.toThrow(/val\.json: 1 of its .*--crowds objects/);
+    expect([await crowdsOf(annotations, 'objects'), await crowdsOf(annotations, 'regions')]).toEqual([0, 1]);
+  },
+);
+
+test('"ignore" makes a region to ignore, whatever crowds are', async () => {
+  expect(await crowdsOf([annotation({ ignore: 1 }), annotation({ ignore: 0 })], 'objects')).toBe(1);
+});
+
+test("Roboflow's project is not a class, unless it has objects", async () => {
+  const categories = [
+    { id: 0, name: 'pets', supercategory: 'none' },
+    { id: 1, name: 'cat', supercategory: 'pets' },
+    { id: 2, name: 'dog', supercategory: 'pets' },
+  ];
+  const train = { 'train/_annotations.coco.json': cocoJson({ categories }), 'train/a.jpg': photo };
+  const dataset = await loadFiles(train);
+  expect([dataset.classes, outline(dataset).train]).toEqual([['cat', 'dog'], [cat]]);
+  expect([...dataset.categoryIds.values()].map(Object.fromEntries)).toEqual([{ 1: 0, 2: 1 }]);
+  const val = cocoJson({ categories, annotations: [annotation({ category_id: 0 })] });
+  expect((await loadFiles({ ...train, 'valid/b.json': val, 'valid/a.jpg': photo })).classes).toHaveLength(3);
+});

@@ -6,12 +6,14 @@ import { expect, test } from 'vitest';
 import { selectSplit } from '../dataset.ts';
 import {
   cocoJson,
+  createmlEntry,
   cvatBox,
   cvatImage,
   cvatXml,
   type Files,
   labelmeJson,
   photo,
+  studioTask,
   vocObject,
   vocXml,
   writeFolder,
@@ -76,6 +78,8 @@ test.each<[string, string, string, Files?]>([
   ['data.yaml', 'data.yaml', 'train: .\nval: [list.txt]\nnames:\n  0: cat\n', yolo],
   ['Darknet data', 'obj.data', 'train = list.txt\nnames = obj.names\n', yolo],
   ['LabelMe', 'a.json', JSON.stringify(JSON.parse(labelmeJson(labelmeShapes)))],
+  ['Label Studio', 'a.json', JSON.stringify([studioTask('a.jpg')])],
+  ['CreateML', 'a.json', JSON.stringify([createmlEntry('a.jpg')])],
   ['CVAT', 'a.xml', cvatXml(cvatImage(cvatShapes.join('')), track)],
 ])('damaged %s gives sound objects, or an error that names a path', async (_, name, text, others) => {
   const root = await writeFolder({ ...others, 'a.jpg': photo });

@@ -46,7 +46,7 @@ const document = z.looseObject({
 const RESERVED_LABELS = ['__ignore__', '_background_'];
 
 async function paintedGeometry(png: string, [left, top]: number[], size: ImageSize): Promise<Geometry> {
-  const { pixels } = await loadImage(Buffer.from(png, 'base64'));
+  const { pixels } = await loadImage(Buffer.from(png, 'base64'), { ignoreAlpha: true });
   const patch = { ...pixels, data: pixels.data.filter((_, at) => at % 3 === 0) };
   return patchGeometry(patch, Math.trunc(left), Math.trunc(top), size);
 }

@@ -1,7 +1,11 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { maskArea, rasterise } from '@det/core';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { labelmeJson, loadFiles, outline, photo, report } from '../fixtures/scratch-dataset.ts';
+import { checkDataset } from '../check.ts';
+import { labelmeJson, loadFiles, outline, photo, report, writeFolder } from '../fixtures/scratch-dataset.ts';
+import { writeDataset } from '../write/write.ts';
 
 const pairs = (...values: number[]) => values.flatMap((x, at) => (at % 2 ? [] : [[x, values[at + 1]]]));
 const shape = (shape_type: string, points: number[], fields = {}) => ({
@@ -64,4 +68,26 @@ test('one file is read alone, and a broken one is refused with its place', async
   await expect(loadFiles({ 'a.json': labelmeJson([{}]).replace('30', '30,5 1') })).rejects.toThrow(
     /in line 7/,
   );
+});
+
+test("a shape's type may have capitals", async () => {
+  const dataset = await loadFiles({ 'a.json': labelmeJson([{ shape_type: 'Rectangle' }]), 'a.jpg': photo });
+  expect(outline(dataset).train).toEqual(['a.jpg: cat 10 20 30 40']);
+});
+
+test('a picture that lies only in its label file is checked and copied like any other', async () => {
+  const json = labelmeJson([{}], {
+    imagePath: '..\\photos\\old.jpg',
+    imageData: photo.toString('base64'),
+    imageWidth: null,
+  });
+  const root = await writeFolder({ 'in/val/a.json': json });
+  const { dataset, unreadable } = await checkDataset(join(root, 'in'));
+  expect([outline(dataset), dataset.problems, unreadable]).toEqual([
+    { val: ['a.jpg: cat 10 20 30 40'] },
+    [],
+    [],
+  ]);
+  await writeDataset(dataset, join(root, 'out'), { format: 'yolo' });
+  expect(await readFile(join(root, 'out/images/val/a.jpg'))).toEqual(photo);
 });

@@ -1,6 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { listImages } from '@det/core';
+import { isImageName, isOtherPictureName } from '@det/core/internal';
 import { glob } from 'tinyglobby';
 import { forgetSplitFolders } from '../split-names.ts';
 
@@ -12,6 +13,8 @@ export interface Survey {
   /** The files that may hold labels, class names or lists of images. */
   documents: string[];
   images: string[];
+  /** Pictures in formats that det does not read, such as a camera's raw files. */
+  otherPictures: string[];
   /** Whether the user named the folder of the images. */
   imagesElsewhere: boolean;
 }
@@ -61,9 +64,11 @@ export async function surveyDataset(path: string, imageFolder?: string): Promise
   const folder = entry ? dirname(entry) : target;
   // A folder of labels has its images next to it, not inside it.
   const root = entry && /^(annotations?|labels?)$/i.test(basename(folder)) ? dirname(folder) : folder;
-  const [documents, images] = await Promise.all([
+  const [documents, pictures] = await Promise.all([
     listDocuments(root),
-    listImages(resolve(imageFolder ?? root)),
+    listImages(resolve(imageFolder ?? root), (name) => isImageName(name) || isOtherPictureName(name)),
   ]);
-  return { root, entry, documents, images, imagesElsewhere: imageFolder !== undefined };
+  const images = pictures.filter(isImageName);
+  const otherPictures = pictures.filter(isOtherPictureName);
+  return { root, entry, documents, images, otherPictures, imagesElsewhere: imageFolder !== undefined };
 }

@@ -53,13 +53,15 @@ function looksOutlined(values: Values): boolean {
   const at = (index: number) => values[index % values.length];
   if (at(0) === at(2) || at(1) === at(3)) return true;
   if (at(0) === values.at(-2) && at(1) === values.at(-1)) return true;
-  const turns = new Set<number>();
+  let turned = 0;
   for (let x = 0; x < values.length; x += 2) {
-    const turn =
-      (at(x + 2) - at(x)) * (at(x + 5) - at(x + 3)) - (at(x + 3) - at(x + 1)) * (at(x + 4) - at(x + 2));
-    turns.add(Math.sign(turn));
+    const [into, out] = [x, x + 2].map((from) =>
+      Math.atan2(at(from + 3) - at(from + 1), at(from + 2) - at(from)),
+    );
+    turned += Math.acos(Math.cos(out - into));
   }
-  return !(turns.has(1) && turns.has(-1));
+  // A convex outline turns by one full circle, and any other by more.
+  return turned < 2.01 * Math.PI;
 }
 
 /** What the last `length` values are, if they can be a score, a track id or both. */
@@ -77,7 +79,7 @@ const UNCLEAR =
   'the rows may be polygons, or boxes with keypoints. Add "task: segment" to data.yaml for polygons, ' +
   'or "kpt_shape" for keypoints.';
 
-/** The extras of rows that all hold a box with as many keypoints, or `UNCLEAR`. */
+/** The kind of rows that all hold a box and the same number of keypoints. */
 function findKeypoints(rows: readonly Values[]): RowKind | typeof UNCLEAR | undefined {
   if (rows.some(({ length }) => length !== rows[0].length)) return undefined;
   if (rows.every(hasVisibilities) && holdsFor(rows, startsWithBox)) return box('keypoints');
@@ -85,10 +87,9 @@ function findKeypoints(rows: readonly Values[]): RowKind | typeof UNCLEAR | unde
     for (const size of [3, 2]) {
       if (!holdsFor(rows, (row) => !!readTail(row, tail) && fitsKeypoints(row, size, tail))) continue;
       const kind = box('keypoints', ...(readTail(rows[0], tail) ?? []));
-      const asPolygons = rows.map((row) => row.subarray(0, row.length - (row.length % 2)));
       // Read as a polygon's second corner, the box's size lies anywhere.
       if (rows.length >= ENOUGH_ROWS && holdsFor(rows, (row) => !isInBox(row, 2), 0.5)) return kind;
-      if (!asPolygons.every(looksOutlined)) return UNCLEAR;
+      if (rows[0].length % 2 === 1 || !rows.every(looksOutlined)) return UNCLEAR;
     }
   }
 }

@@ -58,11 +58,11 @@ export async function readYoloRows(file: string): Promise<YoloRow[]> {
   });
 }
 
-/** Completes a row that has `values`, as `kind` says. Without a kind, the row is refused. */
+/** Completes a row that has `values`, as `kind` says. A sentence in its place refuses the row. */
 export function finishRow(file: string, row: YoloRow, values: Float64Array, kind: RowKind | string): void {
-  const isPolygon = typeof kind !== 'string' && kind.shape === 'polygon';
-  const points = values.subarray(0, isPolygon ? values.length - kind.tail : 4);
   if (typeof kind === 'string') throw new Error(`${file}: line ${row.position}: ${kind}`);
+  const isPolygon = kind.shape === 'polygon';
+  const points = values.subarray(0, isPolygon ? values.length - kind.tail : 4);
   refusePixels(file, row.position, points);
   if (points.some(Number.isNaN)) throw rowError(file, row.position, 'expected a number but found "nan"');
   if (kind.extras.length > 0) row.extras = kind.extras;

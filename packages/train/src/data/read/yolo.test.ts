@@ -1,5 +1,8 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Files, loadFiles, outline, photo, report } from '../fixtures/scratch-dataset.ts';
+import { turnPoints } from './shapes.ts';
+import { classifyRows } from './yolo-row-kinds.ts';
 
 const row = '0 0.1 0.3 0.1 0.2\n';
 const cat = 'images-1.jpg: cat 10 20 30 40';
@@ -119,7 +122,9 @@ test.each([
   ['0 0,54 0,5 0,1 0,1', /no comma but found "0,54"/],
   ['0 20 30 20 20', /20 looks like pixels/],
   ['2 0.5 0.5 0.1 0.1', /class 2 is not among the names/],
-  ['0 0.5 0.5 0.1 0.1 0.9', /6 values/],
+  ['0 0.5 0.5 0.1 0.1 1.57', /6 values are not .* a score or a track id/],
+  ['0 0.9 0.5 0.5 0.1 0.1', /6 values/],
+  ['0 0.5 0.5 0.1', /4 values/],
   ['0 nan 0.5 0.1 0.1', /found "nan"/],
 ])('%j is refused with its file and line', async (bad, cause) => {
   const error = await loadRows(`${row}\n${bad}`).catch((failure) => failure);
@@ -133,7 +138,115 @@ test.each<[Files, RegExp]>([
   [{ 'data.yaml': `${names}nc: 3` }, /"nc" is 3/],
   [{ 'data.yaml': 'names: [cat, dog, cat]' }, /data\.yaml: classes 0 and 2 are both called "cat"/],
   [{ 'classes.txt': 'cat\ncat' }, /classes\.txt: classes 0 and 1 are both called/],
-  [{ 'train/classes.txt': 'cat\ndog', 'valid/classes.txt': 'dog\ncat' }, /class names differ/],
+  [{ 'a/classes.txt': 'cat\ndog', 'b/classes.txt': 'dog\ncat' }, /b.classes\.txt: its class names differ/],
+  [
+    { 'data.yaml': names, 'classes.txt': 'dog\ncat' },
+    /classes\.txt: .*data\.yaml: class 0 is "dog" here and "cat"/,
+  ],
+  [{ 'data.yaml': names, 'valid/classes.txt': 'Katze\nHund' }, /classes\.txt: .* differ .*data\.yaml/],
+  [{ 'data.yaml': 'nc: many' }, /"nc" is many/],
 ])('unclear class names are refused: %j', async (files, message) => {
   await expect(loadFiles({ ...roboflow, ...files })).rejects.toThrow(message);
+});
+
+test.each<[string, Files]>([
+  ['a data.yaml', { 'data.yaml': names, 'valid/data.yaml': 'names: [dog]' }],
+  ['a classes.txt', { 'data.yaml': names, 'valid/labels/classes.txt': 'dog\ncat' }],
+  ['a list in each folder', { 'train/classes.txt': 'cat', 'valid/classes.txt': 'dog' }],
+])("%s gives its own folder's classes", async (_, lists) => {
+  const dataset = await loadFiles({ ...roboflow, 'valid/labels/images-1.txt': row, ...lists });
+  expect([dataset.classes, outline(dataset)]).toEqual([['cat', 'dog'], { train: [cat], val: [dog] }]);
+  expect(report(dataset)).toMatch(/class 0 is "dog" here and "cat" in .*counts for its own folder$/);
+});
+
+test('a list that lacks the later classes contradicts nothing', async () => {
+  const dataset = await loadFiles({ ...roboflow, 'data.yaml': names, 'valid/classes.txt': 'cat' });
+  expect([outline(dataset), dataset.problems]).toEqual([{ train: [cat], val: [dog] }, []]);
+});
+
+test('the numbers in use show whether a blank line is a class, or else it is refused', async () => {
+  const load = async (...numbers: number[]) => {
+    const rows = numbers.map((number) => row.replace('0', String(number))).join('');
+    const { classes, splits } = await loadFiles({
+      'classes.txt': 'cat\n\ndog\nfox\n\n',
+      ...pair('.', '.', rows),
+    });
+    return splits.train[0].objects.map(({ classId }) => classes[classId]).join();
+  };
+  expect([await load(0), await load(1, 2), await load(2, 3)]).toEqual(['cat', 'dog,fox', 'dog,fox']);
+  await expect(load(0, 2)).rejects.toThrow('classes.txt: line 2 is blank, so class 2 may be "dog" or "fox"');
+});
+
+test('"nc" without "names" numbers the classes, unless a list names them', async () => {
+  const files = { ...roboflow, 'set.yaml': 'nc: 3', 'model.yaml': 'nc: 80\nbackbone: []' };
+  const numbered = await loadFiles(files);
+  expect([numbered.classes, report(numbered)]).toEqual([
+    ['0', '1', '2'],
+    expect.stringMatching(/no "names"/),
+  ]);
+  expect((await loadFiles({ ...files, 'classes.txt': 'cat\ndog' })).classes).toEqual(['cat', 'dog']);
+});
+
+test.each([
+  ['0.91', ['scores']],
+  ['7', ['track ids']],
+  ['0.91 1', ['scores', 'track ids']],
+  ['0.91 12', ['scores', 'track ids']],
+  ['0.1 0.3 2', ['keypoints']],
+  ['0.1 0.3 1 0 0 0', ['keypoints']],
+  ['0.1 0.3 2 nan nan 0', ['keypoints']],
+])('a box followed by %s is the box', async (rest, extras) => {
+  const dataset = await loadRows(`${row.trim()} ${rest}`);
+  expect([outline(dataset).train, Object.keys(dataset.unread)]).toEqual([[cat], extras]);
+  expect(dataset.splits.train[0].objects[0]).not.toHaveProperty('segmentation');
+  expect(report(dataset)).toContain(`read as boxes, followed by ${extras.join(' and ')}`);
+});
+
+test.each(['0.91', '0.91 12'])('a polygon followed by %s is the polygon', async (rest) => {
+  const dataset = await loadRows(`0 0.05 0.2 0.15 0.2 0.15 0.4 0.05 0.4 ${rest}`);
+  expect([outline(dataset).train, report(dataset)]).toEqual([
+    [cat],
+    expect.stringMatching(/polygons, followed/),
+  ]);
+});
+
+test('rows that may be keypoints or polygons are refused until the settings say which', async () => {
+  const rows = '0 0.25 0.35 0.3 0.5 0.15 0.2 0.35 0.3 0.2 0.55';
+  await expect(loadRows(rows)).rejects.toThrow(/line 1: .*polygons, or boxes with keypoints/);
+  expect(outline(await loadRows(rows, `${names}task: segment`)).train).toEqual([
+    'images-1.jpg: cat 30 20 70 55',
+  ]);
+});
+
+test('a set of keypoints is told from a set of turned boxes, wherever they lie', () => {
+  const fraction = (min: number, max: number) =>
+    fc.integer({ min: 1000 * min, max: 1000 * max }).map((n) => n / 1000);
+  const object = fc.tuple(
+    fraction(0.3, 0.8),
+    fraction(0.2, 0.8),
+    fraction(0.02, 0.1),
+    fraction(0.02, 0.1),
+    fraction(0, 3),
+  );
+  const isTold = fc.property(fc.array(object, { minLength: 10, maxLength: 30 }), (objects) => {
+    const corners = ([x, y, across, down, angle]: number[], turn = angle) =>
+      turnPoints(
+        [x, y],
+        [
+          [-across, -down],
+          [across, -down],
+          [across, down],
+          [-across, down],
+        ],
+        60 * turn,
+      );
+    const shapesOf = (rows: number[][]) => {
+      const values = rows.map((numbers) => Float64Array.from(numbers));
+      return new Set(values.map(classifyRows(values)).map((kind) => kind.shape ?? kind));
+    };
+    expect(shapesOf(objects.map((one) => corners(one)))).toEqual(new Set(['polygon']));
+    const posed = objects.map((one) => [one[0], one[1], 2 * one[2], 2 * one[3], ...corners(one, 0)]);
+    expect(shapesOf(posed)).toEqual(new Set(['box']));
+  });
+  fc.assert(isTold, { seed: 1, numRuns: 300 });
 });

@@ -5,7 +5,17 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Dataset, selectSplit } from '../dataset.ts';
 import { tidyName } from '../fields.ts';
-import { outline, photo, writeFolder } from '../fixtures/scratch-dataset.ts';
+import {
+  cocoJson,
+  cvatBox,
+  cvatImage,
+  cvatXml,
+  type Files,
+  labelmeJson,
+  outline,
+  photo,
+  writeFolder,
+} from '../fixtures/scratch-dataset.ts';
 import { loadDataset } from '../load.ts';
 import { writeDetections } from './detections.ts';
 import { writeDataset } from './write.ts';
@@ -164,4 +174,32 @@ test.each(formats)('detections become %s labels that load beside their photos', 
   expect(Object.values(outline(read))).toEqual([['a.jpg: dog 10 20 30 40', 'b.jpg:']]);
   expect(rasterise(objectsOf(read)[0].segmentation, size)).toEqual(mask);
   expect(read.problems).toEqual([]);
+});
+
+test('a YOLO data set has polygons in every file or in none', async () => {
+  const arrange = ([a, b]: string[]) => ({
+    train: [sample(a)],
+    val: [sample(b, [object({ segmentation: [[10, 20, 30, 20, 30, 40]] })])],
+  });
+  const { read, losses } = await roundTrip('yolo', ['cat'], ['a.jpg', 'b.jpg'], arrange);
+  expect(objectsOf(read).map(({ segmentation }) => segmentation?.[0].length)).toEqual([8, 6]);
+  expect(losses).toEqual([expect.stringMatching(/rectangular masks.*\(1 object\)/)]);
+});
+
+test.each<[string, Files]>([
+  [
+    'keypoints',
+    {
+      'a.json': cocoJson({
+        annotations: [{ image_id: 1, category_id: 1, bbox: [1, 2, 3, 4], keypoints: [2, 3, 2] }],
+      }),
+    },
+  ],
+  ['keypoints', { 'a.txt': '0 0.5 0.5 0.1 0.1 0.5 0.5', 'data.yaml': 'names: [cat]\nkpt_shape: [1, 2]' }],
+  ['angles', { 'a.xml': cvatXml(cvatImage(cvatBox('cat', 'rotation="10"'))) }],
+  ['attributes', { 'a.json': labelmeJson([{ flags: { asleep: true } }, { flags: { asleep: false } }]) }],
+])('%s that were not read are reported as lost: %#', async (what, labels) => {
+  const root = await writeFolder({ ...labels, 'a.jpg': photo });
+  const losses = await writeDataset(await loadDataset(root), join(root, 'out'), { format: 'coco' });
+  expect(losses).toEqual([`det does not keep ${what}, so they are dropped (1 object)`]);
 });
