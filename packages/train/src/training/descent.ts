@@ -24,6 +24,10 @@ const maxUnsavedSeconds = 600;
 export class Descent {
   readonly #groups: AsyncGenerator<Batch[], never>;
   #skipped = 0;
+  /** Whether a launcher has shown that it may be about to kill the ranks. */
+  #isWarned = false;
+  /** Whether the last checkpoint was written just now, so that a stop need not write it again. */
+  #isSaved = false;
   /** Waits for the step that the engine has been given, and counts it. */
   #finishStep: (() => Promise<void>) | undefined;
 
@@ -39,14 +43,22 @@ export class Descent {
   async complete(): Promise<void> {
     const { job, state } = this.run;
     const { epochs = defaultEpochs, minutes, validateEvery } = state.recipe;
+    // mpirun and Slurm send SIGCONT before SIGTERM. After Ctrl-C, that is one of the two seconds that mpirun allows.
+    const heedWarning = (): void => {
+      this.#isWarned = true;
+    };
+    if (job.ranks.size > 1) process.on('SIGCONT', heedWarning);
     try {
       state.schedule ??= minutes
         ? await this.#plan(60 * minutes, await this.#warmUp(60 * minutes))
         : scheduleEpochs(epochs, this.learner.stepsPerEpoch, validateEvery);
       await this.#follow(state.schedule);
     } catch (error) {
-      await (job.ranks.isStop(error) ? this.#save() : this.#saveAfter(error));
+      if (!job.ranks.isStop(error)) await this.#saveAfter(error);
+      else if (!this.#isSaved) await this.#save();
       throw error;
+    } finally {
+      process.off('SIGCONT', heedWarning);
     }
   }
 
@@ -162,12 +174,18 @@ export class Descent {
   async #queue(step: number, { share, momentum }: Pace, secondsLeft: () => number): Promise<void> {
     const { run } = this;
     let group: Batch[] = [];
-    const [seconds] = await run.job.ranks.gather(async () => {
+    const isSaveDue = await run.job.ranks.gather(async () => {
       group = (await this.#groups.next()).value;
       run.job.signal?.throwIfAborted();
-      return run.seconds;
+      return this.#isWarned || (run.job.ranks.rank === 0 && run.seconds - run.state.seconds > maxUnsavedSeconds);
     });
-    if (seconds - run.state.seconds > maxUnsavedSeconds) await this.#save();
+    if (isSaveDue.includes(true)) {
+      await this.#save();
+      this.#isWarned = false;
+      this.#isSaved = true;
+      await run.job.ranks.together(() => run.job.signal?.throwIfAborted());
+      this.#isSaved = false;
+    }
     const rate = run.peakRate * share;
     const outcome = this.learner.learn(group, rate, step, momentum);
     // Its failure is thrown when its turn comes.
