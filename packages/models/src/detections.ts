@@ -1,4 +1,4 @@
-import type { Box, ImageSize, Results, Rle } from '@det/core';
+import type { Box, ImageFlaws, ImageSize, Results, Rle } from '@det/core';
 import { pasteMask } from './masks/paste.ts';
 import type { Network, Predictions } from './network.ts';
 import { mirrorBoxes } from './preprocessing.ts';
@@ -23,7 +23,7 @@ export interface DetectionList {
   truncated?: true;
 }
 
-export interface DetectionResult extends ImageSize, DetectionList {}
+export interface DetectionResult extends ImageSize, ImageFlaws, DetectionList {}
 
 /** The first `limit` of `detections`. `lacksSome` says that others were left out before. */
 export const limitDetections = (

@@ -12,6 +12,7 @@ import {
   type Target,
   type Timing,
 } from '@det/core';
+import { Budget, pixelsIn } from '@det/core/internal';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import { type CheckpointExtras, type Description, writeCheckpoint } from './checkpoint.ts';
@@ -65,6 +66,8 @@ export class Detector {
   readonly #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
   /** Enough images are decoded ahead to keep the engine busy, and no more. */
   readonly #inTurn: LimitFunction;
+  /** Bounds the pixels of the images that have started and have no result yet. */
+  readonly #inFlight = new Budget();
 
   constructor(
     readonly network: Network,
@@ -128,9 +131,13 @@ export class Detector {
     resolved.signal?.throwIfAborted();
     const unstarted = (isList ? input : [input]).map(snapshot).reverse();
     const detectNext = async (): Promise<DetectionResult> => {
-      const { result } = await this.#inTurn(() => {
+      const { result } = await this.#inTurn(async () => {
         if (unstarted.length === 0) throw new Error('detect: the call has already failed.');
-        return this.#start(unstarted.pop() as ImageInput, resolved);
+        const next = unstarted.pop() as ImageInput;
+        const release = await this.#inFlight.take(await pixelsIn(next));
+        const started = this.#start(next, resolved);
+        started.then(({ result }) => result).then(release, release);
+        return started;
       });
       return result;
     };
