@@ -1,6 +1,6 @@
 // The one rule by which every reader gives labels their image. A name is not enough, since cameras and video tools
 // use the same names in every folder: labels whose own image is missing must not go to its namesake.
-import { basename, dirname, relative, resolve, win32 } from 'node:path';
+import { basename, dirname, relative, resolve, sep, win32 } from 'node:path';
 import { groupBy } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { fold } from '../files.ts';
@@ -137,6 +137,16 @@ function findNamesakes(root: string, files: readonly string[], matches: readonly
   );
 }
 
+/** Whether the labels point elsewhere, though nothing shows that the images are others. They may have been moved. */
+function isDoubtful(
+  root: string,
+  { folder, isExact, crossesSplits, diverges, named, shared }: Link,
+): boolean {
+  // The folders above one that the user named say nothing.
+  const hasName = folder.startsWith(root + sep) || namesOn(basename(folder)).length > 0;
+  return !isExact && ((crossesSplits && shared.length === 0) || (diverges && named !== undefined && hasName));
+}
+
 /** One problem for each pair of folders. */
 function report(root: string, matches: readonly Match[], outcome: string, problems: Problem[]): void {
   for (const [{ claim, file, link }, ...others] of groupBy(matches, ({ link }) => link).values()) {
@@ -177,8 +187,7 @@ export function pairFiles(
       if (list.length > 0) refused.push(list[0]);
       return undefined;
     }
-    const { isExact, crossesSplits, diverges, named, shared } = best.link;
-    if (!isExact && ((crossesSplits && shared.length === 0) || (diverges && named))) doubtful.push(best);
+    if (isDoubtful(root, best.link)) doubtful.push(best);
     return best.file;
   });
   report(root, refused, 'is not taken, as the folders show it to be another image', problems);

@@ -10,6 +10,8 @@ import { labelCandidates, type Survey } from './survey.ts';
 /** Folders of pictures that were made from the photos. */
 const DERIVED_FOLDER = /(^|[\\/])(runs|masks?|segmentation(class|object)\w*|\w*visuali[sz]ations?)($|[\\/])/i;
 
+const RESULTS_FILE = /results|predictions|detections/i;
+
 /** Reports the photos that are not `used`, unless the user chose one label file. `why` follows "3 images". */
 export function reportUnusedImages(
   { root, entry, images }: Survey,
@@ -35,7 +37,7 @@ export function reportUnusedLabelFiles(
   const names = new Set(recognised.map((file) => basename(file)));
   const folders = new Set(recognised.map((file) => dirname(file)));
   for (const file of labelCandidates(survey, extension)) {
-    if (known.has(file)) continue;
+    if (known.has(file) || RESULTS_FILE.test(basename(file))) continue;
     const isEmpty = statSync(file, { throwIfNoEntry: false })?.size === 0;
     if (!names.has(basename(file)) && !splitOfPath(stemOf(file)) && !(isEmpty && folders.has(dirname(file))))
       continue;
