@@ -1,5 +1,4 @@
-import type { DetectionResult } from '@det/models';
-import type { ErrorAnswer, ModelAnswer } from '../dist/schemas.js';
+import type { DetectAnswer, ErrorAnswer, ModelAnswer } from '../dist/schemas.js';
 
 export const addressOf = (path: string): URL => new URL(`../${path}`, import.meta.url);
 
@@ -20,12 +19,12 @@ async function call<Answer>(path: string, request: RequestInit = {}, attempt = 0
   }
   // The server's remedy for these is meant for programmers.
   if (answer.error?.code === 'not-an-image' || answer.error?.code === 'bad-request') {
-    throw new Error('It is not a photo that det can read. Choose a JPEG, PNG, WebP, TIFF, AVIF or GIF.');
+    throw new Error('It is not a photo that det can read. Choose a JPEG, PNG, WebP, TIFF, AVIF, GIF or BMP.');
   }
   throw new Error(answer.error?.message ?? `The server answered ${response.status} ${response.statusText}.`);
 }
 
 export const fetchModel = (): Promise<ModelAnswer> => call('model');
 
-export const detect = (body: Blob, threshold: number, signal: AbortSignal): Promise<DetectionResult> =>
-  call(`detect?threshold=${threshold}`, { method: 'POST', body, signal });
+export const detect = (body: Blob, threshold: number, preview: boolean, signal: AbortSignal): Promise<DetectAnswer> =>
+  call(`detect?threshold=${threshold}&preview=${preview}`, { method: 'POST', body, signal });

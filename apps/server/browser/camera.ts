@@ -1,4 +1,4 @@
-import { encode, type Photo } from './photo.ts';
+import { encodeFrame, type Photo } from './photo.ts';
 
 const remedies: Record<string, string> = {
   NotAllowedError: "The camera is blocked. Allow it in the browser's settings for this site.",
@@ -25,7 +25,7 @@ export async function* cameraFrames(signal: AbortSignal): AsyncGenerator<Photo> 
     });
     await video.play();
     while (track.readyState === 'live') {
-      yield await encode(await createImageBitmap(video), 'image/jpeg');
+      yield await encodeFrame(await createImageBitmap(video));
       // This also rests while the tab is hidden.
       await new Promise(requestAnimationFrame);
     }

@@ -1,7 +1,7 @@
-import type { DetectionResult } from '@det/models';
+import type { DetectAnswer } from '../dist/schemas.js';
 import { addressOf, detect, fetchModel } from './api.ts';
 import { cameraFrames } from './camera.ts';
-import { openPhoto, type Photo } from './photo.ts';
+import { glimpse, openPreview, type Photo } from './photo.ts';
 import { byId, showDetections, showPicture, showStatus } from './view.ts';
 
 const [slider, chooser] = ['threshold', 'file'].map(byId<HTMLInputElement>);
@@ -14,7 +14,7 @@ const model = await fetchModel().catch((error: Error) => {
 /** Every request asks for all that the slider can show, so moving it needs no other. */
 const lowestThreshold = Math.min(0.05, Math.floor(100 * model.threshold) / 100);
 
-let latest: { result: DetectionResult; detail: string } | undefined;
+let latest: { result: DetectAnswer; detail: string } | undefined;
 let task = new AbortController();
 let isFilming = false;
 
@@ -24,7 +24,17 @@ function render(): void {
   if (!latest) return;
   const detections = latest.result.detections.filter(({ score }) => score > threshold);
   showDetections({ ...latest.result, detections });
-  showStatus(detections.length === 1 ? '1 object' : `${detections.length} objects`, latest.detail);
+  const { damaged, pages, truncated } = latest.result;
+  // Boxes that were cut all score lower than those that came.
+  const isCut = truncated && detections.length === latest.result.detections.length;
+  const remarks = [
+    latest.detail,
+    isCut && `Only the best ${detections.length} are shown`,
+    damaged && 'The file is damaged, so part of the picture may be wrong',
+    pages && `This is the first of ${pages} pages or frames`,
+  ];
+  const headline = detections.length === 1 ? '1 object' : `${detections.length} objects`;
+  showStatus(headline, remarks.filter(Boolean).join('. '));
 }
 
 /** A picture is shown with its own result, so the boxes of a moving scene line up however slow the model is. */
@@ -35,11 +45,12 @@ async function detectIn({ picture, upload }: Photo, signal: AbortSignal): Promis
       throw new Error(`It is over the limit of ${model.maxBytes / 1e6} MB. Choose a smaller photo.`);
     }
     const start = performance.now();
-    const result = await detect(upload, lowestThreshold, signal);
+    const { preview, ...result } = await detect(upload, lowestThreshold, !picture, signal);
+    const detail = `${result.width} × ${result.height} pixels, ${Math.round(performance.now() - start)} ms`;
+    picture ??= await openPreview(preview);
     signal.throwIfAborted();
-    const facts = `${result.width} × ${result.height} pixels, ${Math.round(performance.now() - start)} ms`;
-    latest = { result, detail: picture ? facts : `${facts}. This browser cannot show the photo's format.` };
-    showPicture(picture ?? result);
+    latest = { result, detail };
+    showPicture(picture);
     render();
   } finally {
     picture?.close();
@@ -74,11 +85,12 @@ async function useFile(file: File | undefined): Promise<void> {
   const { signal } = task;
   clear('Detecting…');
   try {
-    const photo = await openPhoto(file);
+    const picture = await glimpse(file);
+    if (!signal.aborted) showPicture(picture);
+    picture?.close();
     signal.throwIfAborted();
-    showPicture(photo.picture);
     byId('picture').ariaBusy = 'true';
-    await detectIn(photo, signal);
+    await detectIn({ upload: file }, signal);
     endTask();
   } catch (error) {
     if (signal.aborted) return;

@@ -21,8 +21,8 @@ const contextOf = (canvas: HTMLCanvasElement) => canvas.getContext('2d') as Canv
 const longestSide = 2048;
 const scoresListed = 8;
 
-/** Shows a picture with nothing drawn on it. Given only a size it shows a blank, and given nothing the invitation. */
-export function showPicture(picture?: ImageBitmap | { width: number; height: number }): void {
+/** Shows a picture with nothing drawn on it. Given nothing, it shows the invitation. */
+export function showPicture(picture?: ImageBitmap): void {
   frame.hidden = !picture;
   byId('invitation').hidden = Boolean(picture);
   byId('boxes').replaceChildren();
@@ -34,7 +34,6 @@ export function showPicture(picture?: ImageBitmap | { width: number; height: num
     canvas.height = Math.ceil(scale * picture.height);
   }
   frame.style.setProperty('--shape', String(picture.width / picture.height));
-  if (!(picture instanceof ImageBitmap)) return;
   contextOf(photo).imageSmoothingQuality = 'high';
   contextOf(photo).drawImage(picture, 0, 0, photo.width, photo.height);
 }

@@ -1,9 +1,11 @@
 import { Readable } from 'node:stream';
 import { ImageError } from '@det/core';
-import type { DetectionResult, Detector } from '@det/models';
+import { previewImage } from '@det/core/internal';
+import type { Detector } from '@det/models';
 import { Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { checkAccess } from './access.ts';
+import { Health } from './health.ts';
 import { createMetrics } from './metrics.ts';
 import { describeApi } from './openapi.ts';
 import type { Settings } from './options.ts';
@@ -11,13 +13,17 @@ import { pageResponse, scriptNames, scriptResponse } from './page.ts';
 import type { Queue } from './queue.ts';
 import { hungUp, jsonResponse, Refusal } from './refusal.ts';
 import { readBody, readOptions } from './request.ts';
-import type { ModelAnswer } from './schemas.ts';
+import type { DetectAnswer, ModelAnswer } from './schemas.ts';
 import { Upload } from './upload.ts';
 
 /** Node's own stream, where there is one. The web stream around it is slower, and reads ahead without a bound. */
 type Bindings = { incoming?: Readable };
 
 const curlType = 'application/x-www-form-urlencoded';
+
+/** The most that the page draws. */
+const previewSide = 2048;
+const trialPixels = { data: new Uint8Array(32 * 32 * 3), width: 32, height: 32 };
 
 /** The routes. */
 export function createApp(
@@ -28,8 +34,17 @@ export function createApp(
   const { maxBytes, maxPixels, allowOrigins, onError = console.error } = settings;
   const metrics = createMetrics(queue);
   const defaultThreshold = (): number => settings.detect.threshold ?? detector.threshold;
+  const health = new Health(async () => {
+    try {
+      // An encoded image tries the decoder too.
+      await detector.detect(await previewImage(trialPixels, previewSide), settings.detect);
+    } catch (error) {
+      onError(error as Error);
+      throw error;
+    }
+  }, settings.stallSeconds);
 
-  async function detect(request: Request, { incoming }: Bindings): Promise<DetectionResult> {
+  async function detect(request: Request, { incoming }: Bindings): Promise<DetectAnswer> {
     const { headers, signal } = request;
     const query = [...new URL(request.url).searchParams];
     // A wrong query is refused before the body is read.
@@ -41,8 +56,12 @@ export function createApp(
         () => incoming ?? (request.body ? Readable.fromWeb(request.body) : Readable.from([])),
       );
       const { image, fields } = readBody(body, headers.get('content-type') ?? undefined);
-      const { threshold = defaultThreshold() } = readOptions([...query, ...fields]);
-      return await detector.detect(image, { ...settings.detect, threshold, maxPixels, signal });
+      const { threshold = defaultThreshold(), preview } = readOptions([...query, ...fields]);
+      const options = { ...settings.detect, threshold, maxPixels, signal };
+      const result = await health.watch(() => detector.detect(image, options));
+      if (!preview) return result;
+      const jpeg = await previewImage(image, previewSide);
+      return { ...result, preview: `data:image/jpeg;base64,${jpeg.toString('base64')}` };
     } catch (error) {
       if (signal.aborted) throw hungUp();
       if (!(error instanceof ImageError)) throw error;
@@ -67,8 +86,9 @@ export function createApp(
         maxPixels,
       } satisfies ModelAnswer);
     },
-    '/health': () => {
+    '/health': async () => {
       queue.checkOpen();
+      await health.check();
       return jsonResponse({ status: 'ok' });
     },
     '/metrics': async () =>

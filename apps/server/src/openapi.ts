@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { imageFormats } from '@det/core/internal';
 import { z } from 'zod';
 import { type RefusalCode, refusals } from './refusal.ts';
 import { errorSchema, healthSchema, modelSchema, requestOptionsSchema, resultSchema } from './schemas.ts';
@@ -36,7 +37,7 @@ export function describeApi() {
   const image = {
     type: 'string',
     format: 'binary',
-    description: 'A JPEG, PNG, WebP, TIFF, AVIF or GIF file.',
+    description: `A ${imageFormats} file.`,
   };
   const detect = {
     operationId: 'detect',
@@ -76,7 +77,7 @@ export function describeApi() {
     paths: {
       '/detect': { post: detect },
       '/model': get('model', "Gives the model's classes and the limits.", answer('Model', 'The model.')),
-      '/health': get('health', 'Says whether the server is up.', answer('Health', 'It is.'), 'unavailable'),
+      '/health': get('health', 'Says whether images can be served.', answer('Health', 'They can.'), 'unavailable'),
       '/metrics': get('metrics', "Gives counts and times in Prometheus's text format.", metrics),
     },
     components: {

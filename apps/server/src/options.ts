@@ -36,6 +36,8 @@ export const serviceOptionsSchema = z.object({
   queueBytes: z.int().min(1).default(256e6),
   /** The time that a body has to arrive. */
   uploadSeconds: seconds.default(60),
+  /** `/health` fails once images have waited this long with none finished. */
+  stallSeconds: seconds.default(60),
   /** The names that requests may be addressed to, besides localhost and IP addresses. */
   allowHosts: z.array(hostName).optional(),
   /** The origins of other web pages that may call the API. */

@@ -30,7 +30,7 @@ const page = `<!doctype html>
     <div class="buttons">
       <button id="choose" type="button" class="primary" disabled>Choose a photo</button>
       <button id="camera" type="button" disabled>Use the camera</button>
-      <input id="file" type="file" accept="image/*" hidden>
+      <input id="file" type="file" accept="image/*,.mpo,.tif,.tiff" hidden>
     </div>
     <div class="slider">
       <label for="threshold">Threshold</label>

@@ -1,3 +1,5 @@
+import { imageFormats } from '@det/core/internal';
+
 /** Each error's code, with its status and its meaning in the OpenAPI description. */
 export const refusals = {
   'bad-request': [400, 'There is not exactly one image, or an option is wrong.'],
@@ -6,12 +8,12 @@ export const refusals = {
   'wrong-method': [405, 'The path takes another method.'],
   'too-slow': [408, 'The upload stalled, or took too long.'],
   'too-large': [413, 'The body has too many bytes, or the image too many pixels.'],
-  'not-an-image': [415, 'The upload is not a JPEG, PNG, WebP, TIFF, AVIF or GIF image.'],
+  'not-an-image': [415, `The upload is not a ${imageFormats} image.`],
   unreadable: [422, 'The image cannot be decoded.'],
   // nginx's status for this. Only the metrics see it.
   'hung-up': [499, 'The client has left.'],
   internal: [500, 'The server failed. Its log has the cause.'],
-  unavailable: [503, 'The queue is full, or the server is stopping. Retry-After says when to try again.'],
+  unavailable: [503, 'The queue is full, or the server is stopping or stuck. Retry-After says when to try again.'],
 } as const;
 
 export type RefusalCode = keyof typeof refusals;

@@ -1,5 +1,5 @@
 import { parseOptions } from '@det/core';
-import { hasRasterSignature } from '@det/core/internal';
+import { hasRasterSignature, imageFormats } from '@det/core/internal';
 import { getMultipartBoundary, parseMultipart } from '@remix-run/multipart-parser';
 import type { z } from 'zod';
 import { Refusal } from './refusal.ts';
@@ -64,6 +64,6 @@ export function readBody(body: Uint8Array, contentType = ''): { image: Uint8Arra
   const advice = isForm ? 'Convert it to one.' : `Paths, URLs and base64 are not read. ${remedy}`;
   throw new Refusal(
     'not-an-image',
-    `The upload is not a JPEG, PNG, WebP, TIFF, AVIF or GIF image. ${advice}`,
+    `The upload is not a ${imageFormats} image. ${advice}`,
   );
 }

@@ -14,6 +14,10 @@ export const requestOptionsSchema = z.object({
     .preprocess(toNumber, fraction)
     .optional()
     .describe("Detections score above this. By default, the server's threshold."),
+  preview: z
+    .preprocess((text) => (text === 'true' || text === 'false' ? text === 'true' : text), z.boolean())
+    .optional()
+    .describe('Whether the answer includes the picture that the model saw.'),
 });
 
 const detectionSchema = z.object({
@@ -40,6 +44,13 @@ export const resultSchema = z.object({
   width: z.int().min(1).describe("The upright image's, after its EXIF orientation."),
   height: z.int().min(1),
   detections: z.array(detectionSchema).describe('Best first.'),
+  truncated: z.literal(true).optional().describe('Objects over the threshold were left out for want of room.'),
+  damaged: z.literal(true).optional().describe("The JPEG's data is damaged, so part of the picture may be wrong."),
+  pages: z.int().min(2).optional().describe('The number of pages or frames, of which only the first was read.'),
+  preview: z
+    .string()
+    .optional()
+    .describe('If asked for: the picture that the model saw, as a JPEG in a `data:` URL. It may be shrunk.'),
 }) satisfies z.ZodType<DetectionResult>;
 
 export const modelSchema = z.object({
@@ -59,5 +70,6 @@ export const errorSchema = z.object({
   }),
 });
 
+export type DetectAnswer = z.output<typeof resultSchema>;
 export type ModelAnswer = z.output<typeof modelSchema>;
 export type ErrorAnswer = z.output<typeof errorSchema>;

@@ -10,7 +10,7 @@ import { describeFailure, note, print, warn } from '../terminal.ts';
 interface Flags
   extends ModelFlags,
     DetectOptions,
-    Pick<ServeOptions, 'host' | 'port' | 'queue' | 'uploadSeconds' | 'stopSeconds'> {
+    Pick<ServeOptions, 'host' | 'port' | 'queue' | 'uploadSeconds' | 'stallSeconds' | 'stopSeconds'> {
   allowHost?: string[];
   allowOrigin?: string[];
   maxMegabytes?: number;
@@ -21,11 +21,11 @@ interface Flags
 const millions = (count: number | undefined): number | undefined => count && Math.round(1e6 * count);
 
 export async function run(flags: Flags): Promise<void> {
-  const { host, port, queue, uploadSeconds, stopSeconds } = flags;
+  const { host, port, queue, uploadSeconds, stallSeconds, stopSeconds } = flags;
   const detector = await openModelOrDefault(flags);
   announceDevice(detector);
   const server = await serve(detector, {
-    ...{ host, port, queue, uploadSeconds, stopSeconds },
+    ...{ host, port, queue, uploadSeconds, stallSeconds, stopSeconds },
     detect: detectOptionsOf(flags),
     allowHosts: flags.allowHost,
     allowOrigins: flags.allowOrigin,

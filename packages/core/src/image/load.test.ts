@@ -39,9 +39,9 @@ describe('formats', () => {
   test.each<[string, Pixels, (image: Sharp) => Sharp, number]>([
     ['PNG', colourful, (image) => image.png(), 0],
     ['grey', grey, (image) => image.toColourspace('b-w').png(), 0],
-    ['grey with alpha', grey, (image) => image.toColourspace('b-w').ensureAlpha(0.5).png(), 0],
+    ['grey with alpha', grey, (image) => image.toColourspace('b-w').ensureAlpha(1).png(), 0],
     ['palette', colourful, (image) => image.png({ palette: true }), 3],
-    ['transparent', colourful, (image) => image.ensureAlpha(0).png(), 0],
+    ['opaque alpha', colourful, (image) => image.ensureAlpha(1).png(), 0],
     ['16-bit', colourful, (image) => image.toColourspace('rgb16').png(), 1],
     ['16-bit grey', grey, (image) => image.toColourspace('grey16').png(), 1],
     ['CMYK', colourful, (image) => image.toColourspace('cmyk').jpeg({ quality: 95 }), 6],
@@ -156,11 +156,17 @@ describe('ownership', () => {
     for (const { pixels } of await Promise.all(pending)) expect(meanDifference(pixels, colourful)).toBe(0);
   });
 
-  test('a rewritten file is read afresh', async () => {
+  test.each(['jpeg', 'webp', 'tiff', 'gif', 'avif'] as const)('a rewritten %s is read afresh', async (format) => {
     for (const width of [5, 6]) {
-      const path = await save(await blank(width, 4).jpeg().toBuffer());
+      const path = await save(await blank(width, 4).toFormat(format, { tile: true }).toBuffer());
       expect([(await probeImage(path)).width, (await loadImage(path)).width]).toEqual([width, width]);
     }
+  });
+
+  test("sharp's cache stays on, and does not keep a large image's decoder", async () => {
+    const bytes = await blank(8000, 4001).jpeg({ optimiseCoding: false }).toBuffer();
+    await loadImage(bytes, { needed: () => ({ width: 80, height: 40 }) });
+    expect(sharp.cache()).toMatchObject({ items: { max: 100, current: 0 }, memory: { max: 50 } });
   });
 });
 
@@ -178,6 +184,16 @@ describe('bad input', () => {
     await Promise.all(checks.flat());
   });
 
+  test('a cut JPEG that was closed or filled up loads as damaged, and one with a trailer does not', async () => {
+    const bytes = await open(busy).jpeg().toBuffer();
+    const half = bytes.subarray(0, bytes.length / 2);
+    for (const rest of [bytes.subarray(-2), Buffer.alloc(10 * bytes.length)])
+      expect((await loadImage(Buffer.concat([half, rest]))).damaged).toBe(true);
+    // An MPO's other pictures follow the first.
+    for (const trailer of [Buffer.alloc(99), await blank(9, 9).jpeg().toBuffer()])
+      expect(await loadImage(Buffer.concat([bytes, trailer]))).toEqual(await loadImage(bytes));
+  });
+
   test.each(['jpeg', 'png', 'webp', 'tiff', 'gif'] as const)('a truncated %s is named', async (format) => {
     const bytes = await open(busy).toFormat(format, { effort: 1 }).toBuffer();
     for (const kept of [0.1, 0.5, 0.9, 0.995]) {
@@ -193,7 +209,8 @@ describe('bad input', () => {
     ['it is not a JPEG', '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'],
     ['HEIC format, which det cannot decode. Convert it', '\0\0\0\x18ftypheic\0\0\0\0mif1heic'],
     ['HEIC format', '\0\0\0\x18ftypmif1\0\0\0\0mif1heic'],
-    ['BMP format', 'BM6\0\0\0\0\0\0\0'],
+    ['Netpbm (PPM, PGM or PBM) format', 'P6 1 1 255 abc'],
+    ['JPEG 2000 format', '\0\0\0\fjP  \r\n'],
   ])('says "%s"', async (message, content) => {
     const path = await save(content);
     const refusal = { name: 'ImageError', reason: 'unreadable', message: expect.stringContaining(message) };

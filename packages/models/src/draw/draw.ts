@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
+import { types } from 'node:util';
 import { type ImageInput, loadImage } from '@det/core';
-import { writeFileAtomically } from '@det/core/internal';
+import { Budget, pixelsIn, sealed, writeFileAtomically } from '@det/core/internal';
 import sharp, { type Sharp } from 'sharp';
 import type { DrawnDetection } from './overlay.ts';
 import { paintDetections } from './paint.ts';
@@ -24,6 +25,9 @@ const encoders: Record<string, Encoder> = {
   '.gif': (image) => image.gif(),
 };
 
+/** A drawing holds its picture at full size, and its encoder as much again. */
+const drawings = new Budget();
+
 /**
  * Draws each detection's box, in pixels of the upright image, with its id, label and score, and tints its mask.
  *
@@ -41,16 +45,19 @@ export async function drawDetections(
       `Cannot write ${file}: expected a name ending in one of ${Object.keys(encoders).join(', ')}`,
     );
   }
-  const { pixels, width, height } = await loadImage(input);
-  await paintDetections(pixels, detections);
-  const bytes = await encode(sharp(pixels.data, { raw: { width, height, channels: 3 } }))
-    .toBuffer()
-    .catch((cause: Error) => {
-      throw new Error(
-        `Cannot draw ${file ?? 'the detections'}: ${cause.message}. Try a smaller image or PNG.`,
-        { cause },
-      );
-    });
-  if (file !== undefined) await writeFileAtomically(file, [bytes]);
-  return bytes;
+  // The caller may reuse its buffer at once, also while the drawing waits for its turn.
+  const own = types.isUint8Array(input) ? new Uint8Array(input) : typeof input === 'string' ? input : (await loadImage(input)).pixels;
+  const bytes = await drawings.run(await pixelsIn(own), async () => {
+    const { pixels, width, height } = await loadImage(own, { borrow: true });
+    await paintDetections(pixels, detections);
+    return encode(sharp(pixels.data, { raw: { width, height, channels: 3 } }))
+      .toBuffer()
+      .catch((cause: Error) => {
+        throw new Error(`Cannot draw ${file ?? 'the detections'}: ${cause.message}. Try a smaller image or PNG.`, { cause });
+      });
+  });
+  if (file === undefined) return bytes;
+  const output = sealed(bytes, file);
+  await writeFileAtomically(file, [output]);
+  return output;
 }

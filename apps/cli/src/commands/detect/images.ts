@@ -1,8 +1,8 @@
 import { resolveTarget } from '@det/core';
-import { lookAhead } from '@det/core/internal';
+import { describeFlaws, lookAhead } from '@det/core/internal';
 import { type DetectionResult, type DetectOptions, type Detector, drawDetections } from '@det/models';
 import type { DetectedImage } from '@det/train';
-import { print, reportFailure } from '../../terminal.ts';
+import { print, reportFailure, warn } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
 
 async function printResult(source: string, { detections }: DetectionResult): Promise<void> {
@@ -13,6 +13,13 @@ async function printResult(source: string, { detections }: DetectionResult): Pro
   }
 }
 
+/** A damaged image keeps its result, but fails the command. */
+function reportDoubts(source: string, { damaged, pages, truncated, detections }: DetectionResult): void {
+  for (const flaw of describeFlaws({ damaged })) reportFailure(`${source}: ${flaw}`);
+  for (const flaw of describeFlaws({ pages })) warn(`${source}: ${flaw}`);
+  if (truncated) warn(`${source} has more objects than the ${detections.length} listed. Raise --max-detections.`);
+}
+
 /** Detects in each image, draws it if it has a `drawing`, and prints it. Yields those that did not fail. */
 export async function* detectImages(
   detector: Detector,
@@ -20,7 +27,7 @@ export async function* detectImages(
   options: DetectOptions,
   json?: boolean,
 ): AsyncGenerator<DetectedImage> {
-  // More than the detector decodes ahead, and few enough that the full-size drawings fit in memory.
+  // More than the detector decodes ahead. Detecting and drawing each bound the pixels that they hold.
   const imagesInFlight = 4 + Math.ceil(resolveTarget(detector.engine).threads / 4);
   const outcomes = lookAhead(images, imagesInFlight, async ({ file, bytes, drawing }) => {
     const result = await detector.detect(bytes ?? file, options);
@@ -33,6 +40,7 @@ export async function* detectImages(
       continue;
     }
     await (json ? print(JSON.stringify(outcome.value)) : printResult(outcome.value.source, outcome.value));
+    reportDoubts(outcome.value.source, outcome.value);
     yield outcome.value;
   }
 }

@@ -4,9 +4,10 @@ import { basename, relative } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { listImages } from '@det/core';
-import { isImageName } from '@det/core/internal';
+import { isImageName, isOtherPictureName, passedOverPicture } from '@det/core/internal';
 import { describeVideoSource, isVideoName } from '@det/models';
 import { liesIn } from '../../real-path.ts';
+import { warn } from '../../terminal.ts';
 import { openPipe } from './pipe.ts';
 
 export interface Source {
@@ -32,9 +33,12 @@ async function sourcesUnder(folder: string, out: string | undefined, videos: boo
   // A subfolder that takes the drawings holds those of the last run.
   const skipped = out && liesIn(out, folder) && !liesIn(folder, out) ? out : undefined;
   const sources: Source[] = [];
-  for (const file of await listImages(folder, (name) => isImageName(name) || (videos && isVideoName(name)))) {
+  const isWanted = (name: string): boolean =>
+    isImageName(name) || isOtherPictureName(name) || (videos && isVideoName(name));
+  for (const file of await listImages(folder, isWanted)) {
     if ((skipped && liesIn(file, skipped)) || (await isTypeScript(file))) continue;
-    sources.push({ file, name: relative(folder, file), kind: isVideoName(file) ? 'video' : 'image' });
+    if (isOtherPictureName(file)) warn(`${file}: ${passedOverPicture}`);
+    else sources.push({ file, name: relative(folder, file), kind: isVideoName(file) ? 'video' : 'image' });
   }
   if (sources.length === 0) throw new Error(`There are no images${videos ? ' or videos' : ''} in ${folder}.`);
   return sources;
