@@ -39,11 +39,11 @@ export class VideoReport {
   finish(): void {
     this.#progress.clear();
     if (this.frames === 0) return;
-    note(`${this.#status()}, ${formatCount(this.#lastId, 'track')}`);
     if (this.#truncated > 0) {
       const frames = formatCount(this.#truncated, 'frame');
       warn(`${this.source} has more objects than were kept in ${frames}. Raise --max-detections.`);
     }
+    note(`${this.#status()}, ${formatCount(this.#lastId, 'track')}`);
     if (this.#skipped > 0) {
       note(`Skipped ${formatCount(this.#skipped, 'frame')} to keep up. --no-live detects in every one.`);
     }
