@@ -87,7 +87,7 @@ const commands = [
   [(out) => `eval --data ../scenes ${model} --save-detections ${out}/r.json`, 'r.json'],
   [(out) => `eval --data ../scenes ${model} --max-detections 2 --out ${out}`, 'report.html'],
   [(out) => `export ${model} --no-check --out ${out}/m.onnx`, 'm.onnx'],
-  [(out) => `lr-find --data ../scenes ${model} --batch 2 --steps 10 --out ${out}/p.svg`, 'p.svg'],
+  [(out) => `lr-find --data ../scenes ${model} --batch 2 --steps 20 --out ${out}/p.svg`, 'p.svg'],
 ];
 
 test.each(commands.map(([line, file]) => [line('out'), join('out', file)]))(

@@ -20,6 +20,7 @@ export function declareExport(program: Command): void {
     .addOption(
       new Option('--image-size <WxH>', 'take only images of this size (default: any)').argParser(imageSize),
     )
+    .option('--single-pass', 'export one pass of a model that makes several by default')
     .option('--no-check', 'do not compare the file with det')
     .addOption(forceOption())
     .option('--json', "print the file's metadata and the check's result as JSON")

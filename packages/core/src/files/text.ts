@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { explainRead } from './failure.ts';
+import { abridged, explainRead } from './failure.ts';
 
 /** The error for a text file that could not be read or decoded. */
 export function unreadableText(file: string, cause: unknown): Error {
   if ((cause as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
     return new Error(`${file}: this is not UTF-8 text. Save it with the UTF-8 encoding.`, { cause });
   }
-  return new Error(`${file}: cannot be read: ${explainRead(cause)}`, { cause });
+  return new Error(`${abridged(String(file))}: cannot be read: ${explainRead(cause)}`, { cause });
 }
 
 /** The error for a file that a parser of `syntax` refused. */

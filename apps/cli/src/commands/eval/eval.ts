@@ -48,7 +48,7 @@ async function scoreModel(
 async function scoreFile(file: string, data: Dataset, split: string, flags: Flags): Promise<SplitDetections> {
   const { metric, iou, threshold = -Infinity, maxDetections } = flags;
   const samples = selectSplit(data, split);
-  const lists = await readDetections(file, data, samples);
+  const lists = await readDetections(file, data, samples, { onWarning: warn });
   const warning = (metric === 'coco' || maxDetections) && detectionLimitWarning(samples, maxDetections);
   if (warning) warn(warning);
   const kept = lists.map((list) => list.filter(({ score }) => score > threshold));
