@@ -26,5 +26,10 @@ async function call<Answer>(path: string, request: RequestInit = {}, attempt = 0
 
 export const fetchModel = (): Promise<ModelAnswer> => call('model');
 
-export const detect = (body: Blob, threshold: number, preview: boolean, signal: AbortSignal): Promise<DetectAnswer> =>
+export const detect = (
+  body: Blob,
+  threshold: number,
+  preview: boolean,
+  signal: AbortSignal,
+): Promise<DetectAnswer> =>
   call(`detect?threshold=${threshold}&preview=${preview}`, { method: 'POST', body, signal });

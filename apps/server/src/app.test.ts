@@ -1,6 +1,8 @@
+import { loadImage } from '@det/core';
 import { createDetector } from '@det/models';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import fc from 'fast-check';
+import sharp from 'sharp';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { expectRefusal, noise, smallDetector, start } from './fixtures/serving.ts';
@@ -229,4 +231,15 @@ test('the description is valid OpenAPI, and the answers fit it, with masks too',
       z.fromJSONSchema(operation.responses[status].content['application/json'].schema).parse(json),
     ).toEqual(json);
   }
+});
+
+test('`preview` adds the picture that the model saw, at most 2048 pixels long', async () => {
+  const { post } = await start(detector);
+  const clear = { width: 3000, height: 30, channels: 4, background: '#0000' } as const;
+  const upload = await sharp({ create: clear }).png().toBuffer();
+  const { preview } = (await post(upload, {}, '/detect?preview=true')).json;
+  const { pixels } = await loadImage(Buffer.from(preview.replace('data:image/jpeg;base64,', ''), 'base64'));
+  expect([pixels.width, pixels.height, new Set(pixels.data)]).toEqual([2048, 21, new Set([255])]);
+  expect((await post(upload, {}, '/detect?preview=false')).json).not.toHaveProperty('preview');
+  expectRefusal(await post(upload, {}, '/detect?preview=maybe'), 400, 'bad-request', /preview/);
 });

@@ -77,7 +77,12 @@ export function describeApi() {
     paths: {
       '/detect': { post: detect },
       '/model': get('model', "Gives the model's classes and the limits.", answer('Model', 'The model.')),
-      '/health': get('health', 'Says whether images can be served.', answer('Health', 'They can.'), 'unavailable'),
+      '/health': get(
+        'health',
+        'Says whether images can be served.',
+        answer('Health', 'They can.'),
+        'unavailable',
+      ),
       '/metrics': get('metrics', "Gives counts and times in Prometheus's text format.", metrics),
     },
     components: {

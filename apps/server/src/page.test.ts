@@ -158,14 +158,37 @@ test('boxes and masks line up with a photo that EXIF turns or mirrors', async ()
     ['jpeg', 7],
     ['png', 8],
     ['webp', 6],
+    ['tiff', 5],
   ]) {
     await choose(await photo(format, orientation));
     await expectLinedUp(page);
-    if (format !== 'jpeg') continue;
     expect(await page.locator('#status').textContent()).toContain(
       orientation > 4 ? '320 × 480' : '480 × 320',
     );
   }
+});
+
+test('the page shows a 12-bit or transparent picture as the detector sees it', async () => {
+  const { server } = await start(redDetector);
+  const { page, choose, complaints } = await visit(server.url);
+  const { data, width, height } = (await loadImage((await photo('png')).buffer)).pixels;
+  const twelveBits = Uint16Array.from(data, (value) => value << 4);
+  const onBlack = Uint8Array.from({ length: 4 * width * height }, (_, at) =>
+    at % 4 === 0 || at % 4 === 3 ? 255 - data[3 * (at >> 2) + 1] : 0,
+  );
+  for (const image of [
+    sharp(twelveBits, { raw: { width, height, channels: 3 } }).toColourspace('rgb16'),
+    sharp(onBlack, { raw: { width, height, channels: 4 } }),
+  ]) {
+    await choose({ name: 'a.png', mimeType: 'image/png', buffer: await image.png().toBuffer() });
+    await expectLinedUp(page);
+    const corner = "[...document.getElementById('photo').getContext('2d').getImageData(0, 0, 1, 1).data]";
+    expect(await page.evaluate(corner)).toEqual([255, 255, 255, 255]);
+  }
+  const { buffer, ...jpeg } = await photo();
+  const cut = Buffer.concat([buffer.subarray(0, -200), buffer.subarray(-2)]);
+  await choose({ ...jpeg, buffer: cut }, '#status:has-text("damaged")');
+  expect(complaints.filter((text) => !text.includes('willReadFrequently'))).toEqual([]);
 });
 
 test('a dropped photo works under a prefix, and each failure is explained', async () => {
@@ -196,7 +219,6 @@ test('a dropped photo works under a prefix, and each failure is explained', asyn
   await page.dispatchEvent('#stage', 'drop', { dataTransfer });
   await page.getByText('2 objects').waitFor();
   expect(await page.locator('#error').isVisible()).toBe(false);
-  await choose(await photo('tiff'), '#status:has-text("cannot show")');
 
   await page.context().grantPermissions([]);
   await page.click('#camera');

@@ -13,7 +13,10 @@ export const refusals = {
   // nginx's status for this. Only the metrics see it.
   'hung-up': [499, 'The client has left.'],
   internal: [500, 'The server failed. Its log has the cause.'],
-  unavailable: [503, 'The queue is full, or the server is stopping or stuck. Retry-After says when to try again.'],
+  unavailable: [
+    503,
+    'The queue is full, or the server is stopping or stuck. Retry-After says when to try again.',
+  ],
 } as const;
 
 export type RefusalCode = keyof typeof refusals;

@@ -62,8 +62,5 @@ export function readBody(body: Uint8Array, contentType = ''): { image: Uint8Arra
   if (image.length === 0) throw new Refusal('bad-request', `The upload is empty. ${remedy}`);
   if (hasRasterSignature(image)) return { image, fields };
   const advice = isForm ? 'Convert it to one.' : `Paths, URLs and base64 are not read. ${remedy}`;
-  throw new Refusal(
-    'not-an-image',
-    `The upload is not a ${imageFormats} image. ${advice}`,
-  );
+  throw new Refusal('not-an-image', `The upload is not a ${imageFormats} image. ${advice}`);
 }

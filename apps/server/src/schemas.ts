@@ -44,9 +44,19 @@ export const resultSchema = z.object({
   width: z.int().min(1).describe("The upright image's, after its EXIF orientation."),
   height: z.int().min(1),
   detections: z.array(detectionSchema).describe('Best first.'),
-  truncated: z.literal(true).optional().describe('Objects over the threshold were left out for want of room.'),
-  damaged: z.literal(true).optional().describe("The JPEG's data is damaged, so part of the picture may be wrong."),
-  pages: z.int().min(2).optional().describe('The number of pages or frames, of which only the first was read.'),
+  truncated: z
+    .literal(true)
+    .optional()
+    .describe('Objects over the threshold were left out for want of room.'),
+  damaged: z
+    .literal(true)
+    .optional()
+    .describe("The JPEG's data is damaged, so part of the picture may be wrong."),
+  pages: z
+    .int()
+    .min(2)
+    .optional()
+    .describe('The number of pages or frames, of which only the first was read.'),
   preview: z
     .string()
     .optional()

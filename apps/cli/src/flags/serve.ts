@@ -28,7 +28,10 @@ const serverOptions = (): Option[] =>
     new Option('--upload-seconds <time>', 'the time that an upload may take (default: 60)').argParser(
       positive,
     ),
-    new Option('--stall-seconds <time>', '/health fails when no image is finished in this time (default: 60)').argParser(positive),
+    new Option(
+      '--stall-seconds <time>',
+      '/health fails when no image is finished in this time (default: 60)',
+    ).argParser(positive),
     new Option('--stop-seconds <time>', 'the time that requests get after a signal (default: 25)').argParser(
       positive,
     ),

@@ -5,7 +5,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { isImageName, listImages } from './files.ts';
 
 test('recognises image names', () => {
-  expect(['a.JPG', 'b/c.png', 'IMG_1.HEIC', 'x.tif', 'x.mpo', 'x.ppm', 'x.jp2'].every(isImageName)).toBe(true);
+  expect(['a.JPG', 'b/c.png', 'IMG_1.HEIC', 'x.tif', 'x.mpo', 'x.ppm', 'x.jp2'].every(isImageName)).toBe(
+    true,
+  );
   expect(['._a.jpg', 'b/._a.jpg', 'a.jpg.txt', 'Thumbs.db', 'jpg'].some(isImageName)).toBe(false);
 });
 

@@ -18,8 +18,11 @@ function png16(pixel): Promise<Buffer> {
     .png()
     .toBuffer();
 }
-const tiff = (type, value, tags?) => encodeTiff([{ width, height, type, tags, pixel: (x, y) => [value(x, y)] }]);
-const reds = async (bytes, options?) => [...(await loadImage(bytes, options)).pixels.data.filter((_, at) => at % 3 === 0)];
+const tiff = (type, value, tags?) =>
+  encodeTiff([{ width, height, type, tags, pixel: (x, y) => [value(x, y)] }]);
+const reds = async (bytes, options?) => [
+  ...(await loadImage(bytes, options)).pixels.data.filter((_, at) => at % 3 === 0),
+];
 
 test.each<[string, (level: number) => number]>([
   ['8 bits', (value) => value],

@@ -156,12 +156,15 @@ describe('ownership', () => {
     for (const { pixels } of await Promise.all(pending)) expect(meanDifference(pixels, colourful)).toBe(0);
   });
 
-  test.each(['jpeg', 'webp', 'tiff', 'gif', 'avif'] as const)('a rewritten %s is read afresh', async (format) => {
-    for (const width of [5, 6]) {
-      const path = await save(await blank(width, 4).toFormat(format, { tile: true }).toBuffer());
-      expect([(await probeImage(path)).width, (await loadImage(path)).width]).toEqual([width, width]);
-    }
-  });
+  test.each(['jpeg', 'webp', 'tiff', 'gif', 'avif'] as const)(
+    'a rewritten %s is read afresh',
+    async (format) => {
+      for (const width of [5, 6]) {
+        const path = await save(await blank(width, 4).toFormat(format, { tile: true }).toBuffer());
+        expect([(await probeImage(path)).width, (await loadImage(path)).width]).toEqual([width, width]);
+      }
+    },
+  );
 
   test("sharp's cache stays on, and does not keep a large image's decoder", async () => {
     const bytes = await blank(8000, 4001).jpeg({ optimiseCoding: false }).toBuffer();

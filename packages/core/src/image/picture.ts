@@ -17,6 +17,8 @@ export interface Encoded extends ImageSize, Pick<ImageFlaws, 'pages'> {
   samples?: { bytesPerPixel: number; read(): Promise<Samples> };
   /** Otherwise, what libvips must do to make RGB, with or without alpha. */
   toRgb?(image: Sharp): Sharp;
+  /** Whether what libvips takes for alpha is not. */
+  hasFalseAlpha?: boolean;
   isJpeg?: boolean;
 }
 
@@ -65,7 +67,7 @@ export async function openPicture(bytes: Uint8Array): Promise<Encoded> {
 /** Decodes a picture to upright 8-bit RGB. */
 export async function decodePicture(
   bytes: Uint8Array,
-  { width, height, samples, toRgb = (image) => image, isJpeg }: Encoded,
+  { width, height, samples, toRgb = (image) => image, hasFalseAlpha, isJpeg }: Encoded,
   { size, ignoreAlpha, thorough }: DecodeOptions,
 ): Promise<{ pixels: Pixels; damaged?: boolean }> {
   if (samples) {
@@ -78,7 +80,10 @@ export async function decodePicture(
     // Shrink-on-load drops a JPEG's partial last block, which would shift boxes. A crop turns it off.
     if (size && isJpeg && (width % jpegBlock > 0 || height % jpegBlock > 0))
       image.extract({ left: 0, top: 0, width, height });
-    return toPixels(ignoreAlpha ? image.removeAlpha() : image.flatten({ background: 'white' }), size);
+    return toPixels(
+      ignoreAlpha || hasFalseAlpha ? image.removeAlpha() : image.flatten({ background: 'white' }),
+      size,
+    );
   };
   if (!isJpeg) return { pixels: await decode('error') };
   const isSuspect = thorough || bytes.at(-1) === 0;

@@ -34,22 +34,25 @@ test('any type, band count, byte order, compression and orientation gives the 8-
     orientation: fc.integer({ min: 1, max: 8 }),
     file: fc.record({ isLittleEndian: fc.boolean(), isBig: fc.boolean() }),
   });
-  const agrees = fc.asyncProperty(cases, async ({ store: [type, store], bands, isMarkedRgb, file, ...rest }) => {
-    const named = isMarkedRgb && bands >= 3 ? 3 : 1;
-    const turn = { [tag.orientation]: [rest.orientation] };
-    const tags = {
-      ...turn,
-      [tag.compression]: [rest.compression],
-      ...(named === 3 && rgb),
-      ...(bands > named && { [tag.extra]: Array(bands - named).fill(0) }),
-    };
-    const pixel = (x, y) => [...colour(x, y), 0, 1, 2, 3, 4].slice(0, bands).map(store);
-    const bytes = encodeTiff([page(type, pixel, tags)], file);
-    const { pixels, ...upright } = await loadImage(bytes);
-    expect([...pixels.data]).toEqual(await plain(bands < 3 ? (x) => Array(3).fill(20 * x) : colour, turn));
-    expect(upright).toEqual({ width: pixels.width, height: pixels.height });
-    expect(await probeImage(bytes)).toEqual(upright);
-  });
+  const agrees = fc.asyncProperty(
+    cases,
+    async ({ store: [type, store], bands, isMarkedRgb, file, ...rest }) => {
+      const named = isMarkedRgb && bands >= 3 ? 3 : 1;
+      const turn = { [tag.orientation]: [rest.orientation] };
+      const tags = {
+        ...turn,
+        [tag.compression]: [rest.compression],
+        ...(named === 3 && rgb),
+        ...(bands > named && { [tag.extra]: Array(bands - named).fill(0) }),
+      };
+      const pixel = (x, y) => [...colour(x, y), 0, 1, 2, 3, 4].slice(0, bands).map(store);
+      const bytes = encodeTiff([page(type, pixel, tags)], file);
+      const { pixels, ...upright } = await loadImage(bytes);
+      expect([...pixels.data]).toEqual(await plain(bands < 3 ? (x) => Array(3).fill(20 * x) : colour, turn));
+      expect(upright).toEqual({ width: pixels.width, height: pixels.height });
+      expect(await probeImage(bytes)).toEqual(upright);
+    },
+  );
   await fc.assert(agrees, { seed: 1, numRuns: 120 });
 });
 
@@ -69,12 +72,21 @@ test.each([
 
 test.each([
   ['8-bit Lab', { [tag.photometric]: [8] }, [136, 80, 67]],
+  ['Lab with alpha', { [tag.photometric]: [8], [tag.extra]: [2] }, [136, 80, 67, 255]],
   ['YCbCr', { [tag.photometric]: [6], 530: [1, 1] }, [76, 85, 255]],
 ])('red in %s is red', async (_, tags, red) => {
   const bytes = encodeTiff([page('Uint8', () => red, tags)]);
   const found = (await decode(bytes)).slice(0, 3);
   expect(Math.max(255 - found[0], found[1], found[2])).toBeLessThan(8);
   expect(await checkImage(bytes)).toEqual({ damaged: false });
+});
+
+test("a CMYK picture's spot colour is not alpha", async () => {
+  const inks = (extra, tags) =>
+    page('Uint8', () => [0, 255, 255, 0, ...extra], { [tag.photometric]: [5], ...tags });
+  expect(await decode(encodeTiff([inks([0], { [tag.extra]: [0] })]))).toEqual(
+    await decode(encodeTiff([inks([], {})])),
+  );
 });
 
 test('later pages and frames are counted, but overviews and masks are not', async () => {
@@ -84,7 +96,10 @@ test('later pages and frames are counted, but overviews and masks are not', asyn
   const frames = Uint8Array.from({ length: 4 * 8 * 3 }, (_, at) => 2 * at);
   for (const format of ['gif', 'webp'] as const) {
     const animation = sharp(frames, { raw: { width: 4, height: 8, channels: 3, pageHeight: 4 } });
-    expect(await loadImage(await animation.toFormat(format).toBuffer())).toMatchObject({ height: 4, pages: 2 });
+    expect(await loadImage(await animation.toFormat(format).toBuffer())).toMatchObject({
+      height: 4,
+      pages: 2,
+    });
   }
 });
 
@@ -103,13 +118,18 @@ test('many bands count against the limit of pixels', async () => {
 
 test('a TIFF with any byte changed, or cut anywhere, gives a picture or an ImageError', async () => {
   const files = stores.map(([type]) => encodeTiff([page(type, colour)]));
-  const survives = fc.asyncProperty(fc.constantFrom(...files), fc.nat(170), fc.option(fc.nat(255)), async (file, back, value) => {
-    const at = file.length - 1 - back;
-    const bytes = value === null ? file.subarray(0, at) : Buffer.from(file).fill(value, at, at + 1);
-    await loadImage(bytes, { maxPixels: 1e6 }).then(
-      ({ pixels, width, height }) => expect(pixels.data.length).toBe(3 * width * height),
-      (error) => expect(error.name).toBe('ImageError'),
-    );
-  });
+  const survives = fc.asyncProperty(
+    fc.constantFrom(...files),
+    fc.nat(170),
+    fc.option(fc.nat(255)),
+    async (file, back, value) => {
+      const at = file.length - 1 - back;
+      const bytes = value === null ? file.subarray(0, at) : Buffer.from(file).fill(value, at, at + 1);
+      await loadImage(bytes, { maxPixels: 1e6 }).then(
+        ({ pixels, width, height }) => expect(pixels.data.length).toBe(3 * width * height),
+        (error) => expect(error.name).toBe('ImageError'),
+      );
+    },
+  );
   await fc.assert(survives, { seed: 1, numRuns: 300 });
 });

@@ -59,6 +59,15 @@ function conversionOf(tiff: TiffDirectory): Encoded['toRgb'] {
   return photometric === photometrics.yCbCr && isFullSize && !isJpeg ? fromYCbCr : undefined;
 }
 
+const isAlpha = (kind: number): boolean => Object.values(extraSamples).includes(kind);
+
+/** libvips takes the last band past the colours for alpha, whatever its mark, and garbles that of Lab integers. */
+function hasSoundAlpha(tiff: TiffDirectory): boolean {
+  const extras = tiff.values('extraSamples');
+  const isGarbled = tiff.value('photometric') === photometrics.lab && tiff.value('bits') <= 16;
+  return extras.length === 1 && isAlpha(extras[0]) && !isGarbled;
+}
+
 /** GDAL's mark for pixels that were not measured. In 8 bits it is a level like any other. */
 function noDataOf(tiff: TiffDirectory): number | undefined {
   const value = Number.parseFloat(String.fromCharCode(...tiff.values('noData')));
@@ -76,7 +85,7 @@ function samplesOf(tiff: TiffDirectory, bytes: Uint8Array): Encoded['samples'] {
   const format = sampleFormats[tiff.value('sampleFormat', 1)] ?? 'complex';
   const extras = tiff.values('extraSamples');
   const named = photometric === photometrics.rgb ? 3 : 1;
-  const extra = extras.findIndex((kind) => Object.values(extraSamples).includes(kind));
+  const extra = extras.findIndex(isAlpha);
   const alpha = extra < 0 ? undefined : named + extra;
   const isPlain = bands === named || (bands === named + 1 && alpha === named);
   if (isPlain && format === 'unsigned' && (bits === 8 || (8 % bits === 0 && bands === 1))) return undefined;
@@ -111,5 +120,12 @@ export function openTiff(read: Reader, bytes?: Uint8Array): Encoded | undefined 
   if (!bytes) return { width, height };
   let pages = 0;
   for (const directory of tiff.chain()) pages += Number(isPage(directory));
-  return { width, height, pages, samples: samplesOf(tiff, bytes), toRgb: conversionOf(tiff) };
+  return {
+    width,
+    height,
+    pages,
+    samples: samplesOf(tiff, bytes),
+    toRgb: conversionOf(tiff),
+    hasFalseAlpha: !hasSoundAlpha(tiff),
+  };
 }

@@ -46,14 +46,21 @@ export async function drawDetections(
     );
   }
   // The caller may reuse its buffer at once, also while the drawing waits for its turn.
-  const own = types.isUint8Array(input) ? new Uint8Array(input) : typeof input === 'string' ? input : (await loadImage(input)).pixels;
+  const own = types.isUint8Array(input)
+    ? new Uint8Array(input)
+    : typeof input === 'string'
+      ? input
+      : (await loadImage(input)).pixels;
   const bytes = await drawings.run(await pixelsIn(own), async () => {
     const { pixels, width, height } = await loadImage(own, { borrow: true });
     await paintDetections(pixels, detections);
     return encode(sharp(pixels.data, { raw: { width, height, channels: 3 } }))
       .toBuffer()
       .catch((cause: Error) => {
-        throw new Error(`Cannot draw ${file ?? 'the detections'}: ${cause.message}. Try a smaller image or PNG.`, { cause });
+        throw new Error(
+          `Cannot draw ${file ?? 'the detections'}: ${cause.message}. Try a smaller image or PNG.`,
+          { cause },
+        );
       });
   });
   if (file === undefined) return bytes;

@@ -17,7 +17,8 @@ async function printResult(source: string, { detections }: DetectionResult): Pro
 function reportDoubts(source: string, { damaged, pages, truncated, detections }: DetectionResult): void {
   for (const flaw of describeFlaws({ damaged })) reportFailure(`${source}: ${flaw}`);
   for (const flaw of describeFlaws({ pages })) warn(`${source}: ${flaw}`);
-  if (truncated) warn(`${source} has more objects than the ${detections.length} listed. Raise --max-detections.`);
+  if (truncated)
+    warn(`${source} has more objects than the ${detections.length} listed. Raise --max-detections.`);
 }
 
 /** Detects in each image, draws it if it has a `drawing`, and prints it. Yields those that did not fail. */
@@ -40,7 +41,10 @@ export async function* detectImages(
       continue;
     }
     await (json ? print(JSON.stringify(outcome.value)) : printResult(outcome.value.source, outcome.value));
-    reportDoubts(outcome.value.source, outcome.value);
+    const { source, truncated, ...result } = outcome.value;
+    // A line of JSON says so itself, which is enough for a limit that the user chose.
+    const isExpected = json && options.maxDetections !== undefined;
+    reportDoubts(source, { ...result, truncated: isExpected ? undefined : truncated });
     yield outcome.value;
   }
 }

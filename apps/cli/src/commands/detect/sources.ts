@@ -4,7 +4,7 @@ import { basename, relative } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { listImages } from '@det/core';
-import { isImageName, isOtherPictureName, passedOverPicture } from '@det/core/internal';
+import { isImageName, isOtherPictureName, isSealed, passedOverPicture } from '@det/core/internal';
 import { describeVideoSource, isVideoName } from '@det/models';
 import { liesIn } from '../../real-path.ts';
 import { warn } from '../../terminal.ts';
@@ -36,9 +36,12 @@ async function sourcesUnder(folder: string, out: string | undefined, videos: boo
   const isWanted = (name: string): boolean =>
     isImageName(name) || isOtherPictureName(name) || (videos && isVideoName(name));
   for (const file of await listImages(folder, isWanted)) {
-    if ((skipped && liesIn(file, skipped)) || (await isTypeScript(file))) continue;
+    if (await isTypeScript(file)) continue;
     if (isOtherPictureName(file)) warn(`${file}: ${passedOverPicture}`);
-    else sources.push({ file, name: relative(folder, file), kind: isVideoName(file) ? 'video' : 'image' });
+    else if (!skipped || !liesIn(file, skipped))
+      sources.push({ file, name: relative(folder, file), kind: isVideoName(file) ? 'video' : 'image' });
+    else if (!(await isSealed(file)))
+      warn(`${file}: it is passed over, as it lies in --out. Choose another --out to detect in it.`);
   }
   if (sources.length === 0) throw new Error(`There are no images${videos ? ' or videos' : ''} in ${folder}.`);
   return sources;
