@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { checkImage, Ranks } from '@det/core';
-import { groupBy } from '@det/core/internal';
-import { type Dataset, imageOf, type Problem, type Sample } from './dataset.ts';
+import { describeFlaws } from '@det/core/internal';
+import { imageOf, type Problem, type Sample } from './dataset.ts';
 import { mapFiles } from './files.ts';
 import { errorProblem } from './problems.ts';
 
@@ -12,12 +11,9 @@ const PROBLEMS_SHOWN = 10;
 const DECODED = { images: 2000, pixels: 500e6 };
 
 /** Whether there are few enough images to read them all before training. */
-export const areFew = (samples: readonly Sample[]): boolean =>
+const areFew = (samples: readonly Sample[]): boolean =>
   samples.length <= DECODED.images &&
   samples.reduce((sum, { width, height }) => sum + width * height, 0) <= DECODED.pixels;
-
-const DAMAGED =
-  'its data is damaged, so part of the picture may be wrong. Look at it, and replace or remove it.';
 
 /**
  * Decodes every image, a few at a time. `unreadable` ones are missing, cut short or of an unknown format, and
@@ -33,8 +29,8 @@ export async function findBadImages(
     // Fetching a large source of the user's own would take as long as an epoch.
     if (quick && typeof image === 'function') return {};
     try {
-      const { damaged } = await checkImage(await imageOf(sample), { quick });
-      return damaged ? { damaged: { file, message: DAMAGED } } : {};
+      const flaws = describeFlaws(await checkImage(await imageOf(sample), { quick }));
+      return { damaged: flaws.map((message) => ({ file, message })) };
     } catch (error) {
       return { unreadable: errorProblem(file, error) };
     }
@@ -45,53 +41,39 @@ export async function findBadImages(
   };
 }
 
+/** The first few problems, a line each. */
+function listProblems(problems: readonly Problem[]): string {
+  const lines = problems.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => `  ${file}: ${message}`);
+  if (problems.length > PROBLEMS_SHOWN) lines.push(`  and ${problems.length - PROBLEMS_SHOWN} more`);
+  return lines.join('\n');
+}
+
 /**
- * Throws one error that names the unreadable images, and returns the damaged ones. Call it before training.
- * Past 2,000 images or 500 megapixels, it makes the quick check of `findBadImages`.
+ * As `checkImages`. With `skipUnreadable` it decodes any number of images, and returns the unreadable ones unless
+ * none is there.
  */
-export async function checkImages(
+export async function screenImages(
   samples: readonly Sample[],
-  ranks: Ranks = Ranks.alone,
-): Promise<Problem[]> {
-  const shards = await ranks.gather(() => findBadImages(ranks.shardOf(samples), { quick: !areFew(samples) }));
+  ranks: Ranks,
+  skipUnreadable: boolean,
+): ReturnType<typeof findBadImages> {
+  const quick = !skipUnreadable && !areFew(samples);
+  const shards = await ranks.gather(() => findBadImages(ranks.shardOf(samples), { quick }));
   const unreadable = shards.flatMap((shard) => shard.unreadable);
   const damaged = shards.flatMap((shard) => shard.damaged);
-  if (unreadable.length === 0) return damaged;
-  const lines = unreadable.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => `  ${file}: ${message}`);
-  if (unreadable.length > PROBLEMS_SHOWN) lines.push(`  and ${unreadable.length - PROBLEMS_SHOWN} more`);
-  const remedy = samples.every(({ file, image }) => !image && !existsSync(file))
+  const areAllMissing = samples.every(({ file, image }) => !image && !existsSync(file));
+  if (unreadable.length === 0 || (skipUnreadable && !areAllMissing)) return { unreadable, damaged };
+  const remedy = areAllMissing
     ? 'Name their folder with `--images`'
-    : 'Restore them or remove their labels';
-  const message = `${unreadable.length} of ${samples.length} images cannot be read. ${remedy}:\n${lines.join('\n')}`;
+    : 'Restore them, or train without them with `--skip-unreadable`';
+  const message = `${unreadable.length} of ${samples.length} images cannot be read. ${remedy}:\n${listProblems(unreadable)}`;
   // As a failure of all ranks, it is printed once.
   return ranks.together(() => Promise.reject(new Error(message)));
 }
 
-interface Placed {
-  file: string;
-  split: string;
-}
-
-/** Groups images by a key and keeps the groups that span splits. An unreadable image is in no group. */
-async function groupAcrossSplits(images: readonly Placed[], keyOf: (file: string) => Promise<unknown>) {
-  const keys = await mapFiles(images, ({ file }) => keyOf(file).catch(() => Symbol()));
-  const groups = groupBy(images, (_, index) => keys[index]);
-  return [...groups.values()].filter((group) => group.some(({ split }) => split !== group[0].split));
-}
-
-/** Lists the images whose bytes also occur in another split, which flatters the score on that split. */
-export async function findSharedImages({ splits }: Dataset): Promise<Problem[]> {
-  const images = Object.entries(splits).flatMap(([split, samples]) =>
-    samples.map(({ file }) => ({ file, split })),
-  );
-  const sameSize = await groupAcrossSplits(images, async (file) => statSync(file).size);
-  const digest = async (file: string) => createHash('sha256').update(readFileSync(file)).digest('base64');
-  return (await groupAcrossSplits(sameSize.flat(), digest)).flatMap(([first, ...copies]) =>
-    copies
-      .filter(({ split }) => split !== first.split)
-      .map(({ file, split }) => ({
-        file,
-        message: `this ${split} image is identical to the ${first.split} image ${first.file}`,
-      })),
-  );
-}
+/**
+ * Throws one error that names the unreadable images, and returns the damaged ones. Call it before training.
+ * Past 2,000 images or 500 megapixels, it makes the quick check of `findBadImages`.
+ */
+export const checkImages = async (samples: readonly Sample[], ranks: Ranks = Ranks.alone): Promise<Problem[]> =>
+  (await screenImages(samples, ranks, false)).damaged;
