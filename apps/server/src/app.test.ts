@@ -217,6 +217,7 @@ test('the description is valid OpenAPI, and the answers fit it, with masks too',
   const { paths } = validator.resolveRefs();
   expect(paths['/detect'].post.parameters).toMatchObject([
     { name: 'threshold', schema: { type: 'number', maximum: 1 } },
+    { name: 'preview' },
   ]);
   const detected = await post(photo);
   expect(detected.json).toEqual(await masked.detect(photo, { threshold: 0, maxDetections: 3 }));

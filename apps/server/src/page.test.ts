@@ -18,7 +18,7 @@ const redDetector = {
   threshold: 0.5,
   async detect(input, { threshold }) {
     if (Array.isArray(input)) return [];
-    const { width, height, pixels } = await loadImage(input);
+    const { width, height, pixels, damaged } = await loadImage(input);
     const data = new Uint8Array(width * height).map(
       (_, at) => +(pixels.data[3 * at] - pixels.data[3 * at + 1] > 128),
     );
@@ -37,7 +37,7 @@ const redDetector = {
       box,
       mask,
     }));
-    return { width, height, detections: detections.filter(({ score }) => score > threshold) };
+    return { width, height, damaged, detections: detections.filter(({ score }) => score > threshold) };
   },
 };
 
