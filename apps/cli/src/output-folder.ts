@@ -17,8 +17,6 @@ import { realPath } from './real-path.ts';
 
 /** Label formats have no room for a seal, so a data set has this one hidden file, which lists what det wrote. */
 const recordName = '.det-output';
-/** Label files come by the hundred thousand, and a stream takes several times as long over a small one. */
-const smallFileBytes = 2 ** 20;
 
 /** What a data set is made from. Only an output of the same origin counts as the command's earlier one. */
 interface Origin {
@@ -29,7 +27,6 @@ interface Origin {
 /** Fingerprints, by path under the folder. */
 type Files = Map<string, string>;
 
-const sha256 = (contents: string | Buffer): string => createHash('sha256').update(contents).digest('base64');
 const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 
 /** The paths of all but folders, without hidden ones. Links are not followed. */
@@ -45,9 +42,7 @@ function filesUnder(root: string, folder = ''): string[] {
 async function fingerprint(path: string): Promise<string> {
   const found = lstatSync(path);
   if (!found.isFile() || isImageName(path)) return `${found.size} ${Math.round(found.mtimeMs)}`;
-  return found.size < smallFileBytes
-    ? sha256(readFileSync(path))
-    : (await digestOfFile(path)).toString('base64');
+  return (await digestOfFile(path)).toString('base64');
 }
 
 function readRecord(folder: string, origin: string): Files {
@@ -100,7 +95,9 @@ function merge(source: string, target: string): void {
 export async function openOutputFolder(folder: string, { inputs, format }: Origin, flags: ForceFlag) {
   // Relative paths survive a move of the whole project.
   const sources = inputs.map((input) => relative(realPath(folder), realPath(input)));
-  const origin = sha256(JSON.stringify([format, sources.sort()]));
+  const origin = createHash('sha256')
+    .update(JSON.stringify([format, sources.sort()]))
+    .digest('base64');
   checkWritable(folder);
   await ownFiles(folder, origin, flags);
 

@@ -32,6 +32,10 @@ test('sealed JSON means the same', async () => {
   expect(await holdsSeal('results.txt', marked)).toBe(true);
 });
 
+test('a large file is sealed as a small one is', async () => {
+  expect(await holdsSeal('a.onnx', sealed(Buffer.alloc(5e6, 'det'), 'a.onnx'))).toBe(true);
+});
+
 test('any change of a byte breaks the seal', async () => {
   const names = fc.constantFrom('a.png', 'a.jpg', 'a.mkv', 'a.onnx', 'a.svg', 'a.json');
   async function holds(name, bytes, place) {

@@ -1,10 +1,9 @@
 // det knows its own outputs by a seal: the SHA-256 of a file's contents, at its end, in a form that the format's
 // readers skip. It moves with the file, needs no record elsewhere, and breaks at any edit.
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { appendFile, lstat } from 'node:fs/promises';
+import { closeSync, createReadStream, lstatSync, openSync, readSync, statSync } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
 import { extname } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
 
 interface Form {
@@ -65,10 +64,25 @@ const whiteSpace: Form = {
 
 const formOf = (name: string): Form => forms[extname(name).toLowerCase()] ?? whiteSpace;
 
+/** Outputs come by the hundred thousand, and a stream takes several times as long over a small one. */
+const mostReadAtOnce = 2 ** 22;
+
+function bytesAt(path: string, position: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  const descriptor = openSync(path, 'r');
+  try {
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, position));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** The SHA-256 of a file, or of its first `length` bytes. */
-export async function digestOfFile(path: string, length = Infinity): Promise<Buffer> {
+export async function digestOfFile(path: string, length = statSync(path).size): Promise<Buffer> {
   const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path, { end: length - 1 })) hash.update(chunk);
+  const chunks =
+    length > mostReadAtOnce ? createReadStream(path, { end: length - 1 }) : [bytesAt(path, 0, length)];
+  for await (const chunk of chunks) hash.update(chunk);
   return hash.digest();
 }
 
@@ -88,10 +102,10 @@ export async function isSealed(path: string): Promise<boolean> {
   const { wrap } = formOf(path);
   const [low, high] = [0, 0xff].map((byte) => wrap(Buffer.alloc(32, byte)));
   try {
-    const found = await lstat(path);
+    const found = lstatSync(path);
     const start = found.size - low.length;
     if (!found.isFile() || start <= 0) return false;
-    const tail = await buffer(createReadStream(path, { start }));
+    const tail = bytesAt(path, start, low.length);
     // What all seals of a form share spares reading the whole of other files.
     const shared = low.findIndex((byte, at) => byte !== high[at]);
     if (!tail.subarray(0, shared).equals(low.subarray(0, shared))) return false;

@@ -79,13 +79,16 @@ async function drawSheet({ dataset, unreadable }: CheckedDataset, file: string):
   note(`Drew ${formatCount(samples.length, 'image')} in ${file}`);
 }
 
-export async function run(path: string, { images, format, sheet, json, force }: Flags): Promise<void> {
+export async function run(
+  path: string,
+  { images, format, crowds, sheet, json, force }: Flags,
+): Promise<void> {
   await checkOutputs([sheet], { force });
-  const checked = await checkDataset(path, { images, format });
+  const checked = await checkDataset(path, { images, format, crowds });
   await (json ? printJson(checked) : printReport(checked));
   if (sheet) await drawSheet(checked, sheet);
   if (checked.unreadable.length > 0) {
-    const remedy = selectSplit(checked.dataset, 'all').some(({ file }) => existsSync(file))
+    const remedy = selectSplit(checked.dataset, 'all').some(({ file, image }) => image || existsSync(file))
       ? 'The first problems say which, and what to do.'
       : 'No image was found: name their folder with --images.';
     throw new Error(
