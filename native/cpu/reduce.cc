@@ -85,15 +85,90 @@ void reducePieces(const Call& call, const Source& source, int64_t piece, int64_t
   });
 }
 
-/// Long axes go in two stages, which both spreads the work and keeps the rounding error low.
+/// The terms of the two sums that `moments` gives.
+struct Terms {
+  Floats values, products;
+
+  DET_INLINE Terms operator+(const Terms& other) const {
+    return {values + other.values, products + other.products};
+  }
+};
+
+DET_INLINE Terms termsAt(const Source& source, int64_t offset, int64_t lanes, Floats origin) {
+  const Floats x = load(source.x + offset, lanes);
+  if (source.factor) return {x, x * load(source.factor + offset, lanes)};
+  const Floats offsets = lanes >= kLanes                  ? x - origin
+                         : laneIndices() < int32_t(lanes) ? x - origin
+                                                          : Floats{};
+  return {offsets, offsets * offsets};
+}
+
+Terms momentsOfRun(const Source source, float origin, int64_t offset, int64_t count) {
+  Terms even{}, odd{};
+  for (; count >= 2 * kLanes; count -= 2 * kLanes, offset += 2 * kLanes) {
+    even = even + termsAt(source, offset, kLanes, splat(origin));
+    odd = odd + termsAt(source, offset + kLanes, kLanes, splat(origin));
+  }
+  for (; count > 0; count -= kLanes, offset += kLanes)
+    even = even + termsAt(source, offset, count, splat(origin));
+  return even + odd;
+}
+
+/// Adds `kLines` lines of `width` channels to `values` and `products`.
+template <int kLines>
+DET_INLINE void addLines(const Source& source, const float* origins, int64_t offset, int64_t width,
+                         float* values, float* products) {
+  const auto add = [&](int64_t c, int64_t lanes) __attribute__((always_inline)) {
+    const Floats origin = load(origins + c, lanes);
+    Terms sum = termsAt(source, offset + c, lanes, origin);
+    for (int line = 1; line < kLines; ++line)
+      sum = sum + termsAt(source, offset + line * source.inner + c, lanes, origin);
+    store(values + c, load(values + c, lanes) + sum.values, lanes);
+    store(products + c, load(products + c, lanes) + sum.products, lanes);
+  };
+  int64_t c = 0;
+  for (; c + kLanes <= width; c += kLanes) add(c, kLanes);
+  if (c < width) add(c, width - c);
+}
+
+/// Like `reducePieces`, into [2, outer, pieces, inner].
+void momentsOfPieces(const Call& call, const Source& given, int64_t piece, int64_t pieces, float* y) {
+  launchRows(call, given.outer * pieces, given.inner, piece, [&](int64_t row, int64_t begin, int64_t end) {
+    const Source source = given;
+    const int64_t first = row % pieces * piece, width = end - begin;
+    const int64_t origin = row / pieces * source.length * source.inner + begin;
+    int64_t count = minimum(piece, source.length - first), offset = origin + first * source.inner;
+    float *values = y + row * source.inner + begin, *products = values + source.outer * pieces * source.inner;
+    if (source.inner == 1 && count > 0) {
+      const Terms sums = momentsOfRun(source, source.x[origin], offset, count);
+      *values = total(sums.values), *products = total(sums.products);
+      return;
+    }
+    std::fill_n(values, width, 0.f), std::fill_n(products, width, 0.f);
+    for (; count >= 4; count -= 4, offset += 4 * source.inner)
+      addLines<4>(source, source.x + origin, offset, width, values, products);
+    for (; count > 0; --count, offset += source.inner)
+      addLines<1>(source, source.x + origin, offset, width, values, products);
+  });
+}
+
+/// Long axes go in two stages, which both spreads the work and keeps the rounding error low. The first stage
+/// gives `results` for each piece.
 template <class Reduction>
-void reduceAll(const Call& call, const Source& source, float* y) {
+void reduceAll(const Call& call, const Source& source, float* y, int results = 1,
+               decltype(&momentsOfPieces) firstStage = reducePieces<Reduction>) {
   const int64_t piece = source.inner == 1 ? kTaskValues : 256;
-  const int64_t pieces = divideUp(source.length, piece);
-  if (pieces <= 1) return reducePieces<Reduction>(call, source, source.length, 1, y);
-  float* partial = workspace<float>(call, source.outer * pieces * source.inner);
-  reducePieces<Reduction>(call, source, piece, pieces, partial);
-  reducePieces<Reduction>(call, {partial, nullptr, source.outer, pieces, source.inner}, pieces, 1, y);
+  const int64_t pieces = divideUp(source.length, piece), outer = results * source.outer;
+  if (pieces <= 1) return firstStage(call, source, source.length, 1, y);
+  float* partial = workspace<float>(call, outer * pieces * source.inner);
+  firstStage(call, source, piece, pieces, partial);
+  reducePieces<Reduction>(call, {partial, nullptr, outer, pieces, source.inner}, pieces, 1, y);
+}
+
+Source sourceOf(const Call& call) {
+  const auto x = call.input<float>(0, {kAny, kAny, kAny});
+  const auto factor = call.optional<float>(1, {x.shape[0], x.shape[1], x.shape[2]});
+  return {x.data, factor.data, x.shape[0], x.shape[1], x.shape[2]};
 }
 
 }  // namespace
@@ -101,12 +176,19 @@ void reduceAll(const Call& call, const Source& source, float* y) {
 /// x [outer, length, inner], optionally times a factor of the same shape → [outer, inner].
 /// Attribute: maximum (1), or else the sum (0).
 void reduce(const Call& call) {
-  const auto x = call.input<float>(0, {kAny, kAny, kAny});
-  const auto factor = call.optional<float>(1, {x.shape[0], x.shape[1], x.shape[2]});
-  const auto y = call.output<float>(0, {x.shape[0], x.shape[2]});
-  const Source source{x.data, factor.data, x.shape[0], x.shape[1], x.shape[2]};
+  const Source source = sourceOf(call);
+  const auto y = call.output<float>(0, {source.outer, source.inner});
   if (call.attributes.integer("maximum", 0, 1)) return reduceAll<Maximum>(call, source, y.data);
   reduceAll<Sum>(call, source, y.data);
+}
+
+/// Two sums in one pass: x [outer, length, inner] → [2, outer, inner]. With a factor of the same shape, they
+/// are those of x and of x · factor. Without one, they are those of d and d², where d is x less its first
+/// value along the axis.
+void moments(const Call& call) {
+  const Source source = sourceOf(call);
+  reduceAll<Sum>(call, source, call.output<float>(0, {2, source.outer, source.inner}).data, 2,
+                 momentsOfPieces);
 }
 
 }  // namespace det::kernels

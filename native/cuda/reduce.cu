@@ -20,7 +20,8 @@ constexpr int kTogether = 8;
 /// and a second launch joins the pieces.
 constexpr int kMostRows = 32, kPieceRows = 16, kMostPieces = 512;
 
-/// Reduces `x`, or its product with `factor`, from [outer, length, inner] to [outer, pieces, inner].
+/// Reduces `x`, or its product with `factor`, from [outer, length, inner] to [results, outer, pieces, inner].
+/// `reduce` has one result, and `moments` two.
 struct Reduction {
   StoredInput x, factor;
   float* y;
@@ -60,52 +61,72 @@ struct Plan {
   }
 };
 
-/// Takes in every `step`th row from `first` up to `end`. The packet of row 0 lies at `origin`.
+/// The first values along the axis, for the packet of row 0 that lies at `origin`.
 template <int kWidth>
+__device__ __forceinline__ void readFirstValues(const Plan& p, int64_t origin, float (&values)[kWidth]) {
+  p.reduction.x.read(origin, values);
+  DET_UNROLL
+  for (float& value : values) value = p.folds ? values[0] : value;
+}
+
+/// Takes in every `step`th row from `first` up to `end`. The packet of row 0 lies at `origin`.
+template <int kWidth, int kResults>
 __device__ __forceinline__ void takeRows(const Plan& p, int64_t origin, int first, int end, int step,
-                                         float (&results)[kWidth]) {
+                                         float (&results)[kResults][kWidth]) {
+  constexpr bool kIsPaired = kResults == 2;
+  const StoredInput x = p.reduction.x, factor = p.reduction.factor;
+  // What is subtracted from x, and what stands in for a row past the end.
+  float centre[kWidth];
+  DET_UNROLL
+  for (float& value : centre) value = p.neutral();
+  if (kIsPaired && !factor && first < end) readFirstValues(p, origin, centre);
   for (; first < end; first += kTogether * step) {
-    const auto read = [&](StoredInput array, float (&values)[kTogether][kWidth], float missing) {
+    const auto read = [&](StoredInput array, float (&values)[kTogether][kWidth], bool isFactor) {
       withType(array + origin, [&](StoredInput typed) {
         DET_UNROLL
         for (int at = 0; at < kTogether; ++at) {
           DET_UNROLL
-          for (int c = 0; c < kWidth; ++c) values[at][c] = missing;
+          for (int c = 0; c < kWidth; ++c) values[at][c] = isFactor ? 1 : centre[c];
           if (first + at * step < end)
             typed.read(int64_t(first + at * step) * (p.packets * kWidth), values[at]);
         }
       });
     };
     float values[kTogether][kWidth], factors[kTogether][kWidth];
-    read(p.reduction.x, values, p.neutral());
-    const bool isSquare = p.reduction.factor.data == p.reduction.x.data && !p.reduction.isMaximum;
-    if (isSquare) {
+    read(x, values, false);
+    if constexpr (kIsPaired) {
+      DET_UNROLL
+      for (int at = 0; at < kTogether * kWidth; ++at)
+        results[0][at % kWidth] += values[at / kWidth][at % kWidth] -= centre[at % kWidth];
+    }
+    if (factor ? factor.data == x.data && !p.reduction.isMaximum : kIsPaired) {
       DET_UNROLL
       for (int at = 0; at < kTogether * kWidth; ++at)
         values[at / kWidth][at % kWidth] *= values[at / kWidth][at % kWidth];
-    } else if (p.reduction.factor) {
-      read(p.reduction.factor, factors, 1);
+    } else if (factor) {
+      read(factor, factors, true);
       DET_UNROLL
       for (int at = 0; at < kTogether * kWidth; ++at)
         values[at / kWidth][at % kWidth] *= factors[at / kWidth][at % kWidth];
     }
     DET_UNROLL
     for (int at = 0; at < kTogether * kWidth; ++at) {
-      results[at % kWidth] = p.combine(results[at % kWidth], values[at / kWidth][at % kWidth]);
+      float& result = results[kResults - 1][at % kWidth];
+      result = p.combine(result, values[at / kWidth][at % kWidth]);
     }
   }
 }
 
-/// Leaves a team's results in its first row of threads.
+/// Leaves a team's results in its first row of threads. Each `turn` has its own part of the shared memory.
 template <int kWidth>
-__device__ __forceinline__ void joinTeam(const Plan& p, float (&results)[kWidth]) {
+__device__ __forceinline__ void joinTeam(const Plan& p, int turn, float (&results)[kWidth]) {
   const int across = 1 << p.acrossBits, team = 1 << p.teamBits, thread = threadIdx.x;
   for (int distance = minimum(team, int{kWarp}) / 2; distance >= across; distance /= 2) {
     DET_UNROLL
     for (float& result : results) result = p.combine(result, __shfl_xor_sync(0xffffffff, result, distance));
   }
   if (team <= kWarp) return;
-  const StoredOutput ofWarps{sharedMemory<std::byte>()};
+  const StoredOutput ofWarps{sharedMemory<std::byte>() + turn * kThreads * sizeof(results)};
   if (thread % kWarp < across) ofWarps.write(thread * kWidth, results);
   __syncthreads();
   if ((thread & (team - 1)) >= across) return;
@@ -117,7 +138,7 @@ __device__ __forceinline__ void joinTeam(const Plan& p, float (&results)[kWidth]
   }
 }
 
-template <int kWidth>
+template <int kWidth, int kResults>
 __global__ void __launch_bounds__(kThreads, 2) reducePiece(const __grid_constant__ Plan p) {
   const int member = threadIdx.x & ((1 << p.teamBits) - 1), down = member >> p.acrossBits;
   const auto [row, strip] =
@@ -125,55 +146,76 @@ __global__ void __launch_bounds__(kThreads, 2) reducePiece(const __grid_constant
   const auto [slice, piece] = p.pieces.divide(row);
   const int packet = (strip << p.acrossBits) + member - (down << p.acrossBits);
   const bool exists = slice < p.reduction.outer && packet < p.packets;
-  float results[kWidth];
+  float results[kResults][kWidth];
   DET_UNROLL
-  for (float& result : results) result = p.neutral();
+  for (int at = 0; at < kResults * kWidth; ++at) results[at / kWidth][at % kWidth] = p.neutral();
   awaitEarlierKernels();
   takeRows(p, (int64_t(slice) * p.rows * p.packets + packet) * kWidth, piece * p.pieceRows + down,
            exists ? minimum((piece + 1) * p.pieceRows, p.rows) : 0, 1 << (p.teamBits - p.acrossBits),
            results);
-  joinTeam(p, results);
-  if (!exists || down > 0) return;
-  if (!p.folds) {
-    return StoredOutput{reinterpret_cast<std::byte*>(p.reduction.y)}.write(
-        (int64_t(row) * p.packets + packet) * kWidth, results);
-  }
   DET_UNROLL
-  for (int c = 1; c < kWidth; ++c) results[0] = p.combine(results[0], results[c]);
-  p.reduction.y[row] = results[0];
+  for (int turn = 0; turn < kResults; ++turn) joinTeam(p, turn, results[turn]);
+  if (!exists || down > 0) return;
+  DET_UNROLL
+  for (int turn = 0; turn < kResults; ++turn) {
+    float (&own)[kWidth] = results[turn];
+    const int64_t at = turn * p.reduction.outer * p.pieces.value() + row;
+    if (p.folds) {
+      DET_UNROLL
+      for (int c = 1; c < kWidth; ++c) own[0] = p.combine(own[0], own[c]);
+      p.reduction.y[at] = own[0];
+    } else {
+      StoredOutput{reinterpret_cast<std::byte*>(p.reduction.y)}.write((at * p.packets + packet) * kWidth,
+                                                                      own);
+    }
+  }
 }
 
+template <int kResults>
 void launchPlan(const Call& call, const Plan& plan) {
   const int64_t teams = plan.reduction.outer * plan.pieces.value() * plan.strips.value();
   require(teams <= INT32_MAX - kThreads, "the reduction is too large for the GPU");
   const Grid grid{divideUp(teams, kThreads >> plan.teamBits), kThreads,
-                  kThreads * plan.width * sizeof(float)};
-  launchGrid(call, grid, plan.width == 1 ? reducePiece<1> : reducePiece<kWidest>, plan);
+                  kResults * kThreads * plan.width * sizeof(float)};
+  launchGrid(call, grid, plan.width == 1 ? reducePiece<1, kResults> : reducePiece<kWidest, kResults>, plan);
 }
 
 StoredInput floatsAt(const float* values) { return {reinterpret_cast<const std::byte*>(values)}; }
 
+/// The call's inputs, without the output.
+Reduction reductionOf(const Call& call, bool isMaximum) {
+  const auto x = storedInput(call, 0, {kAny, kAny, kAny});
+  const int64_t outer = x.shape[0], length = x.shape[1], inner = x.shape[2];
+  return {x, storedOptional(call, 1, {outer, length, inner}), nullptr, outer, length, inner, isMaximum};
+}
+
+template <int kResults>
+void reduceAll(const Call& call, const Reduction& whole, Array<float> y) {
+  if (y.size == 0) return;
+  Plan first(whole, kMostPieces);
+  const int pieces = first.pieces.value();
+  float* partial = first.reduction.y = pieces == 1 ? y.data : workspace<float>(call, y.size * pieces);
+  launchPlan<kResults>(call, first);
+  if (pieces == 1) return;
+  const int64_t outer = kResults * whole.outer;
+  launchPlan<1>(call, Plan({floatsAt(partial), {}, y.data, outer, pieces, whole.inner, whole.isMaximum}, 1));
+}
+
 }  // namespace
 
 void sumRows(const Call& call, const float* partial, int64_t rows, int64_t size, float* total) {
-  launchPlan(call, Plan({floatsAt(partial), {}, total, 1, rows, size, false}, 1));
+  launchPlan<1>(call, Plan({floatsAt(partial), {}, total, 1, rows, size, false}, 1));
 }
 
 }  // namespace det::gpu
 
-/// cpu/reduce.cc documents the operands.
+/// cpu/reduce.cc documents the operands of both.
 void det::kernels::reduce(const Call& call) {
-  using namespace gpu;
-  const auto x = storedInput(call, 0, {kAny, kAny, kAny});
-  const int64_t outer = x.shape[0], length = x.shape[1], inner = x.shape[2];
-  const StoredInput factor = storedOptional(call, 1, {outer, length, inner});
-  const auto y = call.output<float>(0, {outer, inner});
-  const bool isMaximum = call.attributes.integer("maximum", 0, 1);
-  if (y.size == 0) return;
-  Plan first({x, factor, y.data, outer, length, inner, isMaximum}, kMostPieces);
-  const int pieces = first.pieces.value();
-  if (pieces == 1) return launchPlan(call, first);
-  first.reduction.y = workspace<float>(call, y.size * pieces);
-  launchPlan(call, first);
-  launchPlan(call, Plan({floatsAt(first.reduction.y), {}, y.data, outer, pieces, inner, isMaximum}, 1));
+  const auto whole = gpu::reductionOf(call, call.attributes.integer("maximum", 0, 1));
+  gpu::reduceAll<1>(call, whole, call.output<float>(0, {whole.outer, whole.inner}));
+}
+
+void det::kernels::moments(const Call& call) {
+  const auto whole = gpu::reductionOf(call, false);
+  gpu::reduceAll<2>(call, whole, call.output<float>(0, {2, whole.outer, whole.inner}));
 }

@@ -35,6 +35,7 @@
   X(attentionGradient)         \
   X(assign)                    \
   X(reduce)                    \
+  X(moments)                   \
   X(topK)                      \
   X(nms)
 

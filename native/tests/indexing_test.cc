@@ -122,6 +122,44 @@ DET_KERNEL_ROWS(reduce) {
   return rows;
 }
 
+/// The mean is far larger than the deviation, which sums of plain squares would lose.
+Row momentsRow(Shape shape, bool withFactor) {
+  const int64_t length = shape[1], inner = shape[2], half = shape[0] * inner;
+  Row row{nameOf(shape), {Tensor::random(shape, 1)}, {}, {}, 1e-4, {0}};
+  if (withFactor)
+    row.inputs.push_back(Tensor::random(shape, 2)), row.stored.push_back(1);
+  else
+    std::ranges::for_each(row.inputs[0].values(), [](float& x) { x += 100; });
+  Expected& y = row.outputs.emplace_back(zeros({2, shape[0], inner}));
+  const auto x = numbersOf(row.inputs.front()), factor = numbersOf(row.inputs.back());
+  for (size_t at = 0; at < x.size(); ++at) {
+    const int64_t slice = at / (length * inner), result = slice * inner + at % inner;
+    const double value = withFactor ? x[at] : x[at] - x[slice * length * inner + at % inner];
+    y.values[result] += value;
+    y.values[half + result] += value * (withFactor ? factor[at] : value);
+  }
+  return row;
+}
+
+DET_KERNEL_ROWS(moments) {
+  Rows rows;
+  for (const Shape& shape : {Shape{3, 7, 19},
+                             {5, 37, 1},
+                             {9, 256, 1},
+                             {2, 40001, 1},
+                             {2, 40000, 1},
+                             {2, 777, 3},
+                             {2, 1300, 36},
+                             {1, 300, 203},
+                             {2, 0, 3},
+                             {2, 0, 1},
+                             {0, 4, 3},
+                             {2, 4, 0}}) {
+    rows.insert(rows.end(), {momentsRow(shape, false), momentsRow(shape, true)});
+  }
+  return rows;
+}
+
 /// Checkpoints resume by these numbers, so every back end must draw exactly them.
 Row uniformRow(const std::vector<int32_t>& seeds, int64_t count, uint32_t stream) {
   const auto murmur = [](uint32_t h) {

@@ -1,7 +1,7 @@
 import type { Tensor } from '../graph/tensor.ts';
 import { isDense } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
-import { type Rule, rewrite } from './rewrite.ts';
+import { rewrite } from './rewrite.ts';
 
 export const hasEpilogue = ({ primitive }: Tensor): boolean =>
   primitive.name === 'convolution' || primitive.name === 'convolutionDataGradient';
@@ -46,27 +46,28 @@ function extendEpilogue(convolution: Tensor, node: Tensor, index: number): Tenso
     : undefined;
 }
 
-const intoConvolution: Rule = (node, isOnlyUse) => {
+function intoConvolution(node: Tensor, isOnlyUse: (index: number) => boolean): Tensor {
   for (const [index, input] of node.inputs.entries()) {
     const fused = input && hasEpilogue(input) && isOnlyUse(index) && extendEpilogue(input, node, index);
     if (fused) return fused;
   }
   return node;
-};
+}
 
-/** A sum of products needs no array of the products. */
-function intoReduction(node: Tensor): Tensor {
-  const x = node.input(0);
+/** If `reduction` reads a product of two dense tensors, those two, in the shape that it reads. */
+export function factorsUnder(reduction: Tensor): Tensor[] | undefined {
+  const x = reduction.input(0);
   const product = x.primitive.name === 'reshape' ? x.input(0) : x;
   const factors = product.inputs as Tensor[];
-  if (product.primitive.name !== 'mul' || !factors.every(isDense)) return node;
-  return node.withInputs(factors.map((factor) => factor.reshape(x.shape)));
+  if (product.primitive.name !== 'mul' || !factors.every(isDense)) return undefined;
+  return factors.map((factor) => factor.reshape(x.shape));
 }
 
 /** Moves elementwise work into the neighbouring kernel, where that can do it on the way. */
 export function absorb(roots: readonly Tensor[]): Tensor[] {
   return rewrite(roots, (node, isOnlyUse) => {
-    if (node.primitive.name === 'reduce') return intoReduction(node);
+    // A sum of products needs no array of the products.
+    if (node.primitive.name === 'reduce') return node.withInputs(factorsUnder(node) ?? node.inputs);
     return node.primitive.kind === 'step' ? intoConvolution(node, isOnlyUse) : node;
   });
 }

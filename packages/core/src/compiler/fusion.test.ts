@@ -6,7 +6,9 @@ import {
   compile,
   conv2d,
   cpuPaths,
+  GroupNorm,
   gradients,
+  LayerNorm,
   type Program,
   type Tensor,
   Variable,
@@ -129,4 +131,46 @@ test('steps fuse, products move into their sum, and repeated work is done once',
     b: x.exp().add(1),
   }));
   expect(kernelsOf(run.program({ x }))).toEqual(['elementwise', 'reduce']);
+});
+
+const norms = [
+  { name: 'batch', create: () => new BatchNorm(8), groupOf: (at: number) => at % 8 },
+  { name: 'group', create: () => new GroupNorm(8, { groups: 2 }), groupOf: (at: number) => (at % 8) >> 2 },
+  { name: 'layer', create: () => new LayerNorm(8), groupOf: (at: number) => at >> 3 },
+];
+
+test.for(norms)('$name norm reads its map once for its sums in each direction', ({ create }) => {
+  const norm = create();
+  const run = compile(
+    ({ x }: { x: Tensor }) => ({ gradient: gradients(norm.forward(x).exp().sum(), [x])[0] }),
+    { training: true, ...exact },
+  );
+  const sumsOfMaps = run
+    .program({ x })
+    .toString()
+    .match(/^(moments|reduce) \[(1, 30, 8|30, 8, 1)\]/gm);
+  expect(sumsOfMaps?.map((line) => line.split(' ')[0])).toEqual(['moments', 'moments']);
+});
+
+test.for(norms)('$name norm keeps a small variance beside a large mean', async ({ create, groupOf }) => {
+  const values = Float32Array.from(input.data, (value) => 1000 + value);
+  const expected = [...values].map((value, at) => {
+    const group = [...values].filter((_, other) => groupOf(other) === groupOf(at));
+    const meanOf = (terms: number[]) => terms.reduce((sum, term) => sum + term) / terms.length;
+    const mean = meanOf(group);
+    return (value - mean) / Math.sqrt(meanOf(group.map((term) => (term - mean) ** 2)) + 1e-5);
+  });
+  const norm = create();
+  const run = compile(({ x }: { x: Tensor }) => ({ y: norm.forward(x) }), { training: true, ...exact });
+  const { y } = await run({ x: { shape, data: values } });
+  // Sums of plain squares would be off by a tenth.
+  expect(Math.max(...expected.map((value, at) => Math.abs(value - y.data[at])))).toBeLessThan(1e-3);
+});
+
+test('a sum stays apart from a sum of products that depends on it', async () => {
+  const run = compile(({ x }: { x: Tensor }) => ({ y: x.mul(x.sub(x.mean())).sum() }), exact);
+  const mean = input.data.reduce((sum, value) => sum + value) / input.data.length;
+  expectClose((await run({ x })).y.data, [
+    input.data.reduce((sum, value) => sum + value * (value - mean), 0),
+  ]);
 });

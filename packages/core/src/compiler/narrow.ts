@@ -24,12 +24,14 @@ const halfOperands: Record<string, { input(index: number): boolean; output: bool
   elementwise: { input: all, output: true },
   maxPool: { input: all, output: true },
   maxPoolGradient: { input: all, output: true },
+  moments: { input: all, output: false },
   reduce: { input: all, output: false },
   resample: { input: only(0), output: true },
   roiAlign: { input: (index) => index >= 2, output: true },
   roiAlignGradient: { input: only(2), output: false },
 };
 
+const isSum = (kernel: string): boolean => kernel === 'reduce' || kernel === 'moments';
 const isConvolution = (node: Tensor): boolean => node.primitive.name.startsWith('convolution');
 
 /** The operands of a convolution that it rounds to 16 bits in any case. */
@@ -38,7 +40,7 @@ const factorsOf = (node: Tensor): Tensor[] => (hasEpilogue(node) ? [node.input(x
 /** The inputs whose values a node passes on, changed or moved, as part of the same feature map. */
 function carriedBy(node: Tensor): Tensor[] {
   const { kind, name } = node.primitive;
-  if (name === 'broadcast' || name === 'reduce') return [];
+  if (name === 'broadcast' || isSum(name)) return [];
   const carries = isConvolution(node)
     ? (index: number) => index === residual
     : kind === 'kernel'
@@ -85,7 +87,7 @@ export function chooseNarrowValues(
       if (!holder || (maps.has(holder) && operands?.input(index))) return;
       const isFactor =
         kernel === 'convolutionFilterGradient' || (kernel.startsWith('convolution') && index === x);
-      if (!isFactor && kernel !== 'reduce') narrow.delete(holder);
+      if (!isFactor && !isSum(kernel)) narrow.delete(holder);
     });
     for (const output of operands?.output ? outputs : []) {
       if (output.dtype === 'f32' && (maps.has(output) || factors.has(output))) narrow.add(output);

@@ -15,6 +15,7 @@ import { lower } from './lower.ts';
 import { type Layout, planMemory } from './memory.ts';
 import { chooseNarrowValues } from './narrow.ts';
 import { chooseNumerics, Float16Overflow, type Numerics, type Usage } from './numerics.ts';
+import { pairSums } from './pair-sums.ts';
 import { schedule } from './schedule.ts';
 import { simplify } from './simplify.ts';
 import type { Target } from './target.ts';
@@ -59,7 +60,7 @@ const formatOperand = ({ dtype, shape }: Operand): string =>
   (dtype.endsWith('16') ? dtype : '') + formatShape(shape);
 
 const optimise = (roots: readonly Tensor[], target: Target, numerics: Numerics): Tensor[] =>
-  joinBlocks(lower(absorb(simplify(roots)), target, numerics));
+  joinBlocks(lower(absorb(pairSums(simplify(roots))), target, numerics));
 
 function layOut(
   results: readonly Tensor[],

@@ -3,9 +3,9 @@ import type { Tensor } from '../graph/tensor.ts';
 
 /**
  * Gives the replacement of `node`, whose inputs have already been replaced. `isOnlyUse(index)` tells whether
- * nothing else reads that input.
+ * nothing else reads that input. `original` is the node in the graph as it was.
  */
-export type Rule = (node: Tensor, isOnlyUse: (index: number) => boolean) => Tensor;
+export type Rule = (node: Tensor, isOnlyUse: (index: number) => boolean, original: Tensor) => Tensor;
 
 /** Rebuilds a graph in its own order, passing each node through `rule`. Gives the new roots. */
 export function rewrite(roots: readonly Tensor[], rule: Rule): Tensor[] {
@@ -20,7 +20,7 @@ export function rewrite(roots: readonly Tensor[], rule: Rule): Tensor[] {
       uses ??= countUses(roots, nodes);
       return uses.get(node.input(index)) === 1;
     };
-    replaced.set(node, rule(rebuilt, isOnlyUse));
+    replaced.set(node, rule(rebuilt, isOnlyUse, node));
   }
   return roots.map((root) => replaced.get(root) as Tensor);
 }

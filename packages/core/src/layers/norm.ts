@@ -5,6 +5,7 @@ import { expectTensor, type Tensor, type Value } from '../graph/tensor.ts';
 import { isTraining } from '../graph/trace.ts';
 import { Variable } from '../graph/variable.ts';
 import { concat } from '../ops/layout.ts';
+import { type Moments, momentsOf } from '../ops/reduction.ts';
 import { Module } from './module.ts';
 
 export interface BatchNormOptions {
@@ -15,34 +16,42 @@ export interface BatchNormOptions {
   frozen?: boolean;
 }
 
-/**
- * `centred` is the input less its own detached mean, `centre`, which is `mean` unless other ranks' inputs count too. The
- * mean's gradient then comes through the shift, from the same sum as the bias's, which saves two passes over the map.
- * The variance gives it none, since `centred` sums to zero.
- */
-const scaleAndShift = (centred: Tensor, mean: Tensor, scale: Tensor, bias: Tensor, centre = mean): Tensor =>
-  centred.mul(scale).add(bias.sub(mean.sub(centre.detach()).mul(scale)));
-
-/** Of each channel, as [C]. `count` is how many values a channel has, and the variance is the biased one. */
-interface Moments {
-  count: Tensor;
-  mean: Tensor;
-  variance: Tensor;
+/** As `x · scale + shift`, so that neither direction stores a map other than `x` and the result. */
+function normalise(x: Tensor, mean: Tensor, scale: Tensor, bias: Tensor): Tensor {
+  // Made first, the shift joins the scale's kernel.
+  const shift = bias.sub(mean.mul(scale));
+  return x.mul(scale).add(shift);
 }
 
-/**
- * The moments of the whole batch. Each rank's fill their own row of one all-reduce, since summing squares about zero
- * would lose a small variance beside a large mean.
- */
-function joinMoments({ count, mean, variance }: Moments, { rank, size }: SharedBatch): Moments {
+/** Of each channel, as [C], with the `count` of a channel's values. */
+interface BatchMoments extends Moments {
+  count: Tensor;
+}
+
+/** The moments of several parts together, from each one's as [parts, C] and their `counts` [parts, 1]. */
+function joinParts(means: Tensor, variances: Tensor, counts: Tensor): BatchMoments {
+  const count = counts.sum();
+  const shares = counts.div(count.maximum(1));
+  const mean = means.mul(shares).sum(0);
+  return { count, mean, variance: variances.add(means.sub(mean).square()).mul(shares).sum(0) };
+}
+
+/** The moments of all ranks' images. Each rank's fill their own row of one all-reduce. */
+function joinRanks({ count, mean, variance }: BatchMoments, { rank, size }: SharedBatch): BatchMoments {
   const own = concat([mean, variance, count.reshape([1])], 0).unsqueeze(0);
   const rows = allReduce(concat([full([rank, own.size], 0), own, full([size - rank - 1, own.size], 0)], 0));
   const [means, variances] = [0, mean.size].map((start) => rows.slice(1, start, start + mean.size));
-  const counts = rows.slice(1, 2 * mean.size, own.size).detach();
-  const total = counts.sum();
-  const shares = counts.div(total.maximum(1));
-  const whole = means.mul(shares).sum(0);
-  return { count: total, mean: whole, variance: variances.add(means.sub(whole).square()).mul(shares).sum(0) };
+  return joinParts(means, variances, rows.slice(1, 2 * mean.size, own.size).detach());
+}
+
+function momentsOfBatch(x: Tensor, valid?: Tensor): BatchMoments {
+  const [batch, height, width, channels] = x.shape;
+  const { mean, variance } = momentsOf(x, valid ? [1, 2] : [0, 1, 2]);
+  const shape = valid ? [batch, channels] : [channels];
+  const [means, variances] = [mean.reshape(shape), variance.reshape(shape)];
+  return valid
+    ? joinParts(means, variances, valid.reshape([batch, 1]).mul(height * width))
+    : { count: full([], batch * height * width), mean: means, variance: variances };
 }
 
 /** Normalises each channel of [N, H, W, C] over the batch in training, and by running statistics otherwise. */
@@ -84,34 +93,15 @@ export class BatchNorm extends Module {
       const { scale, shift } = this.#runningAffine();
       return x.mul(scale).add(shift);
     }
-    if (valid) return this.#forwardPadded(x, valid.reshape([-1, 1, 1, 1]));
 
-    const mean = x.mean([0, 1, 2]);
-    const centred = x.sub(mean.detach());
-    const variance = centred.square().mean([0, 1, 2]);
-    if (shared?.syncNorm) return this.#normalise(centred, { count: full([], count), mean, variance });
-    this.#follow(mean, variance.mul(count / (count - 1)), this.#momentum);
-    return scaleAndShift(centred, mean, this.#scaleFor(variance), this.bias);
-  }
-
-  #forwardPadded(x: Tensor, valid: Tensor): Tensor {
-    const count = valid.sum().mul(x.shape[1] * x.shape[2]);
-    const meanOf = (values: Tensor): Tensor => values.sum([0, 1, 2]).div(count.maximum(1));
-    const mean = meanOf(x.mul(valid));
-    const centred = x.sub(mean.detach()).mul(valid);
-    return this.#normalise(centred, { count, mean, variance: meanOf(centred.square()) });
-  }
-
-  /** `centred` and `own` are of this rank's images. */
-  #normalise(centred: Tensor, own: Moments): Tensor {
-    const shared = sharedBatch();
-    const { count, mean, variance } = shared?.syncNorm ? joinMoments(own, shared) : own;
-    this.#follow(
-      mean,
-      variance.mul(count.div(count.sub(1).maximum(1))),
-      count.greater(1).mul(this.#momentum),
-    );
-    return scaleAndShift(centred, mean, this.#scaleFor(variance), this.bias, own.mean);
+    const own = momentsOfBatch(x, valid);
+    const whole = shared?.syncNorm ? joinRanks(own, shared) : own;
+    const isCountKnown = whole === own && !valid;
+    const unbiasing = isCountKnown ? count / (count - 1) : whole.count.div(whole.count.sub(1).maximum(1));
+    const momentum = isCountKnown ? this.#momentum : whole.count.greater(1).mul(this.#momentum);
+    this.#follow(whole.mean, whole.variance.mul(unbiasing), momentum);
+    const scale = this.#scaleFor(whole.variance);
+    return normalise(x, whole.mean, valid ? scale.mul(valid.reshape([-1, 1, 1, 1])) : scale, this.bias);
   }
 
   #follow(mean: Tensor, variance: Tensor, momentum: Value): void {
@@ -150,14 +140,12 @@ export class GroupNorm extends Module {
   forward(x: Tensor): Tensor {
     const [batch, , , channels] = expectTensor('GroupNorm', 'x', x, 'f32', [-1, -1, -1, this.weight.size]);
     // Pixels are reduced first, so that the passes over the map run along whole rows of channels.
-    const groupMean = (values: Tensor): Tensor => {
-      const grouped = values.mean([1, 2]).reshape([batch, this.#groups, -1]);
-      return grouped.mean(2, { keep: true }).broadcastTo(grouped.shape).reshape([batch, 1, 1, channels]);
-    };
-    const mean = groupMean(x);
-    const centred = x.sub(mean.detach());
-    const scale = this.weight.div(groupMean(centred.square()).add(this.#epsilon).sqrt());
-    return scaleAndShift(centred, mean, scale, this.bias);
+    const own = momentsOf(x, [1, 2]);
+    const shape = [batch, this.#groups, channels / this.#groups];
+    const { mean, variance: between } = momentsOf(own.mean.reshape(shape), [2]);
+    const variance = own.variance.reshape(shape).mean(2, { keep: true }).add(between);
+    const spread = (values: Tensor): Tensor => values.broadcastTo(shape).reshape([batch, 1, 1, channels]);
+    return normalise(x, spread(mean), this.weight.div(spread(variance).add(this.#epsilon).sqrt()), this.bias);
   }
 }
 
@@ -176,12 +164,16 @@ export class LayerNorm extends Module {
 
   forward(x: Tensor): Tensor {
     expectTensor('LayerNorm', 'x', x, 'f32', x.shape.with(-1, this.weight.size));
-    const centred = x.sub(x.mean(-1, { keep: true }));
-    return centred.mul(this.scaleOf(centred)).mul(this.weight).add(this.bias);
+    const { mean, variance } = momentsOf(x, [x.shape.length - 1]);
+    return normalise(x, mean, this.#scaleFor(variance), full([], 0)).mul(this.weight).add(this.bias);
   }
 
   /** One over the deviation of each token of `centred` […, C], whose mean is zero, as […, 1]. */
   scaleOf(centred: Tensor): Tensor {
-    return full([], 1).div(centred.square().mean(-1, { keep: true }).add(this.#epsilon).sqrt());
+    return this.#scaleFor(centred.square().mean(-1, { keep: true }));
+  }
+
+  #scaleFor(variance: Tensor): Tensor {
+    return full([], 1).div(variance.add(this.#epsilon).sqrt());
   }
 }

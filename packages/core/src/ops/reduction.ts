@@ -47,6 +47,23 @@ export function reduce(
   return result.reshape(keep ? shape : shape.filter((_, axis) => !axes.has(axis)));
 }
 
+export interface Moments {
+  mean: Tensor;
+  /** The biased variance. */
+  variance: Tensor;
+}
+
+/**
+ * The mean and variance along neighbouring `axes`, which keep an extent of 1. The compiler makes this one pass over
+ * `x`. The sums are taken about the first value, since about zero a small variance would be lost beside a large mean.
+ */
+export function momentsOf(x: Tensor, axes: readonly number[]): Moments {
+  const first = axes.reduce((part, axis) => part.slice(axis, 0, 1), x.detach());
+  const offsets = x.sub(first);
+  const [shift, square] = [offsets, offsets.square()].map((terms) => terms.mean(axes, { keep: true }));
+  return { mean: first.add(shift), variance: square.sub(shift.square()).maximum(0) };
+}
+
 /** Logarithms of probabilities along the last axis. */
 export function logSoftmax(logits: Tensor): Tensor {
   const shifted = logits.sub(logits.max(-1, { keep: true }).detach());

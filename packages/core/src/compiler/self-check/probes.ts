@@ -7,6 +7,7 @@ import { gather } from '../../ops/indexing.ts';
 import { concat } from '../../ops/layout.ts';
 import { maxPool2d } from '../../ops/pooling.ts';
 import { prepareImages } from '../../ops/prepare-images.ts';
+import { momentsOf } from '../../ops/reduction.ts';
 import { resize } from '../../ops/resample.ts';
 import { roiAlign } from '../../ops/roi-align.ts';
 import { roiPool } from '../../ops/roi-pool.ts';
@@ -39,6 +40,14 @@ export const probes: readonly Probe[] = [
     build(draw) {
       const x = draw.floats([3, 300, 12], 0, 1);
       return [x.sum(), x.sum(1), x.sum(2), x.max(1), x.square().sum(0)];
+    },
+  },
+  {
+    name: 'the sums of a norm',
+    build(draw) {
+      const [x, factor] = [0, 1].map(() => draw.floats([3, 300, 12], 0, 1));
+      const { mean, variance } = momentsOf(x, [1]);
+      return [mean, variance, momentsOf(x, [2]).variance, x.sum(0), x.mul(factor).sum(0)];
     },
   },
   {
