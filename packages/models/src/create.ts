@@ -6,14 +6,16 @@ import { classesSchema } from './checkpoint.ts';
 import { namesSchema } from './class-names.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
 import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
+import { startFromDarknet } from './darknet/stored-classes.ts';
 import { readTree } from './darknet/tree-file.ts';
-import { isDarknetWeights, loadDarknetBackbone } from './darknet/weights.ts';
+import { isDarknetWeights } from './darknet/weights.ts';
 import { Detector } from './detector.ts';
 import { withFixed } from './fixed-options.ts';
 import { loadDetector } from './load.ts';
 import { isCheckpointOf } from './loaders/checkpoint.ts';
 import { engineOf } from './loaders/options.ts';
 import type { Architecture, LabelledImage, Network } from './network.ts';
+import { checkPath, pathSchema } from './path-schema.ts';
 import { preprocessingOf, sizeSchema } from './preprocessing.ts';
 import { findPretrained } from './pretrained/table.ts';
 import type { DownloadProgress } from './weights/download.ts';
@@ -31,14 +33,14 @@ const schema = engineOptionsSchema.extend({
    * network's: 'coco', a checkpoint or another library's file of this very model or, with a cfg, Darknet's.
    * By default ImageNet's are downloaded, and COCO's for a model that has no useful start without them.
    */
-  weights: z.string().optional(),
+  weights: pathSchema.optional(),
   /** Decides the weights that are not loaded. */
   seed: z.int().default(0),
   /** The training images, such as `data.splits.train`. YOLO fits its anchors to them, and DETR its queries. */
   samples: z.custom<readonly LabelledImage[]>(Array.isArray, 'an array').optional(),
   /** YOLO9000's hierarchy, as a Darknet `.tree` file. Its nodes become the model's classes, and must include `classes`. */
-  tree: z.string().optional(),
-  /** Other names for the nodes of `tree`, or a text file with one a line. */
+  tree: pathSchema.optional(),
+  /** Names for the nodes of `tree`, or else for the classes of `weights`: a list, or a text file with one a line. */
   names: namesSchema.optional(),
   config: z.record(z.string(), z.unknown()).default({}),
   onDownload: functionSchema<(progress: DownloadProgress) => void>().optional(),
@@ -55,18 +57,19 @@ type ResolvedOptions = z.output<typeof schema>;
 interface Source extends Pick<Preset, 'name' | 'architecture' | 'config' | 'size'> {
   load(
     network: Network,
-    classes: readonly string[],
-    options: Pick<ResolvedOptions, 'weights' | 'onDownload'>,
+    options: Pick<ResolvedOptions, 'classes' | 'weights' | 'names' | 'onDownload'>,
+    build: (classes: readonly string[]) => Network,
   ): Promise<void>;
 }
 
-const loadIntoBackbone: Source['load'] = async (network, _, { weights, onDownload }) => {
+const loadIntoBackbone: Source['load'] = async (network, { classes, weights, names, onDownload }, build) => {
   if (network.backbone.variables().size === 0) {
     if (weights)
       throw new Error(`This model has no backbone to load ${weights} into. Leave out \`weights\`.`);
     return;
   }
-  if (weights && isDarknetWeights(weights)) return loadDarknetBackbone(network, weights);
+  if (weights && isDarknetWeights(weights))
+    return startFromDarknet({ network, classes, weights, names }, build);
   const { backbone } = network.config as { backbone?: unknown };
   await loadBackbone(
     network.backbone,
@@ -89,8 +92,8 @@ async function findSource(model: string | Architecture<never>): Promise<Source> 
     architecture: darknet,
     config: file.config,
     size: file.size,
-    async load(network, classes, { weights }) {
-      if (weights) return file.fineTune(network, classes, weights);
+    async load(network, { classes, weights, names }) {
+      if (weights) return file.fineTune(network, classes, weights, names);
       throw new Error(
         `Give the weights that ${model} starts from with \`--weights FILE\`, or \`--weights none\`.`,
       );
@@ -103,9 +106,12 @@ async function arrangeClasses({
   classes,
   tree,
   names,
+  weights = '',
 }: ResolvedOptions): Promise<{ classes: string[]; parents?: number[] }> {
-  if (!tree && names)
-    throw new Error('createDetector: `names` renames the nodes of a `tree`. Without one, give `classes`.');
+  if (!tree && names && !isDarknetWeights(weights))
+    throw new Error(
+      "`names` (--names) is for the nodes of a `tree`, or for the classes of a whole detector's weights. A new model takes the data set's class names.",
+    );
   if (!tree) return { classes: [...classes] };
   const nodes = await readTree(tree, names);
   const missing = classes.filter((name) => !nodes.classes.includes(name));
@@ -134,7 +140,10 @@ export async function startsTrained(name: string, weights?: string): Promise<boo
 async function fineTuned(name: string, options: ResolvedOptions): Promise<Detector> {
   const { classes, seed, tree, samples, ...loading } = options;
   if (tree) throw new Error(`Trained weights for ${name} have no tree of classes. Leave out \`tree\`.`);
-  return withClasses(await loadDetector(name, loading), classes, { seed, samples: 'queries' in loading.config ? undefined : samples });
+  return withClasses(await loadDetector(name, loading), classes, {
+    seed,
+    samples: 'queries' in loading.config ? undefined : samples,
+  });
 }
 
 /**
@@ -156,6 +165,7 @@ export async function createDetector(
   model: string | Architecture<never>,
   options: CreateOptions<unknown>,
 ): Promise<Detector> {
+  if (typeof model !== 'function') checkPath(model, 'createDetector');
   const resolved = parseOptions(schema, options, 'createDetector');
   const { samples, weights, seed, config } = resolved;
   if (typeof model === 'string' && (await startsTrained(model, weights))) return fineTuned(model, resolved);
@@ -164,9 +174,11 @@ export async function createDetector(
   const size = resolved.size ?? source.size ?? defaultSize;
   const task = { classCount: classes.length, classes, samples, size, pretrained: weights !== 'none' };
   const own = withFixed(withFixed(config, hierarchy, 'The tree'), source.config, `The model ${source.name}`);
-  const network = source.architecture(task, own as never).seed(seed);
+  const build = (names: readonly string[]): Network =>
+    source.architecture({ ...task, classCount: names.length, classes: names }, own as never).seed(seed);
+  const network = build(classes);
   const description = { model: source.name, classes, preprocessing: preprocessingOf(network, size) };
   const detector = new Detector(network, description, engineOf(resolved));
-  if (task.pretrained) await source.load(network, classes, resolved);
+  if (task.pretrained) await source.load(network, { ...resolved, classes }, build);
   return detector;
 }

@@ -148,11 +148,11 @@ export {
   Tracker,
   type TrackerOptions,
 } from './tracking/tracker.ts';
+export { queryShortage } from './transformer/queries.ts';
 export * from './video/index.ts';
 export { singlePass, type TestTime, testTimeSchema } from './views/test-time.ts';
 export { type TilingOptions, tilingSchema } from './views/tiles.ts';
 export { assignWeights } from './weights/assign.ts';
 export { type ClassRows, declareClassRows } from './weights/class-rows.ts';
 export type { DownloadProgress } from './weights/download.ts';
-export { queryShortage } from './transformer/queries.ts';
 export { type ClassOptions, withClasses } from './weights/transfer.ts';

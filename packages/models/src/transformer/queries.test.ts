@@ -10,7 +10,13 @@ const narrow = {
 };
 const classes = ['cell'];
 const create = (name, options, config) =>
-  createDetector(name, { classes, size: 256, weights: 'none', config: { ...narrow[name], ...config }, ...options });
+  createDetector(name, {
+    classes,
+    size: 256,
+    weights: 'none',
+    config: { ...narrow[name], ...config },
+    ...options,
+  });
 
 const object = { box: { x1: 0, y1: 0, x2: 4, y2: 4 } };
 const samples = [
@@ -18,21 +24,27 @@ const samples = [
   { width: 256, height: 256, objects: Array(900).fill({ ...object, crowd: true }) },
 ];
 
-test.each(Object.keys(narrow))('a new %s has a query for each object, unless it is given a number', async (name) => {
-  const model = await create(name, { samples });
-  expect([model.description.config.queries, queryShortage(model, samples)]).toEqual([450, undefined]);
-  expect(queryShortage(await create(name, { samples }, { queries: 400 }), samples)).toEqual({
-    message: expect.stringContaining('leaves out 20 of the 420'),
-    isTooLarge: false,
-  });
-});
+test.each(Object.keys(narrow))(
+  'a new %s has a query for each object, unless it is given a number',
+  async (name) => {
+    const model = await create(name, { samples });
+    expect([model.description.config.queries, queryShortage(model, samples)]).toEqual([450, undefined]);
+    expect(queryShortage(await create(name, { samples }, { queries: 400 }), samples)).toEqual({
+      message: expect.stringContaining('leaves out 20 of the 420'),
+      isTooLarge: false,
+    });
+  },
+);
 
 test('a trained RT-DETRv2 gets more queries, and a trained DETR cannot', async () => {
   const [detr, rtDetr] = await Promise.all(
     Object.keys(narrow).map(async (name) => withClasses(await create(name), classes, { samples })),
   );
   expect(rtDetr.description.config.queries).toBe(450);
-  expect(queryShortage(detr, samples)).toEqual({ message: expect.stringMatching(/320 of the 420.*from a backbone/), isTooLarge: true });
+  expect(queryShortage(detr, samples)).toEqual({
+    message: expect.stringMatching(/320 of the 420.*from a backbone/),
+    isTooLarge: true,
+  });
 });
 
 test('RT-DETRv2 has no more queries than its pyramid has cells', async () => {

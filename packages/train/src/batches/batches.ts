@@ -108,7 +108,10 @@ export class Batches {
     this.#stepsBehind = this.#pieces > 1 ? Math.ceil(partnerImages / batch) : 0;
     this.#stepsAhead = Math.max(2, Math.ceil(imagesAhead / batch));
     this.imagesInUse = batch * (this.#stepsBehind + 1 + this.#stepsAhead);
-    this.#cache = new ImageCache((sample) => this.#decode(sample), { bytes: cacheBytes, recent: this.imagesInUse });
+    this.#cache = new ImageCache((sample) => this.#decode(sample), {
+      bytes: cacheBytes,
+      recent: this.imagesInUse,
+    });
   }
 
   /** A canvas that holds that of any step. */

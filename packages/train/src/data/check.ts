@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { type Dataset, type Problem, type Sample, selectSplit } from './dataset.ts';
 import { findBadImages } from './image-checks.ts';
-import { findSharedImages } from './shared-images.ts';
 import { type LoadDatasetOptions, readDataset } from './load.ts';
+import { findSharedImages } from './shared-images.ts';
 import { describeDataset, type Statistics } from './statistics.ts';
 
 export interface CheckedDataset {
@@ -49,7 +49,9 @@ export async function checkDataset(path: string, options: LoadDatasetOptions = {
   const samples = selectSplit(dataset, 'all');
   const statistics = describeDataset(dataset);
   // Loading has reported these, folder by folder.
-  const missing = new Set(samples.filter(({ file, image }) => !image && !existsSync(file)).map(({ file }) => file));
+  const missing = new Set(
+    samples.filter(({ file, image }) => !image && !existsSync(file)).map(({ file }) => file),
+  );
   const { unreadable, damaged } = await findBadImages(samples.filter(({ file }) => !missing.has(file)));
   const found = [
     errors,

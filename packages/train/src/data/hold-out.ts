@@ -19,7 +19,11 @@ const hashOf = ({ file }: Sample): number =>
 
 /** Cuts a video into equal runs of about `images` images at most. */
 function runsOf(frames: Video, images: number): Sample[][] {
-  const count = Math.max(1, Math.round(frames.flat().length / images), Math.ceil(frames.length / LONGEST_RUN));
+  const count = Math.max(
+    1,
+    Math.round(frames.flat().length / images),
+    Math.ceil(frames.length / LONGEST_RUN),
+  );
   const startOf = (run: number): number => Math.round((run * frames.length) / count);
   return Array.from({ length: count }, (_, run) => frames.slice(startOf(run), startOf(run + 1)).flat());
 }
@@ -44,7 +48,9 @@ function draw(groups: readonly Sample[][], least: number): Sample[] {
   // A group goes by one name, so that a large one is drawn no sooner than a small one.
   const firstOf = (group: Sample[]): Sample =>
     group.reduce((first, next) => (basename(next.file) < basename(first.file) ? next : first));
-  const ranked = groups.map((group) => ({ group, hash: hashOf(firstOf(group)) })).sort((a, b) => a.hash - b.hash);
+  const ranked = groups
+    .map((group) => ({ group, hash: hashOf(firstOf(group)) }))
+    .sort((a, b) => a.hash - b.hash);
   const drawn: Sample[][] = [];
   let count = 0;
   for (const { group } of ranked) {
@@ -53,7 +59,8 @@ function draw(groups: readonly Sample[][], least: number): Sample[] {
     count += group.length;
   }
   if (count >= least) return drawn.flat();
-  return ranked.reduce((smallest, next) => (next.group.length < smallest.group.length ? next : smallest)).group;
+  return ranked.reduce((smallest, next) => (next.group.length < smallest.group.length ? next : smallest))
+    .group;
 }
 
 /** Background is drawn apart, so that both sides get objects. */
@@ -81,7 +88,10 @@ export function holdOut(samples: readonly Sample[]): { heldOut: Set<Sample>; rul
   // Where nearly all images are copies of one, no split can keep them apart. `findSharedImages` reports those.
   const separable = copies.filter(({ length }) => length <= samples.length * (1 - HELD_OUT_SHARE));
   const choices = [
-    { links: [...separable, ...runs], kept: [separable.length && 'copies', runs.length && 'runs of video frames'] },
+    {
+      links: [...separable, ...runs],
+      kept: [separable.length && 'copies', runs.length && 'runs of video frames'],
+    },
     { links: separable, kept: [separable.length && 'copies'] },
   ];
   for (const { links, kept } of choices) {

@@ -75,5 +75,7 @@ export async function screenImages(
  * Throws one error that names the unreadable images, and returns the damaged ones. Call it before training.
  * Past 2,000 images or 500 megapixels, it makes the quick check of `findBadImages`.
  */
-export const checkImages = async (samples: readonly Sample[], ranks: Ranks = Ranks.alone): Promise<Problem[]> =>
-  (await screenImages(samples, ranks, false)).damaged;
+export const checkImages = async (
+  samples: readonly Sample[],
+  ranks: Ranks = Ranks.alone,
+): Promise<Problem[]> => (await screenImages(samples, ranks, false)).damaged;

@@ -9,7 +9,8 @@ type Placed = Sample & { split: string };
 /** Two frames at the ends of a held-out run cannot be helped. */
 const LEAST_INTERLEAVED = 3;
 
-const spansSplits = (group: readonly Placed[]): boolean => group.some(({ split }) => split !== group[0].split);
+const spansSplits = (group: readonly Placed[]): boolean =>
+  group.some(({ split }) => split !== group[0].split);
 
 function copyProblems([first, ...copies]: readonly Placed[], relation: string): Problem[] {
   return copies
@@ -34,7 +35,10 @@ function interleavingProblems(video: Video): Problem[] {
     const [{ file }] = frames[near[0]];
     const [trained] = frames[near[0] + (isTrained(near[0] - 1) ? -1 : 1)];
     const others = `${near.length - 1} more of its video's ${places.length} ${split} frames`;
-    return { file, message: `this ${split} image is the frame next to the train image ${basename(trained.file)}, as are ${others} to others` };
+    return {
+      file,
+      message: `this ${split} image is the frame next to the train image ${basename(trained.file)}, as are ${others} to others`,
+    };
   });
 }
 
@@ -46,7 +50,9 @@ export async function findSharedImages({ splits }: Dataset): Promise<Problem[]> 
   const images = Object.entries(splits).flatMap(([split, samples]) =>
     samples.map((sample): Placed => ({ ...sample, split })),
   );
-  const identical = findIdentical(images, spansSplits).flatMap((group) => copyProblems(group, 'is identical to'));
+  const identical = findIdentical(images, spansSplits).flatMap((group) =>
+    copyProblems(group, 'is identical to'),
+  );
   const reported = new Set(identical.map(({ file }) => file));
   const varied = (findVariations(images) as Placed[][])
     .flatMap((group) => copyProblems(group, 'is named as a copy of the same picture as'))

@@ -109,7 +109,8 @@ function findSplit(root: string, innermost: string): SplitName | undefined {
     if (!split) continue;
     const agreement = agreementOn(folder);
     // `train` may be divided again, but `train/test` beside `train/control` is a class.
-    const divides = best.split === 'train' && agreement === best.agreement && agreement !== AGREEMENT.partnered;
+    const divides =
+      best.split === 'train' && agreement === best.agreement && agreement !== AGREEMENT.partnered;
     if (agreement > best.agreement || divides) best = { split, agreement };
   }
   return best.split;

@@ -15,14 +15,23 @@ const sampleAt = (name, x = 0) => ({
   height: 100,
   objects: [{ classId: 0, box: { x1: x, y1: 0, x2: x + 40, y2: 40 } }],
 });
-const labelled = (name, image = photo) => ({ [`${name}.jpg`]: image, [`${name}.xml`]: vocXml(vocObject('cat')) });
+const labelled = (name, image = photo) => ({
+  [`${name}.jpg`]: image,
+  [`${name}.xml`]: vocXml(vocObject('cat')),
+});
 /** Bytes after a JPEG's end make another file of the same picture. */
 const marked = (mark) => Buffer.concat([photo, Buffer.from(`${mark}`)]);
 
 test.each([
   { 'train/Bus': 'train', 'train/Train': 'train', 'validation/Bus': 'val', 'validation/Train': 'val' },
   { 'train/Train': 'train', 'val/Train': 'val' },
-  { 'train/control': 'train', 'train/test': 'train', 'train/train': 'train', 'val/test': 'val', extra: undefined },
+  {
+    'train/control': 'train',
+    'train/test': 'train',
+    'train/train': 'train',
+    'val/test': 'val',
+    extra: undefined,
+  },
   { Bus: undefined, Train: undefined },
   { valid: undefined, invalid: undefined },
   { 'train station': undefined, 'test tube': undefined, beaker: undefined },
@@ -35,13 +44,27 @@ test.each([
 ])('a word is a split only where its sibling folders agree: %j', async (expected) => {
   const folders = Object.keys(expected);
   const root = await writeFolder(Object.fromEntries(folders.map((folder) => [`${folder}/a.jpg`, ''])));
-  expect(folders.map((folder) => splitOfFolder(root, join(root, folder, 'a.jpg')))).toEqual(Object.values(expected));
+  expect(folders.map((folder) => splitOfFolder(root, join(root, folder, 'a.jpg')))).toEqual(
+    Object.values(expected),
+  );
 });
 
 test("a label file's name gives its split, unless it is a class's in another split", async () => {
-  const files = ['train/train.json', 'val/train.json', 'val/Train/a.json', 'val/Bus/a.json', 'train/val.json'];
+  const files = [
+    'train/train.json',
+    'val/train.json',
+    'val/Train/a.json',
+    'val/Bus/a.json',
+    'train/val.json',
+  ];
   const root = await writeFolder(Object.fromEntries(files.map((file) => [file, ''])));
-  expect(files.map((file) => splitOfLabelFile(root, join(root, file)))).toEqual(['train', 'val', 'val', 'val', 'val']);
+  expect(files.map((file) => splitOfLabelFile(root, join(root, file)))).toEqual([
+    'train',
+    'val',
+    'val',
+    'val',
+    'val',
+  ]);
 });
 
 test('a lone test folder that is trained on is named', async () => {
@@ -104,6 +127,9 @@ test('augmented copies across splits are reported, and namesakes are not', async
   const train = [`a_jpg.rf.${'0'.repeat(32)}`, 'train/b', 'cat_dark_1'].map((name) => sampleAt(name));
   const val = [`a_jpg.rf.${'1'.repeat(32)}`, 'val/b', 'cat_dark_2'].map((name) => sampleAt(name));
   expect(await findSharedImages({ splits: { train, val } })).toEqual([
-    { file: val[0].file, message: expect.stringContaining(`same picture as the train image ${train[0].file}`) },
+    {
+      file: val[0].file,
+      message: expect.stringContaining(`same picture as the train image ${train[0].file}`),
+    },
   ]);
 });

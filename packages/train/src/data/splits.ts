@@ -33,7 +33,11 @@ function doubtfulFolders(root: string, files: readonly string[]): Problem[] {
   return problemsByFolder(doubtful, 'taken as train, since no folder beside theirs is called train');
 }
 
-function gather(root: string, placed: readonly PlacedSample[], problems: Problem[]): Record<SplitName, Sample[]> {
+function gather(
+  root: string,
+  placed: readonly PlacedSample[],
+  problems: Problem[],
+): Record<SplitName, Sample[]> {
   const splits: Record<SplitName, Sample[]> = { train: [], val: [], test: [] };
   for (const { sample, splits: names } of placed)
     for (const name of new Set(names)) splits[name].push(sample);

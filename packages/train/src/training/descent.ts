@@ -177,7 +177,9 @@ export class Descent {
     const isSaveDue = await run.job.ranks.gather(async () => {
       group = (await this.#groups.next()).value;
       run.job.signal?.throwIfAborted();
-      return this.#isWarned || (run.job.ranks.rank === 0 && run.seconds - run.state.seconds > maxUnsavedSeconds);
+      return (
+        this.#isWarned || (run.job.ranks.rank === 0 && run.seconds - run.state.seconds > maxUnsavedSeconds)
+      );
     });
     if (isSaveDue.includes(true)) {
       await this.#save();

@@ -26,12 +26,15 @@ function byInnermostWord({ root, samples }: Loaded, format: Dataset['format']): 
   const isFileNamed = format === 'coco' || format === 'cvat';
   const wordOf = (path: string) => splitOfPath(relative(root, path).replace(/^\.\..*[\\/]/, ''));
   const named = samples.map(
-    ({ file, labelFile = file }) => wordOf(isFileNamed ? labelFile : dirname(labelFile)) ?? wordOf(dirname(file)),
+    ({ file, labelFile = file }) =>
+      wordOf(isFileNamed ? labelFile : dirname(labelFile)) ?? wordOf(dirname(file)),
   );
   const within = (split?: string): Sample[] => samples.filter((_, place) => named[place] === split);
   const train = within(named.includes('train') ? 'train' : undefined);
   const val = within('val');
-  return val.some(hasObjects) || !train.some(hasObjects) ? { train, val } : divide(train, holdOutByName(train));
+  return val.some(hasObjects) || !train.some(hasObjects)
+    ? { train, val }
+    : divide(train, holdOutByName(train));
 }
 
 /** The data set as a stored run may have divided it: by its `heldOut` places, or else by version 0.1's rules. */
@@ -39,9 +42,17 @@ export function* earlierSplits(dataset: Dataset, heldOut?: readonly number[]): G
   const { loaded, splits, format } = dataset;
   if (!loaded) return;
   // Classes may have been chosen, or proposals added, since the samples were read.
-  const present = new Map(Object.values(splits).flat().map((sample) => [sample.file, sample]));
-  const asPresent = (samples: readonly Sample[]): Sample[] => samples.flatMap(({ file }) => present.get(file) ?? []);
-  const dividedAs = ({ train, val }: Sides): Dataset => ({ ...dataset, splits: { train: asPresent(train), val: asPresent(val) } });
+  const present = new Map(
+    Object.values(splits)
+      .flat()
+      .map((sample) => [sample.file, sample]),
+  );
+  const asPresent = (samples: readonly Sample[]): Sample[] =>
+    samples.flatMap(({ file }) => present.get(file) ?? []);
+  const dividedAs = ({ train, val }: Sides): Dataset => ({
+    ...dataset,
+    splits: { train: asPresent(train), val: asPresent(val) },
+  });
   const used = filesOf([...splits.train, ...splits.val]);
   const pool = loaded.samples.filter(({ file }) => used.has(file));
   if (heldOut) {

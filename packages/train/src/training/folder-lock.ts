@@ -1,4 +1,16 @@
-import { accessSync, constants, existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  utimes,
+  writeFileSync,
+} from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { type KernelLock, lockInKernel } from './kernel-lock.ts';
@@ -84,7 +96,9 @@ export function lockFolder(folder: string): () => void {
     const holder = holderOf(lock, inKernel);
     if (holder) throw refusal(holder, `, or delete ${lock} if that run is over`);
     rmSync(lock, { force: true });
-    writeFileSync(lock, `${process.pid} ${hostname()} ${processSpace()} ${inKernel?.scope ?? '-'}`, { flag: 'wx' });
+    writeFileSync(lock, `${process.pid} ${hostname()} ${processSpace()} ${inKernel?.scope ?? '-'}`, {
+      flag: 'wx',
+    });
     heldHere.add(lock);
     const touching = setInterval(() => utimes(lock, new Date(), new Date(), () => {}), touchMs).unref();
     return () => {

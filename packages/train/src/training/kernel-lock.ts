@@ -23,7 +23,9 @@ export function lockInKernel(folder: string): KernelLock | 'taken' | undefined {
     return undefined;
   }
   const release = (): void => closeSync(descriptor);
-  const { status, stderr } = spawnSync('flock', ['-n', '3'], { stdio: ['ignore', 'ignore', 'pipe', descriptor] });
+  const { status, stderr } = spawnSync('flock', ['-n', '3'], {
+    stdio: ['ignore', 'ignore', 'pipe', descriptor],
+  });
   if (status === 0) return { scope: `${boot}:${fstatSync(descriptor).dev}`, release };
   release();
   // BusyBox exits with 1 after an error too, but then says why.

@@ -50,7 +50,10 @@ export async function findLearningRate(
       const { from = usual / 1000, to = usual * 1000 } = given;
       if (from >= to) throw new Error(`The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`);
       const data = arrangeData(model, dataset, imageLabelled);
-      return { job: { ...caller, model, data: { ...data, splits: { train: data.splits.train, val: [] } } }, recipe: { ...given, from, to } };
+      return {
+        job: { ...caller, model, data: { ...data, splits: { train: data.splits.train, val: [] } } },
+        recipe: { ...given, from, to },
+      };
     });
     await checkAgreement(job, recipe);
     await checkLabels(job);

@@ -13,8 +13,14 @@ async function cachesWith(used) {
   vi.spyOn(process, 'constrainedMemory').mockReturnValue(4096 * mebibyte);
   vi.spyOn(process, 'memoryUsage').mockReturnValue({ rss: used * mebibyte, arrayBuffers: 0 });
   onTestFinished(() => vi.restoreAllMocks());
-  const [model, options] = [await createTiny({ device: 'cpu' }), { ...stepSchema.parse({}), ranks: Ranks.alone }];
-  const [learner, validation] = [new Learner(model, data.splits.train, options), new Batches(model, data.splits.val, options)];
+  const [model, options] = [
+    await createTiny({ device: 'cpu' }),
+    { ...stepSchema.parse({}), ranks: Ranks.alone },
+  ];
+  const [learner, validation] = [
+    new Learner(model, data.splits.train, options),
+    new Batches(model, data.splits.val, options),
+  ];
   await checkMemory(learner, validation);
   return [learner.batches, validation].map((batches) => batches.limitCache(Infinity));
 }

@@ -4,7 +4,8 @@ import { type Batch, type Batches, defaultCacheBytes } from '../batches/batches.
 import type { Learner } from './learner.ts';
 
 /** A need is rounded up and a limit down, so that they never read the same. */
-const inGibibytes = (bytes: number, round = Math.floor): string => `${(round((10 * bytes) / 2 ** 30) / 10).toFixed(1)} GiB`;
+const inGibibytes = (bytes: number, round = Math.floor): string =>
+  `${(round((10 * bytes) / 2 ** 30) / 10).toFixed(1)} GiB`;
 
 /** Compiled programs, the kernels' scratch space, the report, and garbage that waits for the collector. */
 const overheadBytes = 96 * 2 ** 20;
@@ -17,7 +18,11 @@ const sizeOf = (variables: Learner['state']): number =>
   [...variables.values()].reduce((sum, { size }) => sum + 4 * size, 0);
 
 /** The most bytes that the process will hold besides a step's intermediate values and the image caches. */
-function fixedBytes({ model, state, takeStep, batchesPerStep }: Learner, batch: Batch, imagesInUse: number): number {
+function fixedBytes(
+  { model, state, takeStep, batchesPerStep }: Learner,
+  batch: Batch,
+  imagesInUse: number,
+): number {
   const weights = sizeOf(model.network.variables());
   const checkpoint = weights + sizeOf(state);
   const { rss, arrayBuffers } = process.memoryUsage();
@@ -43,7 +48,11 @@ export async function checkMemory(learner: Learner, validation?: Batches): Promi
   const accumulates = learner.batchesPerStep > 1;
   const batch = await batches.at(0);
   const { largestCanvas } = batches;
-  const fixed = fixedBytes(learner, batch, batches.imagesInUse + (validation ? validation.imagesInUse + validationImages : 0));
+  const fixed = fixedBytes(
+    learner,
+    batch,
+    batches.imagesInUse + (validation ? validation.imagesInUse + validationImages : 0),
+  );
   const limitCaches = (arena: number): void => {
     const room = cacheShare * (limit - fixed - arena);
     const taken = batches.limitCache(room);
@@ -63,7 +72,6 @@ export async function checkMemory(learner: Learner, validation?: Batches): Promi
   const bound = 1.5 * growth * planFor();
   if (fixed + bound + (2 * defaultCacheBytes) / cacheShare <= limit) return;
   const arena = planFor(largestCanvas);
-  if (process.env.DBG) console.error('DBG', fixed >> 20, arena >> 20);
   if (fixed + arena <= limit) return limitCaches(arena);
   const size = batch.samples.length;
   const fitting = Math.floor((size * (limit - fixed)) / arena);

@@ -5,7 +5,16 @@ import { photo, vocObject, vocXml, writeFolder } from '../data/fixtures/scratch-
 import { holdOutByName } from '../data/hold-out.ts';
 import { loadDataset } from '../data/load.ts';
 import { selectClasses } from '../data/select-classes.ts';
-import { createTiny, data, folder, linesOf, recipe, stateOf, stopAt, storedIn } from './fixtures/small-runs.ts';
+import {
+  createTiny,
+  data,
+  folder,
+  linesOf,
+  recipe,
+  stateOf,
+  stopAt,
+  storedIn,
+} from './fixtures/small-runs.ts';
 import { findLearningRate } from './lr-find.ts';
 import { train } from './train.ts';
 
@@ -40,7 +49,10 @@ const divided = (dataset, isVal) => {
 
 test('a run resumes with the split that it stored', async () => {
   const now = await loadImages(frames);
-  await expectToResume(divided(now, ({ id }) => id.endsWith('1')), now);
+  await expectToResume(
+    divided(now, ({ id }) => id.endsWith('1')),
+    now,
+  );
 });
 
 test('a run that stored no split resumes with the one that file names gave, also among chosen classes', async () => {
@@ -51,9 +63,15 @@ test('a run that stored no split resumes with the one that file names gave, also
 });
 
 test('a run that took a class called train for a split resumes with that split', async () => {
-  const names = ['train/Bus', 'train/Train', 'val/Bus', 'val/Train'].flatMap((path) => [`${path}/a`, `${path}/b`]);
+  const names = ['train/Bus', 'train/Train', 'val/Bus', 'val/Train'].flatMap((path) => [
+    `${path}/a`,
+    `${path}/b`,
+  ]);
   const now = await loadImages(names);
-  await expectToResume(divided(now, ({ file }) => file.includes(join('val', 'Bus'))), now);
+  await expectToResume(
+    divided(now, ({ file }) => file.includes(join('val', 'Bus'))),
+    now,
+  );
 });
 
 async function copyOfScenes(name) {
@@ -67,14 +85,21 @@ test('a run that a lost image or a failing listener ends is saved, and ends as a
   await train(await createTiny(), copy, whole);
 
   const fail = ({ type }) => type === 'step' && expect.unreachable('no display');
-  await expect(train(await createTiny(), copy, { ...broken, onProgress: fail })).rejects.toThrow('no display');
+  await expect(train(await createTiny(), copy, { ...broken, onProgress: fail })).rejects.toThrow(
+    'no display',
+  );
   expect((await stateOf(broken)).step).toBe(2);
 
   const [{ file }] = copy.splits.val;
   const [bytes, warnings] = [readFileSync(file), []];
   const onProgress = ({ message }) => (message ? warnings.push(message) : rmSync(file, { force: true }));
-  await expect(train(await createTiny(), copy, { ...broken, resume: true, onProgress })).rejects.toThrow(file);
-  expect([(await stateOf(broken)).step, warnings]).toEqual([4, [expect.stringMatching(/saved at step 4.*--resume/)]]);
+  await expect(train(await createTiny(), copy, { ...broken, resume: true, onProgress })).rejects.toThrow(
+    file,
+  );
+  expect([(await stateOf(broken)).step, warnings]).toEqual([
+    4,
+    [expect.stringMatching(/saved at step 4.*--resume/)],
+  ]);
 
   writeFileSync(file, bytes);
   await train(await createTiny(), copy, { ...broken, resume: true });
@@ -89,11 +114,18 @@ test('unreadable images are left out on request, for the whole run, also those t
   await expect(train(await createTiny(), copy, options)).rejects.toThrow(/--skip-unreadable.*\n.*truncated/);
   await findLearningRate(await createTiny(), copy, { steps: 20, skipUnreadable: true, ...listen(warnings) });
   expect(warnings).toEqual([expect.stringContaining(`${basename(cut)} is left out`)]);
-  await expect(train(await createTiny(), copy, { ...options, skipUnreadable: true, ...stopAt(1) })).rejects.toThrow('stopped');
+  await expect(
+    train(await createTiny(), copy, { ...options, skipUnreadable: true, ...stopAt(1) }),
+  ).rejects.toThrow('stopped');
 
   writeFileSync(cut, bytes);
   truncateSync(later, 200);
-  const { steps } = await train(await createTiny(), copy, { ...options, resume: true, skipUnreadable: true, ...listen([]) });
+  const { steps } = await train(await createTiny(), copy, {
+    ...options,
+    resume: true,
+    skipUnreadable: true,
+    ...listen([]),
+  });
   expect([steps, (await linesOf(options))[0].images]).toEqual([3, 2]);
   expect((await stateOf(options)).skipped).toEqual({ train: [2], val: [0] });
 });

@@ -48,7 +48,12 @@ function repeats(given: unknown, stored: unknown): boolean {
 }
 
 /** `dataset` in another split than it has now, if that is the one in which the run began. */
-function findEarlierSplit({ model }: Job, dataset: Dataset, state: RunState, asked: TrainOptions): Dataset | undefined {
+function findEarlierSplit(
+  { model }: Job,
+  dataset: Dataset,
+  state: RunState,
+  asked: TrainOptions,
+): Dataset | undefined {
   for (const earlier of earlierSplits(dataset, state.heldOut)) {
     if (earlier.splits.val.length !== state.data.val.images || earlier.splits.train.length === 0) continue;
     const data = arrangeData(model, earlier, asked.imageLabelled);
@@ -58,7 +63,12 @@ function findEarlierSplit({ model }: Job, dataset: Dataset, state: RunState, ask
 }
 
 /** Gives the model the last checkpoint's weights, if the run has the same data and `asked` agrees with its recipe. */
-export async function resume(job: Job, dataset: Dataset, folder: RunFolder, asked: TrainOptions): Promise<Start> {
+export async function resume(
+  job: Job,
+  dataset: Dataset,
+  folder: RunFolder,
+  asked: TrainOptions,
+): Promise<Start> {
   const { checkpoint, state } = await folder.open(job.model);
   const refuse = (reason: string): never => {
     throw new Error(
@@ -71,7 +81,9 @@ export async function resume(job: Job, dataset: Dataset, folder: RunFolder, aske
     refuse(`has ${key} ${stored}, and cannot resume with ${given}`);
   }
   const given = fingerprints(job);
-  const earlier = isDeepStrictEqual(given, state.data) ? undefined : findEarlierSplit(job, dataset, state, asked);
+  const earlier = isDeepStrictEqual(given, state.data)
+    ? undefined
+    : findEarlierSplit(job, dataset, state, asked);
   if (earlier) {
     const { train, val } = earlier.splits;
     const message = `The run keeps the split that it began with, of ${train.length} train and ${val.length} val images. A new run would divide them otherwise.`;

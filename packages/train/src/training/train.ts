@@ -79,7 +79,15 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
     const { ranks } = caller;
     const { out, resumes, skipUnreadable, recipe, job } = await ranks.together(() => {
       const parsed = parseOptions(trainSchema, options, 'train');
-      const { out, resume: resumes, skipUnreadable, imageLabelled, signal: _, onProgress: __, ...recipe } = parsed;
+      const {
+        out,
+        resume: resumes,
+        skipUnreadable,
+        imageLabelled,
+        signal: _,
+        onProgress: __,
+        ...recipe
+      } = parsed;
       if (recipe.epochs && recipe.minutes) throw new Error('train: give either epochs or minutes, not both.');
       const data = arrangeData(model, dataset, imageLabelled);
       return { out, resumes, skipUnreadable, recipe, job: { ...caller, model, data } };

@@ -8,7 +8,10 @@ import { train } from './train.ts';
 
 const withObjects = (split, objectsOf) => ({
   ...data,
-  splits: { ...data.splits, [split]: data.splits[split].map((sample, at) => ({ ...sample, objects: objectsOf(sample, at) })) },
+  splits: {
+    ...data.splits,
+    [split]: data.splits[split].map((sample, at) => ({ ...sample, objects: objectsOf(sample, at) })),
+  },
 });
 
 /** The warnings of a run up to its first step. */
@@ -20,20 +23,34 @@ async function warningsOf(model, dataset) {
 }
 
 test('a split of only crowds never trains', async () => {
-  const crowded = (split) => withObjects(split, ({ objects }) => objects.map((object) => ({ ...object, crowd: true })));
+  const crowded = (split) =>
+    withObjects(split, ({ objects }) => objects.map((object) => ({ ...object, crowd: true })));
   const model = await createTiny();
   for (const split of ['train', 'val'])
-    await expect(train(model, crowded(split), recipe())).rejects.toThrow(`${split} split is marked as a crowd`);
+    await expect(train(model, crowded(split), recipe())).rejects.toThrow(
+      `${split} split is marked as a crowd`,
+    );
   await expect(findLearningRate(model, crowded('train'))).rejects.toThrow('nothing to learn');
-  await expect(train(model, withObjects('train', () => []), recipe())).rejects.toThrow('nothing to learn');
+  await expect(
+    train(
+      model,
+      withObjects('train', () => []),
+      recipe(),
+    ),
+  ).rejects.toThrow('nothing to learn');
 });
 
 test('objects past the queries are counted before the first step, and refused if they are over a tenth', async () => {
   const model = await createTiny({}, { config: { queries: 10 }, hasFreeQueries: false, queriesAt: () => 10 });
-  const withFullest = (count) => withObjects('train', ({ objects }, at) => Array(at ? 10 : count).fill(objects[0]));
+  const withFullest = (count) =>
+    withObjects('train', ({ objects }, at) => Array(at ? 10 : count).fill(objects[0]));
   expect(await warningsOf(model, withFullest(10))).toEqual([]);
-  expect(await warningsOf(model, withFullest(17))).toEqual([expect.stringContaining('leaves out 7 of the 77')]);
-  await expect(train(model, withFullest(18), recipe())).rejects.toThrow(/leaves out 8 of the 78.*"queries": 50/);
+  expect(await warningsOf(model, withFullest(17))).toEqual([
+    expect.stringContaining('leaves out 7 of the 77'),
+  ]);
+  await expect(train(model, withFullest(18), recipe())).rejects.toThrow(
+    /leaves out 8 of the 78.*"queries": 50/,
+  );
 });
 
 test('a copy of a training image is reported in a set of any size', async () => {
@@ -55,11 +72,17 @@ test('a run with no finite validation loss fails, and writes no best model', asy
   const model = await createTiny();
   const loss = model.network.loss.bind(model.network);
   // Validation counts as having seen 2³⁰ images.
-  model.network.loss = (images, targets) => ({ ...loss(images, targets), odd: targets.seen.neg().add(100).log() });
+  model.network.loss = (images, targets) => ({
+    ...loss(images, targets),
+    odd: targets.seen.neg().add(100).log(),
+  });
   const events = [];
   const options = recipe({ epochs: 1, onProgress: (event) => events.push(event) });
   await expect(train(model, data, options)).rejects.toThrow(/No validation had a finite loss/);
-  expect(events.slice(-2)).toMatchObject([{ message: expect.stringContaining('not finite') }, { isBest: false }]);
+  expect(events.slice(-2)).toMatchObject([
+    { message: expect.stringContaining('not finite') },
+    { isBest: false },
+  ]);
   expect(existsSync(join(options.out, 'best.safetensors'))).toBe(false);
   expect(readFileSync(join(options.out, 'report.html'), 'utf8')).toContain('no best model');
 });

@@ -57,7 +57,8 @@ export function arrangeData(model: Detector, dataset: Dataset, imageLabelled: Da
 
 /** Refuses a split in which there is nothing to find. A `val` of background alone is let through. */
 function checkObjects({ splits }: Dataset, split: 'train' | 'val'): void {
-  const isOfUse = ({ objects, imageClass }: Sample): boolean => imageClass !== undefined || objects.some(({ crowd }) => !crowd);
+  const isOfUse = ({ objects, imageClass }: Sample): boolean =>
+    imageClass !== undefined || objects.some(({ crowd }) => !crowd);
   if (splits[split].some(isOfUse)) return;
   const effect = `so there is nothing to ${split === 'train' ? 'learn' : 'score'}`;
   if (splits[split].some(hasObjects)) {
@@ -121,7 +122,10 @@ export async function prepareImages(
   skipped?: RunState['skipped'],
 ): Promise<{ data: Dataset; skipped: RunState['skipped'] }> {
   const { train, val } = job.data.splits;
-  const lost = new Set([...(skipped?.train ?? []).map((at) => train[at].file), ...(skipped?.val ?? []).map((at) => val[at].file)]);
+  const lost = new Set([
+    ...(skipped?.train ?? []).map((at) => train[at].file),
+    ...(skipped?.val ?? []).map((at) => val[at].file),
+  ]);
   const kept = (samples: readonly Sample[]): Sample[] => samples.filter(({ file }) => !lost.has(file));
   const { unreadable, damaged } = await screenImages(kept(train.concat(val)), job.ranks, skipUnreadable);
   const warn = (message: string): void => job.report({ type: 'warning', message });
@@ -136,9 +140,14 @@ export async function prepareImages(
       throw new Error(`No ${splits.train.length ? 'val' : 'train'} image can be read. Restore them.`);
   });
   const { proposals } = job.model.network;
-  if (proposals) await proposeAll(job, splits.train.concat(splits.val), Math.max(proposals.training, proposals.detection));
-  const placesIn = (samples: readonly Sample[]): number[] => samples.flatMap(({ file }, at) => (lost.has(file) ? at : []));
-  return { data: { ...job.data, splits }, skipped: lost.size > 0 ? { train: placesIn(train), val: placesIn(val) } : undefined };
+  if (proposals)
+    await proposeAll(job, splits.train.concat(splits.val), Math.max(proposals.training, proposals.detection));
+  const placesIn = (samples: readonly Sample[]): number[] =>
+    samples.flatMap(({ file }, at) => (lost.has(file) ? at : []));
+  return {
+    data: { ...job.data, splits },
+    skipped: lost.size > 0 ? { train: placesIn(train), val: placesIn(val) } : undefined,
+  };
 }
 
 /** A copy of a training image flatters the validation, or the score on the `test` images. */

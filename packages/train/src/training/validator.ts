@@ -81,7 +81,10 @@ export class Validator {
     state.losses = noLosses;
     await job.ranks.first(() => updateReport(this.run, analysis && { analysis, metrics }));
     if (!hasFiniteLoss(validation)) {
-      job.report({ type: 'warning', message: `The validation loss at step ${state.step} is not finite, so these weights are not kept as the best.` });
+      job.report({
+        type: 'warning',
+        message: `The validation loss at step ${state.step} is not finite, so these weights are not kept as the best.`,
+      });
     }
     return { type: 'validation', isBest, ...validation };
   }

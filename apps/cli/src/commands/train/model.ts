@@ -1,7 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { createDetector, type Detector, isDarknetCfg, queryShortage, startsTrained, withClasses } from '@det/models';
+import {
+  createDetector,
+  type Detector,
+  isDarknetCfg,
+  queryShortage,
+  startsTrained,
+  withClasses,
+} from '@det/models';
 import type { Dataset } from '@det/train';
 import { defaultModels } from '../../default-models.ts';
 import { isKnownName, type ModelFlags, openModel, withDownloads } from '../../open-model.ts';
@@ -18,7 +25,6 @@ const namesShown = 10;
 
 function newModel(name: string, { classes, splits }: Dataset, flags: TrainedModelFlags): Promise<Detector> {
   const { names, tree, weights, size, seed, config, device, precision, threads } = flags;
-  if (names && !tree) throw new Error("A new model takes the data set's class names. Leave out --names.");
   const options = { classes, samples: splits.train, tree, names, weights, size, seed, config };
   return withDownloads((onDownload) =>
     createDetector(name, { ...options, device, precision, threads, onDownload }),

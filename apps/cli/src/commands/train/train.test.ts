@@ -42,16 +42,19 @@ test('Ctrl-C saves the run, and the command that it prints finishes it', async (
   expect(stdout).toContain("det eval --model 'my run/best.safetensors' --data scenes --split test\n");
 });
 
-test.skipIf(process.platform === 'win32')('a terminal that closes ends the run with its steps saved', async () => {
-  const { child, ended } = start(train(`${first} --out hung-up`.replace('--epochs 1', '--epochs 50')));
-  child.stderr.on('data', (chunk) => {
-    if (!/step 1 /.test(chunk)) return;
-    child.stderr.destroy();
-    child.kill('SIGHUP');
-  });
-  expect((await ended).code).toBe(129);
-  expect((await runState(path('hung-up'))).step).toBeGreaterThan(0);
-});
+test.skipIf(process.platform === 'win32')(
+  'a terminal that closes ends the run with its steps saved',
+  async () => {
+    const { child, ended } = start(train(`${first} --out hung-up`.replace('--epochs 1', '--epochs 50')));
+    child.stderr.on('data', (chunk) => {
+      if (!/step 1 /.test(chunk)) return;
+      child.stderr.destroy();
+      child.kill('SIGHUP');
+    });
+    expect((await ended).code).toBe(129);
+    expect((await runState(path('hung-up'))).step).toBeGreaterThan(0);
+  },
+);
 
 test('the first command resumes too', async () => {
   expect(await det(train(`${first} --resume`))).toMatchObject({

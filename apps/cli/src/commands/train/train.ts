@@ -60,8 +60,8 @@ async function trainUntilStopped(
 export const run = (flags: Flags): Promise<void> => onEveryRank((ranks) => trainAndReport(flags, ranks));
 
 async function trainAndReport(flags: Flags, ranks: Ranks): Promise<void> {
-  const { data, images, format, proposals, out, device, precision, threads } = flags;
-  const reading = { data, images, format, class: flags.class, proposals };
+  const { data, images, format, crowds, proposals, out, device, precision, threads } = flags;
+  const reading = { data, images, format, crowds, class: flags.class, proposals };
   const dataset = await ranks.together(() => openData(flags));
   const model = await openInTurn(ranks, () =>
     flags.resume ? resumedModel(flags) : startingModel(flags, dataset),

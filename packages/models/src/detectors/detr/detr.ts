@@ -19,14 +19,7 @@ import {
 import { z } from 'zod';
 import { type Backbone, lastChannels } from '../../backbones/backbone.ts';
 import { createBackbone } from '../../backbones/backbones.ts';
-import type {
-  Architecture,
-  ImageBatch,
-  Predictions,
-  PredictOptions,
-  Targets,
-  Task,
-} from '../../network.ts';
+import type { Architecture, ImageBatch, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
 import { dropOut } from '../../parts/dropout.ts';
 import { bestScores } from '../../parts/postprocess.ts';
 import {
@@ -42,6 +35,7 @@ import {
 } from '../../transformer/layers.ts';
 import { checkHeads, rateShare, setOptions } from '../../transformer/options.ts';
 import { relativePositions } from '../../transformer/positions.ts';
+import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
 import {
   countObjects,
   type Guesses,
@@ -52,7 +46,6 @@ import {
   toPredictions,
   truthOf,
 } from '../../transformer/sets.ts';
-import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
 import { declareClassRows } from '../../weights/class-rows.ts';
 
 const schemaFor = (task: Task) =>
@@ -63,7 +56,10 @@ const schemaFor = (task: Task) =>
     encoderLayers: z.int().min(0).default(6),
     decoderLayers: z.int().min(1).default(6),
     /** The most objects that it finds in one image. */
-    queries: z.int().min(1).default(() => enoughQueries(100, task.samples)),
+    queries: z
+      .int()
+      .min(1)
+      .default(() => enoughQueries(100, task.samples)),
     dropout: z.number().min(0).lt(1).default(0.1),
     /** Whether every layer of the decoder has a loss, or only the last. */
     auxiliaryLoss: z.boolean().default(true),

@@ -5,26 +5,20 @@ import {
   gather,
   isTraining,
   Module,
-  parseOptions, roundUp,
+  parseOptions,
+  roundUp,
   type Tensor,
   tensor,
 } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../backbones/backbone.ts';
 import { createBackbone } from '../../backbones/backbones.ts';
-import type {
-  Architecture,
-  ImageBatch,
-  Predictions,
-  PredictOptions,
-  Targets,
-  Task,
-} from '../../network.ts';
+import type { Architecture, ImageBatch, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
 import { bestScores, joinRows } from '../../parts/postprocess.ts';
 import { checkHeads, rateShare, setOptions } from '../../transformer/options.ts';
+import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
 import { type Guesses, toPredictions, truthOf } from '../../transformer/sets.ts';
 import { Decoder, type Pyramid } from './decoder.ts';
-import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
 import { Denoising } from './denoising.ts';
 import { HybridEncoder, normed } from './hybrid-encoder.ts';
 import { denoisingLoss, matchedLosses } from './losses.ts';
