@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { cpSync } from 'node:fs';
 import { cp, mkdir, readFile, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createDetector, loadDetector } from '@det/models';
@@ -135,11 +136,15 @@ test('a step whose loss is not finite changes nothing, and a row of them stops t
 test('a long epoch is saved on the way, and resumes with its options in any order', async () => {
   const pass = manualClock();
   const onProgress = ({ type, step }) => {
-    if (step === 3) throw new Error('killed');
-    if (type === 'step') pass(700);
+    if (type !== 'step') return;
+    // This is what a kill would leave.
+    if (step === 3)
+      cpSync(unbroken.out, options.out, { recursive: true, filter: (path) => !path.endsWith('.lock') });
+    pass(700);
   };
   const options = recipe({ epochs: 1, augmentation: { scale: [1, 1], flip: 0 } });
-  await expect(train(await createTiny(), data, { ...options, onProgress })).rejects.toThrow('killed');
+  const unbroken = { ...options, out: recipe().out, onProgress };
+  await train(await createTiny(), data, unbroken);
   expect((await stateOf(options)).step).toBe(2);
   const resume = async (augmentation) =>
     train(await createTiny(), data, { ...options, augmentation, resume: true });

@@ -30,10 +30,10 @@ test.each(['OMPI_COMM_WORLD_SIZE', 'PMI_SIZE', 'SLURM_STEP_NUM_TASKS'])(
 describe('with MPI', () => {
   needMpi();
 
-  /** Signals rank 1 when the first validation has been saved. */
-  function interrupt({ child, ended }, signal) {
+  /** Signals rank 1 when a line shows, by default once the first validation has been saved. */
+  function interrupt({ child, ended }, signal, line = /val loss/) {
     const onOutput = (chunk) => {
-      if (!/val loss/.test(chunk)) return;
+      if (!line.test(chunk)) return;
       child.stderr.off('data', onOutput);
       const pids = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').trim().split(' ');
       const isSecond = (pid) =>
@@ -53,6 +53,17 @@ describe('with MPI', () => {
   test('an error that all ranks meet is printed once', async () => {
     const { code, stderr } = await launch(2, 'train --data absent --out none').ended;
     expect([code, stderr.match(/^error: .*/gm)]).toEqual([1, [expect.stringContaining('absent')]]);
+  });
+
+  test('the SIGCONT with which a launcher begins to end a job saves it', async ({ skip }) => {
+    skip(!existsSync(`/proc/self/task/${process.pid}/children`), 'the ranks are found through /proc');
+    const job = launch(2, `train --data scenes --out warned --epochs 9999 --validate-every 9999 ${first}`);
+    const ended = interrupt(job, 'SIGCONT', /step 1 /);
+    await expect
+      .poll(async () => (await runState(path('warned'))).step, { timeout: 30_000 })
+      .toBeGreaterThan(0);
+    job.child.kill('SIGUSR2');
+    expect((await ended).stderr).toContain('Stopped and saved');
   });
 
   test('a killed rank ends the job, a stopped one saves it, and the run resumes after both', async ({

@@ -8,7 +8,10 @@ import { expectFailure, narrow, runState, workspace } from '../../fixtures/det.t
 
 const { det, path, start } = workspace();
 const out = 'my run';
-const train = (flags) => ['train', '--data', 'scenes', '--out', out, ...flags.split(' ')];
+const train = (flags) => [
+  ...['train', '--data', 'scenes', ...flags.split(' ')],
+  ...(flags.includes('--out') ? [] : ['--out', out]),
+];
 const first = `--model faster-rcnn-resnet18-fpn --size 64 --weights none --config ${JSON.stringify(narrow)} --epochs 1 --batch 2 --seed 3 --optimiser sgd --learning-rate 1e-3 --weight-decay 0 --flip 0.25 --scale 0 --schedule step --ema 0.5 --clip 10 --patience 4`;
 let stopped: Awaited<ReturnType<typeof det>>;
 
@@ -89,7 +92,9 @@ test('lr-find plots the loss against the rate', async () => {
   ]);
   expect(code).toBe(0);
   expect(JSON.parse(stdout).points.at(-1).rate).toBeCloseTo(0.01, 9);
-  expect(readFileSync(path('lr-find.svg'), 'utf8')).toMatch(/^<svg.*learning rate.*<\/svg>$/s);
+  expect(readFileSync(path('lr-find.svg'), 'utf8')).toMatch(
+    /^<svg.*learning rate.*<\/svg>\n<!-- det .*-->\n$/s,
+  );
   expectFailure(await det([...args, '--out', 'plot.png']), /must end in \.svg/);
 });
 
