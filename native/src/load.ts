@@ -40,7 +40,7 @@ function isMusl(): boolean {
 }
 
 function explain(file: string, { message }: Error): string {
-  const build = 'Build it with `npx pnpm@10 build` in a clone, which needs CMake and a C++20 compiler.';
+  const build = 'Build it with `npx --yes pnpm@10 build` in a clone, which needs CMake and a C++20 compiler.';
   if (isMusl()) return 'it needs glibc, and this system has musl, as Alpine does. Use Debian or Ubuntu.';
   if (existsSync(file)) return `${message.split('\n')[0]}. ${build}`;
   return (
