@@ -12,8 +12,6 @@ constexpr size_t kWorkspaceAlignment = 256;
 /// once.
 constexpr size_t kSpareWorkspace = 128 << 20;
 
-int tuning() { return std::getenv("DET_TUNE") ? std::atoi(std::getenv("DET_TUNE")) : 0; }
-
 Owned<cudaGraphExec_t> instantiate(Device& device, const std::function<void()>& record) {
   const auto lock = excludeCaptures();
   check(cudaStreamBeginCapture(device.stream, cudaStreamCaptureModeThreadLocal));
@@ -84,7 +82,7 @@ std::vector<Graph::Stretch> Graph::capture(Device& device,
 }
 
 void Graph::recordSideBySide(std::span<Step> steps, Device& device) {
-  device.startsEarly = device.architecture >= 90 && !(tuning() & 2);
+  device.startsEarly = device.architecture >= 90;
   Dependencies dependencies;
   // The nodes that each call ends with. One that launches nothing passes on those that it follows.
   std::vector<std::vector<cudaGraphNode_t>> ends;
@@ -103,9 +101,8 @@ void Graph::recordSideBySide(std::span<Step> steps, Device& device) {
         if (std::ranges::find(nodes, node) == nodes.end()) nodes.push_back(node);
       }
     }
-    if (!(tuning() & 1))
-      check(cudaStreamUpdateCaptureDependencies(device.stream, nodes.data(), nullptr, nodes.size(),
-                                                cudaStreamSetCaptureDependencies));
+    check(cudaStreamUpdateCaptureDependencies(device.stream, nodes.data(), nullptr, nodes.size(),
+                                              cudaStreamSetCaptureDependencies));
     enqueue(step, device);
     cudaStreamCaptureStatus status;
     const cudaGraphNode_t* last = nullptr;

@@ -15,9 +15,7 @@ constexpr bool kCompilesWarpgroups = false;
 
 /// A thread calls this after its copies have arrived and before the barrier, so that products may read them.
 __device__ __forceinline__ void showCopiesToProducts() {
-#ifndef DET_NO_FENCE
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
 }
 
 /// Products are issued between these two, and make one group.

@@ -49,6 +49,7 @@ for ((shard = 0; shard < shards; ++shard)); do
   running+=($!)
 done
 for job in "${running[@]}"; do wait "$job"; done
+DET_CUDA_PATH=ampere with emulated $tests --gtest_brief=1 --gtest_filter='Cuda.Tiles*:Cuda.Splits*:Cuda.LargeTiles*'
 
 echo '== Planted faults'
 for fault in missing_barrier index_slip; do

@@ -1,5 +1,5 @@
-// Times the convolution's tiles on detectors' layers, with operands in bfloat16. The costs in
-// native/cuda/convolution/tiles.h come from this table. Usage: node tiles.mjs
+// Times the convolution's tiles on detectors' layers, with operands in bfloat16. The table serves to calibrate
+// the costs in native/cuda/convolution/tiles.h. Usage: node tiles.mjs
 import { addon } from '../../native/dist/index.js';
 import { Random, resolveTarget } from '../../packages/core/dist/index.js';
 

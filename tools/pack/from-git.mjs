@@ -6,7 +6,9 @@ import { forGit } from './manifests.mjs';
 // This rewrites package.json, so it must not run in anyone's checkout. There, a command such as `pack` calls it.
 const { npm_lifecycle_event: script, npm_command: command } = process.env;
 if (script !== 'prepack' || command) {
-  console.error("det's packages are packed together: run `npx --yes pnpm@10 pack:all` in the repository's root.");
+  console.error(
+    "det's packages are packed together: run `npx --yes pnpm@10 pack:all` in the repository's root.",
+  );
   process.exit(1);
 }
 

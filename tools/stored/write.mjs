@@ -74,7 +74,7 @@ async function fillWithPattern({ network }) {
     const values = await variable.data();
     const isConstant = values.every((value) => value === values[0]);
     const deviation = Math.sqrt(values.reduce((sum, value) => sum + value ** 2, 0) / values.length);
-    const scale = isConstant ? 1 / 32 : 2 ** Math.round(Math.log2(deviation));
+    const scale = isConstant ? 1 / 32 : 2 ** Math.floor(Math.log2(deviation));
     const start = Math.floor(random.between(0, pattern.length));
     const centre = isConstant ? Math.round(values[0]) : 0;
     await variable.set(values.map((_, at) => centre + scale * pattern[(start + at) % pattern.length]));

@@ -5,10 +5,13 @@ import { shareOfPeak } from './peak.ts';
 
 test('each direction of a convolution counts the direct products, and its operands', async () => {
   const layer = new Conv2d(6, 10, 3, { stride: 2, groups: 2 });
-  const run = compile(({ x }: { x: Tensor }) => {
-    const [dx, dw] = gradients(layer.forward(x).square().sum(), [x, layer.weight]);
-    return { dx, dw };
-  });
+  const run = compile(
+    ({ x }: { x: Tensor }) => {
+      const [dx, dw] = gradients(layer.forward(x).square().sum(), [x, layer.weight]);
+      return { dx, dw };
+    },
+    { precision: 'f32' },
+  );
   const calls = (await run.profile({ x: toHost(random([2, 8, 8, 6])) })).filter(({ kernel }) =>
     kernel.startsWith('convolution'),
   );
