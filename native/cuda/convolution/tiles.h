@@ -18,6 +18,7 @@ struct TileShape {
   /// Whether it multiplies with Hopper's wgmma.
   bool byWarpgroups;
   /// A multiprocessor's cycles for one stage of one block, and for the rest of that block's work.
+  /// Both are estimates, which tools/gpu/tiles.mjs can calibrate on a card.
   int stepCycles, fixedCycles;
 
   constexpr int threads() const { return 2 * rows; }
