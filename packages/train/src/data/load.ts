@@ -74,8 +74,8 @@ async function readFirst(
 function countExtras(images: readonly StatedImage[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const { objects } of images) {
-    for (const { extras = [] } of objects)
-      for (const extra of extras) counts[extra] = (counts[extra] ?? 0) + 1;
+    for (const { extras } of objects)
+      if (extras) for (const extra of extras) counts[extra] = (counts[extra] ?? 0) + 1;
   }
   return counts;
 }

@@ -84,17 +84,20 @@ interface Match {
 }
 
 /** Each claim with each of its candidates. A link is worked out once for all the files of its two folders. */
-function matchesOf(root: string, claims: readonly Claim[]): Match[][] {
-  const links = new Map<string, Link>();
-  return claims.map((claim) => {
-    const place = `${dirname(claim.source)}\0${writtenFolder(claim)}\0${claim.split}\0${claim.mayBeStale}\0`;
-    return claim.candidates.map((file) => {
-      const key = place + dirname(file);
-      const link = links.get(key) ?? describeLink(root, claim, file);
-      links.set(key, link);
+function matchesOf(root: string, claims: readonly Claim[]) {
+  const places = new Map<string, Map<string, Link>>();
+  const matches = claims.map((claim) => {
+    const place = `${dirname(claim.source)}\0${writtenFolder(claim)}\0${claim.split}\0${claim.mayBeStale}`;
+    const links = places.get(place) ?? new Map<string, Link>();
+    places.set(place, links);
+    return claim.candidates.map((file): Match => {
+      const folder = dirname(file);
+      const link = links.get(folder) ?? describeLink(root, claim, file);
+      links.set(folder, link);
       return { claim, file, link };
     });
   });
+  return { matches, links: [...places.values()].flatMap((links) => [...links.values()]) };
 }
 
 /** Whether the labels of `match` are another file's, given that `rival` asks for the same one. */
@@ -142,9 +145,10 @@ function isDoubtful(
   root: string,
   { folder, isExact, crossesSplits, diverges, named, shared }: Link,
 ): boolean {
+  if (isExact) return false;
+  if (crossesSplits && shared.length === 0) return true;
   // The folders above one that the user named say nothing.
-  const hasName = folder.startsWith(root + sep) || namesOn(basename(folder)).length > 0;
-  return !isExact && ((crossesSplits && shared.length === 0) || (diverges && named !== undefined && hasName));
+  return diverges && !!named && (folder.startsWith(root + sep) || namesOn(basename(folder)).length > 0);
 }
 
 /** One problem for each pair of folders. */
@@ -171,12 +175,13 @@ export function pairFiles(
   claims: readonly Claim[],
   problems: Problem[] = [],
 ): (string | undefined)[] {
-  const matches = matchesOf(root, claims);
-  const namesakes = findNamesakes(root, files, matches);
+  const { matches, links } = matchesOf(root, claims);
+  const mayStray = links.some((link) => !link.isExact && (link.crossesSplits || link.labelsOnly.length > 0));
+  const namesakes = mayStray ? findNamesakes(root, files, matches) : undefined;
   const refused: Match[] = [];
   const doubtful: Match[] = [];
   const paired = matches.map((list) => {
-    const [best, second] = list.filter((match) => !namesakes.has(match));
+    const [best, second] = namesakes ? list.filter((match) => !namesakes.has(match)) : list;
     if (second) {
       const { source, written = basename(best.file) } = best.claim;
       throw new Error(

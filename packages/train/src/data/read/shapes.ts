@@ -27,7 +27,7 @@ export type Geometry = Pick<StatedObject, 'box' | 'segmentation' | 'extras'>;
 
 /** The box of a centre and a size: x, y, width, height. */
 export function centredBox(values: ArrayLike<number>): Box {
-  const [x, y, width, height] = [values[0], values[1], values[2], values[3]];
+  const { 0: x, 1: y, 2: width, 3: height } = values;
   return { x1: x - width / 2, y1: y - height / 2, x2: x + width / 2, y2: y + height / 2 };
 }
 

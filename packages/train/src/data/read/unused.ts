@@ -36,11 +36,15 @@ export function reportUnusedLabelFiles(
   const known = new Set(recognised);
   const names = new Set(recognised.map((file) => basename(file)));
   const folders = new Set(recognised.map((file) => dirname(file)));
+  let stems: Set<string> | undefined;
   for (const file of labelCandidates(survey, extension)) {
     if (known.has(file) || RESULTS_FILE.test(basename(file))) continue;
     const isEmpty = statSync(file, { throwIfNoEntry: false })?.size === 0;
     if (!names.has(basename(file)) && !splitOfPath(stemOf(file)) && !(isEmpty && folders.has(dirname(file))))
       continue;
+    // A file of an image's name is that image's own, perhaps in another format.
+    stems ??= new Set(survey.images.map(stemOf));
+    if (stems.has(stemOf(file))) continue;
     const cause = isEmpty ? 'it is empty' : 'it does not start as the other label files do';
     problems.push({ file, message: `${cause}, so it is left out` });
   }

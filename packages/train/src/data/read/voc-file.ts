@@ -19,18 +19,20 @@ function onlyChild(file: string, parent: XmlElement, name: string): XmlElement {
   throw elementError(file, parent, `expected one <${name}> in <${parent.name}> but found ${count}`);
 }
 
-const FLAG_TAGS = new Set(['difficult', 'ignore', 'iscrowd', 'truncated', 'occluded', 'pose']);
+const FLAG_TAGS = ['difficult', 'ignore', 'iscrowd', 'truncated', 'occluded', 'pose'];
 
 /** VOC's own flags, and the `<attributes>` that CVAT adds. */
 function attributesOf({ children }: XmlElement): Attribute[] {
-  return children.flatMap(({ name, text, children: listed }): Attribute[] => {
-    if (FLAG_TAGS.has(name)) return text === '0' ? [] : [[name, text]];
-    if (name !== 'attributes') return [];
-    return listed.map((item) => [
-      childNamed(item, 'name')?.text.trim() ?? '',
-      childNamed(item, 'value')?.text,
-    ]);
-  });
+  const attributes: Attribute[] = [];
+  for (const { name, text, children: listed } of children) {
+    if (name === 'attributes') {
+      for (const item of listed) {
+        attributes.push([childNamed(item, 'name')?.text.trim() ?? '', childNamed(item, 'value')?.text]);
+      }
+    } else if (text !== '0' && text !== 'Unspecified' && FLAG_TAGS.includes(name))
+      attributes.push([name, text]);
+  }
+  return attributes;
 }
 
 function readObject(file: string, object: XmlElement, classes: ClassList): StatedObject {
@@ -46,7 +48,8 @@ function readObject(file: string, object: XmlElement, classes: ClassList): State
     box: { x1: corner('xmin'), y1: corner('ymin'), x2: corner('xmax'), y2: corner('ymax') },
     position: object.line,
   };
-  return applyCvatAttributes(stated, attributesOf(object));
+  const attributes = attributesOf(object);
+  return attributes.length > 0 ? applyCvatAttributes(stated, attributes) : stated;
 }
 
 /**

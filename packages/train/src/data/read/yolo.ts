@@ -88,7 +88,8 @@ function finishRows(
   classIds: readonly (number | undefined)[],
   { problems, errors }: Findings,
 ): RowImage[] {
-  const longRows = images.flatMap(({ objects }) => objects.flatMap(({ values }) => (values ? [values] : [])));
+  const longRows: Float64Array[] = [];
+  for (const { objects } of images) for (const { values } of objects) if (values) longRows.push(values);
   const kindOf = classifyRows(longRows, declared);
   const told = new Set<string>();
   const finish = (file: string, row: YoloRow) => {
@@ -126,8 +127,11 @@ function interpretRows(
 ) {
   const labelled = images.filter(({ labelFile }) => labelFile);
   const groups = groupBy(labelled, ({ labelFile = '' }) => listOf(labelFile));
-  const numbersIn = (group: RowImage[]) =>
-    new Set(group.flatMap(({ objects }) => objects.map((row) => row.classId)));
+  const numbersIn = (group: RowImage[]) => {
+    const numbers = new Set<number>();
+    for (const { objects } of group) for (const { classId } of objects) numbers.add(classId);
+    return numbers;
+  };
   const used = new Map([...groups].map(([list, group]) => [list, numbersIn(group)]));
   const { classes, classIds } = joinNameLists(main, used, findings.problems);
   const refused = new Set(
