@@ -1,6 +1,8 @@
+import { loadImage } from '@det/core';
 import { createDetector } from '@det/models';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import fc from 'fast-check';
+import sharp from 'sharp';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { expectRefusal, noise, smallDetector, start } from './fixtures/serving.ts';
@@ -215,6 +217,7 @@ test('the description is valid OpenAPI, and the answers fit it, with masks too',
   const { paths } = validator.resolveRefs();
   expect(paths['/detect'].post.parameters).toMatchObject([
     { name: 'threshold', schema: { type: 'number', maximum: 1 } },
+    { name: 'preview' },
   ]);
   const detected = await post(photo);
   expect(detected.json).toEqual(await masked.detect(photo, { threshold: 0, maxDetections: 3 }));
@@ -229,4 +232,15 @@ test('the description is valid OpenAPI, and the answers fit it, with masks too',
       z.fromJSONSchema(operation.responses[status].content['application/json'].schema).parse(json),
     ).toEqual(json);
   }
+});
+
+test('`preview` adds the picture that the model saw, at most 2048 pixels long', async () => {
+  const { post } = await start(detector);
+  const clear = { width: 3000, height: 30, channels: 4, background: '#0000' } as const;
+  const upload = await sharp({ create: clear }).png().toBuffer();
+  const { preview } = (await post(upload, {}, '/detect?preview=true')).json;
+  const { pixels } = await loadImage(Buffer.from(preview.replace('data:image/jpeg;base64,', ''), 'base64'));
+  expect([pixels.width, pixels.height, new Set(pixels.data)]).toEqual([2048, 21, new Set([255])]);
+  expect((await post(upload, {}, '/detect?preview=false')).json).not.toHaveProperty('preview');
+  expectRefusal(await post(upload, {}, '/detect?preview=maybe'), 400, 'bad-request', /preview/);
 });
