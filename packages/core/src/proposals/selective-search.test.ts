@@ -54,7 +54,7 @@ test('the boxes change only with the version, under which they are cached', asyn
   const hash = createHash('sha256').update(boxes).digest('hex').slice(0, 16);
   expect([selectiveSearchVersion, hash]).toMatchInlineSnapshot(`
     [
-      2,
+      3,
       "23b41bf10c1438ab",
     ]
   `);

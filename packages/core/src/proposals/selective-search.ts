@@ -6,7 +6,7 @@ import { type ImageInput, type ImageSize, loadImage, type Pixels } from '../imag
 import { parseOptions } from '../options.ts';
 
 /** Changes whenever an image's boxes do, so that stored ones are not reused. */
-export const selectiveSearchVersion = 2;
+export const selectiveSearchVersion = 3;
 
 export const selectiveSearchSchema = z.object({
   /** The most boxes. A small or plain image has fewer. */

@@ -2,9 +2,10 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadImage, type Pixels, rasterise } from '@det/core';
+import { Budget } from '@det/core/internal';
 import fc from 'fast-check';
 import sharp from 'sharp';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { drawDetections } from './draw.ts';
 import { layOutOverlay } from './overlay.ts';
 import { textSvg } from './text.ts';
@@ -108,4 +109,15 @@ test("tints a mask's pixels in its class's colour, and leaves the caller's pixel
   await expect(drawDetections(picture, [other])).rejects.toThrow(
     'the mask is 90×120, but the image is 120×90',
   );
+});
+
+test('a drawing waits for room for its pixels, and its buffer may change meanwhile', async () => {
+  const picture = white(120, 100);
+  const expected = await drawDetections(picture, [cat]);
+  const take = vi.spyOn(Budget.prototype, 'take');
+  onTestFinished(() => take.mockRestore());
+  const drawn = drawDetections(picture, [cat]);
+  picture.data.fill(0);
+  expect(await drawn).toEqual(expected);
+  expect(take.mock.calls).toEqual([[120 * 100]]);
 });

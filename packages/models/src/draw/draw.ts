@@ -10,8 +10,9 @@ export type { DrawnDetection };
 
 type Encoder = (image: Sharp) => Sharp;
 
-// Chroma subsampling would smear thin coloured lines.
-const jpeg: Encoder = (image) => image.jpeg({ quality: 90, chromaSubsampling: '4:4:4' });
+// Chroma subsampling would smear thin coloured lines. Optimised codes would take 6 bytes of memory a pixel.
+const jpeg: Encoder = (image) =>
+  image.jpeg({ quality: 90, chromaSubsampling: '4:4:4', optimiseCoding: false });
 const tiff: Encoder = (image) => image.tiff({ compression: 'lzw' });
 const encoders: Record<string, Encoder> = {
   '.png': (image) => image.png(),
@@ -25,7 +26,7 @@ const encoders: Record<string, Encoder> = {
   '.gif': (image) => image.gif(),
 };
 
-/** A drawing holds its picture at full size, and its encoder as much again. */
+/** A drawing holds its picture at full size. */
 const drawings = new Budget();
 
 /**
