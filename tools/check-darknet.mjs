@@ -76,6 +76,7 @@ async function opencv() {
     const pixels = tensor(Float32Array.from(data), [1, ...shape]).div(255);
     const options = {
       classes: classesOf(80),
+      names: classesOf(80),
       weights: join(scratch, `${name}.weights`),
       config: { epsilon: 1e-6 },
     };

@@ -198,7 +198,7 @@ describe.each(Object.entries(members))('%s', (name, member) => {
 
     test('detects the same on real photos once exported, unless it needs Selective Search', async () => {
       const [file, settings] = [join(folder, `${name}.onnx`), { threshold: 0, maxDetections: 100 }];
-      const exporting = exportOnnx(model, file, settings);
+      const exporting = exportOnnx(model, file, { ...settings, singlePass: true });
       if (model.network.proposals) return expect(exporting).rejects.toThrow(/Selective Search/);
       expect((await exporting).check).toMatchObject({ checked: true });
       const found = await detectWithOnnx(file, settings.threshold);

@@ -1,5 +1,12 @@
 import { totalmem } from 'node:os';
-import { addon, type DType, type NativeProgram, type Operand, type TypedArray } from '@det/native';
+import {
+  addon,
+  type DType,
+  memoryQuota,
+  type NativeProgram,
+  type Operand,
+  type TypedArray,
+} from '@det/native';
 import { formatShape, sizeOf } from '../graph/shape.ts';
 import { sourceOf, storageOf } from '../graph/sources.ts';
 import { createArray, type Storage } from '../graph/storage.ts';
@@ -32,7 +39,8 @@ export interface Timing extends Cost {
 const gpuLimit = 2 ** 40;
 
 /** The bytes of memory that this process may use: the machine's, or its container's if that is less. */
-export const memoryLimit = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+export const memoryLimit = (): number =>
+  Math.min(totalmem(), process.constrainedMemory() || Infinity, memoryQuota());
 
 /** The refusal of a program whose intermediate values would need `bytes`. */
 export class MemoryError extends Error {
