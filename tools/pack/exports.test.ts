@@ -14,7 +14,7 @@ const entries = Object.entries(manifests).flatMap(([file, { name, exports = {} }
   ]),
 );
 
-// After a deliberate change: pnpm exec vitest run tools/pack --update
+// After a deliberate change: pnpm test tools/pack --update
 test.each(entries)('%s exports what is listed', async (name, source) => {
   const values = Object.keys(await import(source)).sort();
   const list = `exports/${name.replace('@det/', '').replaceAll('/', '-')}.txt`;

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { z } from 'zod';
+import { abridged } from './files/failure.ts';
 
 type Issue = z.core.$ZodIssue;
 
@@ -12,13 +13,10 @@ const typeNames: Record<string, string> = {
   boolean: 'true or false',
 };
 
-const mostCharacters = 400;
-
-const shorten = (text: string): string =>
-  text.length > mostCharacters ? `${text.slice(0, mostCharacters)}…` : text;
+const mostKeysQuoted = 100;
 
 const show = (value: unknown) =>
-  shorten(
+  abridged(
     inspect(value, {
       depth: 1,
       maxArrayLength: 6,
@@ -55,9 +53,9 @@ function expectation(issue: Issue): string {
 
 function explain(issue: Issue, schema: z.ZodType): string {
   if (issue.code === 'unrecognized_keys') {
-    const names = shorten(
+    const names = abridged(
       issue.keys
-        .slice(0, mostCharacters)
+        .slice(0, mostKeysQuoted)
         .map((key) => z.core.toDotPath([...issue.path, key]))
         .join(', '),
     );

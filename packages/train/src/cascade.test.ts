@@ -101,7 +101,7 @@ const plain = { width: 120, height: 90, data: new Uint8Array(3 * 120 * 90) };
 const crowd = { classId: 0, box: { x1: 0, y1: 0, x2: 120, y2: 90 }, crowd: true, difficult: false, area: 1 };
 
 test.each([
-  ['no objects', withTraining(() => ({ objects: [] })), /No training image has an object/],
+  ['no objects', withTraining(() => ({ objects: [] })), /train split has no object/],
   ['plain objects', withTraining(() => ({ image: plain })), /too plain/],
   [
     'only crowds around them',
