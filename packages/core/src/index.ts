@@ -11,6 +11,7 @@ export {
   generalisedIou,
   shorterSides,
 } from './boxes/geometry.ts';
+export { broadcast } from './compiler/broadcast.ts';
 export type { Arguments, Compiled, CompileOptions, HostTensor, Ragged, Results } from './compiler/compile.ts';
 export { compile, evaluateTensors } from './compiler/compile.ts';
 export { describeGpu, type GpuStatus } from './compiler/gpu.ts';
@@ -20,6 +21,9 @@ export type { EngineOptions, Target } from './compiler/target.ts';
 export { cpuPaths, resolveTarget } from './compiler/target.ts';
 export * from './distributed/index.ts';
 export { gradients } from './graph/autograd.ts';
+export { where } from './graph/elementwise.ts';
+export { concat } from './graph/layout.ts';
+export { logSoftmax, softmax } from './graph/reduction.ts';
 export { formatShape, roundUp, type Shape, sameShape } from './graph/shape.ts';
 export { arange, full, tensor } from './graph/sources.ts';
 export { Tensor, type Value } from './graph/tensor.ts';
@@ -32,17 +36,15 @@ export { Module } from './layers/module.ts';
 export { BatchNorm, type BatchNormOptions, GroupNorm, LayerNorm } from './layers/norm.ts';
 export { binaryCrossEntropy, crossEntropy, focalLoss, smoothL1 } from './losses.ts';
 export * from './masks/index.ts';
+export { allReduce, allReduceInBuckets } from './ops/all-reduce.ts';
 export { type AttentionOptions, attention } from './ops/attention.ts';
 export { type CascadeTensors, type ScanOptions, scanCascade } from './ops/cascade.ts';
 export { type ConvolutionOptions, conv2d, conv2dTransposed, matmul } from './ops/convolution.ts';
 export { deformableSum } from './ops/deformable.ts';
 export { dotRows } from './ops/dot-rows.ts';
-export { where } from './ops/elementwise.ts';
 export { countRows, gather, oneHot, scatterAdd } from './ops/indexing.ts';
-export { concat } from './ops/layout.ts';
 export { averagePool2d, maxPool2d, type PoolOptions } from './ops/pooling.ts';
 export { type PrepareOptions, prepareImages } from './ops/prepare-images.ts';
-export { logSoftmax, softmax } from './ops/reduction.ts';
 export { resize } from './ops/resample.ts';
 export { type RoiAlignOptions, roiAlign } from './ops/roi-align.ts';
 export { positionSensitivePool, pyramidPool, type RoiPoolOptions, roiPool } from './ops/roi-pool.ts';

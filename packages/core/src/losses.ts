@@ -1,7 +1,7 @@
+import { where } from './graph/elementwise.ts';
+import { logSoftmax } from './graph/reduction.ts';
 import type { Tensor } from './graph/tensor.ts';
-import { where } from './ops/elementwise.ts';
 import { oneHot } from './ops/indexing.ts';
-import { logSoftmax } from './ops/reduction.ts';
 
 // Each loss gives one value for each prediction. The caller masks, sums and normalises.
 

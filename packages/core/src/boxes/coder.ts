@@ -1,5 +1,5 @@
+import { concat } from '../graph/layout.ts';
 import type { Tensor } from '../graph/tensor.ts';
-import { concat } from '../ops/layout.ts';
 import { boxCentres, boxesFromCentres, boxSizes } from './geometry.ts';
 
 /** Keeps a wild prediction from overflowing: a box grows at most from 16 to 1,000 pixels. */

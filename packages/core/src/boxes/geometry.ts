@@ -1,5 +1,5 @@
+import { concat } from '../graph/layout.ts';
 import type { Tensor } from '../graph/tensor.ts';
-import { concat } from '../ops/layout.ts';
 
 // Boxes are […, 4]: x1, y1, x2, y2 in continuous pixels. Points and sizes are […, 2]: x, then y.
 

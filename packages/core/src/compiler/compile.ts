@@ -2,7 +2,7 @@ import type { TypedArray } from '@det/native';
 import { LRUCache } from 'lru-cache';
 import type { Shape } from '../graph/shape.ts';
 import { argument, checkLength, dtypeOf } from '../graph/sources.ts';
-import type { Tensor } from '../graph/tensor.ts';
+import { evaluateWith, type Tensor } from '../graph/tensor.ts';
 import { trace } from '../graph/trace.ts';
 import { Float16Overflow, type Usage } from './numerics.ts';
 import { Program, type Timing } from './program.ts';
@@ -148,3 +148,5 @@ export async function evaluateTensors(
 ): Promise<TypedArray[]> {
   return Program.once(tensors, resolveTarget({ precision: 'f32', ...options })).run([]);
 }
+
+evaluateWith(async (tensor) => (await evaluateTensors([tensor]))[0]);

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
-import { isAllReduce } from '../distributed/all-reduce.ts';
 import { nodesOf } from '../graph/order.ts';
 import { sourceOf, storageOf, storedIn } from '../graph/sources.ts';
 import { bytesOf, Storage } from '../graph/storage.ts';
 import { Tensor } from '../graph/tensor.ts';
+import { isAllReduce } from '../ops/all-reduce.ts';
 import { rewrite } from './rewrite.ts';
 import { signatureOf } from './simplify.ts';
 

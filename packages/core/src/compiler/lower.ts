@@ -1,9 +1,9 @@
 import { addon } from '@det/native';
+import { copy } from '../graph/elementwise.ts';
 import { sourceOf } from '../graph/sources.ts';
 import { Tensor } from '../graph/tensor.ts';
 import { holderOf, isDense } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
-import { copy } from '../ops/elementwise.ts';
 import { hasEpilogue } from './absorb.ts';
 import type { Numerics } from './numerics.ts';
 import { rewrite } from './rewrite.ts';

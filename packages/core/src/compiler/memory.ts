@@ -1,10 +1,10 @@
 import type { DType, HalfType, KernelCall, Operand, Place } from '@det/native';
+import { copy } from '../graph/elementwise.ts';
 import { sourceOf } from '../graph/sources.ts';
 import { bytesOf } from '../graph/storage.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import type { Updates } from '../graph/trace.ts';
 import { holderOf } from '../graph/view.ts';
-import { copy } from '../ops/elementwise.ts';
 import { type Lifetime, planArena } from './arena.ts';
 import { Chain } from './chain.ts';
 import type { Instruction } from './instruction.ts';

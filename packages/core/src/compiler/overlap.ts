@@ -1,5 +1,5 @@
-import { isAllReduce, isBucket } from '../distributed/all-reduce.ts';
 import type { Tensor } from '../graph/tensor.ts';
+import { isAllReduce, isBucket } from '../ops/all-reduce.ts';
 
 /** What a bucket is filled with, which moves along with it. */
 const onlyPacks = (node: Tensor): boolean =>

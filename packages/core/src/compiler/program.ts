@@ -7,13 +7,13 @@ import {
   type Operand,
   type TypedArray,
 } from '@det/native';
+import { copy } from '../graph/elementwise.ts';
 import { formatShape, sizeOf } from '../graph/shape.ts';
 import { sourceOf, storageOf } from '../graph/sources.ts';
 import { createArray, type Storage } from '../graph/storage.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import type { Updates } from '../graph/trace.ts';
 import { holderOf } from '../graph/view.ts';
-import { copy } from '../ops/elementwise.ts';
 import { absorb } from './absorb.ts';
 import { joinBlocks } from './blocks.ts';
 import { type Cost, costOf } from './cost.ts';

@@ -1,7 +1,7 @@
-import { isAllReduce } from '../distributed/all-reduce.ts';
 import { countUses, nodesOf } from '../graph/order.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { holderOf, isDense } from '../graph/view.ts';
+import { isAllReduce } from '../ops/all-reduce.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { hasEpilogue } from './absorb.ts';
 import { Chain } from './chain.ts';

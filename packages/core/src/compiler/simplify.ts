@@ -1,6 +1,6 @@
-import { isAllReduce } from '../distributed/all-reduce.ts';
 import { sourceOf } from '../graph/sources.ts';
 import type { Tensor } from '../graph/tensor.ts';
+import { isAllReduce } from '../ops/all-reduce.ts';
 import { rewrite } from './rewrite.ts';
 
 /** Equal for nodes that compute the same values from inputs with equal keys. */

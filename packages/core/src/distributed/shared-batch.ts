@@ -1,5 +1,5 @@
 import type { Tensor } from '../graph/tensor.ts';
-import { allReduce } from './all-reduce.ts';
+import { allReduce } from '../ops/all-reduce.ts';
 
 /** A batch of which each of several ranks has a part. */
 export interface SharedBatch {

@@ -1,13 +1,19 @@
 import type { Attributes, DType, TypedArray } from '@det/native';
-import { evaluateTensors } from '../compiler/compile.ts';
-import * as elementwise from '../ops/elementwise.ts';
-import * as layout from '../ops/layout.ts';
-import * as reduction from '../ops/reduction.ts';
+import * as elementwise from './elementwise.ts';
+import * as layout from './layout.ts';
 import type { Primitive } from './primitive.ts';
+import * as reduction from './reduction.ts';
 import { formatShape, type Shape, sizeOf } from './shape.ts';
 
 /** A number takes the type of the tensor that it meets. */
 export type Value = Tensor | number;
+
+let evaluate: (tensor: Tensor) => Promise<TypedArray>;
+
+/** The compiler, which is built on graphs, gives `Tensor.data` its way to run one. */
+export function evaluateWith(evaluator: typeof evaluate): void {
+  evaluate = evaluator;
+}
 
 let created = 0;
 const noAttributes: Attributes = {};
@@ -44,7 +50,7 @@ export class Tensor {
 
   /** Computes the values, in row-major order and in true float32. */
   async data(): Promise<TypedArray> {
-    return (await evaluateTensors([this]))[0];
+    return evaluate(this);
   }
 
   toString(): string {

@@ -1,5 +1,5 @@
 // What a compiled function can do with the assignments that it has made so far.
-import { where } from '../ops/elementwise.ts';
+import { where } from './elementwise.ts';
 import { nodesOf } from './order.ts';
 import { expectTensor, type Tensor } from './tensor.ts';
 import { isTraining, pendingUpdates } from './trace.ts';

@@ -1,6 +1,6 @@
+import { step, where } from '../graph/elementwise.ts';
 import { full } from '../graph/sources.ts';
 import type { Tensor } from '../graph/tensor.ts';
-import { step, where } from '../ops/elementwise.ts';
 
 /** x Φ(x). The normal distribution's tail is formula 26.2.17 of Abramowitz and Stegun, good to 10⁻⁷. */
 function gelu(x: Tensor): Tensor {

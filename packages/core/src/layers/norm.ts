@@ -1,11 +1,11 @@
-import { allReduce } from '../distributed/all-reduce.ts';
 import { type SharedBatch, sharedBatch } from '../distributed/shared-batch.ts';
+import { concat } from '../graph/layout.ts';
+import { type Moments, momentsOf } from '../graph/reduction.ts';
 import { full } from '../graph/sources.ts';
 import { expectTensor, type Tensor, type Value } from '../graph/tensor.ts';
 import { isTraining } from '../graph/trace.ts';
 import { Variable } from '../graph/variable.ts';
-import { concat } from '../ops/layout.ts';
-import { type Moments, momentsOf } from '../ops/reduction.ts';
+import { allReduce } from '../ops/all-reduce.ts';
 import { Module } from './module.ts';
 
 export interface BatchNormOptions {

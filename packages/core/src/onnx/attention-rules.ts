@@ -1,6 +1,7 @@
 // Attention, plain and deformable.
+
+import { where } from '../graph/elementwise.ts';
 import type { Tensor } from '../graph/tensor.ts';
-import { where } from '../ops/elementwise.ts';
 import { operation } from './expression.ts';
 import { plain } from './form.ts';
 import type { Rule } from './lowering.ts';

@@ -1,9 +1,9 @@
 // Pooling of regions.
 import { bottomRight, boxSizes, shorterSides, topLeft } from '../boxes/geometry.ts';
+import { where } from '../graph/elementwise.ts';
+import { concat } from '../graph/layout.ts';
 import { arange, tensor } from '../graph/sources.ts';
 import type { Tensor } from '../graph/tensor.ts';
-import { where } from '../ops/elementwise.ts';
-import { concat } from '../ops/layout.ts';
 import { cast, filled, operation, placesOf, range, reshape, scalar } from './expression.ts';
 import { channelsFirst, type Form, plain } from './form.ts';
 import type { Lowering, Rule } from './lowering.ts';

@@ -1,3 +1,4 @@
+import type { InferenceKernel, ViewName } from '../graph/primitive.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { attentionRules } from './attention-rules.ts';
 import { layoutRules } from './layout-rules.ts';
@@ -14,7 +15,7 @@ export const rules: Readonly<Record<string, Rule | undefined>> = {
   ...regionRules,
   ...selectionRules,
   ...attentionRules,
-};
+} satisfies Record<ViewName | InferenceKernel, Rule>;
 
 export function ruleFor({ primitive: { kind, name } }: Tensor): Rule {
   const rule = kind === 'step' ? lowerStep : rules[name];

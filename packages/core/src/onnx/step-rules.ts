@@ -1,8 +1,9 @@
 // Elementwise steps.
+
+import type { StepName } from '../graph/elementwise.ts';
 import { broadcastShapes, sameShape } from '../graph/shape.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
-import type { StepName } from '../ops/elementwise.ts';
 import { cast, type Expression, integers, operation, scalar } from './expression.ts';
 import { inOrder, isInOrder, permute } from './form.ts';
 import type { Rule } from './lowering.ts';

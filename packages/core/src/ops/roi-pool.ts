@@ -1,11 +1,11 @@
 // Pooling of whole cells. Each function takes `map` [N, H, W, C], `boxes` [N, R, 4] in image pixels, and `valid`
 // [N, R], which is 0 for padding. Padding, and bins outside the map, give zeros. The boxes get no gradient.
 import { bottomRight, topLeft } from '../boxes/geometry.ts';
+import { where } from '../graph/elementwise.ts';
+import { concat } from '../graph/layout.ts';
 import type { Primitive } from '../graph/primitive.ts';
 import { checkShape } from '../graph/shape.ts';
 import { expectTensor, Tensor } from '../graph/tensor.ts';
-import { where } from './elementwise.ts';
-import { concat } from './layout.ts';
 
 export interface RoiPoolOptions {
   /** The side of the output, in bins. */

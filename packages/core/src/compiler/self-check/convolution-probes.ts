@@ -1,7 +1,7 @@
 import type { Attributes } from '@det/native';
+import { concat } from '../../graph/layout.ts';
 import type { Tensor } from '../../graph/tensor.ts';
 import { conv2d } from '../../ops/convolution.ts';
-import { concat } from '../../ops/layout.ts';
 import { maxPool2d } from '../../ops/pooling.ts';
 import { resize } from '../../ops/resample.ts';
 import { roiAlign } from '../../ops/roi-align.ts';

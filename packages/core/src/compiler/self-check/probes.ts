@@ -1,13 +1,13 @@
+import { where } from '../../graph/elementwise.ts';
+import { concat } from '../../graph/layout.ts';
+import { momentsOf } from '../../graph/reduction.ts';
 import { full, tensor } from '../../graph/sources.ts';
 import { attention } from '../../ops/attention.ts';
 import { deformableSum } from '../../ops/deformable.ts';
 import { dotRows } from '../../ops/dot-rows.ts';
-import { where } from '../../ops/elementwise.ts';
 import { gather } from '../../ops/indexing.ts';
-import { concat } from '../../ops/layout.ts';
 import { maxPool2d } from '../../ops/pooling.ts';
 import { prepareImages } from '../../ops/prepare-images.ts';
-import { momentsOf } from '../../ops/reduction.ts';
 import { resize } from '../../ops/resample.ts';
 import { roiAlign } from '../../ops/roi-align.ts';
 import { roiPool } from '../../ops/roi-pool.ts';

@@ -1,4 +1,5 @@
-import type { Primitive } from '../graph/primitive.ts';
+import { copy } from './elementwise.ts';
+import type { Primitive } from './primitive.ts';
 import {
   broadcastShapes,
   checkShape,
@@ -7,11 +8,10 @@ import {
   type Shape,
   sameShape,
   sizeOf,
-} from '../graph/shape.ts';
-import { full } from '../graph/sources.ts';
-import { expectTensor, Tensor } from '../graph/tensor.ts';
-import { denseView, isDense } from '../graph/view.ts';
-import { copy } from './elementwise.ts';
+} from './shape.ts';
+import { full } from './sources.ts';
+import { expectTensor, Tensor } from './tensor.ts';
+import { denseView, isDense } from './view.ts';
 
 const reshaping: Primitive = {
   kind: 'view',

@@ -1,7 +1,7 @@
+import { concat } from '../graph/layout.ts';
 import type { Primitive } from '../graph/primitive.ts';
 import { bytesOf } from '../graph/storage.ts';
 import { expectTensor, Tensor } from '../graph/tensor.ts';
-import { concat } from '../ops/layout.ts';
 
 /** The scheduler turns it into two calls, a start and a wait. */
 const summing: Primitive = { kind: 'kernel', name: 'allReduce', gradient: (gradient) => allReduce(gradient) };

@@ -1,9 +1,9 @@
-import { compile } from '../compiler/compile.ts';
-import type { EngineOptions } from '../compiler/target.ts';
+import type { Ranks } from '../distributed/ranks.ts';
 import { full } from '../graph/sources.ts';
 import type { Variable } from '../graph/variable.ts';
-import { allReduceInBuckets } from './all-reduce.ts';
-import type { Ranks } from './ranks.ts';
+import { allReduceInBuckets } from '../ops/all-reduce.ts';
+import { compile } from './compile.ts';
+import type { EngineOptions } from './target.ts';
 
 const bucketBytes = 2 ** 20;
 

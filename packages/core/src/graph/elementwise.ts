@@ -1,8 +1,8 @@
 import type { DType } from '@det/native';
-import type { GradientRule, Primitive } from '../graph/primitive.ts';
-import { broadcastShapes } from '../graph/shape.ts';
-import { full } from '../graph/sources.ts';
-import { Tensor, type Value } from '../graph/tensor.ts';
+import type { GradientRule, Primitive } from './primitive.ts';
+import { broadcastShapes } from './shape.ts';
+import { full } from './sources.ts';
+import { Tensor, type Value } from './tensor.ts';
 
 /** Passes the gradient to the first input where `first` holds, and to the second elsewhere. */
 const route = (first: Tensor, gradient: Tensor, index: number): Tensor =>
@@ -53,7 +53,7 @@ export type StepName = keyof typeof rules;
 type Comparison = 'equal' | 'less' | 'lessEqual';
 
 const primitives = new Map<string, Primitive>(
-  Object.entries(rules).map(([name, gradient]) => [name, { kind: 'step', name, gradient }]),
+  Object.entries(rules).map(([name, gradient]) => [name, { kind: 'step', name: name as StepName, gradient }]),
 );
 
 const dtypeAmong = (...values: Value[]): DType =>

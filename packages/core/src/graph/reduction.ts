@@ -1,6 +1,6 @@
-import type { Primitive } from '../graph/primitive.ts';
-import { resolveAxis, sizeOf } from '../graph/shape.ts';
-import { expectTensor, Tensor } from '../graph/tensor.ts';
+import type { Primitive } from './primitive.ts';
+import { resolveAxis, sizeOf } from './shape.ts';
+import { expectTensor, Tensor } from './tensor.ts';
 
 export type Axes = number | readonly number[];
 
