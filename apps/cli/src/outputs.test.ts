@@ -16,12 +16,12 @@ import { generateScenes } from '@det/train';
 import { Command } from 'commander';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { declareData } from './declarations/data.ts';
+import { declareDetect } from './declarations/detect.ts';
+import { declareEval } from './declarations/eval.ts';
+import { declareExport } from './declarations/export.ts';
+import { declareTrain } from './declarations/train.ts';
 import { workspace } from './fixtures/det.ts';
-import { declareData } from './flags/data.ts';
-import { declareDetect } from './flags/detect.ts';
-import { declareEval } from './flags/eval.ts';
-import { declareExport } from './flags/export.ts';
-import { declareTrain } from './flags/train.ts';
 import { silence } from './terminal.ts';
 
 const { path } = workspace();

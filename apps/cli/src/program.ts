@@ -1,14 +1,14 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { declareData } from './declarations/data.ts';
+import { declareDetect } from './declarations/detect.ts';
+import { declareEval } from './declarations/eval.ts';
+import { declareExport } from './declarations/export.ts';
+import { declareServe } from './declarations/serve.ts';
+import { declareTrain } from './declarations/train.ts';
 import { addCommand } from './flags/command.ts';
-import { declareData } from './flags/data.ts';
-import { declareDetect } from './flags/detect.ts';
-import { declareEval } from './flags/eval.ts';
-import { declareExport } from './flags/export.ts';
 import { modelOptions } from './flags/model.ts';
-import { declareServe } from './flags/serve.ts';
 import { refuseSecondValues } from './flags/single-values.ts';
-import { declareTrain } from './flags/train.ts';
 import { count, fraction } from './flags/values.ts';
 import { printableLines } from './terminal.ts';
 

@@ -1,35 +1,4 @@
-export type { Augmentation } from './augmentation.ts';
-export { AlexNet } from './backbones/alexnet.ts';
-export {
-  type Backbone,
-  type FeatureShape,
-  type Freezing,
-  lastChannels,
-  unitNormalisation,
-} from './backbones/backbone.ts';
-export { type BackboneName, backboneOptions, createBackbone } from './backbones/backbones.ts';
-export { Branches, inceptionName } from './backbones/branches.ts';
-export { DarknetBackbone } from './backbones/darknet.ts';
-export { EffNet } from './backbones/effnet.ts';
-export { GoogLeNet } from './backbones/googlenet.ts';
-export { InceptionResNetV2 } from './backbones/inception-resnet.ts';
-export { applyDilatedLastStage, applyLastStage, dilatedTrunkMap } from './backbones/later-stages.ts';
-export { type CreateLayer, maxPooling, normedLayers } from './backbones/layers.ts';
-export { MobileNet, type MobileNetOptions } from './backbones/mobilenet.ts';
-export { ResNet, type ResNetOptions } from './backbones/resnet.ts';
-export { ShuffleNet } from './backbones/shufflenet.ts';
-export { type BackboneStage, StagedBackbone } from './backbones/staged.ts';
-export { Trunk, trunkLevel, trunkMap, trunkMaps, trunkStride } from './backbones/trunk.ts';
-export { Vgg16 } from './backbones/vgg.ts';
-export { isModelName, listModels, type ModelInfo, type ModelName } from './catalogue.ts';
-export { type Checkpoint, type CheckpointExtras, readCheckpoint } from './checkpoint.ts';
-export { type CreateOptions, createDetector, startsTrained } from './create.ts';
-export { isDarknetCfg } from './darknet/cfg-file.ts';
-export { type LayerPlan, LayerStack } from './darknet/layer-stack.ts';
-export * as darknetLayers from './darknet/layers.ts';
-export { readTree, type TreeClasses } from './darknet/tree-file.ts';
-export type { Detection, DetectionResult } from './detections.ts';
-export { type DetectOptions, Detector } from './detector.ts';
+export { isModelName, listModels, type ModelInfo, type ModelName } from './detectors/catalogue.ts';
 export { type CenterNetOptions, centerNet } from './detectors/centernet/centernet.ts';
 export { type DetrOptions, detr } from './detectors/detr/detr.ts';
 export { dpm, hogDpm } from './detectors/dpm/dpm.ts';
@@ -75,15 +44,36 @@ export { violaJones } from './detectors/viola-jones/viola-jones.ts';
 export { type YoloV1Options, yoloV1 } from './detectors/yolo/yolov1.ts';
 export { type Yolo9000Options, type YoloV2Options, yolo9000, yoloV2 } from './detectors/yolo/yolov2.ts';
 export { type YoloV3Options, yoloV3 } from './detectors/yolo/yolov3.ts';
-export { type DrawnDetection, drawDetections } from './draw/draw.ts';
 export * from './export/index.ts';
-export * from './heads/index.ts';
-export { type LoadOptions, loadDetector } from './load.ts';
-export * from './masks/index.ts';
-export { type CreateNorm, Deconvolutions } from './necks/deconvolution.ts';
-export { Fpn, type FpnOptions } from './necks/fpn.ts';
-export { type ModulationOptions, TopDownModulation } from './necks/modulation.ts';
-export { Upsampler, type UpsamplerOptions } from './necks/upsampler.ts';
+export { type CreateOptions, createDetector, startsTrained } from './import/create.ts';
+export { isDarknetCfg } from './import/darknet/cfg-file.ts';
+export { readTree, type TreeClasses } from './import/darknet/tree-file.ts';
+export { type LoadOptions, loadDetector } from './import/load.ts';
+export { isPretrainedName, type PretrainedInfo, type PretrainedName } from './import/published.ts';
+export { type ClassOptions, withClasses } from './import/transfer.ts';
+export type { Detection, DetectionResult } from './inference/detections.ts';
+export { type DetectOptions, Detector } from './inference/detector.ts';
+export * from './inference/proposals/index.ts';
+export { singlePass, type TestTime, testTimeSchema } from './inference/views/test-time.ts';
+export { type TilingOptions, tilingSchema } from './inference/views/tiles.ts';
+export { type DrawnDetection, drawDetections } from './media/draw/draw.ts';
+export {
+  type FrameFacts,
+  type Trackable,
+  type Tracked,
+  Tracker,
+  type TrackerOptions,
+} from './media/tracking/tracker.ts';
+export * from './media/video/index.ts';
+export type { Augmentation } from './network/augmentation.ts';
+export {
+  type Backbone,
+  type FeatureShape,
+  type Freezing,
+  lastChannels,
+  unitNormalisation,
+} from './network/backbone.ts';
+export { type ClassRows, declareClassRows } from './network/class-rows.ts';
 export type {
   Architecture,
   ImageBatch,
@@ -93,18 +83,53 @@ export type {
   PredictOptions,
   Targets,
   Task,
-} from './network.ts';
+} from './network/network.ts';
+export {
+  type ImageInputs,
+  imageArguments,
+  loadFor,
+  type PlacedImage,
+  type Preprocessing,
+  resizedSize,
+  scaleBoxes,
+  toImageBatch,
+} from './network/preprocessing.ts';
+export { queryShortage } from './network/queries.ts';
+export type { Stage, StageContext, StageSample } from './network/stage.ts';
 export { accumulate } from './parts/accumulate.ts';
 export { type AnchorSize, type Clustering, clusterAnchors } from './parts/anchor-clustering.ts';
 export { type AnchorOptions, Anchors, anchorOptions } from './parts/anchors.ts';
+export { AlexNet } from './parts/backbones/alexnet.ts';
+export { type BackboneName, backboneOptions, createBackbone } from './parts/backbones/backbones.ts';
+export { Branches, inceptionName } from './parts/backbones/branches.ts';
+export { DarknetBackbone } from './parts/backbones/darknet.ts';
+export { EffNet } from './parts/backbones/effnet.ts';
+export { GoogLeNet } from './parts/backbones/googlenet.ts';
+export { InceptionResNetV2 } from './parts/backbones/inception-resnet.ts';
+export { applyDilatedLastStage, applyLastStage, dilatedTrunkMap } from './parts/backbones/later-stages.ts';
+export { type CreateLayer, maxPooling, normedLayers } from './parts/backbones/layers.ts';
+export { MobileNet, type MobileNetOptions } from './parts/backbones/mobilenet.ts';
+export { ResNet, type ResNetOptions } from './parts/backbones/resnet.ts';
+export { ShuffleNet } from './parts/backbones/shufflenet.ts';
+export { type BackboneStage, StagedBackbone } from './parts/backbones/staged.ts';
+export { Trunk, trunkLevel, trunkMap, trunkMaps, trunkStride } from './parts/backbones/trunk.ts';
+export { Vgg16 } from './parts/backbones/vgg.ts';
 export { type BoxRegression, boxLoss, squaredBoxLoss } from './parts/box-loss.ts';
 export { cellCorners } from './parts/cells.ts';
 export { applyLayers, type Layer } from './parts/chain.ts';
 export { matchCrowds } from './parts/crowds.ts';
+export { type LayerPlan, LayerStack } from './parts/darknet/layer-stack.ts';
+export * as darknetLayers from './parts/darknet/layers.ts';
 export { fitMap, withEvenSides } from './parts/fit-map.ts';
 export { focalClassLoss, priorBias } from './parts/focal.ts';
 export { hardNegativeLoss, hardNegativeOptions } from './parts/hard-negatives.ts';
+export * from './parts/heads/index.ts';
 export { imagePyramid } from './parts/image-pyramid.ts';
+export * from './parts/masks/index.ts';
+export { type CreateNorm, Deconvolutions } from './parts/necks/deconvolution.ts';
+export { Fpn, type FpnOptions } from './parts/necks/fpn.ts';
+export { type ModulationOptions, TopDownModulation } from './parts/necks/modulation.ts';
+export { Upsampler, type UpsamplerOptions } from './parts/necks/upsampler.ts';
 export {
   bestOfEachClass,
   bestScores,
@@ -127,32 +152,7 @@ export {
 } from './parts/roi-pooling.ts';
 export { type SamplingOptions, sampleBalanced } from './parts/sampling.ts';
 export { WordTree } from './parts/word-tree.ts';
-export {
-  type ImageInputs,
-  imageArguments,
-  loadFor,
-  type PlacedImage,
-  type Preprocessing,
-  resizedSize,
-  scaleBoxes,
-  toImageBatch,
-} from './preprocessing.ts';
-export { cocoClasses, isUnusedSlot } from './pretrained/coco-classes.ts';
-export { isPretrainedName, type PretrainedInfo, type PretrainedName } from './pretrained/table.ts';
-export * from './proposals/index.ts';
-export type { Stage, StageContext, StageSample } from './stage.ts';
-export {
-  type FrameFacts,
-  type Trackable,
-  type Tracked,
-  Tracker,
-  type TrackerOptions,
-} from './tracking/tracker.ts';
-export { queryShortage } from './transformer/queries.ts';
-export * from './video/index.ts';
-export { singlePass, type TestTime, testTimeSchema } from './views/test-time.ts';
-export { type TilingOptions, tilingSchema } from './views/tiles.ts';
 export { assignWeights } from './weights/assign.ts';
-export { type ClassRows, declareClassRows } from './weights/class-rows.ts';
+export { type Checkpoint, type CheckpointExtras, readCheckpoint } from './weights/checkpoint.ts';
+export { cocoClasses, isUnusedSlot } from './weights/coco-classes.ts';
 export type { DownloadProgress } from './weights/download.ts';
-export { type ClassOptions, withClasses } from './weights/transfer.ts';

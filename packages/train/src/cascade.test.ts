@@ -5,7 +5,7 @@ import { createDetector, type Detector, exportOnnx, loadDetector } from '@det/mo
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Dataset, Sample } from './data/dataset.ts';
 import { evaluate } from './evaluate.ts';
-import type { TrainEvent } from './training/events.ts';
+import type { TrainEvent } from './history/events.ts';
 import { findLearningRate } from './training/lr-find.ts';
 import { type TrainResult, train } from './training/train.ts';
 

@@ -7,8 +7,8 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import type { Dataset } from './data/dataset.ts';
 import { loadDataset } from './data/load.ts';
 import { createSmall } from './fixtures/contract.ts';
+import type { TrainEvent } from './history/events.ts';
 import { generateScenes } from './scenes/generate.ts';
-import type { TrainEvent } from './training/events.ts';
 import { train } from './training/train.ts';
 
 const member = {

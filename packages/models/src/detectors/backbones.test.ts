@@ -1,8 +1,8 @@
 import { full, tensor } from '@det/core';
 import { nodesOf } from '@det/core/internal';
 import { expect, test } from 'vitest';
-import { backboneNames } from '../backbones/backbones.ts';
-import { createDetector } from '../create.ts';
+import { createDetector } from '../import/create.ts';
+import { backboneNames } from '../parts/backbones/backbones.ts';
 
 const patterns = ['faster-rcnn-*-atrous', 'faster-rcnn-*-tdm', 'faster-rcnn-*-plus', 'overfeat-*', 'dpm-*'];
 

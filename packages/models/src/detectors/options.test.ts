@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { isModelName, listModels } from '../catalogue.ts';
-import { createDetector } from '../create.ts';
+import { createDetector } from '../import/create.ts';
+import { isModelName, listModels } from './catalogue.ts';
 
 const names = listModels()
   .map(({ name }) => name)

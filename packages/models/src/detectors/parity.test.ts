@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { Detector } from '../detector.ts';
+import type { Detector } from '../inference/detector.ts';
 import { detectAlone, detectInBatch, loadSeeded, readCase, trainOnce } from './fixtures/parity-case.ts';
 import { distance, sketch } from './fixtures/seeded.ts';
 

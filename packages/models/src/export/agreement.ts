@@ -1,6 +1,6 @@
 // Whether two lists of detections are the same, but for float32's rounding.
 import { type ImageSize, maskArea, mergeMasks, type Rle } from '@det/core';
-import type { Detection } from '../detections.ts';
+import type { Detection } from '../inference/detections.ts';
 
 /** So many of each list's best detections are looked for in all of the other. */
 export const comparedDetections = 50;

@@ -1,8 +1,8 @@
 import { type ImageSize, type Pixels, resolveTarget } from '@det/core';
-import type { Detection } from '../detections.ts';
-import { Detector } from '../detector.ts';
-import { pasteMask } from '../masks/paste.ts';
-import { singlePass } from '../views/test-time.ts';
+import type { Detection } from '../inference/detections.ts';
+import { Detector } from '../inference/detector.ts';
+import { pasteMask } from '../inference/paste.ts';
+import { singlePass } from '../inference/views/test-time.ts';
 import { comparedDetections, findMissing } from './agreement.ts';
 import type { ExportMetadata } from './metadata.ts';
 import { findRuntime, type Outputs } from './runtime.ts';

@@ -8,12 +8,17 @@ import { buildModel, Lowering, scalar } from '@det/core/onnx';
 import fc from 'fast-check';
 import { InferenceSession, Tensor } from 'onnxruntime-node';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { createDetector } from '../create.ts';
-import { fixture } from '../darknet/fixtures/scratch.ts';
-import { Detector } from '../detector.ts';
-import { loadDetector } from '../load.ts';
-import type { Predictions } from '../network.ts';
-import { imageArguments, imagenetNormalisation, resizedSize, toImageBatch } from '../preprocessing.ts';
+import { createDetector } from '../import/create.ts';
+import { fixture } from '../import/darknet/fixtures/scratch.ts';
+import { loadDetector } from '../import/load.ts';
+import { Detector } from '../inference/detector.ts';
+import type { Predictions } from '../network/network.ts';
+import {
+  imageArguments,
+  imagenetNormalisation,
+  resizedSize,
+  toImageBatch,
+} from '../network/preprocessing.ts';
 import { enterImage } from './image-input.ts';
 import { exportOnnx } from './index.ts';
 import * as runtime from './runtime.ts';

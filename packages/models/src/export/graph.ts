@@ -13,7 +13,7 @@ import {
   placesOf,
   plain,
 } from '@det/core/onnx';
-import type { Network, Predictions } from '../network.ts';
+import type { Network, Predictions } from '../network/network.ts';
 import { enterImage } from './image-input.ts';
 import type { ExportMetadata } from './metadata.ts';
 

@@ -10,7 +10,7 @@ import {
   reshape,
   scalar,
 } from '@det/core/onnx';
-import { type Preprocessing, resizedSize } from '../preprocessing.ts';
+import { type Preprocessing, resizedSize } from '../network/preprocessing.ts';
 import { resizeSmoothly } from './antialias.ts';
 
 /** A size of 4,096 at a stride of 8 has 1,023. */

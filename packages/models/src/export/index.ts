@@ -1,4 +1,4 @@
-import type { Detector } from '../detector.ts';
+import type { Detector } from '../inference/detector.ts';
 import type { ExportOptions } from './options.ts';
 import type { ExportResult } from './write.ts';
 

@@ -1,7 +1,7 @@
 import type { ImageSize } from '@det/core';
-import { resolveOptions } from '../detect-options.ts';
-import type { Detector } from '../detector.ts';
-import type { Preprocessing } from '../preprocessing.ts';
+import { resolveOptions } from '../inference/detect-options.ts';
+import type { Detector } from '../inference/detector.ts';
+import type { Preprocessing } from '../network/preprocessing.ts';
 
 /** What an exported file says of itself. Each field is an entry of its metadata, as JSON. */
 export interface ExportMetadata {

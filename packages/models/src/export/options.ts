@@ -1,7 +1,7 @@
 import { type ImageInput, maxImagePixels } from '@det/core';
 import { z } from 'zod';
-import { detectionCountSchema, detectOptionsSchema } from '../detect-options.ts';
-import { viewLimit } from '../views/surveys.ts';
+import { detectionCountSchema, detectOptionsSchema } from '../inference/detect-options.ts';
+import { viewLimit } from '../inference/views/surveys.ts';
 
 const imageSizeSchema = z
   .strictObject({ width: z.int().min(1), height: z.int().min(1) })

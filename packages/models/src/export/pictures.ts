@@ -1,5 +1,5 @@
 import { type ImageInput, type ImageSize, loadImage, type Pixels, Random } from '@det/core';
-import { resizePixels } from '../resize-pixels.ts';
+import { resizePixels } from '../inference/resize-pixels.ts';
 import type { ExportMetadata } from './metadata.ts';
 
 /** Patches of random colours at several scales. No two places look alike, so no two scores tie. */

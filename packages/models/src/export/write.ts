@@ -1,9 +1,9 @@
 import { extname } from 'node:path';
 import { parseOptions, readSafetensorsMetadata } from '@det/core';
 import { sealed, writeFileAtomically } from '@det/core/internal';
-import type { Detector } from '../detector.ts';
-import { checkPath } from '../path-schema.ts';
-import { variationsOf } from '../views/test-time.ts';
+import type { Detector } from '../inference/detector.ts';
+import { variationsOf } from '../inference/views/test-time.ts';
+import { checkPath } from '../network/path-schema.ts';
 import { checkExport, type ExportCheck } from './check.ts';
 import { buildOnnx } from './graph.ts';
 import { describeExport, type ExportMetadata } from './metadata.ts';

@@ -1,5 +1,5 @@
 import { boxIou, clipBoxes, concat, full, scatterAdd, where } from '@det/core';
-import type { ImageBatch, Predictions } from '../network.ts';
+import type { ImageBatch, Predictions } from '../network/network.ts';
 import { bestOfEach } from './picks.ts';
 import { type SuppressOptions, suppress } from './postprocess.ts';
 

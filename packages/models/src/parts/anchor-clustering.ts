@@ -1,5 +1,5 @@
 import { Random } from '@det/core';
-import type { LabelledImage } from '../network.ts';
+import type { LabelledImage } from '../network/network.ts';
 
 /** A width and a height, in pixels. */
 export type AnchorSize = [width: number, height: number];

@@ -1,6 +1,6 @@
 import { arange, type Tensor, tensor } from '@det/core';
 import { z } from 'zod';
-import type { ImageBatch } from '../network.ts';
+import type { ImageBatch } from '../network/network.ts';
 
 export interface AnchorOptions {
   /** For each level, the square roots of its anchors' areas, in pixels. Every level has as many. */

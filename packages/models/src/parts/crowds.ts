@@ -1,5 +1,5 @@
 import type { Tensor } from '@det/core';
-import type { Targets } from '../network.ts';
+import type { Targets } from '../network/network.ts';
 import { matchFrom } from './matching.ts';
 
 /** For `boxes` [N or 1, K, 4], i32 [N, K]: `IGNORED` where most of a box lies in a crowd, and `NOTHING` elsewhere. */

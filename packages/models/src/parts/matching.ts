@@ -1,5 +1,5 @@
 import { match, type Tensor } from '@det/core';
-import type { Targets } from '../network.ts';
+import type { Targets } from '../network/network.ts';
 
 /**
  * For `boxes` [N or 1, K, 4], i32 [N, K]: the object that overlaps each most, if by this `iou` or more. The others

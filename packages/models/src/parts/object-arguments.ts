@@ -1,6 +1,6 @@
 import { type HostTensor, IGNORED, type ImageSize, NOTHING } from '@det/core';
-import { scaleBoxes } from '../preprocessing.ts';
-import type { StageSample } from '../stage.ts';
+import { scaleBoxes } from '../network/preprocessing.ts';
+import type { StageSample } from '../network/stage.ts';
 
 /**
  * One image's objects as the `boxes` [1, rows, 4] and `labels` i32 [1, rows] of `Targets`, for a compiled function.

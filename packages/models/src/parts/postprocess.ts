@@ -13,7 +13,7 @@ import {
   where,
 } from '@det/core';
 import { z } from 'zod';
-import type { ImageBatch, Predictions } from '../network.ts';
+import type { ImageBatch, Predictions } from '../network/network.ts';
 
 /** What a dense head predicts on one level of a pyramid. */
 export interface DenseLevel {

@@ -1,6 +1,6 @@
 import { boxAreas, concat, full, maxPool2d, roiAlign, roiPool, type Tensor, where } from '@det/core';
 import { z } from 'zod';
-import type { FeatureShape } from '../backbones/backbone.ts';
+import type { FeatureShape } from '../network/backbone.ts';
 
 /** A padded list of regions for each image. */
 export interface Regions {

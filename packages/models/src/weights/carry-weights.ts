@@ -1,5 +1,5 @@
 import { sameShape, type Variable } from '@det/core';
-import { carryClassRows } from './class-rows.ts';
+import { carryClassRows } from '../network/class-rows.ts';
 
 /** Variables of a network, by name, and the classes that it was built for. */
 export interface ClassWeights {

@@ -1,5 +1,5 @@
 import { readTensors, type StoredTensor, type Variable } from '@det/core';
-import type { Backbone } from '../backbones/backbone.ts';
+import type { Backbone } from '../network/backbone.ts';
 import { assignWeights, type Convention, type WeightFile } from './assign.ts';
 import { type FetchWeightsOptions, fetchWeights } from './download.ts';
 import { imagenetWeights } from './imagenet-sources.ts';

@@ -1,6 +1,6 @@
-import { bestOf } from '../training/best.ts';
-import type { Validation } from '../training/events.ts';
-import { totalLoss } from '../training/loss-means.ts';
+import { bestOf } from '../history/best.ts';
+import type { Validation } from '../history/events.ts';
+import { totalLoss } from '../history/loss-means.ts';
 import { type Axis, type Line, plotFigure } from './line-plot.ts';
 import { counted, decimal, html, type Markup, section, shorten } from './markup.ts';
 

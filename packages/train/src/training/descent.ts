@@ -1,8 +1,8 @@
 import { RanksError } from '@det/core';
 import type { Batch } from '../batches/batches.ts';
-import { hasStalled } from './best.ts';
+import { hasStalled } from '../history/best.ts';
+import { addLosses, totalLoss } from '../history/loss-means.ts';
 import type { Learner, StepOutcome } from './learner.ts';
-import { addLosses, totalLoss } from './loss-means.ts';
 import { extendTrace } from './loss-trace.ts';
 import type { Run } from './run.ts';
 import { type Pace, type Schedule, scheduleEpochs, schedules } from './schedule.ts';

@@ -1,4 +1,4 @@
-export type { StageEvent, StepEvent, TaskEvent, TrainEvent, Validation } from './events.ts';
+export type { StageEvent, StepEvent, TaskEvent, TrainEvent, Validation } from '../history/events.ts';
 export { findLearningRate, type RateFinderOptions } from './lr-find.ts';
 export { Optimiser, type OptimiserName } from './optimisers.ts';
 export type { TrainOptions } from './options.ts';

@@ -1,7 +1,7 @@
 import { broadcast, joinRanks, type Ranks } from '@det/core';
 import type { Detector } from '@det/models';
 import type { Dataset } from '../data/dataset.ts';
-import type { TaskEvent, TrainEvent } from './events.ts';
+import type { TaskEvent, TrainEvent } from '../history/events.ts';
 
 /** What any task that trains works on, and whom it answers to. */
 export interface Job {

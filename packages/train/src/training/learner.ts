@@ -2,7 +2,7 @@ import type { Ranks, Variable } from '@det/core';
 import type { Detector } from '@det/models';
 import { type Batch, Batches } from '../batches/batches.ts';
 import type { Sample } from '../data/dataset.ts';
-import { addLosses, meanLosses, noLosses, totalLoss } from './loss-means.ts';
+import { addLosses, meanLosses, noLosses, totalLoss } from '../history/loss-means.ts';
 import { Optimiser } from './optimisers.ts';
 import type { StepOptions } from './options.ts';
 import { createTrainingStep, type StepResult, type TrainingStep } from './step.ts';

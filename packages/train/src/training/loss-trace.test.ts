@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { meanLosses } from './loss-means.ts';
+import { meanLosses } from '../history/loss-means.ts';
 import { extendTrace } from './loss-trace.ts';
 
 test('a long run keeps few stretches, each with the mean of its own steps', () => {

@@ -1,4 +1,4 @@
-import { addLosses, type LossSums, noLosses } from './loss-means.ts';
+import { addLosses, type LossSums, noLosses } from '../history/loss-means.ts';
 
 /** The training loss over a whole run, in stretches of equally many steps. Each ends at its `epoch`. */
 export type LossTrace = readonly (LossSums & { epoch: number })[];

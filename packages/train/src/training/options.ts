@@ -3,7 +3,7 @@ import type { Detector } from '@det/models';
 import { z } from 'zod';
 import { augmentationSchema } from '../batches/augmentation.ts';
 import type { Dataset } from '../data/dataset.ts';
-import type { TrainEvent } from './events.ts';
+import type { TrainEvent } from '../history/events.ts';
 import { type OptimiserName, optimisers } from './optimisers.ts';
 import { type ScheduleName, schedules } from './schedule.ts';
 import { defaultClip } from './step.ts';

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Checkpoint } from '@det/models';
 import type { Dataset } from '../data/dataset.ts';
+import { noLosses } from '../history/loss-means.ts';
 import { earlierSplits, heldOutPlaces } from './earlier-splits.ts';
 import { fingerprint } from './fingerprint.ts';
 import type { Job } from './job.ts';
-import { noLosses } from './loss-means.ts';
 import { type Recipe, recipeSchema, type TrainOptions } from './options.ts';
 import { type RunFolder, type RunState, restore } from './run-folder.ts';
 import { arrangeData } from './training-data.ts';

@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
+import { meanLosses } from '../history/loss-means.ts';
 import { type Findings, writeReport } from '../report/page.ts';
-import { meanLosses } from './loss-means.ts';
 import type { Run } from './run.ts';
 import { type Schedule, schedules } from './schedule.ts';
 

@@ -1,6 +1,6 @@
 import type { Variable } from '@det/core';
-import { bestOf } from './best.ts';
-import type { Validation } from './events.ts';
+import { bestOf } from '../history/best.ts';
+import type { Validation } from '../history/events.ts';
 import { type Job, shareModel } from './job.ts';
 import { defaultRate } from './options.ts';
 import type { RunFolder, RunState } from './run-folder.ts';

@@ -1,9 +1,9 @@
 import { parseOptions } from '@det/core';
 import { assignWeights, type Detector } from '@det/models';
 import type { Dataset } from '../data/dataset.ts';
+import type { Validation } from '../history/events.ts';
 import { checkAgreement } from './agreement.ts';
 import { Descent } from './descent.ts';
-import type { Validation } from './events.ts';
 import { type Job, shareModel, withRanks } from './job.ts';
 import { Learner } from './learner.ts';
 import { checkMemory } from './memory-check.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bestOf, hasStalled } from './best.ts';
+import { bestOf, hasStalled } from '../history/best.ts';
 import { createTiny, data, recipe, stopAt } from './fixtures/small-runs.ts';
 import { findLearningRate } from './lr-find.ts';
 import { train } from './train.ts';

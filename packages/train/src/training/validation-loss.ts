@@ -3,7 +3,7 @@ import type { Detector } from '@det/models';
 import { noAugmentation } from '../batches/augmentation.ts';
 import { Batches, type BatchInputs } from '../batches/batches.ts';
 import type { Sample } from '../data/dataset.ts';
-import { addLosses, meanLosses, noLosses } from './loss-means.ts';
+import { addLosses, meanLosses, noLosses } from '../history/loss-means.ts';
 import { lossesOf, toNumbers } from './step.ts';
 
 /**

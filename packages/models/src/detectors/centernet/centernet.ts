@@ -1,8 +1,6 @@
 import { Conv2d, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { Upsampler } from '../../necks/upsampler.ts';
+import type { Backbone } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -11,9 +9,11 @@ import type {
   PredictOptions,
   Targets,
   Task,
-} from '../../network.ts';
+} from '../../network/network.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
 import { applyLayers } from '../../parts/chain.ts';
 import { priorBias } from '../../parts/focal.ts';
+import { Upsampler } from '../../parts/necks/upsampler.ts';
 import { cellSide, decodePeaks, type PointMaps, pointLosses } from './points.ts';
 
 const schemaFor = (task: Task) =>

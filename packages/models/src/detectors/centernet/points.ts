@@ -13,7 +13,7 @@ import {
   type Tensor,
   where,
 } from '@det/core';
-import type { Predictions, PredictOptions, Targets } from '../../network.ts';
+import type { Predictions, PredictOptions, Targets } from '../../network/network.ts';
 import { cellCorners } from '../../parts/cells.ts';
 import { matchCrowds } from '../../parts/crowds.ts';
 import { bestScores } from '../../parts/postprocess.ts';

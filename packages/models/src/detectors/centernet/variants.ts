@@ -1,4 +1,4 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import { type CenterNetOptions, centerNet } from './centernet.ts';
 
 export const centerNetVariants = {

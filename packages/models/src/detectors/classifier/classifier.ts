@@ -1,7 +1,6 @@
 import { crossEntropy, Linear, Module, parseOptions, softmax, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { type Backbone, lastChannels } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
+import { type Backbone, lastChannels } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -10,10 +9,11 @@ import type {
   PredictOptions,
   Targets,
   Task,
-} from '../../network.ts';
+} from '../../network/network.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
 import { bestScores } from '../../parts/postprocess.ts';
 import { wholeImages } from '../../parts/roi-pooling.ts';
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 
 // The backbone is what is being trained, so none of it is frozen, even when it starts from trained weights.
 const schemaFor = (task: Task) => z.object(backboneOptions({ ...task, pretrained: false }));

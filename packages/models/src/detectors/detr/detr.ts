@@ -17,9 +17,18 @@ import {
   where,
 } from '@det/core';
 import { z } from 'zod';
-import { type Backbone, lastChannels } from '../../backbones/backbone.ts';
-import { createBackbone } from '../../backbones/backbones.ts';
-import type { Architecture, ImageBatch, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
+import { type Backbone, lastChannels } from '../../network/backbone.ts';
+import { declareClassRows } from '../../network/class-rows.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network/network.ts';
+import { enoughQueries, type QueryNetwork } from '../../network/queries.ts';
+import { createBackbone } from '../../parts/backbones/backbones.ts';
 import { dropOut } from '../../parts/dropout.ts';
 import { bestScores } from '../../parts/postprocess.ts';
 import {
@@ -32,10 +41,9 @@ import {
   type LayerSizes,
   type Memory,
   Perceptron,
-} from '../../transformer/layers.ts';
-import { checkHeads, rateShare, setOptions } from '../../transformer/options.ts';
-import { relativePositions } from '../../transformer/positions.ts';
-import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
+} from '../../parts/transformer/layers.ts';
+import { checkHeads, rateShare, setOptions } from '../../parts/transformer/options.ts';
+import { relativePositions } from '../../parts/transformer/positions.ts';
 import {
   countObjects,
   type Guesses,
@@ -45,8 +53,7 @@ import {
   stackLayers,
   toPredictions,
   truthOf,
-} from '../../transformer/sets.ts';
-import { declareClassRows } from '../../weights/class-rows.ts';
+} from '../../parts/transformer/sets.ts';
 
 const schemaFor = (task: Task) =>
   z.object({

@@ -1,6 +1,6 @@
-import type { Variant } from '../../variant.ts';
+import { detrLayout } from '../../import/transformers/detr.ts';
+import type { Variant } from '../variant.ts';
 import { type DetrOptions, detr } from './detr.ts';
-import { detrLayout } from './transformers.ts';
 
 export const detrVariants = {
   'detr-*': {

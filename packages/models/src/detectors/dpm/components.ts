@@ -1,5 +1,5 @@
 // The shapes of a mixture's components. Every class has the same.
-import type { LabelledImage } from '../../network.ts';
+import type { LabelledImage } from '../../network/network.ts';
 
 export interface ComponentOptions {
   /** The square root of a root filter's area, in cells. */

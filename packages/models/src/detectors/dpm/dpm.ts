@@ -1,7 +1,5 @@
 import { gather, Module, parseOptions, type Tensor } from '@det/core';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { createBackbone } from '../../backbones/backbones.ts';
-import { Trunk } from '../../backbones/trunk.ts';
+import type { Backbone } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -9,7 +7,9 @@ import type {
   Predictions,
   PredictOptions,
   Targets,
-} from '../../network.ts';
+} from '../../network/network.ts';
+import { createBackbone } from '../../parts/backbones/backbones.ts';
+import { Trunk } from '../../parts/backbones/trunk.ts';
 import { imagePyramid } from '../../parts/image-pyramid.ts';
 import { squashMargins } from '../../parts/margins.ts';
 import { bestScores, candidatesFor, suppress } from '../../parts/postprocess.ts';

@@ -1,6 +1,6 @@
 // Histograms of oriented gradients, in the form of Felzenszwalb et al. (2010).
 import { averagePool2d, concat, conv2d, full, Module, oneHot, type Tensor, tensor, where } from '@det/core';
-import type { Backbone } from '../../backbones/backbone.ts';
+import type { Backbone } from '../../network/backbone.ts';
 
 /** In half a turn. */
 const orientations = 9;

@@ -12,7 +12,7 @@ import {
   type Tensor,
   where,
 } from '@det/core';
-import type { Targets } from '../../network.ts';
+import type { Targets } from '../../network/network.ts';
 import { boxLoss } from '../../parts/box-loss.ts';
 import type { HardNegatives } from '../../parts/hard-negatives.ts';
 import { bestOfEachClass, bestScores, joinRows } from '../../parts/postprocess.ts';

@@ -1,6 +1,6 @@
 import { concat, Module, resize, type Tensor } from '@det/core';
-import type { FeatureShape } from '../../backbones/backbone.ts';
-import { Fpn } from '../../necks/fpn.ts';
+import type { FeatureShape } from '../../network/backbone.ts';
+import { Fpn } from '../../parts/necks/fpn.ts';
 
 /** Makes a trunk's maps stand in for HOG: two narrow ones, of strides 4 and 8, which both know what the last knows. */
 export class Neck extends Module {

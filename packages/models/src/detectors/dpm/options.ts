@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { backboneOptions } from '../../backbones/backbones.ts';
-import type { Task } from '../../network.ts';
+import type { Task } from '../../network/network.ts';
+import { backboneOptions } from '../../parts/backbones/backbones.ts';
 import { hardNegativeOptions } from '../../parts/hard-negatives.ts';
 import { nmsSchema } from '../../parts/postprocess.ts';
 import { fitAspectRatios, maxRatio } from './components.ts';

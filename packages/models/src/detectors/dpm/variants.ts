@@ -1,4 +1,4 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import { dpm, hogDpm } from './dpm.ts';
 import type { DpmOptions, HogDpmOptions } from './options.ts';
 

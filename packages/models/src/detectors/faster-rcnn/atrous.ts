@@ -1,7 +1,7 @@
 import { parseOptions, type Tensor } from '@det/core';
-import { dilatedTrunkMap } from '../../backbones/later-stages.ts';
-import { trunkStride } from '../../backbones/trunk.ts';
-import type { Architecture } from '../../network.ts';
+import type { Architecture } from '../../network/network.ts';
+import { dilatedTrunkMap } from '../../parts/backbones/later-stages.ts';
+import { trunkStride } from '../../parts/backbones/trunk.ts';
 import { c4Schema, FasterRcnnC4, type FasterRcnnC4Options } from './c4.ts';
 
 class AtrousFasterRcnn extends FasterRcnnC4 {

@@ -1,16 +1,16 @@
 import { BatchNorm, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { MobileNet } from '../../backbones/mobilenet.ts';
-import { BoxHead } from '../../heads/box-head.ts';
-import type { DenseOptions } from '../../heads/dense-layers.ts';
-import { regionConvolutions } from '../../heads/region-convolutions.ts';
-import type { RegionScores } from '../../heads/region-scores.ts';
-import { Rpn } from '../../heads/rpn.ts';
-import { Fpn } from '../../necks/fpn.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { Architecture, Task } from '../../network/network.ts';
 import { Anchors, anchorOptions } from '../../parts/anchors.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { MobileNet } from '../../parts/backbones/mobilenet.ts';
+import { BoxHead } from '../../parts/heads/box-head.ts';
+import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
+import { regionConvolutions } from '../../parts/heads/region-convolutions.ts';
+import type { RegionScores } from '../../parts/heads/region-scores.ts';
+import { Rpn } from '../../parts/heads/rpn.ts';
+import { Fpn } from '../../parts/necks/fpn.ts';
 import { poolFromPyramid, type Regions } from '../../parts/roi-pooling.ts';
 import { isSmall, TwoStage, twoStageOptions } from './two-stage.ts';
 

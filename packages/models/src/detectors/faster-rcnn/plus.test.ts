@@ -1,7 +1,7 @@
 import { Random } from '@det/core';
 import { expect, test } from 'vitest';
-import { createDetector } from '../../create.ts';
-import { singlePass } from '../../views/test-time.ts';
+import { createDetector } from '../../import/create.ts';
+import { singlePass } from '../../inference/views/test-time.ts';
 
 const side = 96;
 const random = new Random('plus');

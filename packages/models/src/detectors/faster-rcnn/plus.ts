@@ -1,8 +1,8 @@
 import { concat, parseOptions, type Tensor } from '@det/core';
 import type { z } from 'zod';
-import type { DenseOptions } from '../../heads/dense-layers.ts';
-import { predictRegions, type RegionScores, refineRegions } from '../../heads/region-scores.ts';
-import type { Architecture, ImageBatch, Predictions, PredictOptions, Task } from '../../network.ts';
+import type { Architecture, ImageBatch, Predictions, PredictOptions, Task } from '../../network/network.ts';
+import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
+import { predictRegions, type RegionScores, refineRegions } from '../../parts/heads/region-scores.ts';
 import { joinRows, nmsSchema } from '../../parts/postprocess.ts';
 import { countRegions, type Regions, wholeImages } from '../../parts/roi-pooling.ts';
 import { c4Schema, FasterRcnnC4 } from './c4.ts';

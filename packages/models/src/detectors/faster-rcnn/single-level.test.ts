@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { LabelledImage } from '../../network.ts';
+import type { LabelledImage } from '../../network/network.ts';
 import { singleLevelSchema } from './single-level.ts';
 
 function anchorSizes(size: number, samples?: LabelledImage[]): number[] {

@@ -1,13 +1,13 @@
 // What the detectors share whose RPN reads one map, of stride 16.
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { backboneOptions } from '../../backbones/backbones.ts';
-import { trunkLevel } from '../../backbones/trunk.ts';
-import { Rpn } from '../../heads/rpn.ts';
-import type { Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { Task } from '../../network/network.ts';
 import { type AnchorSize, clusterAnchors, stretchedSizes } from '../../parts/anchor-clustering.ts';
 import { Anchors, anchorRatiosSchema } from '../../parts/anchors.ts';
+import { backboneOptions } from '../../parts/backbones/backbones.ts';
+import { trunkLevel } from '../../parts/backbones/trunk.ts';
 import { priorBias } from '../../parts/focal.ts';
+import { Rpn } from '../../parts/heads/rpn.ts';
 import { countSchema, isSmall, twoStageOptions } from './two-stage.ts';
 
 const smallestAnchor = 2;

@@ -1,8 +1,8 @@
 import { maxPool2d, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { trunkLevel, trunkMaps, trunkStride } from '../../backbones/trunk.ts';
-import { TopDownModulation } from '../../necks/modulation.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Architecture, Task } from '../../network/network.ts';
+import { trunkLevel, trunkMaps, trunkStride } from '../../parts/backbones/trunk.ts';
+import { TopDownModulation } from '../../parts/necks/modulation.ts';
 import { c4Schema, FasterRcnnC4 } from './c4.ts';
 
 const schemaFor = (task: Task) =>

@@ -1,11 +1,18 @@
 import { Module, type Tensor } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import type { DenseOptions } from '../../heads/dense-layers.ts';
-import { chooseRegions, type SampledRegions } from '../../heads/region-sampling.ts';
-import { predictRegions, type RegionScores, regionLoss } from '../../heads/region-scores.ts';
-import type { Rpn } from '../../heads/rpn.ts';
-import type { ImageBatch, Network, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type {
+  ImageBatch,
+  Network,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network/network.ts';
+import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
+import { chooseRegions, type SampledRegions } from '../../parts/heads/region-sampling.ts';
+import { predictRegions, type RegionScores, regionLoss } from '../../parts/heads/region-scores.ts';
+import type { Rpn } from '../../parts/heads/rpn.ts';
 import { countRegions, type Regions } from '../../parts/roi-pooling.ts';
 
 /** A small image has fewer distinct regions, so the papers' counts would mostly repeat work. */

@@ -1,11 +1,11 @@
-import type { Variant } from '../../variant.ts';
+import { fasterRcnn320Layout, fasterRcnnLayout } from '../../import/torchvision/faster-rcnn.ts';
+import type { Variant } from '../variant.ts';
 import { atrousFasterRcnn } from './atrous.ts';
 import { type FasterRcnnC4Options, fasterRcnnC4 } from './c4.ts';
 import { type FasterRcnnOptions, fasterRcnn } from './faster-rcnn.ts';
 import { type OriginalFasterRcnnOptions, originalFasterRcnn } from './original.ts';
 import { type FasterRcnnPlusOptions, fasterRcnnPlus } from './plus.ts';
 import { fasterRcnnTdm, type TdmOptions } from './tdm.ts';
-import { fasterRcnn320Layout, fasterRcnnLayout } from './torchvision.ts';
 
 const family = 'faster-rcnn';
 

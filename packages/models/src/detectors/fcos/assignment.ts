@@ -1,5 +1,5 @@
 import { arange, boxAreas, boxCentres, concat, gather, type Tensor, topK, where } from '@det/core';
-import type { Targets } from '../../network.ts';
+import type { Targets } from '../../network/network.ts';
 import { matchCrowds } from '../../parts/crowds.ts';
 
 /** The locations of one level of a pyramid. */

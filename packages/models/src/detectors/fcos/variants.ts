@@ -1,6 +1,6 @@
-import type { Variant } from '../../variant.ts';
+import { fcosLayout } from '../../import/torchvision/fcos.ts';
+import type { Variant } from '../variant.ts';
 import { type FcosOptions, fcos } from './fcos.ts';
-import { fcosLayout } from './torchvision.ts';
 
 export const fcosVariants = {
   'fcos-*-fpn': {

@@ -1,8 +1,15 @@
 import { concat, countRows, parseOptions, type Tensor, topK } from '@det/core';
 import { z } from 'zod';
-import { pickRegions, type SampledRegions } from '../../heads/region-sampling.ts';
-import { MaskHead, maskPooledSide, maskSide } from '../../masks/mask-head.ts';
-import type { Architecture, ImageBatch, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network/network.ts';
+import { pickRegions, type SampledRegions } from '../../parts/heads/region-sampling.ts';
+import { MaskHead, maskPooledSide, maskSide } from '../../parts/masks/mask-head.ts';
 import type { Regions } from '../../parts/roi-pooling.ts';
 import { FasterRcnn, fasterRcnnSchema, headNormsOf } from '../faster-rcnn/faster-rcnn.ts';
 import { countSchema, isSmall } from '../faster-rcnn/two-stage.ts';

@@ -1,6 +1,6 @@
-import type { Variant } from '../../variant.ts';
+import { maskRcnnLayout } from '../../import/torchvision/mask-rcnn.ts';
+import type { Variant } from '../variant.ts';
 import { type MaskRcnnOptions, maskRcnn } from './mask-rcnn.ts';
-import { maskRcnnLayout } from './torchvision.ts';
 
 export const maskRcnnVariants = {
   'mask-rcnn-*-fpn': {

@@ -13,8 +13,6 @@ import {
   where,
 } from '@det/core';
 import { z } from 'zod';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { Trunk, trunkMap, trunkStride } from '../../backbones/trunk.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -23,8 +21,10 @@ import type {
   PredictOptions,
   Targets,
   Task,
-} from '../../network.ts';
+} from '../../network/network.ts';
 import { accumulate } from '../../parts/accumulate.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { Trunk, trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
 import { squaredBoxLoss } from '../../parts/box-loss.ts';
 import { cellCorners } from '../../parts/cells.ts';
 import { applyLayers } from '../../parts/chain.ts';

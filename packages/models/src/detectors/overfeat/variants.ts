@@ -1,4 +1,4 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import { type OverFeatOptions, overFeat } from './overfeat.ts';
 
 export const overFeatVariants = {

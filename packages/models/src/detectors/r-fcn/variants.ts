@@ -1,4 +1,4 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import { type RFcnOptions, rFcn } from './r-fcn.ts';
 
 export const rFcnVariants = {

@@ -14,7 +14,7 @@ import {
   uniform,
   where,
 } from '@det/core';
-import type { ImageBatch, Targets } from '../../network.ts';
+import type { ImageBatch, Targets } from '../../network/network.ts';
 import { matchFrom } from '../../parts/matching.ts';
 import { proposalsOf } from './proposals.ts';
 import { ridgeCoder } from './staged-head.ts';

@@ -1,11 +1,5 @@
 import { Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { createBackbone } from '../../backbones/backbones.ts';
-import { Trunk, trunkMap, trunkStride } from '../../backbones/trunk.ts';
-import { BoxHead } from '../../heads/box-head.ts';
-import type { DenseOptions } from '../../heads/dense-layers.ts';
-import { chooseRegions } from '../../heads/region-sampling.ts';
-import { predictRegions, type RegionScores, regionLoss } from '../../heads/region-scores.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -14,7 +8,13 @@ import type {
   PredictOptions,
   Targets,
   Task,
-} from '../../network.ts';
+} from '../../network/network.ts';
+import { createBackbone } from '../../parts/backbones/backbones.ts';
+import { Trunk, trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
+import { BoxHead } from '../../parts/heads/box-head.ts';
+import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
+import { chooseRegions } from '../../parts/heads/region-sampling.ts';
+import { predictRegions, type RegionScores, regionLoss } from '../../parts/heads/region-scores.ts';
 import { poolingSchema, poolRegions, type Regions } from '../../parts/roi-pooling.ts';
 import { isPapersBackbone, nmsIou, regionOptions } from './options.ts';
 import { proposalsOf } from './proposals.ts';

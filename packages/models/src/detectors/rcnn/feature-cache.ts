@@ -14,9 +14,9 @@ import {
   seedOf,
   writeSafetensors,
 } from '@det/core';
+import { type ImageInputs, prepareImage, toImageBatch } from '../../network/preprocessing.ts';
+import type { StageContext } from '../../network/stage.ts';
 import { objectArguments } from '../../parts/object-arguments.ts';
-import { type ImageInputs, prepareImage, toImageBatch } from '../../preprocessing.ts';
-import type { StageContext } from '../../stage.ts';
 import { watchDiskSpace } from './disk-space.ts';
 import { describeExamples, type Objects } from './examples.ts';
 import type { ExampleBlock } from './mining.ts';

@@ -1,8 +1,8 @@
 // The options that R-CNN, SPP-net and Fast R-CNN share.
 import { z } from 'zod';
-import { backboneOptions } from '../../backbones/backbones.ts';
-import { denseLayerOptions } from '../../heads/dense-layers.ts';
-import type { Task } from '../../network.ts';
+import type { Task } from '../../network/network.ts';
+import { backboneOptions } from '../../parts/backbones/backbones.ts';
+import { denseLayerOptions } from '../../parts/heads/dense-layers.ts';
 import { countSchema } from '../faster-rcnn/two-stage.ts';
 
 /** The papers' backbones get the papers' sizes. On others, the defaults are lighter. */

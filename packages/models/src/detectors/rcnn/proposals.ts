@@ -1,4 +1,4 @@
-import type { ImageBatch } from '../../network.ts';
+import type { ImageBatch } from '../../network/network.ts';
 import type { Regions } from '../../parts/roi-pooling.ts';
 
 /** The regions that came with the images. */

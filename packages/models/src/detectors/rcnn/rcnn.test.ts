@@ -1,8 +1,8 @@
 import { full, tensor, writeSafetensors } from '@det/core';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { createDetector } from '../../create.ts';
-import { scratch } from '../../darknet/fixtures/scratch.ts';
-import type { Network } from '../../network.ts';
+import { createDetector } from '../../import/create.ts';
+import { scratch } from '../../import/darknet/fixtures/scratch.ts';
+import type { Network } from '../../network/network.ts';
 import { seededWeight, sketch } from '../fixtures/seeded.ts';
 import { alexnetTensors } from './fixtures/alexnet-file.ts';
 import { relativeError } from './fixtures/references.ts';

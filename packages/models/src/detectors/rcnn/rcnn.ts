@@ -1,10 +1,10 @@
 import { boxCentres, boxesFromCentres, boxSizes, full, parseOptions, roiAlign, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { AlexNet } from '../../backbones/alexnet.ts';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { Trunk } from '../../backbones/trunk.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { Architecture, Task } from '../../network/network.ts';
+import { AlexNet } from '../../parts/backbones/alexnet.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { Trunk } from '../../parts/backbones/trunk.ts';
 import type { Regions } from '../../parts/roi-pooling.ts';
 import { isPapersBackbone, regionOptions, stageOptions } from './options.ts';
 import { StagedHead } from './staged-head.ts';

@@ -1,8 +1,8 @@
 import { parseOptions, pyramidPool, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { Trunk, trunkMap, trunkStride } from '../../backbones/trunk.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Architecture, Task } from '../../network/network.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { Trunk, trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
 import type { Regions } from '../../parts/roi-pooling.ts';
 import { isPapersBackbone, regionOptions, stageOptions } from './options.ts';
 import { StagedHead } from './staged-head.ts';

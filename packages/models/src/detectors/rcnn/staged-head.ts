@@ -10,10 +10,10 @@ import {
   Variable,
   where,
 } from '@det/core';
-import { denseLayers } from '../../heads/dense-layers.ts';
+import { declareClassRows } from '../../network/class-rows.ts';
+import { denseLayers } from '../../parts/heads/dense-layers.ts';
 import { squashMargins } from '../../parts/margins.ts';
 import { foregroundScores } from '../../parts/postprocess.ts';
-import { declareClassRows } from '../../weights/class-rows.ts';
 import type { LinearFit } from './ridge.ts';
 
 /** The regressor's targets are the paper's, with no weights. */

@@ -1,12 +1,12 @@
 import { crossEntropy, gather, globalCount, Module, type Tensor, where } from '@det/core';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { applyDense } from '../../heads/dense-layers.ts';
-import { sampleRegions } from '../../heads/region-sampling.ts';
-import { detectRegions } from '../../heads/region-scores.ts';
-import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network/network.ts';
+import type { Stage } from '../../network/stage.ts';
+import { applyDense } from '../../parts/heads/dense-layers.ts';
+import { sampleRegions } from '../../parts/heads/region-sampling.ts';
+import { detectRegions } from '../../parts/heads/region-scores.ts';
 import { joinRows } from '../../parts/postprocess.ts';
 import type { Regions } from '../../parts/roi-pooling.ts';
-import type { Stage } from '../../stage.ts';
 import { nmsIou, type StagedConfig } from './options.ts';
 import { proposalsOf } from './proposals.ts';
 import { ridgeCoder, type StagedHead } from './staged-head.ts';

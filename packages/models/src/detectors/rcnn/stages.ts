@@ -1,6 +1,6 @@
 // R-CNN's second and third stages of training. The constants are those of its published code.
 import { Random } from '@det/core';
-import type { Stage, StageContext } from '../../stage.ts';
+import type { Stage, StageContext } from '../../network/stage.ts';
 import { FeatureCache } from './feature-cache.ts';
 import { mineSvms } from './mining.ts';
 import { fitRidge, type RidgeProblem } from './ridge.ts';

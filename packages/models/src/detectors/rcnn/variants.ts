@@ -1,4 +1,4 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import { type FastRcnnOptions, fastRcnn } from './fast-rcnn.ts';
 import { type RcnnOptions, rcnn } from './rcnn.ts';
 import { type SppNetOptions, sppNet } from './spp-net.ts';

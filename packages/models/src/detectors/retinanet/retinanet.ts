@@ -1,9 +1,6 @@
 import { BoxCoder, concat, gather, Module, match, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { Subnet, subnetOptions } from '../../heads/subnet.ts';
-import { Fpn } from '../../necks/fpn.ts';
+import type { Backbone } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -12,10 +9,13 @@ import type {
   PredictOptions,
   Targets,
   Task,
-} from '../../network.ts';
+} from '../../network/network.ts';
 import { Anchors, anchorOptions } from '../../parts/anchors.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
 import { boxLoss, overlapLoss } from '../../parts/box-loss.ts';
 import { focalClassLoss, focalOptions, priorBias } from '../../parts/focal.ts';
+import { Subnet, subnetOptions } from '../../parts/heads/subnet.ts';
+import { Fpn } from '../../parts/necks/fpn.ts';
 import { markPicks } from '../../parts/picks.ts';
 import {
   bestScores,

@@ -1,6 +1,6 @@
-import type { Variant } from '../../variant.ts';
+import { retinaNetLayout } from '../../import/torchvision/retinanet.ts';
+import type { Variant } from '../variant.ts';
 import { type RetinaNetOptions, retinaNet } from './retinanet.ts';
-import { retinaNetLayout } from './torchvision.ts';
 
 export const retinaNetVariants = {
   'retinanet-*-fpn': {

@@ -1,8 +1,14 @@
 // RT-DETR's decoder: each query carries a box, samples the pyramid around it, and refines it in every layer.
 import { type Conv2d, deformableSum, LayerNorm, Module, softmax, type Tensor } from '@det/core';
 import { priorBias } from '../../parts/focal.ts';
-import { AttentionBlock, dense, FeedForward, type LayerSizes, Perceptron } from '../../transformer/layers.ts';
-import { type Guesses, guessesOf } from '../../transformer/sets.ts';
+import {
+  AttentionBlock,
+  dense,
+  FeedForward,
+  type LayerSizes,
+  Perceptron,
+} from '../../parts/transformer/layers.ts';
+import { type Guesses, guessesOf } from '../../parts/transformer/sets.ts';
 
 export interface Pyramid {
   /** [N, cells, 1, C]: each level's cells, row by row. */

@@ -15,8 +15,8 @@ import {
   Variable,
   where,
 } from '@det/core';
-import { type Truth, toCentred } from '../../transformer/sets.ts';
-import { declareClassRows } from '../../weights/class-rows.ts';
+import { declareClassRows } from '../../network/class-rows.ts';
+import { type Truth, toCentred } from '../../parts/transformer/sets.ts';
 import { logitOf, type Queries } from './decoder.ts';
 
 export interface DenoisingOptions {

@@ -11,10 +11,10 @@ import {
   type Tensor,
   tensor,
 } from '@det/core';
-import type { FeatureShape } from '../../backbones/backbone.ts';
+import type { FeatureShape } from '../../network/backbone.ts';
 import { applyLayers } from '../../parts/chain.ts';
-import { EncoderLayer } from '../../transformer/layers.ts';
-import { absolutePositions } from '../../transformer/positions.ts';
+import { EncoderLayer } from '../../parts/transformer/layers.ts';
+import { absolutePositions } from '../../parts/transformer/positions.ts';
 
 export interface HybridEncoderOptions {
   encoderChannels: number;

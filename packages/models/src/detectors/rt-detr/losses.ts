@@ -19,7 +19,7 @@ import {
   stackLayers,
   type Truth,
   toCorners,
-} from '../../transformer/sets.ts';
+} from '../../parts/transformer/sets.ts';
 
 /** What the class weighs in matching. */
 const classCost = 2;

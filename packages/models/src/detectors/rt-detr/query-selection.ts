@@ -11,8 +11,8 @@ import {
   topK,
   where,
 } from '@det/core';
-import { dense } from '../../transformer/layers.ts';
-import { type Guesses, guessesOf } from '../../transformer/sets.ts';
+import { dense } from '../../parts/transformer/layers.ts';
+import { type Guesses, guessesOf } from '../../parts/transformer/sets.ts';
 import { GuessHead, type Pyramid, type Queries } from './decoder.ts';
 
 /** The side of the finest level's anchors, as a share of the image's. It doubles with each level. */

@@ -11,13 +11,20 @@ import {
   tensor,
 } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { createBackbone } from '../../backbones/backbones.ts';
-import type { Architecture, ImageBatch, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network/network.ts';
+import { enoughQueries, type QueryNetwork } from '../../network/queries.ts';
+import { createBackbone } from '../../parts/backbones/backbones.ts';
 import { bestScores, joinRows } from '../../parts/postprocess.ts';
-import { checkHeads, rateShare, setOptions } from '../../transformer/options.ts';
-import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
-import { type Guesses, toPredictions, truthOf } from '../../transformer/sets.ts';
+import { checkHeads, rateShare, setOptions } from '../../parts/transformer/options.ts';
+import { type Guesses, toPredictions, truthOf } from '../../parts/transformer/sets.ts';
 import { Decoder, type Pyramid } from './decoder.ts';
 import { Denoising } from './denoising.ts';
 import { HybridEncoder, normed } from './hybrid-encoder.ts';

@@ -1,6 +1,6 @@
-import type { Variant } from '../../variant.ts';
+import { rtDetrLayout } from '../../import/transformers/rt-detr.ts';
+import type { Variant } from '../variant.ts';
 import { type RtDetrOptions, rtDetrV2 } from './rt-detr.ts';
-import { rtDetrLayout } from './transformers.ts';
 
 export const rtDetrVariants = {
   'rt-detr-v2-*': {

@@ -1,12 +1,12 @@
 import { BatchNorm, Conv2d, GroupNorm, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { type Backbone, lastChannels } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { applyDilatedLastStage } from '../../backbones/later-stages.ts';
-import { trunkLevel, trunkMaps } from '../../backbones/trunk.ts';
-import { type CreateNorm, Deconvolutions } from '../../necks/deconvolution.ts';
-import type { Architecture, Task } from '../../network.ts';
+import { type Backbone, lastChannels } from '../../network/backbone.ts';
+import type { Architecture, Task } from '../../network/network.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { applyDilatedLastStage } from '../../parts/backbones/later-stages.ts';
+import { trunkLevel, trunkMaps } from '../../parts/backbones/trunk.ts';
 import { fitMap, withEvenSides } from '../../parts/fit-map.ts';
+import { type CreateNorm, Deconvolutions } from '../../parts/necks/deconvolution.ts';
 import { ResidualBlock } from '../../parts/residual-block.ts';
 import { DefaultBoxes, resolveScales, scalesSchema } from './default-boxes.ts';
 import { MultiBox, type MultiBoxNeck, multiBoxOptions } from './multibox.ts';

@@ -1,5 +1,5 @@
 import { type Conv2d, Module, type Tensor } from '@det/core';
-import type { FeatureShape } from '../../backbones/backbone.ts';
+import type { FeatureShape } from '../../network/backbone.ts';
 import { applyLayers } from '../../parts/chain.ts';
 import type { MultiBoxNeck } from './multibox.ts';
 

@@ -1,10 +1,10 @@
 import { BoxCoder, concat, gather, globalCount, Module, match, type Tensor } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { Subnet } from '../../heads/subnet.ts';
-import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network/network.ts';
 import { boxLoss } from '../../parts/box-loss.ts';
 import { type HardNegatives, hardNegativeLoss, hardNegativeOptions } from '../../parts/hard-negatives.ts';
+import { Subnet } from '../../parts/heads/subnet.ts';
 import {
   bestOfEachClass,
   candidatesFor,

@@ -1,11 +1,11 @@
 import { full, writeSafetensors } from '@det/core';
 import { expect, test } from 'vitest';
-import { backboneNames } from '../../backbones/backbones.ts';
-import { createDetector } from '../../create.ts';
-import { scratch } from '../../darknet/fixtures/scratch.ts';
-import { loadDetector } from '../../load.ts';
+import { createDetector } from '../../import/create.ts';
+import { scratch } from '../../import/darknet/fixtures/scratch.ts';
+import { loadDetector } from '../../import/load.ts';
+import { ssd300Layout } from '../../import/torchvision/ssd.ts';
+import { backboneNames } from '../../parts/backbones/backbones.ts';
 import type { MultiBox } from './multibox.ts';
-import { ssd300Layout } from './torchvision.ts';
 
 /** Builds the graph of a model's levels, and runs nothing. */
 async function build(

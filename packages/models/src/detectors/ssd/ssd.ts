@@ -1,9 +1,9 @@
 import { Conv2d, Module, maxPool2d, parseOptions, type Tensor, Variable } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { Vgg16 } from '../../backbones/vgg.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { Architecture, Task } from '../../network/network.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { Vgg16 } from '../../parts/backbones/vgg.ts';
 import { applyLayers } from '../../parts/chain.ts';
 import { DefaultBoxes, resolveScales, scalesSchema } from './default-boxes.ts';
 import { Extras } from './extras.ts';

@@ -1,9 +1,9 @@
 import { Conv2d, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import { normedLayers } from '../../backbones/layers.ts';
-import { MobileNet } from '../../backbones/mobilenet.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Architecture, Task } from '../../network/network.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { normedLayers } from '../../parts/backbones/layers.ts';
+import { MobileNet } from '../../parts/backbones/mobilenet.ts';
 import { DefaultBoxes, resolveScales, scalesSchema } from './default-boxes.ts';
 import { Extras } from './extras.ts';
 import { MultiBox, multiBoxOptions, type Predictor, type PredictorShape } from './multibox.ts';

@@ -1,8 +1,8 @@
-import type { Variant } from '../../variant.ts';
+import { ssd300Layout, ssdLiteLayout } from '../../import/torchvision/ssd.ts';
+import type { Variant } from '../variant.ts';
 import { type DssdOptions, dssd } from './dssd.ts';
 import { type SsdOptions, ssd } from './ssd.ts';
 import { type SsdLiteOptions, ssdLite } from './ssdlite.ts';
-import { ssd300Layout, ssdLiteLayout } from './torchvision.ts';
 
 export const ssdVariants = {
   'ssd300-*': {

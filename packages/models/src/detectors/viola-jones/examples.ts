@@ -14,10 +14,10 @@ import {
   uniform,
   where,
 } from '@det/core';
+import { type ImageInputs, prepareImage, toImageBatch } from '../../network/preprocessing.ts';
+import type { StageContext, StageSample } from '../../network/stage.ts';
 import { matchFrom } from '../../parts/matching.ts';
 import { objectArguments } from '../../parts/object-arguments.ts';
-import { type ImageInputs, prepareImage, toImageBatch } from '../../preprocessing.ts';
-import type { StageContext, StageSample } from '../../stage.ts';
 import type { ViolaJones } from './viola-jones.ts';
 
 /** A window's grey levels, row by row, normalised so that a feature is their dot product with its filter. */

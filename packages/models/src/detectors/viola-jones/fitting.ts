@@ -1,5 +1,5 @@
 import { type EngineOptions, evaluateTensors, type ImageSize, matmul, Random, tensor } from '@det/core';
-import type { Stage, StageContext, StageSample } from '../../stage.ts';
+import type { Stage, StageContext, StageSample } from '../../network/stage.ts';
 import { binCount, boost } from './boosting.ts';
 import { type CascadeStage, countNodes, type Split } from './cascade.ts';
 import { type Example, Examples } from './examples.ts';

@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { loadImage } from '@det/core';
 import { describe, expect, test } from 'vitest';
-import { createDetector } from '../../create.ts';
-import { scratch } from '../../darknet/fixtures/scratch.ts';
-import { loadDetector } from '../../load.ts';
+import { createDetector } from '../../import/create.ts';
+import { scratch } from '../../import/darknet/fixtures/scratch.ts';
+import { loadDetector } from '../../import/load.ts';
 
 const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 const [picture, cascade] = ['picture.png', 'present.xml'].map(fixture);

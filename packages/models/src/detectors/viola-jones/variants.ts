@@ -1,4 +1,4 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import type { ViolaJonesOptions } from './options.ts';
 import { violaJones } from './viola-jones.ts';
 

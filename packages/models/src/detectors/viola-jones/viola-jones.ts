@@ -1,8 +1,8 @@
 import { concat, full, Module, parseOptions, scanCascade, type Tensor, where } from '@det/core';
-import type { Backbone } from '../../backbones/backbone.ts';
-import type { ImageBatch, Network, Predictions, PredictOptions, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { ImageBatch, Network, Predictions, PredictOptions, Task } from '../../network/network.ts';
+import type { Stage } from '../../network/stage.ts';
 import { suppress } from '../../parts/postprocess.ts';
-import type { Stage } from '../../stage.ts';
 import { Cascade } from './cascade.ts';
 import { boostingStage } from './fitting.ts';
 import { schema, type ViolaJonesConfig, type ViolaJonesOptions } from './options.ts';

@@ -13,7 +13,7 @@ import {
   topK,
   where,
 } from '@det/core';
-import type { ImageBatch, Targets } from '../../network.ts';
+import type { ImageBatch, Targets } from '../../network/network.ts';
 import type { AnchorSize } from '../../parts/anchor-clustering.ts';
 import { cellCorners } from '../../parts/cells.ts';
 import { matchFrom } from '../../parts/matching.ts';

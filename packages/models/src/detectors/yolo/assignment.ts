@@ -1,5 +1,5 @@
 import { arange, boxAreas, boxCentres, type Tensor, tensor, where } from '@det/core';
-import type { ImageBatch } from '../../network.ts';
+import type { ImageBatch } from '../../network/network.ts';
 
 /** The width and height of one cell of a map [N, H, W, …], in pixels of the canvas. */
 export const cellSize = ({ shape }: Tensor, { pixels }: ImageBatch): [number, number] => [

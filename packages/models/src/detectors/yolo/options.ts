@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { darknetBackbones } from '../../backbones/darknet.ts';
-import type { Task } from '../../network.ts';
+import type { Task } from '../../network/network.ts';
 import { type AnchorSize, clusterAnchors, stretchedSizes } from '../../parts/anchor-clustering.ts';
+import { darknetBackbones } from '../../parts/backbones/darknet.ts';
 
 /** On Darknet's own backbones the defaults are the published ones. On others they are chosen to fine-tune quickly. */
 export const isDarknetBackbone = (options: { backbone?: string } | undefined): boolean =>

@@ -1,5 +1,5 @@
-import type { LayerPlan } from '../../darknet/layer-stack.ts';
-import { convolution, output } from '../../darknet/layers.ts';
+import type { LayerPlan } from '../../parts/darknet/layer-stack.ts';
+import { convolution, output } from '../../parts/darknet/layers.ts';
 import { priorBias } from '../../parts/focal.ts';
 
 /** The first biases of one predictor, which start its objectness at `prior`. */

@@ -1,7 +1,7 @@
 import { full, type Tensor } from '@det/core';
 import { expect, test } from 'vitest';
-import { backboneNames } from '../../backbones/backbones.ts';
-import { createDetector } from '../../create.ts';
+import { createDetector } from '../../import/create.ts';
+import { backboneNames } from '../../parts/backbones/backbones.ts';
 import type { Yolo } from './yolo.ts';
 
 const create = (name: string, classCount: number, options = {}) =>

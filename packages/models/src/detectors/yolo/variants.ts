@@ -1,4 +1,4 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import { type YoloV1Options, yoloV1 } from './yolov1.ts';
 import { type Yolo9000Options, type YoloV2Options, yolo9000, yoloV2 } from './yolov2.ts';
 import { type YoloV3Options, yoloV3 } from './yolov3.ts';

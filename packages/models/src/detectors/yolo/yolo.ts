@@ -1,8 +1,8 @@
 import { full, gather, Module, type Tensor } from '@det/core';
-import type { Augmentation } from '../../augmentation.ts';
-import type { Backbone, Freezing } from '../../backbones/backbone.ts';
-import { type LayerPlan, LayerStack } from '../../darknet/layer-stack.ts';
-import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network.ts';
+import type { Augmentation } from '../../network/augmentation.ts';
+import type { Backbone, Freezing } from '../../network/backbone.ts';
+import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network/network.ts';
+import { type LayerPlan, LayerStack } from '../../parts/darknet/layer-stack.ts';
 import { bestScores, candidatesFor, suppress } from '../../parts/postprocess.ts';
 import type { WordTree } from '../../parts/word-tree.ts';
 

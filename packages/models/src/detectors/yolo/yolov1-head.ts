@@ -11,7 +11,7 @@ import {
   tensor,
   where,
 } from '@det/core';
-import type { ImageBatch, Targets } from '../../network.ts';
+import type { ImageBatch, Targets } from '../../network/network.ts';
 import { cellCorners } from '../../parts/cells.ts';
 import { matchCrowds } from '../../parts/crowds.ts';
 import { bestOfEach, markPicks } from '../../parts/picks.ts';

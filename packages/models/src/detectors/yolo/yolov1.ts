@@ -1,9 +1,9 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import type { LayerPlan } from '../../darknet/layer-stack.ts';
-import { convolution, dense, dropout, maxPool, output, route, shortcut } from '../../darknet/layers.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Architecture, Task } from '../../network/network.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import type { LayerPlan } from '../../parts/darknet/layer-stack.ts';
+import { convolution, dense, dropout, maxPool, output, route, shortcut } from '../../parts/darknet/layers.ts';
 import { channelsOption, isDarknetBackbone } from './options.ts';
 import { createNeck, mapOfStride, Yolo } from './yolo.ts';
 import { YoloV1Head } from './yolov1-head.ts';

@@ -9,7 +9,7 @@ import {
   topK,
   where,
 } from '@det/core';
-import type { ImageBatch, Targets } from '../../network.ts';
+import type { ImageBatch, Targets } from '../../network/network.ts';
 import type { AnchorSize } from '../../parts/anchor-clustering.ts';
 import { markPicks } from '../../parts/picks.ts';
 import type { WordTree } from '../../parts/word-tree.ts';

@@ -1,11 +1,11 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import type { LayerPlan } from '../../darknet/layer-stack.ts';
-import { convolution, reorg, route, spaceToDepth } from '../../darknet/layers.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { Architecture, Task } from '../../network/network.ts';
 import type { AnchorSize } from '../../parts/anchor-clustering.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import type { LayerPlan } from '../../parts/darknet/layer-stack.ts';
+import { convolution, reorg, route, spaceToDepth } from '../../parts/darknet/layers.ts';
 import { WordTree } from '../../parts/word-tree.ts';
 import { anchorsOption, channelsOption, defaultAnchors, isDarknetBackbone, treeOptions } from './options.ts';
 import { predictionLayers } from './prediction-layers.ts';

@@ -1,5 +1,5 @@
 import { binaryCrossEntropy, oneHot, type Tensor } from '@det/core';
-import type { ImageBatch, Targets } from '../../network.ts';
+import type { ImageBatch, Targets } from '../../network/network.ts';
 import { AnchorGrid, type AnchorLevel } from './anchor-grid.ts';
 import { perImage, type YoloHead } from './yolo.ts';
 

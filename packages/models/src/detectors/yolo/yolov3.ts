@@ -1,11 +1,11 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { backboneOptions, createBackbone } from '../../backbones/backbones.ts';
-import type { LayerPlan } from '../../darknet/layer-stack.ts';
-import { convolution, maxPool, route, upsample } from '../../darknet/layers.ts';
-import type { Architecture, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import type { Architecture, Task } from '../../network/network.ts';
 import type { AnchorSize } from '../../parts/anchor-clustering.ts';
+import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import type { LayerPlan } from '../../parts/darknet/layer-stack.ts';
+import { convolution, maxPool, route, upsample } from '../../parts/darknet/layers.ts';
 import { anchorsOption, channelsOption, defaultAnchors, isDarknetBackbone } from './options.ts';
 import { predictionLayers } from './prediction-layers.ts';
 import { createNeck, mapOfStride, multiScale, Yolo } from './yolo.ts';

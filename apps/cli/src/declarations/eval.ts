@@ -1,0 +1,37 @@
+import { type Command, Option } from 'commander';
+import { addCommand } from '../flags/command.ts';
+import { filterOptions, viewOptions } from '../flags/detection.ts';
+import { forceOption } from '../flags/force.ts';
+import { modelOptions } from '../flags/model.ts';
+import { count, fraction, listOf, namePairs } from '../flags/values.ts';
+import { dataOptions } from './data.ts';
+
+const needModel = [
+  ...[...modelOptions(), ...viewOptions()].map((option) => option.attributeName()),
+  ...['nms', 'rename', 'class', 'proposals'],
+];
+
+export function declareEval(program: Command): void {
+  addCommand(program, 'eval', 'score a detector, or a file of detections, on a data set', [
+    ...dataOptions(),
+    ...modelOptions(),
+    new Option('--detections <file>', "COCO results to score, in a model's place").conflicts(needModel),
+    new Option('--split <name>', 'train, val, test or all (default: val)'),
+    new Option('--metric <name>', 'how to score')
+      .choices(['coco', 'voc', 'voc07', 'proposals'])
+      .default('coco'),
+    new Option(
+      '--counts <list>',
+      'with --metric proposals: how many to score (default: 100,300,1000,2000)',
+    ).argParser(listOf(count)),
+    new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
+    ...filterOptions('0.001', 100),
+    ...viewOptions(),
+  ])
+    .option('--rename <model=data>', "the data set's name for a model's class; repeatable", namePairs)
+    .option('--save-detections <file>', "write the detections as COCO results, with the label file's ids")
+    .option('--out <folder>', 'write report.html there')
+    .addOption(forceOption())
+    .option('--json', 'print the figures as JSON')
+    .action(async (flags) => (await import('../commands/eval/eval.ts')).run(flags));
+}

@@ -1,0 +1,67 @@
+import { isDeepStrictEqual } from 'node:util';
+import { findPreset, isModelName, type Preset } from '../../detectors/catalogue.ts';
+import { darknet, darknetModel } from '../../detectors/darknet/architecture.ts';
+import { Detector } from '../../inference/detector.ts';
+import type { Architecture, Network } from '../../network/network.ts';
+import { checkFixedSize, type Preprocessing, preprocessingOf } from '../../network/preprocessing.ts';
+import { assignWeights } from '../../weights/assign.ts';
+import { type Checkpoint, descriptionOf, type TensorFile } from '../../weights/checkpoint.ts';
+import { resolveNames } from '../../weights/class-names.ts';
+import { engineOf, type ResolvedLoadOptions } from '../options.ts';
+
+/** What builds the `model` of a description, unless that is 'custom'. */
+export const findArchitecture = (model: string): Architecture<never> =>
+  model === darknetModel ? darknet : findPreset(model).architecture;
+
+/** Whether a file is a checkpoint of a model: under either of its names, or as the network of its published cfg. */
+export function isCheckpointOf(file: Omit<TensorFile, 'tensors'>, preset: Preset): boolean {
+  if (!file.metadata.det) return false;
+  const { model, config } = descriptionOf(file);
+  if (!isModelName(model)) return model === darknetModel && config.file === `${preset.name}.cfg`;
+  const stored = findPreset(model);
+  return (['family', 'architecture', 'config', 'size'] as const).every((key) =>
+    isDeepStrictEqual(stored[key], preset[key]),
+  );
+}
+
+/** Stored preprocessing at another size. */
+function withSize(network: Network, preprocessing: Preprocessing, size: number | undefined): Preprocessing {
+  if (!size || (size === preprocessing.size && !preprocessing.shorterSide)) return preprocessing;
+  checkFixedSize(network, preprocessing.size, size);
+  return { ...preprocessing, size: preprocessingOf(network, size).size, shorterSide: undefined };
+}
+
+export async function fromCheckpoint(
+  checkpoint: Checkpoint,
+  options: ResolvedLoadOptions,
+): Promise<Detector> {
+  const { size, names, architecture } = options;
+  const { path } = checkpoint;
+  const { model, config, classes, preprocessing, threshold } = checkpoint.description;
+  if (model === 'custom' && !architecture) {
+    throw new Error(`${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`);
+  }
+  const build = architecture ?? findArchitecture(model);
+  const buildFor = (side: number, changes = {}): Network =>
+    build({ classCount: classes.length, classes, size: side, pretrained: true }, {
+      ...config,
+      ...changes,
+    } as never);
+  const stored = buildFor(preprocessing.size);
+  const resized = withSize(stored, preprocessing, size);
+  // A checkpoint saved from here will be built for the new size, and must give this same network.
+  const isAsStored = resized.size === preprocessing.size && Object.keys(options.config).length === 0;
+  const network = isAsStored ? stored : buildFor(resized.size, options.config);
+  const variables = network.variables();
+  const lost = [...stored.variables().keys()].find((name) => !variables.has(name));
+  if (lost)
+    throw new Error(`\`config\` leaves no place for ${lost} of ${path}. Keep the layers as they are.`);
+  await assignWeights(variables, checkpoint);
+  const description = {
+    model,
+    classes: await resolveNames(names, classes),
+    preprocessing: resized,
+    threshold,
+  };
+  return new Detector(network, description, engineOf(options));
+}

@@ -1,0 +1,79 @@
+import type { Preset } from '../../detectors/catalogue.ts';
+import { Detector } from '../../inference/detector.ts';
+import { withFixed } from '../../network/fixed-options.ts';
+import { checkFixedSize, preprocessingOf } from '../../network/preprocessing.ts';
+import { anchorRatiosSchema } from '../../parts/anchors.ts';
+import { assignWeights, type WeightFile } from '../../weights/assign.ts';
+import { isCopyOf } from '../../weights/download.ts';
+import { cachePathOf } from '../../weights/sources.ts';
+import { engineOf, type ResolvedLoadOptions } from '../options.ts';
+import { findPretrained } from '../published.ts';
+import { torchvisionClasses } from './classes.ts';
+import { type TorchvisionLayout, torchvisionConvention, withPresentNames } from './layout.ts';
+
+/** How torchvision resizes for the detectors that have no size of their own. */
+const torchvisionSides = { size: 1333, shorterSide: 800 };
+
+/** The options that a model's published weights need, if this is that file. Hashing it is the last resort. */
+async function publishedConfig(name: string, path: string): Promise<object | undefined> {
+  const { config, weights } = findPretrained(name) ?? {};
+  if (!(config && weights) || path.endsWith('.safetensors')) return undefined;
+  return path === cachePathOf(weights) || (await isCopyOf(path, weights)) ? config : undefined;
+}
+
+/** How many anchors a cell has in the file. It throws unless the options give as many, since the file lacks their shapes. */
+function countAnchors(
+  { path, tensors }: WeightFile,
+  { anchors }: TorchvisionLayout,
+  config: Record<string, unknown>,
+): number {
+  const found = (tensors.get(anchors?.boxBias ?? '')?.data.length ?? 0) / 4;
+  const ratios = anchorRatiosSchema.safeParse(config.anchorRatios).data;
+  if (!(anchors && found && ratios)) return found;
+  const sizes = anchors.sizes(tensors);
+  if (found === sizes * ratios.length) return found;
+  throw new Error(
+    `${path} was trained with ${found} anchors a cell, and this model has ${sizes * ratios.length}. The file does not hold their shapes. ` +
+      'If they differ only in their ratios and scale, give those as `anchorRatios` and `smallestAnchor` in `config`.',
+  );
+}
+
+/** The detector of a `state_dict` that torchvision saved. */
+export async function fromTorchvision(
+  preset: Preset,
+  layout: TorchvisionLayout,
+  file: WeightFile,
+  options: ResolvedLoadOptions,
+): Promise<Detector> {
+  const [{ size, names }, { name }, weights] = [options, preset, file.path];
+  const tensors = withPresentNames(file.tensors, layout);
+  const anchors = countAnchors({ path: weights, tensors }, layout, options.config);
+  const classCount = layout.classCount(tensors.get(layout.classBias)?.data.length ?? 0, anchors);
+  if (!(Number.isInteger(classCount) && classCount > 0)) {
+    throw new Error(`${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`);
+  }
+  const classes = await torchvisionClasses(names, classCount, layout.scoresBackground ?? false);
+  const sides = size ? { size } : (layout.sides ?? (preset.size ? { size: preset.size } : torchvisionSides));
+  const task = { classCount, classes, size: sides.size, pretrained: true };
+  const config = {
+    ...layout.config,
+    ...layout.configOf?.(tensors),
+    ...(await publishedConfig(name, weights)),
+    ...withFixed(options.config, preset.config, `The model ${name}`),
+  };
+  const network = preset.architecture(task, config as never);
+  checkFixedSize(network, preset.size ?? task.size, task.size);
+  await assignWeights(
+    network.variables(),
+    { path: weights, tensors },
+    torchvisionConvention(network, layout),
+  );
+  const preprocessing = {
+    ...preprocessingOf(network, task.size),
+    ...sides,
+    antialias: false,
+    ...layout.normalisation,
+  };
+  const { threshold } = findPretrained(name) ?? {};
+  return new Detector(network, { model: name, classes, preprocessing, threshold }, engineOf(options));
+}

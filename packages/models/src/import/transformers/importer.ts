@@ -1,0 +1,67 @@
+import type { Preset } from '../../detectors/catalogue.ts';
+import { Detector } from '../../inference/detector.ts';
+import { withFixed } from '../../network/fixed-options.ts';
+import { preprocessingOf } from '../../network/preprocessing.ts';
+import { assignWeights, type WeightFile } from '../../weights/assign.ts';
+import { resolveNames } from '../../weights/class-names.ts';
+import { engineOf, type ResolvedLoadOptions } from '../options.ts';
+import { findPretrained } from '../published.ts';
+import { transformersConvention } from './convention.ts';
+import { readFolder } from './folder.ts';
+import { layerAliases, rename, type StoredShapes, type TransformersLayout } from './layout.ts';
+
+const libraryChannels = 256;
+
+function shapesOf({ path, tensors }: WeightFile, model: string): StoredShapes {
+  const names = [...tensors.keys()];
+  return {
+    has: (name) => tensors.has(name),
+    rows(name) {
+      const rows = tensors.get(name)?.shape[0];
+      if (rows) return rows;
+      throw new Error(`${path} is not the transformers library's ${model}: it has no ${name}.`);
+    },
+    count: (list) =>
+      new Set(
+        names.flatMap((name) => (name.startsWith(`${list}.`) ? name.slice(list.length).split('.')[1] : [])),
+      ).size,
+  };
+}
+
+/**
+ * The detector of a file that the transformers library saved. Its depths and widths follow from the file's shapes.
+ * config.json and preprocessor_config.json are read if they lie beside it.
+ */
+export async function fromTransformers(
+  preset: Preset,
+  layout: TransformersLayout,
+  { path: weights, tensors }: WeightFile,
+  options: ResolvedLoadOptions,
+): Promise<Detector> {
+  const { names, size, config: asked } = options;
+  const aliases = [...layerAliases, ...layout.aliases];
+  const file = {
+    path: weights,
+    tensors: new Map([...tensors].map(([name, stored]) => [rename(name, aliases), stored])),
+  };
+  const shapes = shapesOf(file, preset.name);
+  const classCount = layout.classCount(shapes.rows(layout.classBias));
+  const folder = await readFolder(weights, layout, classCount);
+  const classes = await resolveNames(names, folder.classes ?? classCount);
+  const own = { ...folder.preprocessing, ...(size && { size, shorterSide: undefined }) };
+  const task = { classCount, classes, size: own.size, pretrained: true };
+  const heads = folder.heads ?? layout.headsOf?.(shapes);
+  const stored = { ...layout.configOf(shapes, { ...folder, heads, ...asked }), heads };
+  // A model of the library's own width is taken to have its heads too.
+  if (!(asked.heads ?? heads) && stored.channels !== libraryChannels) {
+    throw new Error(
+      `${weights} has ${stored.channels} channels, not the usual ${libraryChannels}, and does not tell its number of attention heads. Put its config.json beside it, or give \`heads\` in \`config\`.`,
+    );
+  }
+  const config = { ...stored, ...withFixed(asked, preset.config, `The model ${preset.name}`) };
+  const network = preset.architecture(task, config as never);
+  const preprocessing = { ...preprocessingOf(network, own.size), ...own };
+  await assignWeights(network.variables(), file, transformersConvention(network, layout, shapes.has));
+  const { threshold } = findPretrained(preset.name) ?? {};
+  return new Detector(network, { model: preset.name, classes, preprocessing, threshold }, engineOf(options));
+}

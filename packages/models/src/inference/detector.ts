@@ -1,0 +1,246 @@
+import { types } from 'node:util';
+import {
+  type Box,
+  type Compiled,
+  compile,
+  type EngineOptions,
+  type ImageInput,
+  type ImageSize,
+  parseOptions,
+  type Results,
+  resolveTarget,
+  type Target,
+  type Timing,
+} from '@det/core';
+import { Budget, pixelsIn } from '@det/core/internal';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { z } from 'zod';
+import type { Network, Predictions } from '../network/network.ts';
+import { checkPath } from '../network/path-schema.ts';
+import {
+  type ImageInputs,
+  type Preprocessing,
+  placeImage,
+  prepareImage,
+  scaleBoxes,
+  toImageBatch,
+} from '../network/preprocessing.ts';
+import type { Regions } from '../parts/roi-pooling.ts';
+import { type CheckpointExtras, type Description, writeCheckpoint } from '../weights/checkpoint.ts';
+import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
+import { type DetectionResult, limitDetections, toDetections } from './detections.ts';
+import { lentImages } from './lent-images.ts';
+import { type Fields, type Pass, Predictor } from './predictor.ts';
+import { proposeRegions } from './proposals/propose.ts';
+import { untilAborted } from './until-aborted.ts';
+import { openSurvey, viewLimit } from './views/surveys.ts';
+import { mergePasses, passSettings, variationsOf } from './views/test-time.ts';
+import type { View, ViewDetections } from './views/view.ts';
+
+export type { DetectOptions };
+
+/** Each size is compiled once, so the steps are few and large. */
+const rowGrowth = 8;
+
+const batchSchema = z.object({ maxBatch: z.int().min(1).max(64).optional() });
+
+/** An input that later changes to the caller's buffer cannot reach. What is not an image passes through. */
+function snapshot(input: ImageInput): ImageInput {
+  if (types.isUint8Array(input)) return new Uint8Array(input);
+  if (typeof input === 'string' || !types.isTypedArray(input?.data) || lentImages.has(input)) return input;
+  return { width: input.width, height: input.height, data: Uint8Array.prototype.slice.call(input.data) };
+}
+
+/** A network with its class names and preprocessing. Make one with `createDetector` or `loadDetector`. */
+export class Detector {
+  /** A built-in model's name, 'darknet' for a cfg's, or 'custom'. */
+  readonly name: string;
+  readonly classes: readonly string[];
+  readonly preprocessing: Preprocessing;
+  readonly engine: EngineOptions;
+  /** Where it runs, once 'auto' is settled. `describeGpu` names the card. */
+  readonly device: Target['device'];
+  /** The default of `detect`, which a checkpoint stores. Training sets it to the one with the best F1. */
+  threshold: number;
+  readonly #predictor: Predictor;
+  readonly #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
+  /** Enough images are decoded ahead to keep the engine busy, and no more. */
+  readonly #inTurn: LimitFunction;
+  /** Bounds the pixels of the images that have started and have no result yet. */
+  readonly #inFlight = new Budget();
+
+  constructor(
+    readonly network: Network,
+    { model, classes, preprocessing, threshold = 0.5 }: Omit<Description, 'config'>,
+    asked: EngineOptions = {},
+  ) {
+    if (network.cpuOnly && asked.device === 'cuda')
+      throw new Error(`${model} runs only on the CPU. Leave out the device, or choose 'cpu'.`);
+    const engine: EngineOptions = network.cpuOnly ? { ...asked, device: 'cpu' } : asked;
+    this.engine = engine;
+    this.name = model;
+    this.classes = classes;
+    this.preprocessing = preprocessing;
+    this.threshold = threshold;
+    const { device, threads } = resolveTarget(engine);
+    this.device = device;
+    this.#inTurn = pLimit(2 + Math.ceil(threads / 4));
+    this.#predictor = new Predictor(network, preprocessing, engine);
+    const propose = network.propose?.bind(network);
+    this.#propose =
+      propose &&
+      compile(
+        (inputs: ImageInputs, canvas: ImageSize): Fields<Regions> =>
+          propose(toImageBatch(inputs, canvas, preprocessing)),
+        engine,
+      );
+  }
+
+  /** The most images in one native call. Without it, that follows the device and the canvas. */
+  get maxBatch(): number | undefined {
+    return this.#predictor.maxBatch;
+  }
+
+  set maxBatch(maxBatch: number | undefined) {
+    this.#predictor.maxBatch = parseOptions(batchSchema, { maxBatch }, 'Detector').maxBatch;
+  }
+
+  /** What builds this detector again, besides its weights and its threshold. */
+  get description(): Description {
+    const { name: model, network, preprocessing } = this;
+    return { model, config: { ...network.config }, classes: [...this.classes], preprocessing };
+  }
+
+  /**
+   * Finds the objects in an image, or in each of several. The work runs off the main thread, and buffers may be
+   * reused as soon as the call returns. Images that wait together may share a batch, which changes no result.
+   *
+   * @throws An `ImageError` for an image that is unreadable or past a limit.
+   */
+  detect(input: ImageInput, options?: DetectOptions): Promise<DetectionResult>;
+  detect(inputs: readonly ImageInput[], options?: DetectOptions): Promise<DetectionResult[]>;
+  async detect(
+    input: ImageInput | readonly ImageInput[],
+    options: DetectOptions = {},
+  ): Promise<DetectionResult | DetectionResult[]> {
+    const resolved = resolveOptions(this, options, 'detect');
+    const isList = Array.isArray(input);
+    if (resolved.proposals && isList) {
+      throw new Error('detect: `proposals` belong to one image. Call it for each image.');
+    }
+    resolved.signal?.throwIfAborted();
+    const unstarted = (isList ? input : [input]).map(snapshot).reverse();
+    const detectNext = async (): Promise<DetectionResult> => {
+      const { result } = await this.#inTurn(async () => {
+        if (unstarted.length === 0) throw new Error('detect: the call has already failed.');
+        const next = unstarted.pop() as ImageInput;
+        const release = await this.#inFlight.take(await pixelsIn(next));
+        const started = this.#start(next, resolved);
+        started.then(({ result }) => result).then(release, release);
+        return started;
+      });
+      return result;
+    };
+    try {
+      const results = await untilAborted(Promise.all(Array.from(unstarted, detectNext)), resolved.signal);
+      return isList ? results : results[0];
+    } finally {
+      // A call that has failed holds no memory while its turns come up, and they do no work.
+      unstarted.length = 0;
+    }
+  }
+
+  /** The regions that a two-stage detector judges: x1, y1, x2, y2 of each, best first, in the image's pixels. */
+  async propose(input: ImageInput): Promise<Float32Array> {
+    return this.#inTurn(async (own) => {
+      const searched = await this.#search(own);
+      if (searched) return searched;
+      if (!this.#propose) throw new Error(`${this.name} has one stage, so it proposes no regions.`);
+      const { inputs, canvas, original, resized } = await prepareImage(this.network, this.preprocessing, own);
+      const { boxes, valid } = await this.#propose(inputs, canvas);
+      const kept = (boxes.data as Float32Array).filter((_, at) => valid.data[at >> 2]);
+      return scaleBoxes(kept, resized, original);
+    }, snapshot(input));
+  }
+
+  /** The time of each kernel call in one detection. */
+  async profile(input: ImageInput, options: DetectOptions = {}): Promise<Timing[]> {
+    const resolved = resolveOptions(this, options, 'profile');
+    const { views, limit } = await openSurvey(input, this.preprocessing, resolved);
+    const timings: Timing[] = [];
+    for await (const view of views) {
+      for (const pass of await this.#passesOf(view, limit, resolved))
+        timings.push(...(await this.#predictor.profile(pass)));
+    }
+    return timings;
+  }
+
+  /** Writes a checkpoint from which `loadDetector` gives this detector again. The write is atomic. */
+  async save(path: string, extras: CheckpointExtras = {}): Promise<void> {
+    checkPath(path, 'save');
+    const description = { ...this.description, threshold: this.threshold };
+    return writeCheckpoint(path, description, this.network.variables(), extras);
+  }
+
+  /** Selective Search, for a network that takes its regions from outside. */
+  async #search(input: ImageInput): Promise<Float32Array | undefined> {
+    const count = this.network.proposals?.detection;
+    return count ? proposeRegions(input, { count, threads: this.engine.threads }) : undefined;
+  }
+
+  async #passesOf(view: View, limit: number, options: ResolvedOptions): Promise<Pass[]> {
+    const { threshold, proposals = await this.#search(view.source) } = options;
+    return variationsOf(options).map((variation) => ({
+      ...placeImage(this.network, this.preprocessing, view, proposals, variation),
+      ...passSettings(options, limit === Infinity ? viewLimit.usual : limit),
+      threshold,
+    }));
+  }
+
+  /** Runs a pass. Without a limit, one that fills its rows runs again with more. */
+  async #run(
+    pass: Pass,
+    limit: number,
+    signal?: AbortSignal,
+  ): Promise<{ rows: Results<Predictions>; isFull: boolean }> {
+    const count = pass.maxDetections;
+    // One row more shows whether the count cuts any.
+    const { overflow, classes, ...rest } = await this.#predictor.predict(
+      { ...pass, maxDetections: count + 1 },
+      signal,
+    );
+    const rows = { ...rest, classes: { ...classes, data: classes.data.subarray(0, count) } };
+    const isFull = Boolean(overflow?.data[0]) || classes.data[count] >= 0;
+    if (!isFull || limit < Infinity || count >= viewLimit.most) return { rows, isFull };
+    const maxDetections = Math.min(rowGrowth * count, viewLimit.most);
+    return this.#run({ ...pass, maxDetections }, limit, signal);
+  }
+
+  /** Decodes an image and queues its views, as the engine makes room for them. The result comes later. */
+  async #start(input: ImageInput, options: ResolvedOptions): Promise<{ result: Promise<DetectionResult> }> {
+    const { signal } = options;
+    const { image, views, limit, merge } = await openSurvey(input, this.preprocessing, options);
+    const find = async (passes: Pass[], region: Box): Promise<ViewDetections> => {
+      const runs = await Promise.all(passes.map((pass) => this.#run(pass, limit, signal)));
+      const lists = runs.map(({ rows }, index) => {
+        const frame = { original: image, region, resized: passes[index].placed };
+        return toDetections(rows, frame, this.network, this.classes);
+      });
+      const lacksSome = runs.some(({ isFull }) => isFull);
+      return { region, ...limitDetections(mergePasses(lists, options), limit, lacksSome) };
+    };
+    const found: Promise<ViewDetections>[] = [];
+    let hasFailed = false;
+    for await (const view of views) {
+      signal?.throwIfAborted();
+      if (hasFailed) break;
+      const finding = find(await this.#passesOf(view, limit, options), view.region);
+      finding.catch(() => {
+        hasFailed = true;
+      });
+      found.push(finding);
+      await this.#predictor.room();
+    }
+    return { result: Promise.all(found).then((all) => ({ ...image, ...merge(all) })) };
+  }
+}

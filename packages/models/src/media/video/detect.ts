@@ -1,0 +1,79 @@
+import { parseOptions, resolveTarget } from '@det/core';
+import { lookAhead } from '@det/core/internal';
+import type { Detection } from '../../inference/detections.ts';
+import type { DetectOptions, Detector } from '../../inference/detector.ts';
+import { lentImages } from '../../inference/lent-images.ts';
+import { type Tracked, Tracker, type TrackerOptions } from '../tracking/tracker.ts';
+import { type ReadVideoOptions, readOptionsSchema, readVideo, type VideoFrame } from './read.ts';
+import { describeVideoSource, type VideoSource } from './source.ts';
+
+/** The options of `detect`, of `readVideo` and of `Tracker`. */
+export type DetectVideoOptions = Omit<DetectOptions, 'proposals'> & ReadVideoOptions & TrackerOptions;
+
+export interface DetectedFrame extends VideoFrame {
+  /** Best first. */
+  detections: Tracked<Detection>[];
+  /** Present if objects above the threshold were left out at `maxDetections`. */
+  truncated?: true;
+}
+
+/**
+ * Detects and tracks the objects in each frame of a video, while the next frames are decoded. What `detect` finds
+ * in a frame is all there, with its id, and so are the weaker detections that continue a track. Each call has its
+ * own tracker, so one detector can serve many streams at once.
+ */
+export async function* detectVideo(
+  detector: Detector,
+  source: VideoSource,
+  options: DetectVideoOptions = {},
+): AsyncGenerator<DetectedFrame> {
+  const { live, signal, timeout, threshold, lowThreshold, lostSeconds, lostFrames, ...others } = options;
+  const reading = parseOptions(readOptionsSchema, { live, signal, timeout }, 'detectVideo');
+  const tracker = new Tracker({
+    threshold: threshold ?? detector.threshold,
+    lowThreshold,
+    lostSeconds,
+    lostFrames,
+  });
+  const detecting = { ...others, threshold: tracker.lowThreshold };
+  // With no image, this checks the options alone.
+  await detector.detect([], detecting);
+
+  const ending = new AbortController();
+  const end = () => ending.abort(signal?.reason);
+  signal?.throwIfAborted();
+  signal?.addEventListener('abort', end);
+  const frames = readVideo(source, { ...reading, signal: ending.signal });
+  function* askForFrames() {
+    for (;;) yield frames.next();
+  }
+  const detectIn = async (asked: Promise<IteratorResult<VideoFrame>>) => {
+    const { done, value: frame } = await asked;
+    if (done) return undefined;
+    // The caller gets the frame only once it has been detected in, and as another object.
+    lentImages.add(frame);
+    return { frame, found: await detector.detect(frame, detecting) };
+  };
+  // A live frame that waited in a queue would no longer be the newest.
+  const isLive = live ?? describeVideoSource(source).kind !== 'file';
+  const inFlight = isLive ? 1 : 2 + Math.ceil(resolveTarget(detector.engine).threads / 8);
+  try {
+    for await (const outcome of lookAhead(askForFrames(), inFlight, detectIn)) {
+      signal?.throwIfAborted();
+      if (outcome.status === 'rejected') throw outcome.reason;
+      if (!outcome.value) return;
+      const { frame, found } = outcome.value;
+      // Cutting only the weak detections that might continue a track is no loss to tell of.
+      const isCut = found.truncated && found.detections.every(({ score }) => score > tracker.threshold);
+      yield {
+        ...frame,
+        detections: tracker.update(found.detections, frame),
+        ...(isCut && { truncated: true }),
+      };
+    }
+  } finally {
+    signal?.removeEventListener('abort', end);
+    end();
+    await frames.return(undefined);
+  }
+}

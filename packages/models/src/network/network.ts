@@ -1,0 +1,115 @@
+import type { Box, ImageSize, Module, Tensor } from '@det/core';
+import type { TestTime } from '../inference/views/test-time.ts';
+import type { Regions } from '../parts/roi-pooling.ts';
+import type { Augmentation } from './augmentation.ts';
+import type { Backbone } from './backbone.ts';
+import type { Preprocessing } from './preprocessing.ts';
+import type { Stage } from './stage.ts';
+
+/** Normalised images, each at the top left of one canvas. */
+export interface ImageBatch {
+  /** [N, H, W, 3] */
+  pixels: Tensor;
+  /** [N, 2]: each image's width and height on the canvas. */
+  sizes: Tensor;
+  /** For a network that takes `proposals`: each image's, best first, in pixels of the canvas. */
+  proposals?: Regions;
+}
+
+/** The objects of a batch, padded to one count. */
+export interface Targets {
+  /** [N, G, 4], in pixels of the canvas. */
+  boxes: Tensor;
+  /** i32 [N, G]: a class, `NOTHING` for padding or `IGNORED` for a crowd. */
+  labels: Tensor;
+  /** i32 [N]: all of an image's random choices follow from its seed. */
+  seeds: Tensor;
+  /** i32 [N]: the class of an image that is labelled as a whole and has no boxes, and −1 for the others. */
+  imageLabels: Tensor;
+  /** A scalar: how many images the run trained on before this batch. */
+  seen: Tensor;
+  /** For a network that learns from masks: the objects' masks, which `maskTargets` reads. */
+  masks?: Tensor;
+}
+
+/** A padded list of scored boxes for each image. */
+export interface Predictions {
+  /** [N, K, 4], in pixels of the canvas. */
+  boxes: Tensor;
+  /** [N, K] */
+  scores: Tensor;
+  /** i32 [N, K], and −1 for padding. */
+  classes: Tensor;
+  /** [N, K, M, M]: the chance that each cell of a box belongs to its object. */
+  masks?: Tensor;
+  /** [N]: 1 where the boxes over the threshold filled a list of candidates, so that NMS did not see them all. */
+  overflow?: Tensor;
+}
+
+export interface PredictOptions {
+  /** A scalar that scores must exceed. It is a tensor so that changing it compiles nothing. */
+  threshold: Tensor;
+  /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. */
+  nms: number;
+  maxDetections: number;
+}
+
+/** The part of a detector that is a graph. */
+export interface Network extends Module {
+  /** Every option, resolved, as plain JSON. Its architecture builds the same network from it. */
+  readonly config: object;
+  readonly backbone: Backbone;
+  /** The sides of a canvas are multiples of this. */
+  readonly stride: number;
+  /** Whether it takes only the size that it was built for, as a network with dense layers does. */
+  readonly fixedSize?: boolean;
+  /** Whether it needs a kernel that only the CPU has. */
+  readonly cpuOnly?: boolean;
+  /** Where its input differs from the default: the image's shape kept, and the backbone's normalisation. */
+  readonly preprocessing?: Partial<Omit<Preprocessing, 'size'>>;
+  /** Where its training differs from the default. */
+  readonly augmentation?: Partial<Augmentation>;
+  /** Where it needs another learning rate than the optimiser's default: the factor on that. */
+  readonly rateShare?: number;
+  /** The kinds of label that its loss reads. By default, boxes alone. */
+  readonly learnsFrom?: readonly ('boxes' | 'imageLabels' | 'masks')[];
+  /** Where it judges regions from outside, by default Selective Search's: the most of an image. */
+  readonly proposals?: { detection: number; training: number };
+  /** The IoU of its NMS, where that is not 0.5. */
+  readonly nms?: number;
+  /** How `detect` uses it by default, where that is not in a single pass. */
+  readonly testTime?: TestTime;
+  /** Whether its masks are pasted on whole pixels, as torchvision's are. */
+  readonly snapsMasks?: boolean;
+  /** What the trainer fits, in this order, once gradient descent on `loss` has ended. */
+  readonly stages?: readonly Stage[];
+  /** Where it proposes its own regions: those that `predict` judges. */
+  propose?(images: ImageBatch): Regions;
+  /** Where classes form a tree: those from the root down to this one. */
+  pathOf?(classId: number): number[];
+  /** Scalars, by name. Training minimises their sum. */
+  loss(images: ImageBatch, targets: Targets): Record<string, Tensor>;
+  /** Each image's detections, best first. */
+  predict(images: ImageBatch, options: PredictOptions): Predictions;
+}
+
+/** An image's size and its objects, in its own pixels. */
+export interface LabelledImage extends ImageSize {
+  objects: readonly { box: Box; crowd?: boolean }[];
+}
+
+/** What an architecture's defaults may depend on. */
+export interface Task {
+  classCount: number;
+  /** The longer side of a resized image, in pixels. */
+  size: number;
+  /** Whether the backbone starts from trained weights. */
+  pretrained: boolean;
+  /** The classes' names. */
+  classes: readonly string[];
+  /** The training images, where they are known, to fit anchors to. */
+  samples?: readonly LabelledImage[];
+}
+
+/** Builds a network. A checkpoint stores the network's `config`, and passes it here to build it again. */
+export type Architecture<Config = never> = (task: Task, config: Config) => Network;

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import type { Backbone, Freezing } from '../../network/backbone.ts';
+import type { Task } from '../../network/network.ts';
+import { AlexNet } from './alexnet.ts';
+import { darknetBackbones } from './darknet.ts';
+import { EffNet } from './effnet.ts';
+import { GoogLeNet } from './googlenet.ts';
+import { InceptionResNetV2 } from './inception-resnet.ts';
+import { MobileNet } from './mobilenet.ts';
+import { ResNet } from './resnet.ts';
+import { ShuffleNet } from './shufflenet.ts';
+import { Vgg16 } from './vgg.ts';
+
+const backbones = {
+  resnet18: (options) => new ResNet({ depth: 18, ...options }),
+  resnet34: (options) => new ResNet({ depth: 34, ...options }),
+  resnet50: (options) => new ResNet({ depth: 50, ...options }),
+  resnet101: (options) => new ResNet({ depth: 101, ...options }),
+  resnext50: (options) => new ResNet({ depth: 50, groups: { count: 32, width: 4 }, ...options }),
+  resnext101: (options) => new ResNet({ depth: 101, groups: { count: 32, width: 8 }, ...options }),
+  alexnet: (options) => new AlexNet(options),
+  vgg16: (options) => new Vgg16(options),
+  'mobilenet-v1': (options) => new MobileNet({ version: 1, ...options }),
+  'mobilenet-v2': (options) => new MobileNet({ version: 2, ...options }),
+  'mobilenet-v3': (options) => new MobileNet({ version: 3, ...options }),
+  googlenet: (options) => new GoogLeNet(options),
+  'inception-resnet-v2': (options) => new InceptionResNetV2(options),
+  'shufflenet-v1': (options) => new ShuffleNet({ version: 1, ...options }),
+  'shufflenet-v2': (options) => new ShuffleNet({ version: 2, ...options }),
+  effnet: (options) => new EffNet(options),
+  ...darknetBackbones,
+} satisfies Record<string, (options: Freezing) => Backbone>;
+
+export type BackboneName = keyof typeof backbones;
+
+export const backboneNames = Object.keys(backbones) as BackboneName[];
+
+/** The options that choose a backbone, for an architecture's schema. A trained one is partly frozen by default. */
+export const backboneOptions = ({ pretrained }: Task) => ({
+  backbone: z.enum(backboneNames).default('resnet18'),
+  frozenNorm: z.boolean().default(pretrained),
+  frozenStages: z
+    .int()
+    .min(0)
+    .max(5)
+    .default(pretrained ? 2 : 0),
+  epsilon: z.number().min(0).optional(),
+  /** Narrows or widens a ResNet, whose own is 64. There are no published weights for other values. */
+  stemChannels: z.int().min(1).max(512).optional(),
+});
+
+export function createBackbone({
+  backbone,
+  frozenNorm,
+  frozenStages,
+  epsilon,
+  stemChannels,
+  resnetD,
+}: Freezing & { backbone: BackboneName; stemChannels?: number; resnetD?: boolean }): Backbone {
+  const options = { frozenNorm, frozenStages, epsilon, stemChannels, resnetD };
+  const created = backbones[backbone](options);
+  if (stemChannels && !(created instanceof ResNet)) {
+    throw new Error(`Only a ResNet's width can change. Leave out \`stemChannels\` with ${backbone}.`);
+  }
+  if (resnetD && !(created instanceof ResNet))
+    throw new Error(`${backbone} is no ResNet. Leave out \`resnetD\`.`);
+  return created;
+}

@@ -1,0 +1,83 @@
+import { parseOptions, readTensors, type Variable, writeSafetensors } from '@det/core';
+import { z } from 'zod';
+import { preprocessingSchema } from '../network/preprocessing.ts';
+import { readWeights, type WeightFile } from './assign.ts';
+
+const formatVersion = 1;
+
+export const classesSchema = z
+  .array(z.string())
+  .min(1)
+  .refine((names) => new Set(names).size === names.length, 'names that differ');
+
+const descriptionSchema = z.object({
+  /** The name of a built-in model, 'darknet' for a cfg's, or 'custom'. */
+  model: z.string(),
+  config: z.record(z.string(), z.unknown()),
+  classes: classesSchema,
+  preprocessing: preprocessingSchema,
+  /** The default of `detect`. */
+  threshold: z.number().min(0).max(1).optional(),
+});
+
+/** All that a checkpoint needs besides its weights. */
+export type Description = z.output<typeof descriptionSchema>;
+
+/** What a trainer stores beside a detector. */
+export interface CheckpointExtras {
+  variables?: ReadonlyMap<string, Variable>;
+  metadata?: Record<string, string>;
+}
+
+/** One safetensors file, with the description as JSON in the metadata's `det` entry. */
+export async function writeCheckpoint(
+  path: string,
+  description: Description,
+  variables: ReadonlyMap<string, Variable>,
+  extras: CheckpointExtras,
+): Promise<void> {
+  const tensors = await readWeights(new Map([...variables, ...(extras.variables ?? [])]));
+  await writeSafetensors(path, tensors, {
+    ...extras.metadata,
+    det: JSON.stringify({ formatVersion, ...description }),
+  });
+}
+
+export interface Checkpoint extends WeightFile {
+  description: Description;
+  metadata: Record<string, string>;
+}
+
+/** A file of weights in any form that `readTensors` takes. */
+export type TensorFile = Omit<Checkpoint, 'description'>;
+
+export const readTensorFile = async (path: string): Promise<TensorFile> => ({
+  path,
+  ...(await readTensors(path)),
+});
+
+export const readCheckpoint = async (path: string): Promise<Checkpoint> =>
+  asCheckpoint(await readTensorFile(path));
+
+export const asCheckpoint = (file: TensorFile): Checkpoint => ({ ...file, description: descriptionOf(file) });
+
+export function descriptionOf({ path, metadata }: Omit<TensorFile, 'tensors'>): Description {
+  if (!metadata.det) {
+    throw new Error(
+      `${path} is not a det checkpoint. For torchvision's weights, name their architecture: \`--model NAME --weights FILE\`.`,
+    );
+  }
+  let stored: { formatVersion?: unknown };
+  try {
+    stored = { ...JSON.parse(metadata.det) };
+  } catch (cause) {
+    throw new Error(`${path} is damaged: its description is not JSON.`, { cause });
+  }
+  const { formatVersion: version, ...description } = stored;
+  if (version !== formatVersion) {
+    throw new Error(
+      `${path} has format version ${version}, and this det reads version ${formatVersion}. Upgrade det.`,
+    );
+  }
+  return parseOptions(descriptionSchema, description, path);
+}
