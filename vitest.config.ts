@@ -1,19 +1,9 @@
-import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
-
-const source = (folder: string) => fileURLToPath(new URL(`${folder}/src/index.ts`, import.meta.url));
+import { entryPoints } from './tools/structure/entry-points.ts';
 
 export default defineConfig({
   resolve: {
-    alias: {
-      '@det/native': source('native'),
-      '@det/core/internal': fileURLToPath(new URL('packages/core/src/internal.ts', import.meta.url)),
-      '@det/core/onnx': fileURLToPath(new URL('packages/core/src/onnx/index.ts', import.meta.url)),
-      '@det/core': source('packages/core'),
-      '@det/models': source('packages/models'),
-      '@det/train': source('packages/train'),
-      '@det/server': source('apps/server'),
-    },
+    alias: entryPoints.map(({ name, source }) => ({ find: new RegExp(`^${name}$`), replacement: source })),
   },
   test: {
     include: ['{native,packages/*,apps/*}/src/**/*.test.ts', '{examples,tools}/*/*.test.ts'],

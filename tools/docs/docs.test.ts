@@ -10,6 +10,7 @@ import { parse as parseShell } from 'shell-quote';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { program } from '../../apps/cli/src/program.ts';
 import { scripts } from '../../package.json';
+import releasedExamples from './fixtures/released-examples.md?raw';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -125,7 +126,9 @@ const importable = {
   'onnxruntime-node': '.',
 };
 
-test('the TypeScript examples compile', () => {
+test("the TypeScript examples compile, and so do the last release's", () => {
+  const released = readPage(releasedExamples);
+  expect(released.examples).not.toEqual([]);
   const project = mkdtempSync(join(tmpdir(), 'det-docs-'));
   onTestFinished(() => rmSync(project, { recursive: true }));
   mkdirSync(join(project, 'node_modules'));
@@ -133,7 +136,7 @@ test('the TypeScript examples compile', () => {
     symlinkSync(join(root, folder, 'node_modules', name), join(project, 'node_modules', name));
   }
   writeFileSync(join(project, 'shared.d.ts'), sharedNames);
-  for (const [page, { examples }] of pages) {
+  for (const [page, { examples }] of new Map(pages).set('released', released)) {
     for (const [index, example] of examples.entries()) {
       writeFileSync(join(project, `${page.replaceAll('/', '-')}-example-${index + 1}.mts`), example);
     }

@@ -1,12 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { EngineOptions } from '@det/core';
-import {
-  type Detector,
-  type DownloadProgress,
-  isModelName,
-  isPretrainedName,
-  loadDetector,
-} from '@det/models';
+import { type Detector, type DownloadProgress, loadDetector } from '@det/models';
+import { isKnownName } from '@det/models/internal';
 import { defaultModels } from './default-models.ts';
 import { withProgress } from './progress.ts';
 
@@ -17,8 +12,6 @@ export interface ModelFlags extends EngineOptions {
   names?: string;
   size?: number;
 }
-
-export const isKnownName = (model: string): boolean => isModelName(model) || isPretrainedName(model);
 
 /** Runs `task`, and shows the downloads that it reports. */
 export const withDownloads = <Result>(

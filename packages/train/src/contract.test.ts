@@ -1,7 +1,8 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Detector, exportOnnx, listModels, loadDetector, singlePass } from '@det/models';
+import { type Detector, exportOnnx, listModels, loadDetector } from '@det/models';
+import { singlePass } from '@det/models/internal';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type Sample, selectSplit } from './data/dataset.ts';
 import { loadDataset } from './data/load.ts';

@@ -1,6 +1,7 @@
 import { parseOptions, Ranks } from '@det/core';
 import { functionSchema } from '@det/core/internal';
-import { type Detector, isUnusedSlot, testTimeSchema, tilingSchema } from '@det/models';
+import type { Detector } from '@det/models';
+import { isUnusedSlot, testTimeSchema, tilingSchema } from '@det/models/internal';
 import pMap from 'p-map';
 import { z } from 'zod';
 import { type Dataset, imageOf, type Sample, selectSplit } from './data/dataset.ts';

@@ -1,6 +1,7 @@
 import { measurePeak, type Peak, type Pixels, Random, resolveTarget, type Timing } from '@det/core';
 import { shareOfPeak } from '@det/core/internal';
-import { createDetector, type Detector, isModelName, isPretrainedName } from '@det/models';
+import { createDetector, type Detector, isModelName } from '@det/models';
+import { resolveSource } from '@det/models/internal';
 import { type ModelFlags, openModel } from '../open-model.ts';
 import { note, print, printTable } from '../terminal.ts';
 
@@ -39,7 +40,9 @@ function noise(): Pixels {
 async function openAnyModel(flags: Flags): Promise<Detector> {
   const { model, weights, size, device, precision, threads } = flags;
   const isUntrained =
-    model && isModelName(model) && (weights ? weights === 'none' : !isPretrainedName(model));
+    model &&
+    isModelName(model) &&
+    (weights ? weights === 'none' : (await resolveSource(model, undefined, 'detect')).kind === 'untrained');
   if (!isUntrained) return openModel(flags);
   note(`${model} is untrained here, with 80 classes. A trained one finds more, which takes longer.`);
   const classes = Array.from({ length: 80 }, (_, index) => `class ${index}`);

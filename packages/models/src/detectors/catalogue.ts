@@ -1,14 +1,8 @@
-import {
-  describePretrained,
-  findPretrained,
-  type PretrainedInfo,
-  type PretrainedModel,
-  pretrainedModels,
-} from '../import/published.ts';
 import type { Architecture } from '../network/network.ts';
 import { type BackboneName, backboneNames } from '../parts/backbones/backbones.ts';
 import { centerNetVariants } from './centernet/variants.ts';
 import { classifierVariants } from './classifier/classifier.ts';
+import { darknet, darknetModel } from './darknet/architecture.ts';
 import { detrVariants } from './detr/variants.ts';
 import { dpmVariants } from './dpm/variants.ts';
 import { fasterRcnnVariants } from './faster-rcnn/variants.ts';
@@ -45,6 +39,9 @@ const variants = {
 
 type Variants = typeof variants;
 
+/** A variant's name, with `*` in the place of any backbone. */
+export type NamePattern = keyof Variants;
+
 type NamesOf<Pattern extends keyof Variants> = Pattern extends `${infer Before}-*${infer After}`
   ?
       | `${Before}-${BackboneName}${After}`
@@ -61,18 +58,20 @@ export type ConfigOf<Name> = {
 }[keyof Variants];
 
 /** A variant on one backbone. */
-export interface Preset extends Pick<Variant, 'family' | 'size' | 'torchvision' | 'transformers'> {
+export interface Preset extends Pick<Variant, 'family' | 'size'> {
   name: string;
+  pattern: NamePattern;
   architecture: Architecture<never>;
   config: object;
   isListed: boolean;
 }
 
-function presetsOf(pattern: string, variant: Omit<Variant, 'config'> & { config?: object }): Preset[] {
+function presetsOf(pattern: NamePattern, variant: Omit<Variant, 'config'> & { config?: object }): Preset[] {
   const { listed, ownBackbone, config = {}, ...rest } = variant;
-  if (!pattern.includes('*')) return [{ ...rest, name: pattern, config, isListed: true }];
+  if (!pattern.includes('*')) return [{ ...rest, pattern, name: pattern, config, isListed: true }];
   const on = (backbone: BackboneName, name: string, isListed: boolean): Preset => ({
     ...rest,
+    pattern,
     name,
     config: { ...config, backbone },
     isListed,
@@ -85,35 +84,26 @@ function presetsOf(pattern: string, variant: Omit<Variant, 'config'> & { config?
   ];
 }
 
-const presets = Object.entries(variants).flatMap(([pattern, variant]) => presetsOf(pattern, variant));
+export const presets = Object.entries(variants).flatMap(([pattern, variant]) =>
+  presetsOf(pattern as NamePattern, variant),
+);
 
+/** Whether a name is that of a built-in architecture, such as 'retinanet-resnet18-fpn'. */
 export const isModelName = (name: string): name is ModelName =>
   presets.some((preset) => preset.name === name);
 
 export function findPreset(name: string): Preset {
   const preset = presets.find((candidate) => candidate.name === name);
   if (preset) return preset;
-  throw new Error(
+  throw unknownModel(name);
+}
+
+export function unknownModel(name: string): Error {
+  return new Error(
     `There is no model named '${name}'. The models are ${Object.keys(variants).join(', ')}, where * is one of ${backboneNames.join(', ')}.`,
   );
 }
 
-export interface ModelInfo {
-  name: string;
-  family: string;
-  /** Whether the name alone loads a detector that is ready to detect. */
-  pretrained: boolean;
-  /** If so, where its weights come from. */
-  weights?: PretrainedInfo;
-}
-
-/** The usual forms of each family, which also take any other backbone, and then the networks of published cfgs. */
-export function listModels(): ModelInfo[] {
-  const cfgs = Object.entries<PretrainedModel>(pretrainedModels).flatMap(([name, { darknet }]) =>
-    darknet && !isModelName(name) ? { name, family: darknet.family } : [],
-  );
-  return [...presets.filter(({ isListed }) => isListed), ...cfgs].map(({ name, family }) => {
-    const model = findPretrained(name);
-    return { name, family, pretrained: Boolean(model), ...(model && { weights: describePretrained(model) }) };
-  });
-}
+/** The architecture of a checkpoint's `model`, unless that is 'custom'. */
+export const findArchitecture = (model: string): Architecture<never> =>
+  model === darknetModel ? darknet : findPreset(model).architecture;

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { createDetector } from '../import/create.ts';
-import { isModelName, listModels } from './catalogue.ts';
+import { listModels } from '../import/importers.ts';
+import { isModelName } from './catalogue.ts';
 
 const names = listModels()
   .map(({ name }) => name)

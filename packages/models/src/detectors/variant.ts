@@ -1,5 +1,3 @@
-import type { TorchvisionLayout } from '../import/torchvision/layout.ts';
-import type { TransformersLayout } from '../import/transformers/layout.ts';
 import type { Architecture } from '../network/network.ts';
 import type { BackboneName } from '../parts/backbones/backbones.ts';
 
@@ -15,6 +13,4 @@ export interface Variant<Config = never> {
   ownBackbone?: BackboneName;
   /** The backbones with which `det models` lists it. It takes every other too. */
   listed: readonly BackboneName[];
-  torchvision?: TorchvisionLayout;
-  transformers?: TransformersLayout;
 }

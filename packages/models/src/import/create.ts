@@ -1,14 +1,8 @@
-import { parseOptions, readSafetensorsMetadata } from '@det/core';
-import { engineOptionsSchema, functionSchema, readTensorNames } from '@det/core/internal';
+import { parseOptions } from '@det/core';
+import { engineOptionsSchema, functionSchema } from '@det/core/internal';
 import { z } from 'zod';
-import {
-  type ConfigOf,
-  findPreset,
-  isModelName,
-  type ModelName,
-  type Preset,
-} from '../detectors/catalogue.ts';
-import { darknet, darknetModel } from '../detectors/darknet/architecture.ts';
+import type { ConfigOf, ModelName } from '../detectors/catalogue.ts';
+import { unknownModel } from '../detectors/catalogue.ts';
 import { Detector } from '../inference/detector.ts';
 import { withFixed } from '../network/fixed-options.ts';
 import type { Architecture, LabelledImage, Network } from '../network/network.ts';
@@ -18,14 +12,12 @@ import { classesSchema } from '../weights/checkpoint.ts';
 import { namesSchema } from '../weights/class-names.ts';
 import type { DownloadProgress } from '../weights/download.ts';
 import { fetchBackbone, loadBackbone } from '../weights/imagenet.ts';
-import { isCheckpointOf } from './checkpoint/importer.ts';
-import { CfgFile, isDarknetCfg } from './darknet/cfg-file.ts';
-import { startFromDarknet } from './darknet/stored-classes.ts';
 import { readTree } from './darknet/tree-file.ts';
-import { isDarknetWeights } from './darknet/weights.ts';
-import { loadDetector } from './load.ts';
+import type { Blueprint, Start } from './importer.ts';
+import { findStartingWeights } from './importers.ts';
+import { loadSource } from './load.ts';
 import { engineOf } from './options.ts';
-import { findPretrained } from './published.ts';
+import { type ModelSource, resolveSource } from './source.ts';
 import { withClasses } from './transfer.ts';
 
 const defaultSize = 640;
@@ -59,52 +51,25 @@ export type CreateOptions<Config = object> = Omit<z.input<typeof schema>, 'confi
 
 type ResolvedOptions = z.output<typeof schema>;
 
-/** What to build, and how it gets its first weights. */
-interface Source extends Pick<Preset, 'name' | 'architecture' | 'config' | 'size'> {
-  load(
-    network: Network,
-    options: Pick<ResolvedOptions, 'classes' | 'weights' | 'names' | 'onDownload'>,
-    build: (classes: readonly string[]) => Network,
-  ): Promise<void>;
-}
-
-const loadIntoBackbone: Source['load'] = async (network, { classes, weights, names, onDownload }, build) => {
+/** The default start of training: trained weights for the backbone. */
+async function startBackbone(
+  start: Omit<Start, 'weights'>,
+  { weights, onDownload }: ResolvedOptions,
+): Promise<void> {
+  const { network } = start;
   if (network.backbone.variables().size === 0) {
     if (weights)
       throw new Error(`This model has no backbone to load ${weights} into. Leave out \`weights\`.`);
     return;
   }
-  if (weights && isDarknetWeights(weights))
-    return startFromDarknet({ network, classes, weights, names }, build);
+  const starting = findStartingWeights(weights);
+  if (weights && starting) return starting.load({ ...start, weights });
   const { backbone } = network.config as { backbone?: unknown };
   await loadBackbone(
     network.backbone,
     weights && weights !== 'imagenet' ? weights : await fetchBackbone(backbone, { onProgress: onDownload }),
     network.variables(),
   );
-};
-
-async function findSource(model: string | Architecture<never>): Promise<Source> {
-  if (typeof model !== 'string')
-    return { name: 'custom', architecture: model, config: {}, load: loadIntoBackbone };
-  if (findPretrained(model) && !isModelName(model))
-    throw new Error(
-      `${model} starts only from its COCO weights. Leave out \`weights\`, or give its cfg as the model.`,
-    );
-  if (!isDarknetCfg(model)) return { ...findPreset(model), load: loadIntoBackbone };
-  const file = await CfgFile.read(model);
-  return {
-    name: darknetModel,
-    architecture: darknet,
-    config: file.config,
-    size: file.size,
-    async load(network, { classes, weights, names }) {
-      if (weights) return file.fineTune(network, classes, weights, names);
-      throw new Error(
-        `Give the weights that ${model} starts from with \`--weights FILE\`, or \`--weights none\`.`,
-      );
-    },
-  };
 }
 
 /** The model's classes, with the options that put them in a tree. */
@@ -112,9 +77,9 @@ async function arrangeClasses({
   classes,
   tree,
   names,
-  weights = '',
+  weights,
 }: ResolvedOptions): Promise<{ classes: string[]; parents?: number[] }> {
-  if (!tree && names && !isDarknetWeights(weights))
+  if (!tree && names && !findStartingWeights(weights))
     throw new Error(
       "`names` (--names) is for the nodes of a `tree`, or for the classes of a whole detector's weights. A new model takes the data set's class names.",
     );
@@ -127,29 +92,35 @@ async function arrangeClasses({
   );
 }
 
-/**
- * Whether `createDetector` starts this model from a whole trained detector, and not from a backbone: from COCO's
- * weights, or from this model's checkpoint, or another library's file of it.
- */
-export async function startsTrained(name: string, weights?: string): Promise<boolean> {
-  if (!weights) return findPretrained(name)?.startsTraining ?? false;
-  if (weights === 'coco') return true;
-  if (!isModelName(name) || ['imagenet', 'none'].includes(weights) || isDarknetWeights(weights)) return false;
-  const preset = findPreset(name);
-  // A checkpoint's header says all. Any other file has none, and reading its names reports what is wrong with it.
-  const metadata = await readSafetensorsMetadata(weights).catch((): Record<string, string> => ({}));
-  if (metadata.det) return isCheckpointOf({ path: weights, metadata }, preset);
-  const layout = preset.torchvision ?? preset.transformers;
-  return Boolean(layout && (await readTensorNames(weights)).includes(layout.classBias));
-}
-
-async function fineTuned(name: string, options: ResolvedOptions): Promise<Detector> {
+async function fineTuned(name: string, source: ModelSource, options: ResolvedOptions): Promise<Detector> {
   const { classes, seed, tree, samples, ...loading } = options;
   if (tree) throw new Error(`Trained weights for ${name} have no tree of classes. Leave out \`tree\`.`);
-  return withClasses(await loadDetector(name, loading), classes, {
+  return withClasses(await loadSource(source, loading), classes, {
     seed,
     samples: 'queries' in loading.config ? undefined : samples,
   });
+}
+
+async function buildDetector(blueprint: Blueprint, options: ResolvedOptions): Promise<Detector> {
+  const { samples, weights, names, seed, config } = options;
+  const { classes, ...hierarchy } = await arrangeClasses(options);
+  const size = options.size ?? blueprint.size ?? defaultSize;
+  const task = { classCount: classes.length, classes, samples, size, pretrained: weights !== 'none' };
+  const own = withFixed(
+    withFixed(config, hierarchy, 'The tree'),
+    blueprint.config,
+    `The model ${blueprint.name}`,
+  );
+  const build = (classNames: readonly string[]): Network =>
+    blueprint
+      .architecture({ ...task, classCount: classNames.length, classes: classNames }, own as never)
+      .seed(seed);
+  const network = build(classes);
+  const description = { model: blueprint.name, classes, preprocessing: preprocessingOf(network, size) };
+  const detector = new Detector(network, description, engineOf(options));
+  const start = { network, classes, weights, names, build };
+  if (task.pretrained) await (blueprint.start ? blueprint.start(start) : startBackbone(start, options));
+  return detector;
 }
 
 /**
@@ -173,18 +144,11 @@ export async function createDetector(
 ): Promise<Detector> {
   if (typeof model !== 'function') checkPath(model, 'createDetector');
   const resolved = parseOptions(schema, options, 'createDetector');
-  const { samples, weights, seed, config } = resolved;
-  if (typeof model === 'string' && (await startsTrained(model, weights))) return fineTuned(model, resolved);
-  const source = await findSource(model);
-  const { classes, ...hierarchy } = await arrangeClasses(resolved);
-  const size = resolved.size ?? source.size ?? defaultSize;
-  const task = { classCount: classes.length, classes, samples, size, pretrained: weights !== 'none' };
-  const own = withFixed(withFixed(config, hierarchy, 'The tree'), source.config, `The model ${source.name}`);
-  const build = (names: readonly string[]): Network =>
-    source.architecture({ ...task, classCount: names.length, classes: names }, own as never).seed(seed);
-  const network = build(classes);
-  const description = { model: source.name, classes, preprocessing: preprocessingOf(network, size) };
-  const detector = new Detector(network, description, engineOf(resolved));
-  if (task.pretrained) await source.load(network, { ...resolved, classes }, build);
-  return detector;
+  if (typeof model !== 'string')
+    return buildDetector({ name: 'custom', architecture: model, config: {} }, resolved);
+  const source = await resolveSource(model, resolved.weights, 'train');
+  if (source.kind === 'file') throw unknownModel(model);
+  return source.kind === 'untrained'
+    ? buildDetector(source.blueprint, resolved)
+    : fineTuned(model, source, resolved);
 }

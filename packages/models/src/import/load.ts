@@ -1,62 +1,52 @@
-// Chooses the loader for what a user names.
 import { parseOptions } from '@det/core';
-import { findPreset, isModelName, type Preset } from '../detectors/catalogue.ts';
+import { findPreset, type Preset } from '../detectors/catalogue.ts';
 import type { Detector } from '../inference/detector.ts';
 import { checkPath } from '../network/path-schema.ts';
-import { asCheckpoint, readCheckpoint, readTensorFile } from '../weights/checkpoint.ts';
-import { cocoClasses, cocoSlotCount } from '../weights/coco-classes.ts';
+import { asCheckpoint, readTensorFile } from '../weights/checkpoint.ts';
 import { fetchWeights } from '../weights/download.ts';
-import { fromCheckpoint, isCheckpointOf } from './checkpoint/importer.ts';
-import { isDarknetCfg } from './darknet/cfg-file.ts';
-import { fromDarknet } from './darknet/importer.ts';
-import { isDarknetWeights } from './darknet/weights.ts';
-import { isCascadeFile } from './opencv/cascade-file.ts';
-import { fromOpenCv } from './opencv/importer.ts';
+import { checkpointImporter, fromCheckpoint, isCheckpointOf } from './checkpoint/importer.ts';
+import { findReader } from './importers.ts';
 import { type LoadOptions, loadOptionsSchema, type ResolvedLoadOptions } from './options.ts';
-import { findPretrained, type PretrainedModel } from './published.ts';
-import { torchvisionClasses } from './torchvision/classes.ts';
-import { fromTorchvision } from './torchvision/importer.ts';
-import { fromTransformers } from './transformers/importer.ts';
+import { type ModelSource, resolveSource } from './source.ts';
 
-export type { LoadOptions };
-
-/** A named architecture with the weights of a file: its own checkpoint, or another library's form of it. */
-async function fromWeights(preset: Preset, options: ResolvedLoadOptions): Promise<Detector> {
-  const { name, torchvision, transformers } = preset;
-  const file = options.weights ? await readTensorFile(options.weights) : undefined;
-  if (file && isCheckpointOf(file, preset)) return fromCheckpoint(asCheckpoint(file), options);
-  if (file?.metadata.det)
-    throw new Error(`${file.path} is not a checkpoint of ${name}. Pass it as the model, alone.`);
-  if (file && transformers) return fromTransformers(preset, transformers, file, options);
-  if (file && torchvision) return fromTorchvision(preset, torchvision, file, options);
-  const library = torchvision ? "torchvision's" : transformers && "the transformers library's";
-  const other = library ? `, or give ${library} weights with \`--weights FILE\`` : '';
-  throw new Error(
-    `${name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
+function untrainedError(preset: Preset): Error {
+  const reader = findReader(preset);
+  const other = reader ? `, or give ${reader.owner} weights with \`--weights FILE\`` : '';
+  return new Error(
+    `${preset.name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
   );
 }
 
-async function fromPublisher(
-  name: string,
-  model: PretrainedModel,
-  options: ResolvedLoadOptions,
-): Promise<Detector> {
-  const fetching = { onProgress: options.onDownload };
-  const weights = await fetchWeights(model.weights, fetching);
-  if (model.darknet) {
-    const { names = [...cocoClasses] } = options;
-    return fromDarknet(
-      await fetchWeights(model.darknet.cfg, fetching),
-      { ...options, weights, names },
-      model,
-    );
+/** A built-in architecture with the weights of a file: its own checkpoint, or another library's file. */
+async function fromWeights(preset: Preset, path: string, options: ResolvedLoadOptions): Promise<Detector> {
+  const file = await readTensorFile(path);
+  if (isCheckpointOf(file, preset)) return fromCheckpoint(asCheckpoint(file), options);
+  if (file.metadata.det)
+    throw new Error(`${path} is not a checkpoint of ${preset.name}. Pass it as the model, alone.`);
+  const reader = findReader(preset);
+  if (!reader) throw untrainedError(preset);
+  return reader.load(file, options);
+}
+
+/** The trained detector of a source. */
+export async function loadSource(source: ModelSource, options: ResolvedLoadOptions): Promise<Detector> {
+  switch (source.kind) {
+    case 'published': {
+      const { name, publisher } = source;
+      const weights = await fetchWeights(publisher.models[name].weights, { onProgress: options.onDownload });
+      return publisher.load(name, { ...options, weights });
+    }
+    case 'weights':
+      return fromWeights(source.preset, source.path, options);
+    case 'file':
+      if (options.weights && !source.files.readBlueprint)
+        throw new Error(
+          `${source.path} holds its own weights. Leave out \`weights\`, or name an architecture.`,
+        );
+      return source.files.load(source.path, options);
+    case 'untrained':
+      throw untrainedError(findPreset(source.blueprint.name));
   }
-  const preset = findPreset(name);
-  if (!preset.transformers) return fromWeights(preset, { ...options, weights });
-  const names = model.hasUnusedIds
-    ? await torchvisionClasses(options.names, cocoSlotCount, true)
-    : (options.names ?? [...cocoClasses]);
-  return fromWeights(preset, { ...options, weights, names });
 }
 
 /**
@@ -68,35 +58,15 @@ async function fromPublisher(
  * const detector = await loadDetector('runs/pets/best.safetensors');
  * const { detections } = await detector.detect('photo.jpg');
  */
-export async function loadDetector(source: string, options: LoadOptions = {}): Promise<Detector> {
-  checkPath(source, 'loadDetector');
+export async function loadDetector(model: string, options: LoadOptions = {}): Promise<Detector> {
+  checkPath(model, 'loadDetector');
   const resolved = parseOptions(loadOptionsSchema, options, 'loadDetector');
-  const pretrained = findPretrained(source);
-  if (
-    resolved.architecture &&
-    (isDarknetCfg(source) || isCascadeFile(source) || isModelName(source) || pretrained)
-  )
+  const source = await resolveSource(model, resolved.weights, 'detect');
+  const isCheckpoint = source.kind === 'file' && source.files === checkpointImporter.modelFiles;
+  if (resolved.architecture && !isCheckpoint) {
     throw new Error(
-      `${source} has its own architecture. \`architecture\` is for a composed detector's checkpoint.`,
-    );
-  if (pretrained && (resolved.weights ?? 'coco') === 'coco')
-    return fromPublisher(source, pretrained, resolved);
-  if (resolved.weights === 'coco') {
-    throw new Error(
-      `There are no COCO weights for ${source}. \`det models\` lists the models that have them.`,
+      `${model} has its own architecture. \`architecture\` is for a composed detector's checkpoint.`,
     );
   }
-  if (isDarknetCfg(source)) return fromDarknet(source, resolved);
-  if ((pretrained && !isModelName(source)) || [source, resolved.weights ?? ''].some(isDarknetWeights)) {
-    throw new Error(
-      "Darknet's weights load with the cfg that they were trained with: `--model CFG --weights FILE`.",
-    );
-  }
-  if (isCascadeFile(resolved.weights ?? ''))
-    throw new Error(`${resolved.weights} is a whole cascade. Pass it as the model, alone.`);
-  if (isModelName(source)) return fromWeights(findPreset(source), resolved);
-  if (resolved.weights)
-    throw new Error(`${source} holds its own weights. Leave out \`weights\`, or name an architecture.`);
-  if (isCascadeFile(source)) return fromOpenCv(source, resolved);
-  return fromCheckpoint(await readCheckpoint(source), resolved);
+  return loadSource(source, resolved);
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { findPreset, listModels } from '../detectors/catalogue.ts';
+import { findPreset } from '../detectors/catalogue.ts';
 import type { Detector } from '../inference/detector.ts';
 import { cocoClasses } from '../weights/coco-classes.ts';
 import { usePublisher } from '../weights/fixtures/publisher.ts';
@@ -9,9 +9,11 @@ import { pytorchFile } from '../weights/fixtures/pytorch-file.ts';
 import { cachePathOf } from '../weights/sources.ts';
 import { createDetector } from './create.ts';
 import { fixtureText, scratch, weightsFile } from './darknet/fixtures/scratch.ts';
+import { importers, listModels } from './importers.ts';
 import { loadDetector } from './load.ts';
-import { type PretrainedModel, pretrainedModels } from './published.ts';
+import type { PretrainedModel } from './published.ts';
 import { torchvisionClasses } from './torchvision/classes.ts';
+import { torchvisionLayouts } from './torchvision/importer.ts';
 import { torchvisionConvention, withPresentNames } from './torchvision/layout.ts';
 
 const served = new Map<string, Uint8Array>();
@@ -23,13 +25,16 @@ function publish(source: PretrainedModel['weights'], bytes: Uint8Array) {
   served.set(source.url.replace('https:/', ''), bytes);
 }
 
+const pretrainedModels = Object.assign({}, ...importers.map(({ published }) => published?.models));
+const layoutOf = (name: string) => torchvisionLayouts[findPreset(name).pattern];
+
 const valuesOf = ({ network }: Detector, name: string) => network.variables().get(name).data();
 
 test('every pretrained model is listed, and a torchvision one has its layout', () => {
   const listed = listModels().filter(({ pretrained }) => pretrained);
   expect(listed.map(({ name }) => name).sort()).toEqual(Object.keys(pretrainedModels).sort());
   const fromTorchvision = listed.filter(({ weights }) => weights.publisher === 'torchvision');
-  expect(fromTorchvision.filter(({ name }) => findPreset(name).torchvision)).toHaveLength(11);
+  expect(fromTorchvision.filter(({ name }) => layoutOf(name))).toHaveLength(11);
 });
 
 test('every published file has a checksum, and pinning one leaves its place in the cache', () => {
@@ -40,8 +45,8 @@ test('every published file has a checksum, and pinning one leaves its place in t
 });
 
 test("yolov3-tiny has the cfg that its weights were trained with, and both of its publisher's addresses", () => {
-  const { darknet, weights } = pretrainedModels['yolov3-tiny'];
-  expect(darknet.cfg).toEqual({
+  const { description, weights } = pretrainedModels['yolov3-tiny'];
+  expect(description).toEqual({
     url: expect.stringMatching(/darknet\/481d9d98\w{32}\/cfg\/yolov3-tiny.cfg$/),
     sha256: expect.stringMatching(/^f9bd093d/),
     bytes: 1915,
@@ -59,7 +64,7 @@ test.each([
     weights: 'none',
     config: { ...config, ...own, channels: 8 },
   });
-  const { nameOf } = torchvisionConvention(network, findPreset(name).torchvision);
+  const { nameOf } = torchvisionConvention(network, layoutOf(name));
   const weights = scratch('anchors.pth', await pytorchFile(network.variables(), nameOf));
   await expect(loadDetector(name, { weights, config: { stemChannels: 4 } })).rejects.toThrow(
     new RegExp(`anchors a cell, and this model ${usual}.*anchorRatios`),
@@ -80,10 +85,7 @@ describe("torchvision's COCO weights", () => {
       .variables()
       .get(bias)
       .set(Float32Array.from({ length: 6 * 91 }, (_, row) => row));
-    bytes = await pytorchFile(
-      network.variables(),
-      torchvisionConvention(network, findPreset(name).torchvision).nameOf,
-    );
+    bytes = await pytorchFile(network.variables(), torchvisionConvention(network, layoutOf(name)).nameOf);
     publish(pretrainedModels[name].weights, bytes);
     pretrainedModels[name].config = { epsilon: 0 };
   });
@@ -141,7 +143,7 @@ test("a Darknet model downloads its cfg too, and training starts from COCO's wei
   const cfg =
     '[net]\nwidth=32\nheight=32\n[convolutional]\nfilters=85\nsize=1\nactivation=linear\n[yolo]\nclasses=80\nnum=1\nanchors=8,8\n';
   const values = Float32Array.from({ length: 4 * 85 }, (_, index) => index);
-  publish(pretrainedModels[name].darknet.cfg, Buffer.from(cfg));
+  publish(pretrainedModels[name].description, Buffer.from(cfg));
   publish(pretrainedModels[name].weights, readFileSync(weightsFile('net.weights', values)));
   expect((await loadDetector(name)).classes).toEqual(cocoClasses);
   const model = await createDetector(name, { classes: ['motorcycle'] });
@@ -230,7 +232,7 @@ test.each([
   ['retinanet', 'head.regression_head.conv.2.0.bias', 'head.regression_head.conv.2.0.bias'],
   ['fcos', 'head.regression_head.conv.6.bias', 'head.regression_head.conv.6.bias'],
 ])("in %s, torchvision's %s is now %s", (family, former, present) => {
-  const layout = findPreset(`${family}-resnet50-fpn`).torchvision;
+  const layout = layoutOf(`${family}-resnet50-fpn`);
   expect([...withPresentNames(new Map([[former, undefined]]), layout).keys()]).toEqual([present]);
 });
 

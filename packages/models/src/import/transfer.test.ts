@@ -1,8 +1,8 @@
 import { maskArea, Random, Variable } from '@det/core';
 import { expect, test } from 'vitest';
-import { listModels } from '../detectors/catalogue.ts';
 import { carryClassRows, declareClassRows } from '../network/class-rows.ts';
 import { createDetector } from './create.ts';
+import { listModels } from './importers.ts';
 import { withClasses } from './transfer.ts';
 
 const random = new Random('transfer');

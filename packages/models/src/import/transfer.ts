@@ -1,12 +1,12 @@
 import { parseOptions } from '@det/core';
 import { functionSchema } from '@det/core/internal';
 import { z } from 'zod';
+import { findArchitecture } from '../detectors/catalogue.ts';
 import { Detector } from '../inference/detector.ts';
 import type { Architecture, LabelledImage, Network } from '../network/network.ts';
 import { enoughQueries, hasQueries } from '../network/queries.ts';
 import { carryWeights } from '../weights/carry-weights.ts';
 import { classesSchema } from '../weights/checkpoint.ts';
-import { findArchitecture } from './checkpoint/importer.ts';
 
 const schema = z.object({
   classes: classesSchema.readonly(),

@@ -1,9 +1,10 @@
 import { types } from 'node:util';
 import { maxImagePixels, parseOptions } from '@det/core';
 import { z } from 'zod';
+import type { TestTime } from '../network/network.ts';
 import type { Detector } from './detector.ts';
 import { viewLimit } from './views/surveys.ts';
-import { singlePass, type TestTime, testTimeSchema } from './views/test-time.ts';
+import { singlePass, testTimeSchema } from './views/test-time.ts';
 import { tilingSchema } from './views/tiles.ts';
 
 const corners = z.object({ x1: z.number(), y1: z.number(), x2: z.number(), y2: z.number() });

@@ -7,9 +7,9 @@ import { cpuPaths, ImageError, Random, readSafetensors, writeSafetensors } from 
 import { addon } from '@det/native';
 import sharp from 'sharp';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { listModels } from '../detectors/catalogue.ts';
 import { retinaNet } from '../detectors/retinanet/retinanet.ts';
 import { createDetector } from '../import/create.ts';
+import { listModels } from '../import/importers.ts';
 import { loadDetector } from '../import/load.ts';
 
 const classes = ['cat', '<script>'];

@@ -15,7 +15,7 @@ import {
 import { Budget, pixelsIn } from '@det/core/internal';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
-import type { Network, Predictions } from '../network/network.ts';
+import type { Network, Predictions, Regions } from '../network/network.ts';
 import { checkPath } from '../network/path-schema.ts';
 import {
   type ImageInputs,
@@ -25,7 +25,6 @@ import {
   scaleBoxes,
   toImageBatch,
 } from '../network/preprocessing.ts';
-import type { Regions } from '../parts/roi-pooling.ts';
 import { type CheckpointExtras, type Description, writeCheckpoint } from '../weights/checkpoint.ts';
 import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
 import { type DetectionResult, limitDetections, toDetections } from './detections.ts';

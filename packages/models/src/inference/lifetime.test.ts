@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 
 async function outputOf(...args: string[]): Promise<string> {
-  const options = { cwd: new URL('..', import.meta.url), timeout: 100_000 };
+  const options = { cwd: new URL('../..', import.meta.url), timeout: 100_000 };
   const { stdout, stderr } = await promisify(execFile)(process.execPath, args, options);
   return (stdout + stderr).trim();
 }

@@ -26,7 +26,11 @@ export interface Backbone extends Module {
   forward(pixels: Tensor): Tensor[];
   /** The layers after the map of stride 16, applied to any such map [N, H, W, C]. They halve its sides. */
   lastStage?(map: Tensor): Tensor;
-  /** Where this is the first part of a backbone, whose weights it loads: all of that one. */
+  /** Its last map for `crops` [N, S, S, 3] of a classifier's size, where the classifier pads differently from `forward`. */
+  forwardAsClassifier?(crops: Tensor): Tensor;
+  /** Whether SSD puts its dense layers back as dilated convolutions, in the place of its coarsest map. */
+  readonly denseAsConvolutions?: boolean;
+  /** If this is a truncated backbone: the whole one, whose weights it loads. */
   readonly whole?: Backbone;
   /** The name in the published PyTorch weights of the variable that this backbone calls `name`. */
   publishedName(name: string): string;
@@ -34,6 +38,11 @@ export interface Backbone extends Module {
 
 /** The channels of a backbone's last map. */
 export const lastChannels = ({ features }: Backbone): number => features[features.length - 1].channels;
+
+/** The stride of a backbone's coarsest map. A truncated backbone gives that of the whole one. */
+export function coarsestStride(backbone: Backbone): number {
+  return Math.max(...(backbone.whole ?? backbone).features.map(({ stride }) => stride));
+}
 
 /** Takes pixels to the range from −1 to 1. */
 export const unitNormalisation = { mean: [127.5, 127.5, 127.5], deviation: [127.5, 127.5, 127.5] };

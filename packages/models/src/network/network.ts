@@ -1,10 +1,16 @@
 import type { Box, ImageSize, Module, Tensor } from '@det/core';
-import type { TestTime } from '../inference/views/test-time.ts';
-import type { Regions } from '../parts/roi-pooling.ts';
 import type { Augmentation } from './augmentation.ts';
 import type { Backbone } from './backbone.ts';
 import type { Preprocessing } from './preprocessing.ts';
 import type { Stage } from './stage.ts';
+
+/** A padded list of regions for each image. */
+export interface Regions {
+  /** [N, R, 4] */
+  boxes: Tensor;
+  /** [N, R]: 1 for a region and 0 for padding. */
+  valid: Tensor;
+}
 
 /** Normalised images, each at the top left of one canvas. */
 export interface ImageBatch {
@@ -54,6 +60,13 @@ export interface PredictOptions {
   maxDetections: number;
 }
 
+/** Test-time augmentation: the passes that `detect` makes over an image, and whether their boxes vote. */
+export interface TestTime {
+  scales: number[];
+  flip: boolean;
+  vote: boolean;
+}
+
 /** The part of a detector that is a graph. */
 export interface Network extends Module {
   /** Every option, resolved, as plain JSON. Its architecture builds the same network from it. */
@@ -69,11 +82,11 @@ export interface Network extends Module {
   readonly preprocessing?: Partial<Omit<Preprocessing, 'size'>>;
   /** Where its training differs from the default. */
   readonly augmentation?: Partial<Augmentation>;
-  /** Where it needs another learning rate than the optimiser's default: the factor on that. */
+  /** A factor on the optimiser's default learning rate. */
   readonly rateShare?: number;
   /** The kinds of label that its loss reads. By default, boxes alone. */
   readonly learnsFrom?: readonly ('boxes' | 'imageLabels' | 'masks')[];
-  /** Where it judges regions from outside, by default Selective Search's: the most of an image. */
+  /** If it scores regions from outside, by default Selective Search's: how many it takes for each image. */
   readonly proposals?: { detection: number; training: number };
   /** The IoU of its NMS, where that is not 0.5. */
   readonly nms?: number;
@@ -83,9 +96,9 @@ export interface Network extends Module {
   readonly snapsMasks?: boolean;
   /** What the trainer fits, in this order, once gradient descent on `loss` has ended. */
   readonly stages?: readonly Stage[];
-  /** Where it proposes its own regions: those that `predict` judges. */
+  /** If it proposes its own regions: the ones that `predict` scores. */
   propose?(images: ImageBatch): Regions;
-  /** Where classes form a tree: those from the root down to this one. */
+  /** If its classes form a tree: the path from the root to this class. */
   pathOf?(classId: number): number[];
   /** Scalars, by name. Training minimises their sum. */
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor>;

@@ -14,7 +14,6 @@ import {
   type Tensor,
 } from '@det/core';
 import { z } from 'zod';
-import type { Variation } from '../inference/views/test-time.ts';
 import type { ImageBatch, Network } from './network.ts';
 
 export const sizeSchema = z.int().min(32).max(16384);
@@ -137,6 +136,12 @@ export const scaleBoxes = (boxes: Float32Array, from: ImageSize, to: ImageSize):
 /** Boxes, as x1, y1, x2, y2 of each, as they lie in the mirror image of an image of this `width`. */
 export const mirrorBoxes = (boxes: Float32Array, width: number): Float32Array =>
   boxes.map((value, at) => (at % 2 ? value : width - boxes[at ^ 2]));
+
+/** How one pass of test-time augmentation scales and mirrors an image. */
+export interface Variation {
+  zoom: number;
+  mirrored: boolean;
+}
 
 /** An image on a canvas of its own size, so that its result never depends on others. */
 export interface Placement {

@@ -1,6 +1,6 @@
 import { roundUp } from '@det/core';
-import type { Detector } from '../inference/detector.ts';
 import type { LabelledImage, Network } from './network.ts';
+import type { Preprocessing } from './preprocessing.ts';
 
 /** A network that trains each of its queries on one object, and leaves an image's other objects out. */
 export interface QueryNetwork extends Network {
@@ -30,7 +30,7 @@ export function enoughQueries(usual: number, samples: readonly LabelledImage[] =
 
 /** What a model has too few queries to train on, if anything, and whether that is more than a run may leave out. */
 export function queryShortage(
-  { name, network, preprocessing }: Detector,
+  { name, network, preprocessing }: { name: string; network: Network; preprocessing: Preprocessing },
   samples: readonly LabelledImage[],
 ): { message: string; isTooLarge: boolean } | undefined {
   if (!hasQueries(network)) return undefined;

@@ -1,5 +1,6 @@
-import type { Box, ImageInput, ImageSize } from '@det/core';
-import type { Detector } from '../inference/detector.ts';
+import type { Box, EngineOptions, ImageInput, ImageSize } from '@det/core';
+import type { Network } from './network.ts';
+import type { Preprocessing } from './preprocessing.ts';
 
 /** A training image, with its objects in its own pixels and in the detector's classes. */
 export interface StageSample extends ImageSize {
@@ -9,9 +10,19 @@ export interface StageSample extends ImageSize {
   proposals?: Float32Array;
 }
 
+/** The members of a `Detector` that a stage may use. */
+export interface StageDetector {
+  readonly name: string;
+  readonly classes: readonly string[];
+  readonly network: Network;
+  readonly preprocessing: Preprocessing;
+  readonly engine: EngineOptions;
+  propose(input: ImageInput): Promise<Float32Array>;
+}
+
 export interface StageContext {
   /** The detector whose network declared the stage. */
-  detector: Detector;
+  detector: StageDetector;
   samples: readonly StageSample[];
   /** A sample's image, which need not be a file. */
   imageOf(sample: StageSample): Promise<ImageInput>;

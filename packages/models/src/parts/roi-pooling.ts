@@ -1,14 +1,7 @@
 import { boxAreas, concat, full, maxPool2d, roiAlign, roiPool, type Tensor, where } from '@det/core';
 import { z } from 'zod';
 import type { FeatureShape } from '../network/backbone.ts';
-
-/** A padded list of regions for each image. */
-export interface Regions {
-  /** [N, R, 4] */
-  boxes: Tensor;
-  /** [N, R]: 1 for a region and 0 for padding. */
-  valid: Tensor;
-}
+import type { Regions } from '../network/network.ts';
 
 /** How many regions each image has, as i32 [N]. */
 export const countRegions = ({ valid }: Regions): Tensor => valid.sum(1).cast('i32');

@@ -1,5 +1,6 @@
 import { type Arguments, IGNORED, type ImageSize, NOTHING, type Pixels, type Tensor } from '@det/core';
-import { type ImageInputs, imageArguments, type Targets } from '@det/models';
+import type { Targets } from '@det/models';
+import { type ImageInputs, imageArguments } from '@det/models/internal';
 import type { VariedObject } from './objects.ts';
 import type { Piece } from './pieces.ts';
 import { chain, invert, scaling } from './transform.ts';

@@ -1,5 +1,5 @@
 import { NOTHING, Random } from '@det/core';
-import { resizedSize } from '@det/models';
+import { resizedSize } from '@det/models/internal';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { batchesOf, modelOf, objectOf, sampleOf } from './fixtures/painted.ts';

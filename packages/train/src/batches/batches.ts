@@ -1,13 +1,12 @@
 import { type Arguments, type ImageSize, NOTHING, Random, roundUp, seedOf } from '@det/core';
 import {
   type Augmentation,
-  loadFor,
   type Network,
   type Preprocessing,
   proposeRegions,
-  resizedSize,
   type Targets,
 } from '@det/models';
+import { loadFor, resizedSize } from '@det/models/internal';
 import { imageOf, type Sample } from '../data/dataset.ts';
 import { objectArguments, type VariedImage, type VariedInputs, variedArguments } from './arguments.ts';
 import { resolveAugmentation } from './augmentation.ts';

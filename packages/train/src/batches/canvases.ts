@@ -1,6 +1,7 @@
 // Each canvas is a program to compile, so a run keeps to a few: some scales of some shapes.
 import type { ImageSize } from '@det/core';
-import { type Augmentation, type Preprocessing, resizedSize } from '@det/models';
+import type { Augmentation, Preprocessing } from '@det/models';
+import { resizedSize } from '@det/models/internal';
 import type { Sample } from '../data/dataset.ts';
 
 /** Samples of like shape. Its size holds any of them once resized. */

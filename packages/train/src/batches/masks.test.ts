@@ -1,5 +1,5 @@
 import { compile, maskBox, rasterise, type Tensor } from '@det/core';
-import { maskTargets } from '@det/models';
+import { maskTargets } from '@det/models/parts';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { maskArgument } from './masks.ts';

@@ -1,6 +1,6 @@
 import type { HostTensor, Polygons } from '@det/core';
 import { forEachColumnRun, toSpans } from '@det/core/internal';
-import { type MaskedObject, type MaskGrid, packMasks } from '@det/models';
+import { type MaskedObject, type MaskGrid, packMasks } from '@det/models/internal';
 import { polygonsOf, type VariedObject } from './objects.ts';
 import { chain, movePoints, scaling, type Transform, translation } from './transform.ts';
 

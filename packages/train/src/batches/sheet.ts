@@ -1,12 +1,7 @@
 import { basename } from 'node:path';
 import { compile, type ImageSize, type Pixels, parseOptions } from '@det/core';
-import {
-  type Detector,
-  type DrawnDetection,
-  drawDetections,
-  type Preprocessing,
-  toImageBatch,
-} from '@det/models';
+import { type Detector, type DrawnDetection, drawDetections, type Preprocessing } from '@det/models';
+import { toImageBatch } from '@det/models/internal';
 import pMap from 'p-map';
 import sharp from 'sharp';
 import { z } from 'zod';

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sealed, writeFileAtomically } from '@det/core/internal';
+import { lastCheckpointOf } from '../history/last-checkpoint.ts';
 import type { Metrics } from '../metrics/metrics.ts';
-import { RunFolder } from '../training/run-folder.ts';
 import type { Analysis } from './analyse.ts';
 import { classesSection, thresholdSection } from './classes-section.ts';
 import { confusionSection, errorsSection } from './errors-section.ts';
@@ -93,7 +93,7 @@ export async function writeReport(
 export async function evaluationReportPath(folder: string): Promise<string> {
   const file = join(folder, 'report.html');
   const page = await readPage(file);
-  if (existsSync(new RunFolder(folder).last) || page.includes(generator('train').text)) {
+  if (existsSync(lastCheckpointOf(folder)) || page.includes(generator('train').text)) {
     throw new Error(
       `${folder} holds a training run, whose report would be lost. Choose another \`--out\`, such as ${join(folder, 'eval')}.`,
     );

@@ -1,7 +1,7 @@
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readCheckpoint } from '@det/models';
+import { readCheckpoint } from '@det/models/internal';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { needMpi, resultOf } from '../../../core/src/distributed/fixtures/mpi.ts';
 import { generateScenes } from '../scenes/generate.ts';

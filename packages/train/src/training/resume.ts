@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Checkpoint } from '@det/models';
+import type { Checkpoint } from '@det/models/internal';
 import type { Dataset } from '../data/dataset.ts';
 import { noLosses } from '../history/loss-means.ts';
 import { earlierSplits, heldOutPlaces } from './earlier-splits.ts';

@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { readSafetensorsMetadata, type Variable } from '@det/core';
 import { writeFileAtomically } from '@det/core/internal';
-import { assignWeights, type Checkpoint, type Detector, readCheckpoint } from '@det/models';
+import type { Detector } from '@det/models';
+import { assignWeights, type Checkpoint, readCheckpoint } from '@det/models/internal';
 import type { Validation } from '../history/events.ts';
+import { lastCheckpointOf } from '../history/last-checkpoint.ts';
 import type { LossSums } from '../history/loss-means.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { lockFolder } from './folder-lock.ts';
@@ -61,7 +63,7 @@ export class RunFolder {
 
   constructor(readonly path: string) {
     this.best = join(path, 'best.safetensors');
-    this.last = join(path, 'last.safetensors');
+    this.last = lastCheckpointOf(path);
     this.metrics = join(path, 'metrics.jsonl');
     this.report = join(path, 'report.html');
     this.cache = join(path, '.stages');

@@ -1,7 +1,7 @@
 import { BatchNorm } from '@det/core';
 import { expect, test } from 'vitest';
+import { noAugmentation } from '../batches/augmentation.ts';
 import { Batches } from '../batches/batches.ts';
-import { noAugmentation } from '../batches/index.ts';
 import { createTiny, data, weightsOf } from './fixtures/small-runs.ts';
 import { findLearningRate } from './lr-find.ts';
 import { Optimiser } from './optimisers.ts';

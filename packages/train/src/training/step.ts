@@ -10,7 +10,8 @@ import {
   Variable,
 } from '@det/core';
 import { inSharedBatch, keepUpdatesIf } from '@det/core/internal';
-import { type Detector, toImageBatch } from '@det/models';
+import type { Detector } from '@det/models';
+import { toImageBatch } from '@det/models/internal';
 import type { Batch, BatchInputs } from '../batches/batches.ts';
 import { defaultMomentum, type Optimiser, type StepScalars } from './optimisers.ts';
 import { combineRanks, sumBackwards } from './rank-sums.ts';

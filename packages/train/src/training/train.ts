@@ -1,5 +1,6 @@
 import { parseOptions } from '@det/core';
-import { assignWeights, type Detector } from '@det/models';
+import type { Detector } from '@det/models';
+import { assignWeights } from '@det/models/internal';
 import type { Dataset } from '../data/dataset.ts';
 import type { Validation } from '../history/events.ts';
 import { checkAgreement } from './agreement.ts';

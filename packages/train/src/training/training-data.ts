@@ -1,4 +1,5 @@
-import { type Detector, proposeRegions, queryShortage } from '@det/models';
+import { type Detector, proposeRegions } from '@det/models';
+import { queryShortage } from '@det/models/internal';
 import pMap from 'p-map';
 import { type Dataset, imageOf, type Sample, selectSplit } from '../data/dataset.ts';
 import { hasObjects } from '../data/hold-out.ts';

@@ -4,10 +4,10 @@ import {
   checkDataset,
   drawSamples,
   type LoadDatasetOptions,
-  representativeSamples,
   type Statistics,
   selectSplit,
 } from '@det/train';
+import { representativeSamples } from '@det/train/internal';
 import type { ForceFlag } from '../../flags/force.ts';
 import { describeProblem } from '../../open-data.ts';
 import { checkOutputs } from '../../output-files.ts';

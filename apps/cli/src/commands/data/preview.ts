@@ -1,4 +1,5 @@
-import { isDarknetCfg, isModelName } from '@det/models';
+import { isModelName } from '@det/models';
+import { isKnownName, resolveSource } from '@det/models/internal';
 import { type PreviewOptions, previewAugmentation } from '@det/train';
 import type { ForceFlag } from '../../flags/force.ts';
 import { type DataFlags, openData } from '../../open-data.ts';
@@ -16,12 +17,18 @@ interface Flags
   out: string;
 }
 
+/** Whether a model can be built with `--weights none`. A published model without a built-in architecture cannot. */
+async function needsNoWeights(model: string): Promise<boolean> {
+  if (isKnownName(model)) return isModelName(model);
+  return (await resolveSource(model, 'none', 'train')).kind === 'untrained';
+}
+
 export async function run(data: string, flags: Flags): Promise<void> {
   const { model: name, count, batch, seed, out } = flags;
   await checkOutputs([out], flags);
   const dataset = await openData({ ...flags, data });
   // The network never runs, so nothing is downloaded for it.
-  const isNew = name === undefined || isModelName(name) || isDarknetCfg(name);
+  const isNew = name === undefined || (await needsNoWeights(name));
   const model = await startingModel(
     { ...flags, device: 'cpu', weights: isNew ? 'none' : undefined },
     dataset,

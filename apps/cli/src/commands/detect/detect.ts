@@ -1,4 +1,5 @@
-import { type DetectVideoOptions, describeVideoSource, Tracker } from '@det/models';
+import { type DetectVideoOptions, Tracker } from '@det/models';
+import { describeVideoSource } from '@det/models/internal';
 import { announceDevice } from '../../device.ts';
 import { detectOptionsOf } from '../../flags/detection.ts';
 import { type ModelFlags, openModelOrDefault } from '../../open-model.ts';

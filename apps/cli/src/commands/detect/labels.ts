@@ -1,4 +1,4 @@
-import { isUnusedSlot } from '@det/models';
+import { isUnusedSlot } from '@det/models/internal';
 import type { DetectedImage, WritableFormat } from '@det/train';
 import type { ForceFlag } from '../../flags/force.ts';
 import { openOutputFolder } from '../../output-folder.ts';

@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { listImages } from '@det/core';
 import { isImageName, isOtherPictureName, isSealed, passedOverPicture } from '@det/core/internal';
-import { describeVideoSource, isVideoName } from '@det/models';
+import { describeVideoSource, isVideoName } from '@det/models/internal';
 import { liesIn } from '../../real-path.ts';
 import { warn } from '../../terminal.ts';
 import { openPipe } from './pipe.ts';

@@ -2,11 +2,11 @@ import {
   type DetectedFrame,
   type Detector,
   type DetectVideoOptions,
-  describeVideoSource,
   detectVideo,
   probeVideo,
   writeVideo,
 } from '@det/models';
+import { describeVideoSource } from '@det/models/internal';
 import { exitCodeOf } from '../../signals.ts';
 import { note, reportFailure } from '../../terminal.ts';
 import { withInterruption } from './interruption.ts';

@@ -5,7 +5,6 @@ import {
   type Dataset,
   detectionLimitWarning,
   detectSplit,
-  evaluationReportPath,
   type MetricName,
   readDetections,
   type SplitDetections,
@@ -14,6 +13,7 @@ import {
   writeReport,
   writeResults,
 } from '@det/train';
+import { evaluationReportPath } from '@det/train/internal';
 import { announceDevice } from '../../device.ts';
 import { detectOptionsOf } from '../../flags/detection.ts';
 import { addProposals, openData } from '../../open-data.ts';

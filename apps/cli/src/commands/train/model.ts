@@ -1,17 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import {
-  createDetector,
-  type Detector,
-  isDarknetCfg,
-  queryShortage,
-  startsTrained,
-  withClasses,
-} from '@det/models';
+import { createDetector, type Detector, withClasses } from '@det/models';
+import { isKnownName, queryShortage, resolveSource } from '@det/models/internal';
 import type { Dataset } from '@det/train';
 import { defaultModels } from '../../default-models.ts';
-import { isKnownName, type ModelFlags, openModel, withDownloads } from '../../open-model.ts';
+import { type ModelFlags, openModel, withDownloads } from '../../open-model.ts';
 import { note } from '../../terminal.ts';
 
 /** The flags that choose a model to train. */
@@ -81,8 +75,8 @@ async function fineTunedModel(flags: TrainedModelFlags, { classes, splits }: Dat
 
 export async function startingModel(flags: TrainedModelFlags, dataset: Dataset): Promise<Detector> {
   const { model = defaultModels.train } = flags;
-  const isArchitecture = isKnownName(model) || isDarknetCfg(model);
-  if (isArchitecture && !(await startsTrained(model, flags.weights))) return newModel(model, dataset, flags);
+  const { kind } = await resolveSource(model, flags.weights, 'train');
+  if (kind === 'untrained') return newModel(model, dataset, flags);
   if (flags.tree) throw new Error(`${model} holds its own classes. Leave out --tree.`);
   return fineTunedModel({ ...flags, model }, dataset);
 }

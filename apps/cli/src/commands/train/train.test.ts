@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { readCheckpoint } from '@det/models';
+import { readCheckpoint } from '@det/models/internal';
 import { generateScenes } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
 import { expectFailure, narrow, runState, workspace } from '../../fixtures/det.ts';

@@ -1,6 +1,7 @@
 import { Conv2d, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
+import { coarsestStride } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -32,7 +33,6 @@ const firstSize = 8;
 const largestSize = 4096;
 
 class CenterNet extends Module implements Network {
-  readonly stride: number;
   readonly backbone: Backbone;
   readonly neck: Upsampler;
   readonly heatHead: Conv2d[];
@@ -46,7 +46,6 @@ class CenterNet extends Module implements Network {
     super();
     const { channels, skips } = config;
     this.backbone = createBackbone(config);
-    this.stride = Math.max(32, ...this.backbone.features.map(({ stride }) => stride));
     this.neck = new Upsampler(this.backbone.features, { channels, stride: cellSide, skips });
     const head = (outputs: number, bias: number): Conv2d[] => [
       new Conv2d(channels, channels, 3, { activation: 'relu' }),
@@ -55,6 +54,10 @@ class CenterNet extends Module implements Network {
     this.heatHead = head(classCount, priorBias(0.01));
     this.sizeHead = head(2, Math.log(firstSize));
     this.offsetHead = head(2, 0.5);
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {

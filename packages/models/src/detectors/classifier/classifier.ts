@@ -1,6 +1,6 @@
 import { crossEntropy, Linear, Module, parseOptions, softmax, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { type Backbone, lastChannels } from '../../network/backbone.ts';
+import { type Backbone, coarsestStride, lastChannels } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -21,7 +21,6 @@ const schemaFor = (task: Task) => z.object(backboneOptions({ ...task, pretrained
 export type ClassifierOptions = z.input<ReturnType<typeof schemaFor>>;
 
 class Classifier extends Module implements Network {
-  readonly stride = 32;
   readonly learnsFrom = ['imageLabels'] as const;
   readonly preprocessing = { fit: 'stretch' } as const;
   readonly augmentation = { scale: [1, 1] as [number, number], crop: 0.5, exposure: 1.3, saturation: 1.3 };
@@ -35,6 +34,10 @@ class Classifier extends Module implements Network {
     super();
     this.backbone = createBackbone(config);
     this.head = new Linear(lastChannels(this.backbone), classCount, { deviation: 0.01 });
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   loss(images: ImageBatch, { imageLabels }: Targets): Record<string, Tensor> {

@@ -17,7 +17,7 @@ import {
   where,
 } from '@det/core';
 import { z } from 'zod';
-import { type Backbone, lastChannels } from '../../network/backbone.ts';
+import { type Backbone, coarsestStride, lastChannels } from '../../network/backbone.ts';
 import { declareClassRows } from '../../network/class-rows.ts';
 import type {
   Architecture,
@@ -116,7 +116,6 @@ function coverOf({ pixels, sizes }: ImageBatch, { shape: [batch, rows, columns] 
 
 class Detr extends Module implements QueryNetwork {
   readonly hasFreeQueries = false;
-  readonly stride = 32;
   readonly nms = 1;
   readonly rateShare = rateShare;
   readonly backbone: Backbone;
@@ -149,6 +148,10 @@ class Detr extends Module implements QueryNetwork {
     this.classifier.learnAt(config.classifierRate);
     this.boxHead = new Perceptron([channels, channels, channels, 4], { ...small, activation: 'sigmoid' });
     this.#classCount = classCount;
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   queriesAt(): number {

@@ -1,4 +1,3 @@
-import { detrLayout } from '../../import/transformers/detr.ts';
 import type { Variant } from '../variant.ts';
 import { type DetrOptions, detr } from './detr.ts';
 
@@ -7,6 +6,5 @@ export const detrVariants = {
     family: 'detr',
     architecture: detr,
     listed: ['resnet18', 'resnet50'],
-    transformers: detrLayout,
   },
 } satisfies Record<string, Variant<DetrOptions>>;

@@ -1,7 +1,7 @@
 import { parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import { type Backbone, lastChannels } from '../../network/backbone.ts';
-import type { Architecture, Task } from '../../network/network.ts';
+import type { Architecture, Regions, Task } from '../../network/network.ts';
 import { createBackbone } from '../../parts/backbones/backbones.ts';
 import { applyLastStage } from '../../parts/backbones/later-stages.ts';
 import { trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
@@ -9,7 +9,7 @@ import { BoxHead } from '../../parts/heads/box-head.ts';
 import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
 import type { RegionScores } from '../../parts/heads/region-scores.ts';
 import type { Rpn } from '../../parts/heads/rpn.ts';
-import { type Pooling, poolingSchema, poolRegions, type Regions } from '../../parts/roi-pooling.ts';
+import { type Pooling, poolingSchema, poolRegions } from '../../parts/roi-pooling.ts';
 import { createRpn, singleLevelSchema } from './single-level.ts';
 import { isSmall, TwoStage } from './two-stage.ts';
 

@@ -1,17 +1,16 @@
 import { BatchNorm, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
-import type { Architecture, Task } from '../../network/network.ts';
+import type { Architecture, Regions, Task } from '../../network/network.ts';
 import { Anchors, anchorOptions } from '../../parts/anchors.ts';
-import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
-import { MobileNet } from '../../parts/backbones/mobilenet.ts';
+import { backboneOptions, backboneTraits, createBackbone } from '../../parts/backbones/backbones.ts';
 import { BoxHead } from '../../parts/heads/box-head.ts';
 import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
 import { regionConvolutions } from '../../parts/heads/region-convolutions.ts';
 import type { RegionScores } from '../../parts/heads/region-scores.ts';
 import { Rpn } from '../../parts/heads/rpn.ts';
 import { Fpn } from '../../parts/necks/fpn.ts';
-import { poolFromPyramid, type Regions } from '../../parts/roi-pooling.ts';
+import { poolFromPyramid } from '../../parts/roi-pooling.ts';
 import { isSmall, TwoStage, twoStageOptions } from './two-stage.ts';
 
 export const fasterRcnnSchema = (task: Task) =>
@@ -43,7 +42,6 @@ export type FasterRcnnOptions = z.input<ReturnType<typeof fasterRcnnSchema>>;
 export type FasterRcnnConfig = z.output<ReturnType<typeof fasterRcnnSchema>>;
 
 const pooledSide = 7;
-const coarseStride = 32;
 const anchorOctaves = 5;
 
 /** What makes the norms of the pyramid and the heads, where they have any. */
@@ -65,11 +63,9 @@ export class FasterRcnn<Config extends FasterRcnnConfig = FasterRcnnConfig> exte
     super();
     const { channels, coarse, version } = config;
     const createNorm = headNormsOf(config);
-    this.backbone =
-      coarse && config.backbone === 'mobilenet-v3'
-        ? new MobileNet({ ...config, version: 3, tailMaps: true })
-        : createBackbone(config);
-    const finestStride = coarse ? coarseStride : 4;
+    const withTail = coarse ? backboneTraits(config).withTail : undefined;
+    this.backbone = withTail?.({ ...config, tailMaps: true }) ?? createBackbone(config);
+    const finestStride = coarse ? this.stride : 4;
     this.neck = new Fpn(this.backbone.features, { channels, finestStride, top: 'subsample', createNorm });
     const sideAt = (octave: number): number => config.smallestAnchor * 2 ** octave;
     const sizes = this.neck.features.map((_, level) =>

@@ -1,13 +1,13 @@
 import { parseOptions, type Tensor } from '@det/core';
 import type { z } from 'zod';
-import type { Architecture, Task } from '../../network/network.ts';
+import type { Architecture, Regions, Task } from '../../network/network.ts';
 import { createBackbone } from '../../parts/backbones/backbones.ts';
 import { Trunk, trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
 import { BoxHead } from '../../parts/heads/box-head.ts';
 import { type DenseOptions, denseLayerOptions } from '../../parts/heads/dense-layers.ts';
 import type { RegionScores } from '../../parts/heads/region-scores.ts';
 import type { Rpn } from '../../parts/heads/rpn.ts';
-import { poolingSchema, poolRegions, type Regions } from '../../parts/roi-pooling.ts';
+import { poolingSchema, poolRegions } from '../../parts/roi-pooling.ts';
 import { createRpn, singleLevelSchema } from './single-level.ts';
 import { isSmall, TwoStage } from './two-stage.ts';
 

@@ -1,10 +1,17 @@
 import { concat, parseOptions, type Tensor } from '@det/core';
 import type { z } from 'zod';
-import type { Architecture, ImageBatch, Predictions, PredictOptions, Task } from '../../network/network.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Predictions,
+  PredictOptions,
+  Regions,
+  Task,
+} from '../../network/network.ts';
 import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
 import { predictRegions, type RegionScores, refineRegions } from '../../parts/heads/region-scores.ts';
 import { joinRows, nmsSchema } from '../../parts/postprocess.ts';
-import { countRegions, type Regions, wholeImages } from '../../parts/roi-pooling.ts';
+import { countRegions, wholeImages } from '../../parts/roi-pooling.ts';
 import { c4Schema, FasterRcnnC4 } from './c4.ts';
 
 const schemaFor = (task: Task) => c4Schema(task).extend({ nms: nmsSchema.default(0.3) });

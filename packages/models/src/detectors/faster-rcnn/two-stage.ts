@@ -1,11 +1,13 @@
 import { Module, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
+import { coarsestStride } from '../../network/backbone.ts';
 import type {
   ImageBatch,
   Network,
   Predictions,
   PredictOptions,
+  Regions,
   Targets,
   Task,
 } from '../../network/network.ts';
@@ -13,7 +15,7 @@ import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
 import { chooseRegions, type SampledRegions } from '../../parts/heads/region-sampling.ts';
 import { predictRegions, type RegionScores, regionLoss } from '../../parts/heads/region-scores.ts';
 import type { Rpn } from '../../parts/heads/rpn.ts';
-import { countRegions, type Regions } from '../../parts/roi-pooling.ts';
+import { countRegions } from '../../parts/roi-pooling.ts';
 
 /** A small image has fewer distinct regions, so the papers' counts would mostly repeat work. */
 export const isSmall = ({ size }: Task): boolean => size < 512;
@@ -38,10 +40,13 @@ export const twoStageOptions = (defaults: {
 
 /** Faster R-CNN's scheme (Ren et al., 2015): an RPN proposes regions from the maps on which a head judges them. */
 export abstract class TwoStage extends Module implements Network {
-  readonly stride = 32;
   abstract readonly config: { sampledRegions: number; hardExamples: boolean };
   abstract readonly backbone: Backbone;
   abstract readonly rpn: Rpn;
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
+  }
 
   /** The RPN's maps, finest first, and then any that serve only the regions. The arguments are an `ImageBatch`'s. */
   protected abstract mapsOf(pixels: Tensor, sizes: Tensor): Tensor[];

@@ -1,4 +1,3 @@
-import { fasterRcnn320Layout, fasterRcnnLayout } from '../../import/torchvision/faster-rcnn.ts';
 import type { Variant } from '../variant.ts';
 import { atrousFasterRcnn } from './atrous.ts';
 import { type FasterRcnnC4Options, fasterRcnnC4 } from './c4.ts';
@@ -14,14 +13,12 @@ export const fasterRcnnVariants = {
     family,
     architecture: fasterRcnn,
     listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101', 'mobilenet-v3'],
-    torchvision: fasterRcnnLayout,
   } satisfies Variant<FasterRcnnOptions>,
   'faster-rcnn-*-fpn-v2': {
     family,
     architecture: fasterRcnn,
     config: { version: 2 },
     listed: ['resnet50'],
-    torchvision: fasterRcnnLayout,
   } satisfies Variant<FasterRcnnOptions>,
   'faster-rcnn-*-320-fpn': {
     family,
@@ -29,7 +26,6 @@ export const fasterRcnnVariants = {
     config: { coarse: true },
     size: 448,
     listed: ['mobilenet-v3'],
-    torchvision: fasterRcnn320Layout,
   } satisfies Variant<FasterRcnnOptions>,
   'faster-rcnn-*-c4': {
     family,

@@ -1,6 +1,7 @@
 import { binaryCrossEntropy, gather, globalCount, Module, parseOptions, type Tensor, where } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
+import { coarsestStride } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -51,7 +52,6 @@ interface Level extends DenseLevel, Locations {
 }
 
 class Fcos extends Module implements Network {
-  readonly stride = 32;
   readonly nms: number | undefined;
   readonly backbone: Backbone;
   readonly neck: Fpn;
@@ -75,6 +75,10 @@ class Fcos extends Module implements Network {
     this.boxSubnet = new Subnet({ ...subnet, values: 4, bias: firstDistance });
     this.centreness = new Subnet({ ...subnet, depth: 0, values: 1 });
     this.#squares = new Anchors({ sizes: this.neck.features.map(({ stride }) => [stride]), ratios: [1] });
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {

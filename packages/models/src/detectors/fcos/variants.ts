@@ -1,4 +1,3 @@
-import { fcosLayout } from '../../import/torchvision/fcos.ts';
 import type { Variant } from '../variant.ts';
 import { type FcosOptions, fcos } from './fcos.ts';
 
@@ -7,7 +6,6 @@ export const fcosVariants = {
     family: 'fcos',
     architecture: fcos,
     listed: ['resnet18', 'resnet50'],
-    torchvision: fcosLayout,
   },
   // Its pyramid and subnets cost a twelfth of the paper's, which leaves most of a short run to the backbone.
   'fcos-*-fpn-lite': {

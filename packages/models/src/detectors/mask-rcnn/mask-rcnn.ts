@@ -5,12 +5,12 @@ import type {
   ImageBatch,
   Predictions,
   PredictOptions,
+  Regions,
   Targets,
   Task,
 } from '../../network/network.ts';
 import { pickRegions, type SampledRegions } from '../../parts/heads/region-sampling.ts';
 import { MaskHead, maskPooledSide, maskSide } from '../../parts/masks/mask-head.ts';
-import type { Regions } from '../../parts/roi-pooling.ts';
 import { FasterRcnn, fasterRcnnSchema, headNormsOf } from '../faster-rcnn/faster-rcnn.ts';
 import { countSchema, isSmall } from '../faster-rcnn/two-stage.ts';
 

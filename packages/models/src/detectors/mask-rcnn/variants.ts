@@ -1,4 +1,3 @@
-import { maskRcnnLayout } from '../../import/torchvision/mask-rcnn.ts';
 import type { Variant } from '../variant.ts';
 import { type MaskRcnnOptions, maskRcnn } from './mask-rcnn.ts';
 
@@ -7,13 +6,11 @@ export const maskRcnnVariants = {
     family: 'mask-rcnn',
     architecture: maskRcnn,
     listed: ['resnet18', 'resnet34', 'resnet50', 'resnet101'],
-    torchvision: maskRcnnLayout,
   },
   'mask-rcnn-*-fpn-v2': {
     family: 'mask-rcnn',
     architecture: maskRcnn,
     config: { version: 2 },
     listed: ['resnet50'],
-    torchvision: maskRcnnLayout,
   },
 } satisfies Record<string, Variant<MaskRcnnOptions>>;

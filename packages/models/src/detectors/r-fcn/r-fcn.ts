@@ -1,13 +1,12 @@
 import { Conv2d, parseOptions, positionSensitivePool, roiAlign, type Tensor } from '@det/core';
 import { z } from 'zod';
 import { type Backbone, lastChannels } from '../../network/backbone.ts';
-import type { Architecture, Task } from '../../network/network.ts';
+import type { Architecture, Regions, Task } from '../../network/network.ts';
 import { createBackbone } from '../../parts/backbones/backbones.ts';
 import { applyDilatedLastStage } from '../../parts/backbones/later-stages.ts';
 import { trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
 import type { RegionScores } from '../../parts/heads/region-scores.ts';
 import type { Rpn } from '../../parts/heads/rpn.ts';
-import type { Regions } from '../../parts/roi-pooling.ts';
 import { createRpn, singleLevelSchema } from '../faster-rcnn/single-level.ts';
 import { isSmall, TwoStage } from '../faster-rcnn/two-stage.ts';
 

@@ -1,21 +1,23 @@
 import { Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
+import { coarsestStride } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
   Network,
   Predictions,
   PredictOptions,
+  Regions,
   Targets,
   Task,
 } from '../../network/network.ts';
-import { createBackbone } from '../../parts/backbones/backbones.ts';
+import { backboneTraits, createBackbone } from '../../parts/backbones/backbones.ts';
 import { Trunk, trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
 import { BoxHead } from '../../parts/heads/box-head.ts';
 import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
 import { chooseRegions } from '../../parts/heads/region-sampling.ts';
 import { predictRegions, type RegionScores, regionLoss } from '../../parts/heads/region-scores.ts';
-import { poolingSchema, poolRegions, type Regions } from '../../parts/roi-pooling.ts';
+import { poolingSchema, poolRegions } from '../../parts/roi-pooling.ts';
 import { isPapersBackbone, nmsIou, regionOptions } from './options.ts';
 import { proposalsOf } from './proposals.ts';
 
@@ -32,7 +34,7 @@ const schemaFor = (task: Task, options?: { backbone?: string }) =>
       .int()
       .min(1)
       .max(32)
-      .default(options?.backbone === 'alexnet' ? 6 : 7),
+      .default(backboneTraits(options).denseLayers?.pooledSide ?? 7),
     /** Online hard example mining: the loss reads the regions that it is highest on, and not a random draw. */
     hardExamples: z.boolean().default(false),
   });
@@ -44,7 +46,6 @@ export type FastRcnnOptions = z.input<Schema>;
 const beta = 1;
 
 class FastRcnn extends Module implements Network {
-  readonly stride = 32;
   readonly nms = nmsIou;
   readonly proposals: { detection: number; training: number };
   readonly backbone: Trunk;
@@ -59,6 +60,10 @@ class FastRcnn extends Module implements Network {
     this.proposals = { detection: config.proposals, training: config.trainingProposals };
     this.backbone = new Trunk(createBackbone(config));
     this.head = new BoxHead([side, side, this.backbone.channels], config.headWidth, classCount);
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {

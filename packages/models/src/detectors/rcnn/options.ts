@@ -1,13 +1,13 @@
 // The options that R-CNN, SPP-net and Fast R-CNN share.
 import { z } from 'zod';
 import type { Task } from '../../network/network.ts';
-import { backboneOptions } from '../../parts/backbones/backbones.ts';
+import { backboneOptions, backboneTraits } from '../../parts/backbones/backbones.ts';
 import { denseLayerOptions } from '../../parts/heads/dense-layers.ts';
 import { countSchema } from '../faster-rcnn/two-stage.ts';
 
-/** The papers' backbones get the papers' sizes. On others, the defaults are lighter. */
-export const isPapersBackbone = (options: { backbone?: unknown } | undefined): boolean =>
-  options?.backbone === 'alexnet' || options?.backbone === 'vgg16';
+/** A backbone with dense layers gets the papers' sizes. On others, the defaults are lighter. */
+export const isPapersBackbone = (options?: { backbone?: string }): boolean =>
+  Boolean(backboneTraits(options).denseLayers);
 
 /** The IoU of NMS in all three papers' code. */
 export const nmsIou = 0.3;

@@ -1,5 +1,4 @@
-import type { ImageBatch } from '../../network/network.ts';
-import type { Regions } from '../../parts/roi-pooling.ts';
+import type { ImageBatch, Regions } from '../../network/network.ts';
 
 /** The regions that came with the images. */
 export function proposalsOf({ proposals }: ImageBatch): Regions {

@@ -1,18 +1,15 @@
 import { boxCentres, boxesFromCentres, boxSizes, full, parseOptions, roiAlign, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
-import type { Architecture, Task } from '../../network/network.ts';
-import { AlexNet } from '../../parts/backbones/alexnet.ts';
-import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import type { Architecture, Regions, Task } from '../../network/network.ts';
+import { backboneOptions, backboneTraits, createBackbone } from '../../parts/backbones/backbones.ts';
 import { Trunk } from '../../parts/backbones/trunk.ts';
-import type { Regions } from '../../parts/roi-pooling.ts';
 import { isPapersBackbone, regionOptions, stageOptions } from './options.ts';
 import { StagedHead } from './staged-head.ts';
 import { StagedNetwork } from './staged-network.ts';
 
 const papers = { proposals: 2000, sampledRegions: 32, backgroundFrom: 0, headWidth: 4096, dropout: 0.5 };
 const light = { ...papers, proposals: 500, sampledRegions: 64, headWidth: 512, dropout: 0 };
-const publishedCrops: Record<string, number> = { alexnet: 227, vgg16: 224 };
 
 function schemaFor(task: Task, options?: { backbone?: string }) {
   const isPapers = isPapersBackbone(options);
@@ -26,7 +23,7 @@ function schemaFor(task: Task, options?: { backbone?: string }) {
       .int()
       .min(32)
       .max(1024)
-      .default(publishedCrops[options?.backbone ?? ''] ?? 64),
+      .default(backboneTraits(options).denseLayers?.cropSize ?? 64),
     /** The share of that side, at each edge, that shows the region's surroundings. The paper has 16 pixels of 227. */
     context: z
       .number()
@@ -79,7 +76,7 @@ class Rcnn extends StagedNetwork<z.output<Schema>> {
   #describe(crops: Tensor): Tensor {
     const { backbone } = this;
     // The published fc6 reads the 6×6 cells of the classifier's own padding.
-    if (backbone instanceof AlexNet && this.config.cropSize >= 224)
+    if (backbone.forwardAsClassifier && this.config.cropSize >= 224)
       return backbone.forwardAsClassifier(crops);
     return backbone.forward(crops)[backbone.features.length - 1];
   }

@@ -1,9 +1,8 @@
 import { parseOptions, pyramidPool, type Tensor } from '@det/core';
 import { z } from 'zod';
-import type { Architecture, Task } from '../../network/network.ts';
+import type { Architecture, Regions, Task } from '../../network/network.ts';
 import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
 import { Trunk, trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
-import type { Regions } from '../../parts/roi-pooling.ts';
 import { isPapersBackbone, regionOptions, stageOptions } from './options.ts';
 import { StagedHead } from './staged-head.ts';
 import { StagedNetwork } from './staged-network.ts';

@@ -1,12 +1,19 @@
 import { crossEntropy, gather, globalCount, Module, type Tensor, where } from '@det/core';
 import type { Backbone } from '../../network/backbone.ts';
-import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network/network.ts';
+import { coarsestStride } from '../../network/backbone.ts';
+import type {
+  ImageBatch,
+  Network,
+  Predictions,
+  PredictOptions,
+  Regions,
+  Targets,
+} from '../../network/network.ts';
 import type { Stage } from '../../network/stage.ts';
 import { applyDense } from '../../parts/heads/dense-layers.ts';
 import { sampleRegions } from '../../parts/heads/region-sampling.ts';
 import { detectRegions } from '../../parts/heads/region-scores.ts';
 import { joinRows } from '../../parts/postprocess.ts';
-import type { Regions } from '../../parts/roi-pooling.ts';
 import { nmsIou, type StagedConfig } from './options.ts';
 import { proposalsOf } from './proposals.ts';
 import { ridgeCoder, type StagedHead } from './staged-head.ts';
@@ -30,7 +37,6 @@ export abstract class StagedNetwork<Config extends StagedConfig = StagedConfig>
   extends Module
   implements Network
 {
-  readonly stride = 32;
   readonly nms = nmsIou;
   readonly proposals: { detection: number; training: number };
   readonly stages: readonly Stage[];
@@ -47,6 +53,10 @@ export abstract class StagedNetwork<Config extends StagedConfig = StagedConfig>
     super();
     this.stages = [svmStage(this, costs.svm), regressionStage(this, costs.regression)];
     this.proposals = { detection: config.proposals, training: config.trainingProposals };
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   /** For `pixels` [N, H, W, 3], a function from regions [N, R] to their convolutional features [N·R, …]. */

@@ -1,6 +1,7 @@
 import { BoxCoder, concat, gather, Module, match, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
+import { coarsestStride } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -47,7 +48,6 @@ const coder = new BoxCoder();
 const largestDivisor = (a: number, b: number): number => (b === 0 ? a : largestDivisor(b, a % b));
 
 class RetinaNet extends Module implements Network {
-  readonly stride = 32;
   readonly backbone: Backbone;
   readonly neck: Fpn;
   readonly classSubnet: Subnet;
@@ -81,6 +81,10 @@ class RetinaNet extends Module implements Network {
     };
     this.classSubnet = new Subnet({ ...subnet, values: classCount, bias: priorBias(0.01) });
     this.boxSubnet = new Subnet({ ...subnet, values: 4 });
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {

@@ -12,6 +12,7 @@ import {
 } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
+import { coarsestStride } from '../../network/backbone.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -67,7 +68,6 @@ export type RtDetrOptions = z.input<ReturnType<typeof schemaFor>>;
 
 class RtDetr extends Module implements QueryNetwork {
   readonly hasFreeQueries = true;
-  readonly stride = 32;
   readonly nms = 1;
   readonly rateShare = rateShare;
   readonly preprocessing = { fit: 'stretch' } as const;
@@ -92,6 +92,10 @@ class RtDetr extends Module implements QueryNetwork {
     this.selection = new QuerySelection(config.channels, classCount);
     this.decoder = new Decoder(classCount, { ...config, levels: features.length });
     this.denoising = config.denoising > 0 ? new Denoising(classCount, config) : undefined;
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   /** Each query is a cell of the pyramid. */

@@ -1,4 +1,3 @@
-import { rtDetrLayout } from '../../import/transformers/rt-detr.ts';
 import type { Variant } from '../variant.ts';
 import { type RtDetrOptions, rtDetrV2 } from './rt-detr.ts';
 
@@ -7,6 +6,5 @@ export const rtDetrVariants = {
     family: 'rt-detr',
     architecture: rtDetrV2,
     listed: ['resnet18', 'resnet50'],
-    transformers: rtDetrLayout,
   },
 } satisfies Record<string, Variant<RtDetrOptions>>;

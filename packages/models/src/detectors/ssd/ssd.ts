@@ -1,9 +1,9 @@
 import { Conv2d, Module, maxPool2d, parseOptions, type Tensor, Variable } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
+import { lastChannels } from '../../network/backbone.ts';
 import type { Architecture, Task } from '../../network/network.ts';
 import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
-import { Vgg16 } from '../../parts/backbones/vgg.ts';
 import { applyLayers } from '../../parts/chain.ts';
 import { DefaultBoxes, resolveScales, scalesSchema } from './default-boxes.ts';
 import { Extras } from './extras.ts';
@@ -67,9 +67,9 @@ class SsdNeck extends Module implements MultiBoxNeck {
   constructor(backbone: Backbone, extras: readonly ExtraPlan[]) {
     super();
     let maps = backbone.features.filter(({ stride }) => stride >= 8);
-    if (backbone instanceof Vgg16) {
+    if (backbone.denseAsConvolutions) {
       this.dense = [
-        new Conv2d(512, 1024, 3, { dilation: 6, activation: 'relu' }),
+        new Conv2d(lastChannels(backbone), 1024, 3, { dilation: 6, activation: 'relu' }),
         new Conv2d(1024, 1024, 1, { activation: 'relu' }),
       ];
       maps = [maps[0], { channels: 1024, stride: 16 }];

@@ -1,9 +1,8 @@
 import { Conv2d, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Architecture, Task } from '../../network/network.ts';
-import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { backboneOptions, backboneTraits, createBackbone } from '../../parts/backbones/backbones.ts';
 import { normedLayers } from '../../parts/backbones/layers.ts';
-import { MobileNet } from '../../parts/backbones/mobilenet.ts';
 import { DefaultBoxes, resolveScales, scalesSchema } from './default-boxes.ts';
 import { Extras } from './extras.ts';
 import { MultiBox, multiBoxOptions, type Predictor, type PredictorShape } from './multibox.ts';
@@ -64,14 +63,15 @@ class SeparablePredictor extends Module implements Predictor {
 /** SSDLite (Sandler et al., 2018): SSD with depthwise-separable convolutions in its extras and predictors. */
 export const ssdLite: Architecture<SsdLiteOptions> = (task, options) => {
   const given = parseOptions(schemaFor(task), options, 'ssdlite');
-  const { finestStride = given.backbone.startsWith('mobilenet') ? 16 : 8 } = given;
+  const { publishedWith, withTail } = backboneTraits(given);
+  const { finestStride = publishedWith === 'ssdlite' ? 16 : 8 } = given;
   const config = { ...given, finestStride, scales: given.scales ?? scalesByStride[finestStride] };
-  if (config.reducedTail && config.backbone !== 'mobilenet-v3') {
+  if (config.reducedTail && !withTail) {
     throw new Error(
       `Only mobilenet-v3 has a reduced tail. Leave out \`reducedTail\` for ${config.backbone}.`,
     );
   }
-  const backbone = config.reducedTail ? new MobileNet({ ...config, version: 3 }) : createBackbone(config);
+  const backbone = config.reducedTail && withTail ? withTail(config) : createBackbone(config);
   const maps = backbone.features.filter(({ stride }) => stride >= finestStride);
   return new MultiBox(task.classCount, config, {
     backbone,

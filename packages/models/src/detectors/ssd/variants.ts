@@ -1,4 +1,3 @@
-import { ssd300Layout, ssdLiteLayout } from '../../import/torchvision/ssd.ts';
 import type { Variant } from '../variant.ts';
 import { type DssdOptions, dssd } from './dssd.ts';
 import { type SsdOptions, ssd } from './ssd.ts';
@@ -11,7 +10,6 @@ export const ssdVariants = {
     config: { form: 300 },
     size: 300,
     listed: ['vgg16', 'resnet18'],
-    torchvision: ssd300Layout,
   },
   'ssd512-*': { family: 'ssd', architecture: ssd, config: { form: 512 }, size: 512, listed: ['vgg16'] },
   'ssd513-*': {
@@ -33,6 +31,5 @@ export const ssdVariants = {
     architecture: ssdLite,
     size: 320,
     listed: ['mobilenet-v3', 'mobilenet-v2', 'resnet18'],
-    torchvision: ssdLiteLayout,
   },
 } satisfies Record<string, Variant<SsdOptions> | Variant<DssdOptions> | Variant<SsdLiteOptions>>;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Task } from '../../network/network.ts';
 import { type AnchorSize, clusterAnchors, stretchedSizes } from '../../parts/anchor-clustering.ts';
-import { darknetBackbones } from '../../parts/backbones/darknet.ts';
+import { backboneTraits } from '../../parts/backbones/backbones.ts';
 
 /** On Darknet's own backbones the defaults are the published ones. On others they are chosen to fine-tune quickly. */
 export const isDarknetBackbone = (options: { backbone?: string } | undefined): boolean =>
-  Object.hasOwn(darknetBackbones, options?.backbone ?? '');
+  backboneTraits(options).publishedWith === 'yolo';
 
 /** The width of the widest layers after the backbone. The others are in proportion. */
 export const channelsOption = (isPublished: boolean) =>

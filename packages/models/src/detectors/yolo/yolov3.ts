@@ -1,6 +1,7 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
+import { coarsestStride } from '../../network/backbone.ts';
 import type { Architecture, Task } from '../../network/network.ts';
 import type { AnchorSize } from '../../parts/anchor-clustering.ts';
 import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
@@ -62,7 +63,7 @@ function neckLayers(
   { form, channels }: z.output<Schema>,
   predict: LayerPlan[],
 ): LayerPlan[] {
-  const start = route([mapOfStride(backbone, 32)]);
+  const start = route([mapOfStride(backbone, coarsestStride(backbone))]);
   const descend = (stride: number, width: number): LayerPlan[] => [
     route([-4]),
     convolution(width, 1),
@@ -108,7 +109,7 @@ export const yoloV3: Architecture<YoloV3Options> = (task, options) => {
     backbone,
     neck: createNeck(backbone, neckLayers(backbone, config, predict), config),
     head: new YoloV3Head(levels, config.ignoreIou),
-    stride: 32,
+    stride: coarsestStride(backbone),
     augmentation: multiScale(task.size),
   });
 };

@@ -1,17 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { findPreset, isModelName, type Preset } from '../../detectors/catalogue.ts';
-import { darknet, darknetModel } from '../../detectors/darknet/architecture.ts';
+import { findArchitecture, findPreset, isModelName, type Preset } from '../../detectors/catalogue.ts';
+import { darknetModel } from '../../detectors/darknet/architecture.ts';
 import { Detector } from '../../inference/detector.ts';
-import type { Architecture, Network } from '../../network/network.ts';
+import type { Network } from '../../network/network.ts';
 import { checkFixedSize, type Preprocessing, preprocessingOf } from '../../network/preprocessing.ts';
 import { assignWeights } from '../../weights/assign.ts';
-import { type Checkpoint, descriptionOf, type TensorFile } from '../../weights/checkpoint.ts';
+import { type Checkpoint, descriptionOf, readCheckpoint, type TensorFile } from '../../weights/checkpoint.ts';
 import { resolveNames } from '../../weights/class-names.ts';
+import type { Importer } from '../importer.ts';
 import { engineOf, type ResolvedLoadOptions } from '../options.ts';
-
-/** What builds the `model` of a description, unless that is 'custom'. */
-export const findArchitecture = (model: string): Architecture<never> =>
-  model === darknetModel ? darknet : findPreset(model).architecture;
 
 /** Whether a file is a checkpoint of a model: under either of its names, or as the network of its published cfg. */
 export function isCheckpointOf(file: Omit<TensorFile, 'tensors'>, preset: Preset): boolean {
@@ -65,3 +62,10 @@ export async function fromCheckpoint(
   };
   return new Detector(network, description, engineOf(options));
 }
+
+export const checkpointImporter: Importer = {
+  modelFiles: {
+    matches: () => true,
+    load: async (path, options) => fromCheckpoint(await readCheckpoint(path), options),
+  },
+};

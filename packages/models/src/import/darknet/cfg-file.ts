@@ -12,8 +12,6 @@ import type { Names } from '../../weights/class-names.ts';
 import { storedClasses } from './stored-classes.ts';
 import { assignPresent, readDarknetWeights } from './weights.ts';
 
-export const isDarknetCfg = (path: string): boolean => /\.cfg$/i.test(path);
-
 /** A cfg on disk. */
 export class CfgFile {
   readonly description: CfgDescription;

@@ -1,16 +1,23 @@
+import { isModelName } from '../../detectors/catalogue.ts';
 import { darknet, darknetModel } from '../../detectors/darknet/architecture.ts';
 import { Detector } from '../../inference/detector.ts';
 import { preprocessingOf } from '../../network/preprocessing.ts';
 import { resolveNames } from '../../weights/class-names.ts';
+import { cocoClasses } from '../../weights/coco-classes.ts';
+import { fetchWeights } from '../../weights/download.ts';
+import type { WeightsSource } from '../../weights/sources.ts';
+import type { Blueprint, Importer } from '../importer.ts';
 import { engineOf, type ResolvedLoadOptions } from '../options.ts';
 import type { PretrainedModel } from '../published.ts';
 import { CfgFile } from './cfg-file.ts';
+import { darknetModels } from './published.ts';
 import { recogniseDarknetWeights } from './recognise.ts';
+import { startFromDarknet } from './stored-classes.ts';
 import { readTree } from './tree-file.ts';
-import { assignPresent, readDarknetWeights } from './weights.ts';
+import { assignPresent, isDarknetWeights, readDarknetWeights } from './weights.ts';
 
 /** The detector of the cfg at `path`, with Darknet's `weights`. `published` is their entry in the table, if known. */
-export async function fromDarknet(
+async function fromDarknet(
   path: string,
   options: ResolvedLoadOptions,
   published?: PretrainedModel,
@@ -34,3 +41,41 @@ export async function fromDarknet(
   const { threshold } = published ?? (await recogniseDarknetWeights(weights)) ?? {};
   return new Detector(network, { model: darknetModel, classes, preprocessing, threshold }, engineOf(options));
 }
+
+async function readBlueprint(path: string): Promise<Blueprint> {
+  const file = await CfgFile.read(path);
+  return {
+    name: darknetModel,
+    architecture: darknet,
+    config: file.config,
+    size: file.size,
+    async start({ network, classes, weights, names }) {
+      if (weights) return file.fineTune(network, classes, weights, names);
+      throw new Error(
+        `Give the weights that ${path} starts from with \`--weights FILE\`, or \`--weights none\`.`,
+      );
+    },
+  };
+}
+
+const isCfg = (path: string): boolean => /\.cfg$/i.test(path);
+
+export const darknetImporter: Importer = {
+  modelFiles: { matches: isCfg, load: fromDarknet, readBlueprint },
+  published: {
+    models: darknetModels,
+    async load(name, options) {
+      const model = darknetModels[name];
+      const cfg = await fetchWeights(model.description as WeightsSource, { onProgress: options.onDownload });
+      return fromDarknet(cfg, { ...options, names: options.names ?? [...cocoClasses] }, model);
+    },
+  },
+  startingWeights: { matches: isDarknetWeights, load: startFromDarknet },
+  checkRoles(model, weights) {
+    const isPublishedCfg = Object.hasOwn(darknetModels, model) && !isModelName(model);
+    if (isCfg(model) || !(isPublishedCfg || [model, weights].some(isDarknetWeights))) return;
+    throw new Error(
+      "Darknet's weights load with the cfg that they were trained with: `--model CFG --weights FILE`.",
+    );
+  },
+};

@@ -5,8 +5,6 @@ import { childNamed, parseXml, unreadableText, type XmlElement } from '@det/core
 import type { Branch, CascadePlan, Split } from '../../detectors/viola-jones/cascade.ts';
 import { type HaarFeature, liesInWindow, type WeightedRectangle } from '../../detectors/viola-jones/haar.ts';
 
-export const isCascadeFile = (path: string): boolean => /\.xml$/i.test(path);
-
 /** OpenCV lowers each stage's threshold by this, since it is often exactly a sum of leaves. */
 const allowance = 1e-5;
 const windowSides = { least: 3, most: 128 };

@@ -5,6 +5,7 @@ import { Detector } from '../../inference/detector.ts';
 import { withFixed } from '../../network/fixed-options.ts';
 import { preprocessingOf } from '../../network/preprocessing.ts';
 import { resolveNames } from '../../weights/class-names.ts';
+import type { Importer } from '../importer.ts';
 import { engineOf, type ResolvedLoadOptions } from '../options.ts';
 import { readCascadeFile } from './cascade-file.ts';
 
@@ -12,7 +13,7 @@ import { readCascadeFile } from './cascade-file.ts';
 const openCv = { size: 4096, config: { minDeviation: 10, nms: 1 } };
 
 /** The detector of one of OpenCV's Haar cascades. Its class is named after the file. */
-export async function fromOpenCv(path: string, options: ResolvedLoadOptions): Promise<Detector> {
+async function fromOpenCv(path: string, options: ResolvedLoadOptions): Promise<Detector> {
   const { size = openCv.size, names } = options;
   const plan = await readCascadeFile(path);
   const classes = await resolveNames(names, [parse(path).name.replace(/^haarcascade_/, '')]);
@@ -23,3 +24,13 @@ export async function fromOpenCv(path: string, options: ResolvedLoadOptions): Pr
   const preprocessing = { ...preprocessingOf(network, size), fit: 'shrink' } as const;
   return new Detector(network, { model: 'viola-jones', classes, preprocessing }, engineOf(options));
 }
+
+const isCascadeFile = (path: string): boolean => /\.xml$/i.test(path);
+
+export const openCvImporter: Importer = {
+  modelFiles: { matches: isCascadeFile, load: fromOpenCv },
+  checkRoles(_, weights) {
+    if (isCascadeFile(weights))
+      throw new Error(`${weights} is a whole cascade. Pass it as the model, alone.`);
+  },
+};

@@ -1,5 +1,6 @@
 import type { WeightFile } from '../../weights/assign.ts';
-import { pyramidChannels, type Rule, type TorchvisionLayout, withNorm } from './layout.ts';
+import type { Rule } from '../rename.ts';
+import { pyramidChannels, type TorchvisionLayout, withNorm } from './layout.ts';
 import { mobileNetNames } from './mobilenet.ts';
 
 const mobileNames = mobileNetNames(

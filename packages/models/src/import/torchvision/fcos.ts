@@ -1,4 +1,5 @@
-import type { Rule, TorchvisionLayout } from './layout.ts';
+import type { Rule } from '../rename.ts';
+import type { TorchvisionLayout } from './layout.ts';
 
 const depth = 4;
 

@@ -1,4 +1,4 @@
-import type { Preset } from '../../detectors/catalogue.ts';
+import type { NamePattern, Preset } from '../../detectors/catalogue.ts';
 import { Detector } from '../../inference/detector.ts';
 import { withFixed } from '../../network/fixed-options.ts';
 import { checkFixedSize, preprocessingOf } from '../../network/preprocessing.ts';
@@ -6,17 +6,24 @@ import { anchorRatiosSchema } from '../../parts/anchors.ts';
 import { assignWeights, type WeightFile } from '../../weights/assign.ts';
 import { isCopyOf } from '../../weights/download.ts';
 import { cachePathOf } from '../../weights/sources.ts';
+import type { Importer } from '../importer.ts';
+import { layoutImporter } from '../layout-importer.ts';
 import { engineOf, type ResolvedLoadOptions } from '../options.ts';
-import { findPretrained } from '../published.ts';
 import { torchvisionClasses } from './classes.ts';
+import { fasterRcnn320Layout, fasterRcnnLayout } from './faster-rcnn.ts';
+import { fcosLayout } from './fcos.ts';
 import { type TorchvisionLayout, torchvisionConvention, withPresentNames } from './layout.ts';
+import { maskRcnnLayout } from './mask-rcnn.ts';
+import { torchvisionModels } from './published.ts';
+import { retinaNetLayout } from './retinanet.ts';
+import { ssd300Layout, ssdLiteLayout } from './ssd.ts';
 
 /** How torchvision resizes for the detectors that have no size of their own. */
 const torchvisionSides = { size: 1333, shorterSide: 800 };
 
 /** The options that a model's published weights need, if this is that file. Hashing it is the last resort. */
 async function publishedConfig(name: string, path: string): Promise<object | undefined> {
-  const { config, weights } = findPretrained(name) ?? {};
+  const { config, weights } = torchvisionModels[name] ?? {};
   if (!(config && weights) || path.endsWith('.safetensors')) return undefined;
   return path === cachePathOf(weights) || (await isCopyOf(path, weights)) ? config : undefined;
 }
@@ -39,13 +46,15 @@ function countAnchors(
 }
 
 /** The detector of a `state_dict` that torchvision saved. */
-export async function fromTorchvision(
+async function fromTorchvision(
   preset: Preset,
   layout: TorchvisionLayout,
   file: WeightFile,
   options: ResolvedLoadOptions,
 ): Promise<Detector> {
-  const [{ size, names }, { name }, weights] = [options, preset, file.path];
+  const { size, names } = options;
+  const { name } = preset;
+  const weights = file.path;
   const tensors = withPresentNames(file.tensors, layout);
   const anchors = countAnchors({ path: weights, tensors }, layout, options.config);
   const classCount = layout.classCount(tensors.get(layout.classBias)?.data.length ?? 0, anchors);
@@ -74,6 +83,27 @@ export async function fromTorchvision(
     antialias: false,
     ...layout.normalisation,
   };
-  const { threshold } = findPretrained(name) ?? {};
+  const { threshold } = torchvisionModels[name] ?? {};
   return new Detector(network, { model: name, classes, preprocessing, threshold }, engineOf(options));
 }
+
+/** The built-in architectures that torchvision has. */
+export const torchvisionLayouts: Partial<Record<NamePattern, TorchvisionLayout>> = {
+  'faster-rcnn-*-fpn': fasterRcnnLayout,
+  'faster-rcnn-*-fpn-v2': fasterRcnnLayout,
+  'faster-rcnn-*-320-fpn': fasterRcnn320Layout,
+  'mask-rcnn-*-fpn': maskRcnnLayout,
+  'mask-rcnn-*-fpn-v2': maskRcnnLayout,
+  'retinanet-*-fpn': retinaNetLayout,
+  'retinanet-*-fpn-v2': retinaNetLayout,
+  'fcos-*-fpn': fcosLayout,
+  'ssd300-*': ssd300Layout,
+  'ssdlite320-*': ssdLiteLayout,
+};
+
+export const torchvisionImporter: Importer = layoutImporter({
+  owner: "torchvision's",
+  layouts: torchvisionLayouts,
+  models: torchvisionModels,
+  load: fromTorchvision,
+});

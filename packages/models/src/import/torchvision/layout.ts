@@ -1,9 +1,7 @@
 import type { Backbone } from '../../network/backbone.ts';
 import type { Network } from '../../network/network.ts';
 import type { Convention, WeightFile } from '../../weights/assign.ts';
-
-/** Turns a name of det's into torchvision's. */
-export type Rule = readonly [RegExp, string];
+import { type Rule, rename, renameAll } from '../rename.ts';
 
 /** Renames whatever lies under one path. */
 export const under = (path: string, name: string): Rule => [
@@ -21,7 +19,7 @@ export const withNorm = (pattern: string, list: string): Rule[] => [
 
 /** How torchvision stores one family's detector. */
 export interface TorchvisionLayout {
-  /** The first rule that fits wins. */
+  /** The rules from det's names to torchvision's. */
   names: readonly Rule[] | ((config: Record<string, unknown>) => readonly Rule[]);
   /** The rules from the names that its earlier versions wrote to today's. */
   formerNames?: readonly Rule[];
@@ -51,18 +49,12 @@ const pyramidNames: Rule[] = [
 
 const formerPyramidName: Rule = [/^(backbone\.fpn\.\w+_blocks\.\d)\.(weight|bias)$/, '$1.0.$2'];
 
-function rename(name: string, rules: readonly Rule[]): string {
-  const rule = rules.find(([pattern]) => pattern.test(name));
-  return rule ? name.replace(...rule) : name;
-}
-
 /** A file's tensors under the names that today's torchvision gives them. */
 export function withPresentNames(
   tensors: WeightFile['tensors'],
   layout: TorchvisionLayout,
 ): WeightFile['tensors'] {
-  const rules = [formerPyramidName, ...(layout.formerNames ?? [])];
-  return new Map([...tensors].map(([name, tensor]) => [rename(name, rules), tensor]));
+  return renameAll(tensors, [formerPyramidName, ...(layout.formerNames ?? [])]);
 }
 
 /** The pyramid's width, by a file's shapes. */

@@ -1,5 +1,6 @@
+import type { Rule } from '../rename.ts';
 import { fasterRcnnLayout } from './faster-rcnn.ts';
-import { type Rule, type TorchvisionLayout, withNorm } from './layout.ts';
+import { type TorchvisionLayout, withNorm } from './layout.ts';
 
 const doubling = 'roi_heads.mask_predictor.conv5_mask';
 

@@ -1,5 +1,6 @@
 import { planV3 } from '../../parts/backbones/mobilenet-plans.ts';
-import { type Rule, under } from './layout.ts';
+import type { Rule } from '../rename.ts';
+import { under } from './layout.ts';
 
 /** Where a detector files MobileNet v3's part at `place` in torchvision's list of them, or one layer of that block. */
 export type MobileNetPlaces = (place: number, layer?: number) => string;

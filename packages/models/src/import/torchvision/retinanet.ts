@@ -1,4 +1,5 @@
-import { pyramidChannels, type Rule, type TorchvisionLayout, withNorm } from './layout.ts';
+import type { Rule } from '../rename.ts';
+import { pyramidChannels, type TorchvisionLayout, withNorm } from './layout.ts';
 
 export const retinaNetLayout: TorchvisionLayout = {
   names: [

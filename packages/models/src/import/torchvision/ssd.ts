@@ -1,6 +1,7 @@
 import { unitNormalisation } from '../../network/backbone.ts';
 import { planV3 } from '../../parts/backbones/mobilenet-plans.ts';
-import { type Rule, type TorchvisionLayout, under, withNorm } from './layout.ts';
+import type { Rule } from '../rename.ts';
+import { type TorchvisionLayout, under, withNorm } from './layout.ts';
 import { type MobileNetPlaces, mobileNetNames } from './mobilenet.ts';
 
 const heads = { classPredictors: 'classification_head', boxPredictors: 'regression_head' };

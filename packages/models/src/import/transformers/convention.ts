@@ -1,6 +1,7 @@
 import type { Network } from '../../network/network.ts';
 import type { Convention } from '../../weights/assign.ts';
-import { rename, type StoredShapes, type TransformersLayout } from './layout.ts';
+import { rename } from '../rename.ts';
+import type { StoredShapes, TransformersLayout } from './layout.ts';
 
 /** The names and layout of the transformers library's form of `network`. */
 export const transformersConvention = (

@@ -12,8 +12,8 @@ import { readWeights } from '../../weights/assign.ts';
 import { usePublisher } from '../../weights/fixtures/publisher.ts';
 import { createDetector } from '../create.ts';
 import { loadDetector } from '../load.ts';
-import { pretrainedModels } from '../published.ts';
 import { withClasses } from '../transfer.ts';
+import { transformersModels } from './published.ts';
 
 const [detr, rtDetr] = await Promise.all(
   ['detr', 'rt-detr'].map((name) =>
@@ -235,9 +235,9 @@ describe('the published weights', () => {
       ...spread,
     ]);
     const bytes = await readFile(await save({ ...fixture, weights }));
-    const entry = pretrainedModels[published];
+    const entry = transformersModels[published];
     // The fixtures' backbone is a ResNet-18.
-    pretrainedModels[fixture.model] = {
+    transformersModels[fixture.model] = {
       ...entry,
       weights: { ...entry.weights, sha256: undefined, bytes: bytes.length },
     };

@@ -1,14 +1,21 @@
-import type { Preset } from '../../detectors/catalogue.ts';
+import type { NamePattern, Preset } from '../../detectors/catalogue.ts';
 import { Detector } from '../../inference/detector.ts';
 import { withFixed } from '../../network/fixed-options.ts';
 import { preprocessingOf } from '../../network/preprocessing.ts';
 import { assignWeights, type WeightFile } from '../../weights/assign.ts';
 import { resolveNames } from '../../weights/class-names.ts';
+import { cocoClasses, cocoSlotCount } from '../../weights/coco-classes.ts';
+import type { Importer } from '../importer.ts';
+import { layoutImporter } from '../layout-importer.ts';
 import { engineOf, type ResolvedLoadOptions } from '../options.ts';
-import { findPretrained } from '../published.ts';
+import { renameAll } from '../rename.ts';
+import { torchvisionClasses } from '../torchvision/classes.ts';
 import { transformersConvention } from './convention.ts';
+import { detrLayout } from './detr.ts';
 import { readFolder } from './folder.ts';
-import { layerAliases, rename, type StoredShapes, type TransformersLayout } from './layout.ts';
+import { layerAliases, type StoredShapes, type TransformersLayout } from './layout.ts';
+import { transformersModels } from './published.ts';
+import { rtDetrLayout } from './rt-detr.ts';
 
 const libraryChannels = 256;
 
@@ -32,7 +39,7 @@ function shapesOf({ path, tensors }: WeightFile, model: string): StoredShapes {
  * The detector of a file that the transformers library saved. Its depths and widths follow from the file's shapes.
  * config.json and preprocessor_config.json are read if they lie beside it.
  */
-export async function fromTransformers(
+async function fromTransformers(
   preset: Preset,
   layout: TransformersLayout,
   { path: weights, tensors }: WeightFile,
@@ -42,7 +49,7 @@ export async function fromTransformers(
   const aliases = [...layerAliases, ...layout.aliases];
   const file = {
     path: weights,
-    tensors: new Map([...tensors].map(([name, stored]) => [rename(name, aliases), stored])),
+    tensors: renameAll(tensors, aliases),
   };
   const shapes = shapesOf(file, preset.name);
   const classCount = layout.classCount(shapes.rows(layout.classBias));
@@ -62,6 +69,22 @@ export async function fromTransformers(
   const network = preset.architecture(task, config as never);
   const preprocessing = { ...preprocessingOf(network, own.size), ...own };
   await assignWeights(network.variables(), file, transformersConvention(network, layout, shapes.has));
-  const { threshold } = findPretrained(preset.name) ?? {};
+  const { threshold } = transformersModels[preset.name] ?? {};
   return new Detector(network, { model: preset.name, classes, preprocessing, threshold }, engineOf(options));
 }
+
+/** The built-in architectures that the library has. */
+export const transformersLayouts: Partial<Record<NamePattern, TransformersLayout>> = {
+  'detr-*': detrLayout,
+  'rt-detr-v2-*': rtDetrLayout,
+};
+
+export const transformersImporter: Importer = layoutImporter({
+  owner: "the transformers library's",
+  layouts: transformersLayouts,
+  models: transformersModels,
+  load: fromTransformers,
+  // A download has no config.json beside it to name its classes.
+  publishedNames: async ({ hasUnusedIds }, names) =>
+    hasUnusedIds ? torchvisionClasses(names, cocoSlotCount, true) : (names ?? [...cocoClasses]),
+});

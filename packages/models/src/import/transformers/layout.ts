@@ -1,12 +1,7 @@
 // How the transformers library names its detectors' tensors.
 import type { Backbone } from '../../network/backbone.ts';
 import type { Preprocessing } from '../../network/preprocessing.ts';
-
-/** Replacements, of which all that fit are made, in order. */
-export type Renaming = readonly (readonly [RegExp, string])[];
-
-export const rename = (name: string, rules: Renaming): string =>
-  rules.reduce((renamed, rule) => renamed.replace(...rule), name);
+import { type Rule, rename } from '../rename.ts';
 
 /** What a file's shapes tell. */
 export interface StoredShapes {
@@ -22,11 +17,11 @@ export interface TransformersLayout {
   /** The values of `model_type` whose files have its tensors. */
   modelTypes: string[];
   /** From the names in a running model's `state_dict` to those in published files. */
-  aliases: Renaming;
+  aliases: readonly Rule[];
   /** The file's name for what the backbone calls `name`. */
   backboneName(backbone: Backbone, name: string, has: StoredShapes['has']): string;
   /** From det's other names to the file's. */
-  names: Renaming;
+  names: readonly Rule[];
   /** The tensor whose length gives the number of classes, and how. */
   classBias: string;
   classCount(biases: number): number;
@@ -41,18 +36,18 @@ export interface TransformersLayout {
 }
 
 /** The aliases that every family has. */
-export const layerAliases: Renaming = [
+export const layerAliases: readonly Rule[] = [
   [/\.o_proj\./, '.out_proj.'],
   [/\.mlp\.fc/, '.fc'],
 ];
 
-const statisticsNames: Renaming = [
+const statisticsNames: readonly Rule[] = [
   [/\.mean$/, '.running_mean'],
   [/\.variance$/, '.running_var'],
 ];
 
 /** For the parts of a transformer's layer, and for batch norm. */
-export const layerNames: Renaming = [
+export const layerNames: readonly Rule[] = [
   [/\.selfAttention\./, '.self_attn.'],
   [/\.crossAttention\./, '.encoder_attn.'],
   [/_attn\.norm/, '_attn_layer_norm'],

@@ -2,6 +2,8 @@
 
 import { iouOf } from '@det/core';
 import { z } from 'zod';
+import type { TestTime } from '../../network/network.ts';
+import type { Variation } from '../../network/preprocessing.ts';
 import type { Detection } from '../detections.ts';
 import { keepBest } from './overlaps.ts';
 
@@ -14,16 +16,8 @@ export const testTimeSchema = z.object({
   vote: z.boolean().optional(),
 });
 
-export type TestTime = Required<z.output<typeof testTimeSchema>>;
-
 /** The default, unless a network has its own. */
 export const singlePass: TestTime = { scales: [1], flip: false, vote: false };
-
-/** How one pass shows a view. */
-export interface Variation {
-  zoom: number;
-  mirrored: boolean;
-}
 
 export const variationsOf = ({ scales, flip }: TestTime): Variation[] =>
   [...new Set(scales)].flatMap((zoom) =>

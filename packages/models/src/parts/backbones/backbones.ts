@@ -6,7 +6,7 @@ import { darknetBackbones } from './darknet.ts';
 import { EffNet } from './effnet.ts';
 import { GoogLeNet } from './googlenet.ts';
 import { InceptionResNetV2 } from './inception-resnet.ts';
-import { MobileNet } from './mobilenet.ts';
+import { MobileNet, type MobileNetOptions } from './mobilenet.ts';
 import { ResNet } from './resnet.ts';
 import { ShuffleNet } from './shufflenet.ts';
 import { Vgg16 } from './vgg.ts';
@@ -35,6 +35,32 @@ export type BackboneName = keyof typeof backbones;
 
 export const backboneNames = Object.keys(backbones) as BackboneName[];
 
+/** What an architecture needs to know of a backbone before building it, mostly to choose its defaults. */
+export interface BackboneTraits {
+  /** If its classifier has dense layers fc6 and fc7: the side of its input in pixels, and of fc6's in cells. */
+  denseLayers?: { cropSize: number; pooledSide: number };
+  /** The detectors that were published on it, and so default to their papers' settings. */
+  publishedWith?: 'yolo' | 'ssdlite';
+  /** Builds it with other last layers, for torchvision's mobile detectors. */
+  withTail?(options: Freezing & Pick<MobileNetOptions, 'reducedTail' | 'tailMaps'>): Backbone;
+}
+
+const traits: Record<string, BackboneTraits> = {
+  alexnet: { denseLayers: { cropSize: 227, pooledSide: 6 } },
+  vgg16: { denseLayers: { cropSize: 224, pooledSide: 7 } },
+  'mobilenet-v1': { publishedWith: 'ssdlite' },
+  'mobilenet-v2': { publishedWith: 'ssdlite' },
+  'mobilenet-v3': {
+    publishedWith: 'ssdlite',
+    withTail: (options) => new MobileNet({ ...options, version: 3 }),
+  },
+  ...Object.fromEntries(Object.keys(darknetBackbones).map((name) => [name, { publishedWith: 'yolo' }])),
+} satisfies Partial<Record<BackboneName, BackboneTraits>>;
+
+/** The traits of the backbone that an architecture's options name. The options need not have been checked. */
+export const backboneTraits = (options?: { backbone?: string }): BackboneTraits =>
+  traits[options?.backbone ?? ''] ?? {};
+
 /** The options that choose a backbone, for an architecture's schema. A trained one is partly frozen by default. */
 export const backboneOptions = ({ pretrained }: Task) => ({
   backbone: z.enum(backboneNames).default('resnet18'),
@@ -49,6 +75,7 @@ export const backboneOptions = ({ pretrained }: Task) => ({
   stemChannels: z.int().min(1).max(512).optional(),
 });
 
+/** Builds the backbone that `backboneOptions` chose. */
 export function createBackbone({
   backbone,
   frozenNorm,

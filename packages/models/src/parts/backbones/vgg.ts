@@ -15,6 +15,7 @@ const halve = (x: Tensor): Tensor => maxPool2d(x, 2, { ceil: true });
 
 /** VGG-16 (Simonyan and Zisserman, 2015), without its dense layers. It gives conv3_3, conv4_3, conv5_3 and pool5. */
 export class Vgg16 extends Module implements Backbone {
+  readonly denseAsConvolutions = true;
   readonly stages: Conv2d[][];
   readonly features: FeatureShape[] = [256, 512, 512, 512].map((channels, level) => ({
     channels,

@@ -1,6 +1,6 @@
 import { type Conv2d, Linear, Module, type Shape, type Tensor } from '@det/core';
 import { declareClassRows } from '../../network/class-rows.ts';
-import type { Regions } from '../roi-pooling.ts';
+import type { Regions } from '../../network/network.ts';
 import { applyDense, type DenseOptions, denseLayers } from './dense-layers.ts';
 import { convolveRegions } from './region-convolutions.ts';
 import type { RegionScores } from './region-scores.ts';

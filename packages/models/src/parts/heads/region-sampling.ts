@@ -1,7 +1,6 @@
 import { concat, gather, IGNORED, nms, type Tensor, topK, where } from '@det/core';
-import type { Targets } from '../../network/network.ts';
+import type { Regions, Targets } from '../../network/network.ts';
 import { matchFrom } from '../matching.ts';
-import type { Regions } from '../roi-pooling.ts';
 import { sampleBalanced } from '../sampling.ts';
 import { type RegionScores, regionLosses } from './region-scores.ts';
 

@@ -9,11 +9,10 @@ import {
   type Tensor,
   where,
 } from '@det/core';
-import type { ImageBatch, Predictions, PredictOptions, Targets } from '../../network/network.ts';
+import type { ImageBatch, Predictions, PredictOptions, Regions, Targets } from '../../network/network.ts';
 import { coordinateLosses } from '../box-loss.ts';
 import { bestOfEach } from '../picks.ts';
 import { bestScores, foregroundScores, suppress } from '../postprocess.ts';
-import type { Regions } from '../roi-pooling.ts';
 import type { SampledRegions } from './region-sampling.ts';
 
 export interface RegionScores {

@@ -13,13 +13,12 @@ import {
   type Tensor,
   where,
 } from '@det/core';
-import type { ImageBatch, Targets } from '../../network/network.ts';
+import type { ImageBatch, Regions, Targets } from '../../network/network.ts';
 import type { Anchors } from '../anchors.ts';
 import { boxLoss } from '../box-loss.ts';
 import { applyLayers } from '../chain.ts';
 import { gatherPatches } from '../patches.ts';
 import { bestScores, suppress } from '../postprocess.ts';
-import type { Regions } from '../roi-pooling.ts';
 import { sampleBalanced } from '../sampling.ts';
 
 export interface RpnOptions {

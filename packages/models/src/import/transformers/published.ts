@@ -1,0 +1,36 @@
+import type { PretrainedModel } from '../published.ts';
+
+export const transformersModels: Record<string, PretrainedModel> = {
+  'detr-resnet50': {
+    publisher: 'Facebook AI',
+    licence: 'Apache-2.0',
+    published: { ap: 0.42 },
+    checkedWith: 'real weights',
+    weights: {
+      repository: 'facebook/detr-resnet-50',
+      revision: '1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b',
+      file: 'model.safetensors',
+      sha256: '830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81',
+      bytes: 166_587_896,
+    },
+    threshold: 0.9,
+    hasUnusedIds: true,
+    startsTraining: true,
+  },
+  'rt-detr-v2-resnet18': {
+    publisher: 'Peking University',
+    licence: 'Apache-2.0',
+    published: { ap: 0.479 },
+    checkedWith: 'seeded weights',
+    weights: {
+      repository: 'PekingU/rtdetr_v2_r18vd',
+      revision: '5650961749fa93567c0d46fc7f43ea4f9e914107',
+      file: 'model.safetensors',
+      sha256: 'd18309d0d7ea57048138885c4c6ecfcb1e24506fc6153b94ad484f8ab62c7115',
+      bytes: 80_904_640,
+      isCachedByRevision: true,
+    },
+    threshold: 0.6,
+    startsTraining: true,
+  },
+};

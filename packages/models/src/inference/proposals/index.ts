@@ -1,1 +1,0 @@
-export { proposeRegions } from './propose.ts';

@@ -1,0 +1,20 @@
+// @det/models/internal: for det's own packages. Any release may change it.
+export { isKnownName } from './import/importers.ts';
+export { resolveSource } from './import/source.ts';
+export { singlePass, testTimeSchema } from './inference/views/test-time.ts';
+export { tilingSchema } from './inference/views/tiles.ts';
+export { describeVideoSource, isVideoName, type VideoSourceFacts } from './media/video/source.ts';
+export {
+  type ImageInputs,
+  imageArguments,
+  loadFor,
+  type PlacedImage,
+  resizedSize,
+  scaleBoxes,
+  toImageBatch,
+} from './network/preprocessing.ts';
+export { queryShortage } from './network/queries.ts';
+export { type MaskedObject, type MaskGrid, packMasks } from './parts/masks/targets.ts';
+export { assignWeights } from './weights/assign.ts';
+export { type Checkpoint, readCheckpoint } from './weights/checkpoint.ts';
+export { isUnusedSlot } from './weights/coco-classes.ts';
