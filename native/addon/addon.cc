@@ -172,9 +172,10 @@ Napi::Value planConvolution(const Napi::CallbackInfo& info) {
 }
 
 Napi::Object describeElementwise(Napi::Env env) {
-#define DET_NAME(name, result) #name,
+#define DET_NAME(name, ...) #name,
   Napi::Object description = Napi::Object::New(env);
   description.Set("operations", toStrings(env, {DET_OPERATIONS(DET_NAME)}));
+  description.Set("activations", toStrings(env, {"none", DET_ACTIVATIONS(DET_NAME)}));
   description.Set("maxSteps", kMaxSteps);
   description.Set("maxViews", kMaxViews);
   description.Set("maxResults", kMaxResults);

@@ -2,7 +2,8 @@
 // that training notices it.
 #pragma once
 
-#include "kernels/lanes.h"
+#include "kernels/math.h"
+#include "kernels/operations.h"
 
 namespace det {
 
@@ -11,5 +12,6 @@ DET_INLINE Floats relu6(Floats x) { return clamp(x, Floats{}, splat(6.f)); }
 /// With Darknet's slope.
 DET_INLINE Floats leakyRelu(Floats x) { return maximum(x, x * 0.1f); }
 DET_INLINE Floats hardSwish(Floats x) { return x * clamp(x * (1.f / 6) + 0.5f, Floats{}, splat(1.f)); }
+DET_INLINE Floats silu(Floats x) { return x / (1.f + exponential(-x)); }
 
 }  // namespace det

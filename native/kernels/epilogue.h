@@ -7,7 +7,9 @@
 
 namespace det {
 
-enum class Activation { none, relu, relu6, leakyRelu, hardSwish, last = hardSwish };
+#define DET_NAME(name) name,
+enum class Activation { none, DET_ACTIVATIONS(DET_NAME) end, last = end - 1 };
+#undef DET_NAME
 
 /// A convolution's feature maps. Only a GPU's may have 16 bits.
 using InputMap = std::conditional_t<kLanes == 1, StoredInput, const float*>;
@@ -25,16 +27,19 @@ auto toMap(const Stored<Byte>& stored) {
 /// Calls `use(function)` with an activation's function of lanes, unless it is `none`.
 template <class Use>
 DET_INLINE void withActivation(Activation activation, const Use& use) {
-  if (activation == Activation::relu) {
-    use([](Floats x) { return relu(x); });
-  } else if (activation == Activation::relu6) {
-    use([](Floats x) { return relu6(x); });
-  } else if (activation == Activation::leakyRelu) {
-    use([](Floats x) { return leakyRelu(x); });
-  } else if (activation == Activation::hardSwish) {
-    use([](Floats x) { return hardSwish(x); });
-  }
+#define DET_CASE(name) \
+  if (activation == Activation::name) return use([](Floats x) { return name(x); });
+  DET_ACTIVATIONS(DET_CASE)
+#undef DET_CASE
 }
+
+#if DET_LANES > 1
+/// Unrolled into every tile's epilogue, SiLU would crowd the products out of the instruction cache.
+__attribute__((noinline)) inline void applySilu(Floats* values, int count) {
+  DET_UNROLL_BY_4
+  for (int at = 0; at < count; ++at) values[at] = silu(values[at]);
+}
+#endif
 
 /// Stores activation(sum + bias + residual), or zero where the gate is not positive. The bias has one value a
 /// channel, the residual and the gate have the output's shape, and each of the three may be null. The
@@ -68,9 +73,16 @@ struct Epilogue {
     };
     if (bias) each([&](Floats& value, int64_t, int64_t at) { value += load(bias + at, count); });
     if (residual && !lateResidual) each(addResidual);
-    withActivation(activation, [&](auto function) __attribute__((always_inline)) {
-      each([&](Floats& value, int64_t, int64_t) { value = function(value); });
-    });
+    if (activation == Activation::silu) {
+      Floats values[kPixels * kVectors], *next = values;
+      each([&](Floats& value, int64_t, int64_t) { *next++ = value; });
+      applySilu(next = values, kPixels * kVectors);
+      each([&](Floats& value, int64_t, int64_t) { value = *next++; });
+    } else {
+      withActivation(activation, [&](auto function) __attribute__((always_inline)) {
+        each([&](Floats& value, int64_t, int64_t) { value = function(value); });
+      });
+    }
     if (residual && lateResidual) each(addResidual);
     if (gate) {
       each([&](Floats& value, int64_t pixel, int64_t at) {

@@ -44,6 +44,9 @@ DET_INLINE T maximum(T a, T b) {
 // GCC would compare and blend. With their operands in this order, these give the same bits.
 DET_INLINE Floats minimum(Floats a, Floats b) { return _mm256_min_ps(b, a); }
 DET_INLINE Floats maximum(Floats a, Floats b) { return _mm256_max_ps(b, a); }
+#elif DET_LANES == 16 && defined(__AVX512F__)
+DET_INLINE Floats minimum(Floats a, Floats b) { return _mm512_maskz_min_ps(0xffff, b, a); }
+DET_INLINE Floats maximum(Floats a, Floats b) { return _mm512_maskz_max_ps(0xffff, b, a); }
 #endif
 
 template <class T>

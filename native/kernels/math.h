@@ -48,9 +48,13 @@ DET_INLINE Floats exponential(Floats x) {
   const Floats r = x - n * kLn2High - n * kLn2Low;
   Floats series = splat(1.f / 5040);
   for (float term : {1.f / 720, 1.f / 120, 1.f / 24, 1.f / 6, 0.5f, 1.f, 1.f}) series = series * r + term;
+#if DET_LANES == 16 && defined(__AVX512F__)
+  return _mm512_maskz_scalef_ps(0xffff, series, n);
+#else
   // Two factors, since 2^n alone can leave the range of floats when the result does not.
   const Words biased = bitCast<Words>(shifted) - bitCast<uint32_t>(kRounder) + 2 * 127;
   return series * bitCast<Floats>(biased >> 1 << 23) * bitCast<Floats>((biased - (biased >> 1)) << 23);
+#endif
 }
 
 /// ln x = n ln 2 + 2 artanh((m − 1) / (m + 1)), with x = 2^n m and m between √½ and √2.

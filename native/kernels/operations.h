@@ -14,6 +14,7 @@
   X(relu6, relu6(a))                            \
   X(leakyRelu, leakyRelu(a))                    \
   X(hardSwish, hardSwish(a))                    \
+  X(silu, silu(a))                              \
   X(gate, b > 0.f ? a : Floats{})               \
   X(abs, absolute(a))                           \
   X(exp, exponential(a))                        \
@@ -45,6 +46,9 @@
 #define DET_SOURCE_OPERATIONS(X) X(read, ) X(number, ) X(integer, )
 
 #define DET_OPERATIONS(X) DET_SOURCE_OPERATIONS(X) DET_FLOAT_OPERATIONS(X) DET_INTEGER_OPERATIONS(X)
+
+/// The operations that a convolution's epilogue can apply too, in the order of their codes from 1.
+#define DET_ACTIVATIONS(X) X(relu) X(relu6) X(leakyRelu) X(hardSwish) X(silu)
 
 namespace det {
 

@@ -36,6 +36,8 @@ export interface Addon {
   /** The elementwise kernel's operation names, by code, and its limits. */
   readonly elementwise: {
     readonly operations: readonly string[];
+    /** The operations that a convolution's epilogue can apply, by its code for each. The first is 'none'. */
+    readonly activations: readonly string[];
     readonly maxSteps: number;
     readonly maxViews: number;
     readonly maxResults: number;

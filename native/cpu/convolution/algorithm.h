@@ -12,7 +12,9 @@ enum class Scheme {
   winograd,
   largeWinograd,
   stridedWinograd,
-  last = stridedWinograd,
+  /// Forward, in 16 bits, from an image's few channels.
+  stem,
+  last = stem,
 };
 
 struct Algorithm {

@@ -79,6 +79,8 @@ bool pairsPay(const Geometry& geometry, Direction direction, Scheme scheme) {
 }  // namespace
 
 Algorithm chooseAlgorithm(const PlanRequest& request) {
+  if (request.reduced && request.direction == Direction::forward && kStem.supports(request.layer.geometry))
+    return {Scheme::stem, true};
   const Scheme scheme = chooseScheme(request);
   return {scheme, request.reduced && pairsPay(request.layer.geometry, request.direction, scheme)};
 }

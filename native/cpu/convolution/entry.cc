@@ -28,8 +28,8 @@ struct Implementation {
 /// Also changes `geometry` to the equivalent one that the algorithm computes.
 Implementation prepare(Algorithm algorithm, Geometry& geometry) {
   // In the order of Scheme.
-  const Method* const methods[] = {&kDirect,   &kDepthwise,     &kDirect,
-                                   &kWinograd, &kLargeWinograd, &kStridedWinograd};
+  const Method* const methods[] = {&kDirect,        &kDepthwise,       &kDirect, &kWinograd,
+                                   &kLargeWinograd, &kStridedWinograd, &kStem};
   const Method& method = *methods[int(algorithm.scheme)];
   require(method.supports(geometry), "the algorithm does not support this geometry");
   if (algorithm.scheme == Scheme::singleWindow) {

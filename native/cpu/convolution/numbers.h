@@ -23,12 +23,14 @@ struct Float32 {
 struct Int16 {
   using Sums = Ints;
   static constexpr bool kPaired = true;
+  /// It leaves room for rounding.
+  static constexpr float kNorm = 32760;
 
   /// The value of one integer step, given the sum of the squares. It is not finite if a value was not, which
   /// carries NaN and infinity into the product.
   static DET_INLINE Floats steps(Floats squares) {
-    // The norm leaves room for rounding, and the floor makes up for squares that underflowed.
-    constexpr float kNorm = 32760, kFloor = 1e-35f;
+    // The floor makes up for squares that underflowed.
+    constexpr float kFloor = 1e-35f;
     float norms[kLanes];
     store(norms, squares + kFloor);
     for (float& norm : norms) norm = std::sqrt(norm);

@@ -27,25 +27,36 @@ struct Stretch {
   int64_t target, pixels, targetStep;
   int64_t sourceStep = 0, length = 0;
   Walk lines = {1, 0, 0}, runs = {1, 0, 0};
+  /// For 16-bit values: the source's step, and how far past `panel` its columns' steps lie.
+  float scale = 1;
+  int64_t scalesOffset = 0;
 };
 
 /// Takes tiles off the front of the stretch, and leaves at least `kept` pixels. A lone vector may hold just
 /// `count` channels.
-template <int kRows, int kVectors>
+template <class Number, int kRows, int kVectors>
 void multiplyTiles(Stretch& stretch, const Epilogue& epilogue, int64_t channel, int64_t count,
                    int64_t kept = 0) {
   const int64_t step = stretch.sourceStep;
   for (; stretch.pixels >= kRows + kept; stretch.pixels -= kRows) {
-    Floats sums[kRows][kVectors] = {};
+    typename Number::Sums raw[kRows][kVectors] = {};
     for (int64_t line = 0; line < stretch.lines.count; ++line) {
       for (int64_t run = 0; run < stretch.runs.count; ++run) {
         const float* values =
             stretch.source + line * stretch.lines.sourceStep + run * stretch.runs.sourceStep;
         const float* panel = stretch.panel + line * stretch.lines.panelStep + run * stretch.runs.panelStep;
         for (const float* end = values + stretch.length; values != end; ++values, panel += kPanel) {
-          multiplyWord<Float32>(sums, values, step, panel);
+          multiplyWord<Number>(raw, values, step, panel);
         }
       }
+    }
+    Floats sums[kRows][kVectors];
+    DET_UNROLL
+    for (int index = 0; index < kRows * kVectors; ++index) {
+      Floats& sum = sums[index / kVectors][index % kVectors];
+      sum = convert<Floats>(raw[index / kVectors][index % kVectors]);
+      if constexpr (Number::kPaired)
+        sum *= stretch.scale * load(stretch.panel + stretch.scalesOffset + index % kVectors * kLanes);
     }
     int64_t pixels[kRows];
     for (int row = 0; row < kRows; ++row) pixels[row] = stretch.target + row * stretch.targetStep;
@@ -64,24 +75,26 @@ void multiplyTiles(Stretch& stretch, const Epilogue& epilogue, int64_t channel, 
 }
 
 /// Computes up to kVectors whole vectors of channels, or else a part of one, and gives their number.
-template <int kVectors = kTileVectors>
+template <class Number, int kVectors = kTileVectors>
 int64_t multiplyColumns(Stretch stretch, const Epilogue& epilogue, int64_t channel, int64_t available) {
   if constexpr (kVectors > 1) {
     if (available < kVectors * kLanes)
-      return multiplyColumns<kVectors / 2>(stretch, epilogue, channel, available);
+      return multiplyColumns<Number, kVectors / 2>(stretch, epilogue, channel, available);
   }
   const int64_t count = minimum<int64_t>(available, kVectors * kLanes);
   constexpr int kRows = kVectors == 1 ? kNarrowRows : kTileRows;
   // Two of the smaller tiles are quicker than a whole one and two lone rows.
   const bool twoSmaller = kRows == kTileRows && stretch.pixels % kRows / 2 == 1;
-  multiplyTiles<kRows, kVectors>(stretch, epilogue, channel, count, twoSmaller ? 2 * kRemainderRows : 0);
+  multiplyTiles<Number, kRows, kVectors>(stretch, epilogue, channel, count,
+                                         twoSmaller ? 2 * kRemainderRows : 0);
   if (stretch.pixels >= kRemainderRows)
-    multiplyTiles<kRemainderRows, kVectors>(stretch, epilogue, channel, count);
-  if (stretch.pixels > 0) multiplyTiles<1, kVectors>(stretch, epilogue, channel, count);
+    multiplyTiles<Number, kRemainderRows, kVectors>(stretch, epilogue, channel, count);
+  if (stretch.pixels > 0) multiplyTiles<Number, 1, kVectors>(stretch, epilogue, channel, count);
   return count;
 }
 
 /// Computes every channel of a stretch whose source and panel are those of the first group and column.
+template <class Number = Float32>
 void multiplyStretch(const Stretch& whole, const ProductLayout& layout, int64_t groups, int64_t groupChannels,
                      const Epilogue& epilogue) {
   const int64_t panelSize = layout.panelSize(0), groupSize = layout.panels() * panelSize;
@@ -93,7 +106,8 @@ void multiplyStretch(const Stretch& whole, const ProductLayout& layout, int64_t 
       block.source = whole.source + done * whole.sourceStep + group * groupChannels;
       for (int64_t column = 0; column < layout.columns;) {
         block.panel = whole.panel + group * groupSize + column / kPanel * panelSize + column % kPanel;
-        column += multiplyColumns(block, epilogue, group * layout.columns + column, layout.columns - column);
+        column += multiplyColumns<Number>(block, epilogue, group * layout.columns + column,
+                                          layout.columns - column);
       }
     }
   }
@@ -151,6 +165,23 @@ void multiplyPixels(const float* source, int64_t pixels, const ProductLayout& la
                     const Epilogue& epilogue, int64_t target) {
   multiplyStretch({source, packed, target, pixels, layout.columns, layout.depth, layout.depth}, layout, 1, 0,
                   epilogue);
+}
+
+void multiplyPairedLine(const PairedLine& line, const ProductLayout& layout, const float* packed,
+                        const Epilogue& epilogue, int64_t target) {
+  const Walk lines{line.lines, line.lineWords, line.runWords * kPanel};
+  multiplyStretch<Int16>({line.words,
+                          packed,
+                          target,
+                          line.pixels,
+                          layout.columns,
+                          line.pixelWords,
+                          line.runWords,
+                          lines,
+                          {1, 0, 0},
+                          line.step,
+                          layout.words(0) * kPanel},
+                         layout, 1, 0, epilogue);
 }
 
 bool convolveShallow(Device& device, const Pass& pass, const Images& images, const Sweep& sweep,

@@ -1,4 +1,4 @@
-// Float32 products of one chunk, which read their patches where they lie.
+// Products of one chunk, which read their patches where they lie.
 #pragma once
 
 #include "cpu/convolution/product.h"
@@ -15,5 +15,16 @@ bool convolveShallow(Device& device, const Pass& pass, const Images& images, con
 /// `target`.
 void multiplyPixels(const float* source, int64_t pixels, const ProductLayout& layout, const float* packed,
                     const Epilogue& epilogue, int64_t target);
+
+/// The source under one line of the target, as pairs of int16 values that are multiples of `step`. A patch
+/// is `runWords` words of each of `lines` lines.
+struct PairedLine {
+  const float* words;
+  float step;
+  int64_t pixels, pixelWords, runWords, lines, lineWords;
+};
+
+void multiplyPairedLine(const PairedLine& line, const ProductLayout& layout, const float* packed,
+                        const Epilogue& epilogue, int64_t target);
 
 }  // namespace det::convolution

@@ -1,3 +1,4 @@
+import { addon } from '@det/native';
 import type { Tensor } from '../graph/tensor.ts';
 import { isDense } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
@@ -5,9 +6,6 @@ import { rewrite } from './rewrite.ts';
 
 export const hasEpilogue = ({ primitive }: Tensor): boolean =>
   primitive.name === 'convolution' || primitive.name === 'convolutionDataGradient';
-
-/** The epilogue's activations, by the kernel's code for each. */
-const activations: Record<string, number | undefined> = { relu: 1, relu6: 2, leakyRelu: 3, hardSwish: 4 };
 
 function withInput(
   convolution: Tensor,
@@ -40,8 +38,8 @@ function extendEpilogue(convolution: Tensor, node: Tensor, index: number): Tenso
     return joined?.withInputs(joined.inputs, { ...joined.attributes, lateResidual: 1 });
   }
   if (name === 'add') return withAddend(convolution, node.input(1 - index));
-  const activation = activations[name];
-  return activation
+  const activation = addon.elementwise.activations.indexOf(name);
+  return activation > 0
     ? convolution.withInputs(convolution.inputs, { ...convolution.attributes, activation })
     : undefined;
 }

@@ -22,7 +22,7 @@ const activations = {
   sigmoid: (x) => x.sigmoid(),
   hardSigmoid: (x) => x.add(3).clamp(0, 6).div(6),
   hardSwish: (x) => step('hardSwish', x),
-  silu: (x) => x.mul(x.sigmoid()),
+  silu: (x) => step('silu', x),
   gelu,
   mish: (x) => x.mul(x.softplus().mul(2).sigmoid().mul(2).sub(1)),
 } satisfies Record<string, (x: Tensor) => Tensor>;

@@ -49,6 +49,7 @@ const steps: Record<StepName, Step> = {
   relu6: (x) => operation('Clip', [x, number(0), number(6)]),
   leakyRelu: (x) => operation('LeakyRelu', [x], { alpha: { float: 0.1 } }),
   hardSwish: apply('HardSwish'),
+  silu: (x) => operation('Mul', [x, operation('Sigmoid', [x])]),
   gate: (x, gate) => operation('Where', [operation('Greater', [gate, number(0)]), x, number(0)]),
   abs: apply('Abs'),
   exp: apply('Exp'),
