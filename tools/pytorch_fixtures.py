@@ -1,4 +1,4 @@
-"""Writes the files that packages/core/src/pytorch/read.test.ts reads: python tools/pytorch_fixtures.py"""
+"""Writes the files that packages/core/src/weights/pytorch/read.test.ts reads: python tools/pytorch_fixtures.py"""
 
 import argparse
 import collections
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-FOLDER = pathlib.Path(__file__).resolve().parents[1] / "packages/core/src/pytorch/fixtures"
+FOLDER = pathlib.Path(__file__).resolve().parents[1] / "packages/core/src/weights/pytorch/fixtures"
 
 
 def save(name, value, **options):

@@ -24,7 +24,7 @@ async function formatOf(file: FileHandle): Promise<'zip' | 'legacy' | 'safetenso
 export async function readTensors(path: string): Promise<Safetensors> {
   const format = await withFile(path, formatOf);
   if (format === 'safetensors') return readSafetensors(path);
-  const { readStateDict } = await import('../pytorch/read.ts');
+  const { readStateDict } = await import('./pytorch/read.ts');
   return { tensors: await withFile(path, (file) => readStateDict(path, file, format)), metadata: {} };
 }
 
@@ -32,6 +32,6 @@ export async function readTensors(path: string): Promise<Safetensors> {
 export async function readTensorNames(path: string): Promise<string[]> {
   const format = await withFile(path, formatOf);
   if (format === 'safetensors') return readSafetensorsNames(path);
-  const { readStateNames } = await import('../pytorch/read.ts');
+  const { readStateNames } = await import('./pytorch/read.ts');
   return withFile(path, (file) => readStateNames(path, file, format));
 }

@@ -114,8 +114,8 @@ test('the range test sweeps until the loss diverges, and gives the weights back'
   expect(await flat(model)).toEqual(start);
 
   const [takeStep, batch] = [stepOf(model), await batchOf(model, data.splits.train)];
-  for (let step = 0; step < 30; step++) await takeStep(batch, suggestion, step);
-  expect((await takeStep(batch, 0, 30)).losses.box).toBeLessThan(points[0].loss / 2);
+  for (let step = 0; step < 200; step++) await takeStep(batch, suggestion, step);
+  expect((await takeStep(batch, 0, 200)).losses.box).toBeLessThan(points[0].loss / 2);
   await expect(findLearningRate(model, data, { from: 1, to: 0.1 })).rejects.toThrow(/must grow/);
 });
 

@@ -1,12 +1,15 @@
+import type { HalfType } from '@det/native';
 import { gradients } from '../../graph/autograd.ts';
 import { type Shape, sizeOf } from '../../graph/shape.ts';
 import { tensor } from '../../graph/sources.ts';
 import type { Tensor } from '../../graph/tensor.ts';
 import { Random } from '../../random.ts';
-import type { Usage } from '../numerics.ts';
 
 /** A small graph on which the GPU must give the CPU's results. */
-export interface Probe extends Readonly<Usage> {
+export interface Probe {
+  readonly training?: boolean;
+  /** The 16-bit type, where it is not bfloat16. */
+  readonly half?: HalfType;
   /** Completes "The GPU and the CPU disagree on". */
   readonly name: string;
   /** The tensors to compare: floats within the precision's tolerance, and integers exactly. */

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, test } from 'vitest';
-import { sizeOf } from '../graph/shape.ts';
-import { Random } from '../random.ts';
-import { readTensors } from '../weights/read-tensors.ts';
-import { readSafetensors, writeSafetensors } from '../weights/safetensors.ts';
+import { sizeOf } from '../../graph/shape.ts';
+import { Random } from '../../random.ts';
+import { readTensors } from '../read-tensors.ts';
+import { readSafetensors, writeSafetensors } from '../safetensors.ts';
 
 // tools/pytorch_fixtures.py writes these, and has the safetensors library store what each should give.
 const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));

@@ -1,10 +1,10 @@
 import type { FileHandle } from 'node:fs/promises';
 import type { DType, TypedArray } from '@det/native';
 import { z } from 'zod';
-import { sizeOf } from '../graph/shape.ts';
-import { createArray } from '../graph/storage.ts';
-import { damaged } from '../weights/bytes.ts';
-import { fileDtypes, type StoredTensor } from '../weights/dtypes.ts';
+import { sizeOf } from '../../graph/shape.ts';
+import { createArray } from '../../graph/storage.ts';
+import { damaged } from '../bytes.ts';
+import { fileDtypes, type StoredTensor } from '../dtypes.ts';
 import type { Container } from './container.ts';
 import { openLegacy } from './legacy.ts';
 import { countSchema, type PickledTensor, type Storage, StorageView } from './objects.ts';

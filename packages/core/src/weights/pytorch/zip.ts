@@ -1,7 +1,7 @@
 // What `torch.save` writes since PyTorch 1.6: a zip with NAME/data.pkl, and NAME/data/KEY for each storage.
 import { crc32 } from 'node:zlib';
 import { type Entry, openPromise, type ZipFile } from 'yauzl';
-import { damaged } from '../weights/bytes.ts';
+import { damaged } from '../bytes.ts';
 import { bigEndian, type Container } from './container.ts';
 import { TorchRules } from './objects.ts';
 import { excerpt, maxPickleBytes, tooComplex, Unpickler } from './pickle.ts';

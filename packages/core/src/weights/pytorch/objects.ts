@@ -1,6 +1,6 @@
 // The names that a PyTorch file may use, and the data that stands for each.
 import { z } from 'zod';
-import { damaged } from '../weights/bytes.ts';
+import { damaged } from '../bytes.ts';
 import { excerpt, Global, type PickleRules } from './pickle.ts';
 
 /** Each type's name in safetensors, and its bytes an element. */

@@ -1,7 +1,7 @@
 // What `torch.save` wrote before PyTorch 1.6. It has five pickles: a magic number, a version, the machine, what was
 // saved, and the keys of its storages. Those follow in that order, each after its length in 8 bytes.
 import type { FileHandle } from 'node:fs/promises';
-import { damaged, readBytes, truncated } from '../weights/bytes.ts';
+import { damaged, readBytes, truncated } from '../bytes.ts';
 import { bigEndian, type Container } from './container.ts';
 import { TorchRules } from './objects.ts';
 import { maxPickleBytes, Unpickler } from './pickle.ts';

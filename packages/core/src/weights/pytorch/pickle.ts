@@ -1,7 +1,7 @@
 // Python's pickle, protocols 2 to 5, as a parser of data. A pickle is a program for a stack machine, which may name
 // any function and call it. Here a name means only what the caller's table says. Dicts become Maps, and tuples, lists
 // and sets become arrays.
-import { damaged } from '../weights/bytes.ts';
+import { damaged } from '../bytes.ts';
 
 /** A name from a Python module. If it can be called, `call` makes the data that stands for the result. */
 export class Global {
