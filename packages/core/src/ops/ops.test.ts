@@ -72,8 +72,8 @@ test('every primitive has a row', () => {
     }),
   );
   const covered = new Set(nodesOf(graphs.result).map(({ primitive }) => primitive.name));
-  // Sources have no rule to check. torch.test.ts, random.test.ts and the comparison with OpenCV cover the others.
-  const exempt = ['read', 'integer', 'prepareImages', 'uniform', 'scanCascade'];
+  // Sources have no rule to check. The others are tested against torch, OpenCV, or among ranks.
+  const exempt = ['read', 'integer', 'prepareImages', 'uniform', 'scanCascade', 'allReduce'];
   const missing = [...declaredPrimitives(), ...addon.elementwise.operations].filter(
     (name) => !covered.has(name) && !exempt.includes(name),
   );
