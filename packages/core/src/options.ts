@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { z } from 'zod';
+import { DetError } from './errors.ts';
 import { abridged } from './files/failure.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -82,7 +83,10 @@ export function parseOptions<Schema extends z.ZodType>(
 ): z.output<Schema> {
   // zod would take bytes for an object, and list every index as an unknown option.
   if (schema instanceof z.ZodObject && ArrayBuffer.isView(value))
-    throw new Error(`${what}: expected an object for the options but received ${show(value)}`);
+    throw new DetError(
+      'bad-option',
+      `${what}: expected an object for the options but received ${show(value)}`,
+    );
   const result = refusingUnknown(schema).safeParse(value, {
     reportInput: true,
     error: () => 'a valid value',
@@ -91,7 +95,8 @@ export function parseOptions<Schema extends z.ZodType>(
   const { issues } = result.error;
   // A misspelt option also shows up as a missing one, and the misspelling is the cause.
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
-  throw new Error(`${what}: ${explain(issue, schema)}`);
+  const path = issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0]] : issue.path;
+  throw new DetError('bad-option', `${what}: ${explain(issue, schema)}`, { option: z.core.toDotPath(path) });
 }
 
 // zod compiles an object schema on its first use, which is too slow to repeat on every call.

@@ -7,6 +7,7 @@ import {
   type Operand,
   type TypedArray,
 } from '@det/native';
+import { DetError } from '../errors.ts';
 import { copy } from '../graph/elementwise.ts';
 import { formatShape, sizeOf } from '../graph/shape.ts';
 import { sourceOf, storageOf } from '../graph/sources.ts';
@@ -43,12 +44,12 @@ export const memoryLimit = (): number =>
   Math.min(totalmem(), process.constrainedMemory() || Infinity, memoryQuota());
 
 /** The refusal of a program whose intermediate values would need `bytes`. */
-export class MemoryError extends Error {
+export class MemoryError extends DetError {
   constructor(
     message: string,
     readonly bytes: number,
   ) {
-    super(message);
+    super('out-of-memory', message);
   }
 }
 

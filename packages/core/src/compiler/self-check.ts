@@ -1,4 +1,5 @@
 import { addon, type TypedArray } from '@det/native';
+import { DetError } from '../errors.ts';
 import { trace } from '../graph/trace.ts';
 import { Program } from './program.ts';
 import { Draw, type Probe } from './self-check/probe.ts';
@@ -36,7 +37,8 @@ function compare(probe: Probe): void {
   for (const target of gpuTargets) {
     const actual = compileProbe(probe, target).runBlocking();
     if (expected.every((values, at) => agree(actual[at], values, tolerances[target.precision]))) continue;
-    throw new Error(
+    throw new DetError(
+      'unavailable',
       `The GPU and the CPU disagree on ${probe.name} with precision '${target.precision}'. ` +
         'Report this with the name of the card.',
     );

@@ -1,6 +1,7 @@
 import { addon, availableThreads } from '@det/native';
 import { z } from 'zod';
 import { threadsOfRank } from '../distributed/join.ts';
+import { DetError } from '../errors.ts';
 import { parseOptions } from '../options.ts';
 import { describeGpu, warnOfUnusedCard } from './gpu.ts';
 
@@ -43,13 +44,20 @@ export function resolveTarget(options: EngineOptions = {}): Target {
   });
   const path = process.env.DET_CPU_PATH || cpuPaths[0];
   if (!cpuPaths.includes(path)) {
-    throw new Error(`DET_CPU_PATH is '${path}', but this processor runs only: ${cpuPaths.join(', ')}.`);
+    throw new DetError(
+      'unavailable',
+      `DET_CPU_PATH is '${path}', but this processor runs only: ${cpuPaths.join(', ')}.`,
+    );
   }
   if (device !== 'cpu') {
     const gpu = describeGpu();
     if (gpu.usable) return targetOf('cuda', 'cuda');
     if (device === 'cuda')
-      throw new Error(`The GPU cannot be used. ${gpu.reason} Device 'cpu' works without it.`);
+      throw new DetError(
+        'unavailable',
+        `The GPU cannot be used. ${gpu.reason} Device 'cpu' works without it.`,
+        { option: 'device' },
+      );
     warnOfUnusedCard(gpu);
   }
   return targetOf('cpu', path);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { addon, builtMpiPlugin, cpuQuota, mpiPluginSource } from '@det/native';
+import { DetError } from '../errors.ts';
 import { findLaunch, type Launch } from './launch.ts';
 import { Ranks } from './ranks.ts';
 
@@ -11,7 +12,8 @@ const rebuilding =
 
 function startMpi({ size, variable }: Launch): ReturnType<typeof addon.joinRanks> {
   const refusal = (reason: string, remedy: string): Error =>
-    new Error(
+    new DetError(
+      'unavailable',
       `This is one of ${size} processes (${variable} is ${size}), but ${reason}. ${remedy} To run this process alone, set OMPI_COMM_WORLD_SIZE=1.`,
     );
   const plugin = process.env.DET_MPI_PLUGIN || builtMpiPlugin;

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { addon } from '@det/native';
+import { DetError } from '../errors.ts';
 import { exchange } from './messages.ts';
 
 /** A failure that every rank throws at the same point, so that one of them can report it. */
-export class RanksError extends Error {}
+export class RanksError extends DetError {}
 
 /** Thrown where another rank's signal was aborted. `reason` is that signal's, as text. */
 export class StoppedError extends RanksError {
@@ -11,12 +12,14 @@ export class StoppedError extends RanksError {
     rank: number,
     readonly reason: string,
   ) {
-    super(`Rank ${rank} was stopped: ${reason}`);
+    super('stopped', `Rank ${rank} was stopped: ${reason}`);
   }
 }
 
 type Work<Result> = () => Result | Promise<Result>;
-type Outcome<Value> = { value?: Value; failure?: string; stop?: string };
+type Outcome<Value> = { value?: Value; failure?: string; stop?: string } & Partial<
+  Pick<DetError, 'code' | 'option'>
+>;
 
 const longestShown = 200;
 
@@ -62,14 +65,16 @@ export class Ranks {
     } catch (error) {
       cause = error;
       const message = error instanceof Error ? error.message : String(error);
-      own = this.isStop(error) ? { stop: message } : { failure: message };
+      const { code, option } = error instanceof DetError ? error : ({} as Outcome<Result>);
+      own = this.isStop(error) ? { stop: message } : { failure: message, code, option };
     }
     const outcomes = await exchange(own, this.size);
     const failed = outcomes.findIndex(({ failure }) => failure !== undefined);
     if (failed >= 0) {
-      const { failure } = outcomes[failed];
+      const { failure, code = 'rank-failed', option } = outcomes[failed];
       const isCommon = outcomes.every((outcome) => outcome.failure === failure);
-      throw new RanksError(failed === 0 || isCommon ? failure : `Rank ${failed}: ${failure}`, { cause });
+      const prefix = failed === 0 || isCommon ? '' : `Rank ${failed}: `;
+      throw new RanksError(code, prefix + failure, { cause, option });
     }
     const stopped = outcomes.findIndex(({ stop }) => stop !== undefined);
     if (stopped < 0) return outcomes.map(({ value }) => value as Result);
@@ -113,7 +118,7 @@ export class Ranks {
       if (other < 0) continue;
       const [first, second] = [0, other].map((rank) => JSON.stringify(all[rank][name]) ?? 'unset');
       const values = first.length + second.length > longestShown ? '' : `: ${first} and ${second}`;
-      throw new RanksError(`Ranks 0 and ${other} differ in ${name}${values}. ${remedy}`);
+      throw new RanksError('rank-failed', `Ranks 0 and ${other} differ in ${name}${values}. ${remedy}`);
     }
   }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { chmodSync, chownSync, mkdirSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { open, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { DetError } from '../errors.ts';
 import { writeFailure } from './failure.ts';
 import { withCleanUpAtExit } from './process-end.ts';
 
@@ -49,7 +50,7 @@ export async function replaceableFile(path: string): Promise<Stats | undefined> 
   const old = await stat(path).catch(() => undefined);
   if (!old || old.isFile()) return old;
   const kind = old.isDirectory() ? 'a folder' : 'a pipe or a device';
-  throw new Error(`Cannot write ${path}: it is ${kind}. Give the path of a file.`);
+  throw new DetError('cannot-write', `Cannot write ${path}: it is ${kind}. Give the path of a file.`);
 }
 
 /**

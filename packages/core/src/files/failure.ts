@@ -1,3 +1,5 @@
+import { DetError } from '../errors.ts';
+
 const reasons: Record<string, string> = {
   ENOENT: 'it does not exist. Check the path.',
   ENOTDIR: 'the path has a file where a folder should be. Check the path.',
@@ -18,13 +20,21 @@ export function explainRead(cause: unknown): string {
   return reasons[code] ?? abridged(String(message));
 }
 
+/** The code of a failed read. */
+export const readCode = (cause: unknown): 'missing-file' | 'bad-file' =>
+  ['ENOENT', 'ENOTDIR'].includes(Object(cause).code) ? 'missing-file' : 'bad-file';
+
 /** The error for a failed read of `subject` ("image a.jpg"). */
 export const readFailure = (subject: string, cause: unknown): Error =>
-  new Error(`Cannot read ${abridged(subject)}: ${explainRead(cause)}`, { cause });
+  new DetError(readCode(cause), `Cannot read ${abridged(subject)}: ${explainRead(cause)}`, { cause });
 
 /** The error for a write to `path` that the file system refused. Any other `cause` is given back as it is. */
 export function writeFailure(path: string, cause: unknown): unknown {
   if (!(cause instanceof Error && 'syscall' in cause)) return cause;
   const remedy = 'Check the path, its permissions and the free space.';
-  return new Error(`Cannot write ${abridged(path)}: ${abridged(cause.message)}. ${remedy}`, { cause });
+  return new DetError(
+    'cannot-write',
+    `Cannot write ${abridged(path)}: ${abridged(cause.message)}. ${remedy}`,
+    { cause },
+  );
 }

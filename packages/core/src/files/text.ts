@@ -1,20 +1,29 @@
 import { readFileSync } from 'node:fs';
-import { abridged, explainRead } from './failure.ts';
+import { DetError } from '../errors.ts';
+import { abridged, explainRead, readCode } from './failure.ts';
 
 /** The error for a text file that could not be read or decoded. */
 export function unreadableText(file: string, cause: unknown): Error {
   if ((cause as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
-    return new Error(`${file}: this is not UTF-8 text. Save it with the UTF-8 encoding.`, { cause });
+    return new DetError('bad-file', `${file}: this is not UTF-8 text. Save it with the UTF-8 encoding.`, {
+      cause,
+    });
   }
-  return new Error(`${abridged(String(file))}: cannot be read: ${explainRead(cause)}`, { cause });
+  return new DetError(readCode(cause), `${abridged(String(file))}: cannot be read: ${explainRead(cause)}`, {
+    cause,
+  });
 }
 
 /** The error for a file that a parser of `syntax` refused. */
 export function syntaxError(file: string, syntax: string, cause: unknown): Error {
   const [reason] = (cause as Error).message.split(/:?\n/);
-  return new Error(`${file}: this is not valid ${syntax} (${reason}). Repair it or export it again.`, {
-    cause,
-  });
+  return new DetError(
+    'bad-file',
+    `${file}: this is not valid ${syntax} (${reason}). Repair it or export it again.`,
+    {
+      cause,
+    },
+  );
 }
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });

@@ -1,5 +1,7 @@
+import { DetError } from '../errors.ts';
+
 /** The refusal of an image. The fault lies with the input, so a service can answer it with a 4xx status. */
-export class ImageError extends Error {
+export class ImageError extends DetError {
   override readonly name = 'ImageError';
 
   constructor(
@@ -8,6 +10,6 @@ export class ImageError extends Error {
     readonly reason: 'too-large' | 'unreadable',
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    super('bad-image', message, options);
   }
 }

@@ -1,4 +1,5 @@
 // Convolution, pooling and resizing.
+import { DetError } from '../errors.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { spanOf, type Window } from '../ops/window.ts';
@@ -105,7 +106,8 @@ export const mapRules = {
 
   resample(node, lowering) {
     if ('bilinear' in node.attributes) return asMap(resize(node, lowering), node);
-    if (!('kernel' in node.attributes)) throw new Error('ONNX cannot express the gradient of a resampling.');
+    if (!('kernel' in node.attributes))
+      throw new DetError('unsupported', 'ONNX cannot express the gradient of a resampling.');
     const attributes = { ...windowAttributes(windowOf(node)), count_include_pad: 1 };
     return asMap(operation('AveragePool', [lowering.read(node.input(0), channelsFirst)], attributes), node);
   },

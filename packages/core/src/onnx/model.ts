@@ -1,3 +1,4 @@
+import { DetError } from '../errors.ts';
 import { bytesOf } from '../graph/storage.ts';
 import { type Expression, expressionsOf, scalar, type ValueType } from './expression.ts';
 import type { Lowering } from './lowering.ts';
@@ -20,7 +21,8 @@ const nodeBytes = 256;
 function checkSize(bytes: number): void {
   if (bytes <= maxFileBytes) return;
   const size = (bytes / 2 ** 30).toFixed(2);
-  throw new Error(
+  throw new DetError(
+    'unsupported',
     `This model needs ${size} GiB, and an ONNX file holds less than 2 GiB. Export a smaller one.`,
   );
 }

@@ -1,3 +1,4 @@
+import { DetError } from '../errors.ts';
 import type { InferenceKernel, ViewName } from '../graph/primitive.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { attentionRules } from './attention-rules.ts';
@@ -20,5 +21,8 @@ export const rules: Readonly<Record<string, Rule | undefined>> = {
 export function ruleFor({ primitive: { kind, name } }: Tensor): Rule {
   const rule = kind === 'step' ? lowerStep : rules[name];
   if (rule) return rule;
-  throw new Error(`ONNX cannot express the operation '${name}'. Keep it out of the network's \`predict\`.`);
+  throw new DetError(
+    'unsupported',
+    `ONNX cannot express the operation '${name}'. Keep it out of the network's \`predict\`.`,
+  );
 }
