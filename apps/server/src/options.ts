@@ -2,6 +2,7 @@ import { maxImagePixels } from '@det/core';
 import { functionSchema } from '@det/core/internal';
 import type { DetectOptions } from '@det/models';
 import { z } from 'zod';
+import { serveDefaults } from './defaults.ts';
 
 const hostName = z
   .string()
@@ -27,17 +28,17 @@ export const serviceOptionsSchema = z.object({
     )
     .default({}),
   /** The longest body of a request. */
-  maxBytes: z.int().min(1).max(2e9).default(50e6),
+  maxBytes: z.int().min(1).max(2e9).default(serveDefaults.maxBytes),
   /** The most pixels (width × height) of an image. */
-  maxPixels: z.int().min(1).max(maxImagePixels).default(80e6),
+  maxPixels: z.int().min(1).max(maxImagePixels).default(serveDefaults.maxPixels),
   /** How many requests may be uploading, waiting or running. The next is answered with 503. */
-  queue: z.int().min(1).default(128),
+  queue: z.int().min(1).default(serveDefaults.queue),
   /** How many bytes their bodies may have together. It is at least `maxBytes`. */
-  queueBytes: z.int().min(1).default(256e6),
+  queueBytes: z.int().min(1).default(serveDefaults.queueBytes),
   /** The time that a body has to arrive. */
-  uploadSeconds: seconds.default(60),
+  uploadSeconds: seconds.default(serveDefaults.uploadSeconds),
   /** `/health` fails once images have waited this long with none finished. */
-  stallSeconds: seconds.default(60),
+  stallSeconds: seconds.default(serveDefaults.stallSeconds),
   /** The names that requests may be addressed to, besides localhost and IP addresses. */
   allowHosts: z.array(hostName).optional(),
   /** The origins of other web pages that may call the API. */
@@ -48,11 +49,11 @@ export const serviceOptionsSchema = z.object({
 
 export const serveOptionsSchema = serviceOptionsSchema.extend({
   /** The address to listen on. */
-  host: z.string().min(1).default('127.0.0.1'),
+  host: z.string().min(1).default(serveDefaults.host),
   /** 0 takes any free port. */
-  port: z.int().min(0).max(65_535).default(8000),
+  port: z.int().min(0).max(65_535).default(serveDefaults.port),
   /** The time that `close` gives the requests that were accepted. */
-  stopSeconds: seconds.default(25),
+  stopSeconds: seconds.default(serveDefaults.stopSeconds),
 });
 
 export type ServiceOptions = z.input<typeof serviceOptionsSchema>;

@@ -1,3 +1,4 @@
+import { trainDefaults as defaults } from '@det/train/defaults';
 import { type Command, Option } from 'commander';
 import { augmentationOptions } from '../flags/augmentation.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
@@ -61,11 +62,13 @@ export function declareData(program: Command): void {
 
   addCommand(data, 'preview', 'draw augmented training images with their labels', [
     new Option('--out <file>', 'where the sheet goes').default('preview.jpg'),
-    new Option('--count <count>', 'how many images it holds (default: 16)').argParser(count),
+    new Option('--count <count>', `how many images it holds (default: ${defaults.count})`).argParser(count),
     new Option('--model <name|file>', "whose size and augmentation to show (default: train's)"),
     new Option('--size <pixels>', 'the longer side of a resized image').argParser(count),
-    new Option('--batch <count>', 'images a batch (default: 4)').argParser(count),
-    new Option('--seed <integer>', 'decides every random choice (default: 0)').argParser(integer),
+    new Option('--batch <count>', `images a batch (default: ${defaults.batch})`).argParser(count),
+    new Option('--seed <integer>', `decides every random choice (default: ${defaults.seed})`).argParser(
+      integer,
+    ),
     forceOption(),
     ...augmentationOptions(),
     ...readingOptions(),

@@ -1,3 +1,4 @@
+import { trackDefaults } from '@det/models/defaults';
 import { type Command, Option } from 'commander';
 import { defaultModels } from '../default-models.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
@@ -13,11 +14,12 @@ const videoOptions = (): Option[] =>
     new Option('--no-live', 'detect in every frame'),
     new Option(
       '--low-threshold <score>',
-      'keep scores above this where they continue a track (default: 0.1, or half the threshold if less)',
+      `keep scores above this where they continue a track (default: ${trackDefaults.lowThreshold}, or half the threshold if less)`,
     ).argParser(fraction),
-    new Option('--lost-seconds <seconds>', 'how long a hidden object keeps its id (default: 1)').argParser(
-      nonNegative,
-    ),
+    new Option(
+      '--lost-seconds <seconds>',
+      `how long a hidden object keeps its id (default: ${trackDefaults.lostSeconds})`,
+    ).argParser(nonNegative),
   ]);
 
 export function declareDetect(program: Command): void {

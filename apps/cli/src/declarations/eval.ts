@@ -1,3 +1,4 @@
+import { choices, evaluateDefaults as defaults } from '@det/train/defaults';
 import { type Command, Option } from 'commander';
 import { addCommand } from '../flags/command.ts';
 import { filterOptions, viewOptions } from '../flags/detection.ts';
@@ -16,16 +17,16 @@ export function declareEval(program: Command): void {
     ...dataOptions(),
     ...modelOptions(),
     new Option('--detections <file>', "COCO results to score, in a model's place").conflicts(needModel),
-    new Option('--split <name>', 'train, val, test or all (default: val)'),
+    new Option('--split <name>', `train, val, test or all (default: ${defaults.split})`),
     new Option('--metric <name>', 'how to score')
-      .choices(['coco', 'voc', 'voc07', 'proposals'])
-      .default('coco'),
+      .choices([...choices.metric, 'proposals'])
+      .default(defaults.metric),
     new Option(
       '--counts <list>',
-      'with --metric proposals: how many to score (default: 100,300,1000,2000)',
+      `with --metric proposals: how many to score (default: ${defaults.counts})`,
     ).argParser(listOf(count)),
     new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
-    ...filterOptions('0.001', 100),
+    ...filterOptions(String(defaults.threshold), defaults.maxDetections),
     ...viewOptions(),
   ])
     .option('--rename <model=data>', "the data set's name for a model's class; repeatable", namePairs)

@@ -1,3 +1,4 @@
+import { choices, trainDefaults as defaults } from '@det/train/defaults';
 import { type Command, Option } from 'commander';
 import { defaultModels } from '../default-models.ts';
 import { augmentationOptions } from '../flags/augmentation.ts';
@@ -20,15 +21,20 @@ const stepOptions = (): Option[] => [
     new Option('--skip-unreadable', 'leave out images that are missing or cut short, and name them'),
   ]),
   ...inGroup('Step options:', [
-    new Option('--batch <count>', 'images a batch, on each rank (default: 4)').argParser(count),
-    new Option('--accumulate <count>', 'batches a step (default: 1)').argParser(count),
-    new Option('--sync-norm', "under mpirun or srun, take batch norm's statistics from all ranks"),
-    new Option('--optimiser <name>', 'adamw by default').choices(['adamw', 'sgd', 'lars']),
-    new Option('--weight-decay <rate>', 'the pull of the weights towards 0').argParser(nonNegative),
-    new Option('--clip <norm>', "the gradients' greatest norm; 0 for none (default: 35)").argParser(
-      nonNegative,
+    new Option('--batch <count>', `images a batch, on each rank (default: ${defaults.batch})`).argParser(
+      count,
     ),
-    new Option('--seed <integer>', 'decides every random choice (default: 0)').argParser(integer),
+    new Option('--accumulate <count>', `batches a step (default: ${defaults.accumulate})`).argParser(count),
+    new Option('--sync-norm', "under mpirun or srun, take batch norm's statistics from all ranks"),
+    new Option('--optimiser <name>', `${defaults.optimiser} by default`).choices(choices.optimiser),
+    new Option('--weight-decay <rate>', 'the pull of the weights towards 0').argParser(nonNegative),
+    new Option(
+      '--clip <norm>',
+      `the gradients' greatest norm; 0 for none (default: ${defaults.clip})`,
+    ).argParser(nonNegative),
+    new Option('--seed <integer>', `decides every random choice (default: ${defaults.seed})`).argParser(
+      integer,
+    ),
   ]),
   ...augmentationOptions(),
 ];
@@ -37,17 +43,20 @@ const stepOptions = (): Option[] => [
 const trainOptions = (): Option[] => [
   new Option('--out <folder>', 'where the checkpoints, metrics and report go').makeOptionMandatory(),
   new Option('--resume', 'go on with the run in --out'),
-  new Option('--epochs <count>', 'passes over the training images (default: 12)').argParser(count),
+  new Option('--epochs <count>', `passes over the training images (default: ${defaults.epochs})`).argParser(
+    count,
+  ),
   new Option('--minutes <minutes>', 'train for this long').argParser(positive).conflicts('epochs'),
-  new Option('--schedule <name>', 'how the rate moves; 1cycle by default').choices([
-    'cosine',
-    '1cycle',
-    'step',
-  ]),
+  new Option('--schedule <name>', `how the rate moves; ${defaults.schedule} by default`).choices(
+    choices.schedule,
+  ),
   new Option('--learning-rate <rate>', "the schedule's peak").argParser(positive),
   new Option('--ema <decay>', 'keep a moving average of the weights, such as 0.999').argParser(belowOne),
   new Option('--patience <count>', 'stop after this many validations without a higher AP').argParser(count),
-  new Option('--validate-every <epochs>', 'epochs between validations (default: 1)').argParser(count),
+  new Option(
+    '--validate-every <epochs>',
+    `epochs between validations (default: ${defaults.validateEvery})`,
+  ).argParser(count),
   new Option('--validation-images <count>', 'validate on a fixed sample of the images').argParser(count),
   ...stepOptions(),
 ];
@@ -55,7 +64,7 @@ const trainOptions = (): Option[] => [
 /** `det lr-find`'s, likewise. */
 const rateFinderOptions = (): Option[] => [
   new Option('--out <file>', 'where the plot goes').default('lr-find.svg'),
-  new Option('--steps <count>', 'how many rates to try (default: 100)').argParser(count),
+  new Option('--steps <count>', `how many rates to try (default: ${defaults.steps})`).argParser(count),
   new Option('--from <rate>', "the first rate (default: a thousandth of train's default)").argParser(
     positive,
   ),

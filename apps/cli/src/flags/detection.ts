@@ -1,13 +1,17 @@
 import type { DetectOptions } from '@det/models';
+import { detectDefaults as defaults } from '@det/models/defaults';
 import { InvalidArgumentError, Option } from 'commander';
 import { count, fraction, listOf, positive } from './values.ts';
 
 /** Which detections are kept. The arguments are the defaults that the help states. */
-export const filterOptions = (threshold = "the model's own, or 0.5", maxDetections = 300): Option[] => [
+export const filterOptions = (
+  threshold = `the model's own, or ${defaults.threshold}`,
+  maxDetections: number = defaults.maxDetections,
+): Option[] => [
   new Option('--threshold <score>', `keep scores above this (default: ${threshold})`).argParser(fraction),
   new Option(
     '--nms <iou>',
-    'drop the lower of two boxes that overlap more (default: 0.5 in most models)',
+    `drop the lower of two boxes that overlap more (default: ${defaults.nms} in most models)`,
   ).argParser(fraction),
   new Option('--max-detections <count>', `the most of an image (default: ${maxDetections})`).argParser(count),
 ];
@@ -26,9 +30,10 @@ export const viewOptions = (): Option[] => [
     '--tile [pixels]',
     "detect in overlapping tiles, for large images with small objects (default side: the model's size)",
   ).argParser(tileSide),
-  new Option('--overlap <share>', 'how much of a tile the next one repeats (default: 0.2)').argParser(
-    fraction,
-  ),
+  new Option(
+    '--overlap <share>',
+    `how much of a tile the next one repeats (default: ${defaults.overlap})`,
+  ).argParser(fraction),
   new Option(
     '--scales <factors>',
     "detect at each of these factors on the model's size, such as 0.8,1,1.25",

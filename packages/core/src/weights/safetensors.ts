@@ -1,6 +1,8 @@
 // A safetensors file is a little-endian 64-bit length, a JSON header of that length, and the tensors' bytes.
+
 import type { FileHandle } from 'node:fs/promises';
 import { z } from 'zod';
+import { DetError } from '../errors.ts';
 import { writeFileAtomically } from '../files/atomic.ts';
 import { sizeOf } from '../graph/shape.ts';
 import { damaged, readBytes, truncated, withFile } from './bytes.ts';
@@ -125,7 +127,8 @@ export async function writeSafetensors(
     const expected = `${arrayNames[dtype]}(${sizeOf(shape)})`;
     const received = `${data[Symbol.toStringTag]}(${data.length})`;
     if (received !== expected) {
-      throw new Error(
+      throw new DetError(
+        'bad-option',
         `Cannot write ${path}: expected ${expected} for tensor ${name} but received ${received}`,
       );
     }

@@ -1,5 +1,6 @@
 // What `prepareImage` and `prepareImages` do, in ONNX's operators, so that a file takes a photo's pixels as they are.
-import { type ImageSize, roundUp } from '@det/core';
+
+import { DetError, type ImageSize, roundUp } from '@det/core';
 import {
   cast,
   constant,
@@ -10,6 +11,7 @@ import {
   reshape,
   scalar,
 } from '@det/core/onnx';
+import { mention } from '@det/core/wording';
 import { type Preprocessing, resizedSize } from '../network/preprocessing.ts';
 import { resizeSmoothly } from './antialias.ts';
 
@@ -31,8 +33,11 @@ export interface ImageEntry {
 
 /** The canvases of a detector that keeps an image's shape. */
 function listCanvases({ size, shorterSide = size, fit }: Preprocessing, stride: number): ImageSize[] {
-  const remedy = 'Export for one size of image, with `--image-size WIDTHxHEIGHT`.';
-  if (fit === 'shrink') throw new Error(`This model enlarges no image, so any canvas may come. ${remedy}`);
+  const remedy = `Export for one size of image, with ${mention('imageSize')}.`;
+  if (fit === 'shrink')
+    throw new DetError('bad-option', `This model enlarges no image, so any canvas may come. ${remedy}`, {
+      option: 'imageSize',
+    });
   const limit = Math.min(size, shorterSide);
   const sides = (from: number, to: number): number[] =>
     Array.from({ length: (roundUp(to, stride) - roundUp(from, stride)) / stride + 1 }, (_, step) =>
@@ -51,8 +56,10 @@ function listCanvases({ size, shorterSide = size, fit }: Preprocessing, stride: 
   ]);
   const canvases = [...new Map(both.map((canvas) => [`${canvas.width}×${canvas.height}`, canvas])).values()];
   if (canvases.length <= maxCanvases) return canvases;
-  throw new Error(
+  throw new DetError(
+    'bad-option',
     `At size ${size} and stride ${stride}, images get ${canvases.length} different canvases, and a file holds at most ${maxCanvases}. ${remedy}`,
+    { option: 'imageSize' },
   );
 }
 

@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
-import { parseOptions, readSafetensorsMetadata } from '@det/core';
+import { DetError, parseOptions, readSafetensorsMetadata } from '@det/core';
 import { sealed, writeFileAtomically } from '@det/core/internal';
+import { advice } from '@det/core/wording';
 import type { Detector } from '../inference/detector.ts';
 import { variationsOf } from '../inference/views/test-time.ts';
 import { checkPath } from '../network/path-schema.ts';
@@ -21,10 +22,13 @@ export interface ExportResult {
 async function checkDestination(file: string): Promise<void> {
   checkPath(file, 'exportOnnx');
   if (extname(file).toLowerCase() !== '.onnx') {
-    throw new Error(`An export's name must end in .onnx, but is ${file}.`);
+    throw new DetError('bad-option', `An export's name must end in .onnx, but is ${file}.`);
   }
   if (await readSafetensorsMetadata(file).catch(() => undefined)) {
-    throw new Error(`${file} holds a model's weights, which the export would replace. Choose another name.`);
+    throw new DetError(
+      'cannot-write',
+      `${file} holds a model's weights, which the export would replace. Choose another name.`,
+    );
   }
 }
 
@@ -33,9 +37,13 @@ function checkFailure(file: string, cause: Error, hadPhotos: boolean): Error {
   const remedy = hadPhotos
     ? 'A blank photo can cause that, since its scores tie. With any other, please report it.'
     : 'Please report it, with the version of onnxruntime-node.';
-  return new Error(`The export failed its check, so ${file} was not written: ${sentence} ${remedy}`, {
-    cause,
-  });
+  return new DetError(
+    'unsupported',
+    `The export failed its check, so ${file} was not written: ${sentence} ${remedy}`,
+    {
+      cause,
+    },
+  );
 }
 
 export async function writeOnnx(
@@ -45,18 +53,22 @@ export async function writeOnnx(
 ): Promise<ExportResult> {
   const { check: wanted, singlePass, ...choices } = parseOptions(exportOptionsSchema, options, 'exportOnnx');
   if (detector.network.proposals) {
-    throw new Error(
+    throw new DetError(
+      'unsupported',
       `${detector.name} takes its regions from Selective Search, which ONNX cannot express. Faster R-CNN proposes its own, and can be exported.`,
     );
   }
   if (detector.network.cpuOnly)
-    throw new Error(
+    throw new DetError(
+      'unsupported',
       `${detector.name} runs in a kernel that ONNX cannot express. Use its checkpoint, or train a network.`,
     );
   const { testTime } = detector.network;
   if (testTime && !singlePass && (testTime.vote || variationsOf(testTime).length > 1)) {
-    throw new Error(
-      `${detector.name} detects in several passes, with box voting, and an ONNX file makes one, so it would find other boxes. To export that one pass, give \`--single-pass\` (\`singlePass: true\`). \`det eval --scales 1 --no-flip --no-vote\` scores it.`,
+    throw new DetError(
+      'bad-option',
+      `${detector.name} detects in several passes, with box voting, and an ONNX file makes one, so it would find other boxes. To export that one pass, give ${advice('single-pass', '`singlePass: true`')}.`,
+      { option: 'singlePass' },
     );
   }
   await checkDestination(file);

@@ -1,5 +1,6 @@
-import { readSafetensorsMetadata } from '@det/core';
+import { DetError, readSafetensorsMetadata } from '@det/core';
 import { readTensorNames } from '@det/core/internal';
+import { advice } from '@det/core/wording';
 import { findPreset, isModelName, type Preset } from '../detectors/catalogue.ts';
 import { isCheckpointOf } from './checkpoint/importer.ts';
 import type { Blueprint, ModelFiles, PublishedModels } from './importer.ts';
@@ -42,8 +43,10 @@ export async function resolveSource(
     if (isDefault || weights === 'coco') return { kind: 'published', name: model, publisher };
   }
   if (weights === 'coco')
-    throw new Error(
-      `There are no COCO weights for ${model}. \`det models\` lists the models that have them.`,
+    throw new DetError(
+      'bad-option',
+      `There are no COCO weights for ${model}. ${advice('list-models', '`listModels()`')} lists the models that have them.`,
+      { option: 'weights' },
     );
   if (!isTraining) for (const importer of importers) importer.checkRoles?.(model, weights ?? '');
 
@@ -53,8 +56,10 @@ export async function resolveSource(
     return isWhole ? { kind: 'weights', preset, path: weights } : { kind: 'untrained', blueprint: preset };
   }
   if (publisher) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `${model} starts only from its COCO weights. Leave out \`weights\`, or give its cfg as the model.`,
+      { option: 'weights' },
     );
   }
   const files = importers.find(({ modelFiles }) => modelFiles?.matches(model))?.modelFiles as ModelFiles;

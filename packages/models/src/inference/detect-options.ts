@@ -1,6 +1,7 @@
 import { types } from 'node:util';
-import { maxImagePixels, parseOptions } from '@det/core';
+import { DetError, maxImagePixels, parseOptions } from '@det/core';
 import { z } from 'zod';
+import { detectDefaults } from '../defaults.ts';
 import type { TestTime } from '../network/network.ts';
 import type { Detector } from './detector.ts';
 import { viewLimit } from './views/surveys.ts';
@@ -52,17 +53,32 @@ export type ResolvedOptions = z.output<typeof detectOptionsSchema> &
 export function resolveOptions(detector: Detector, options: DetectOptions, caller: string): ResolvedOptions {
   const { name, network } = detector;
   const parsed = parseOptions(detectOptionsSchema, options, caller);
-  const { proposals, tile, overlap, threshold = detector.threshold, nms = network.nms ?? 0.5 } = parsed;
+  const {
+    proposals,
+    tile,
+    overlap,
+    threshold = detector.threshold,
+    nms = network.nms ?? detectDefaults.nms,
+  } = parsed;
   if (proposals && !network.proposals)
-    throw new Error(`${name} takes no proposals. R-CNN, SPP-net and Fast R-CNN do.`);
+    throw new DetError('bad-option', `${name} takes no proposals. R-CNN, SPP-net and Fast R-CNN do.`, {
+      option: 'proposals',
+    });
   if (proposals && tile)
-    throw new Error(`${caller}: each tile gets its own proposals. Leave out \`proposals\` or \`tile\`.`);
-  if (overlap !== undefined && !tile) throw new Error(`${caller}: \`overlap\` needs \`tile\`.`);
+    throw new DetError(
+      'bad-option',
+      `${caller}: each tile gets its own proposals. Leave out \`proposals\` or \`tile\`.`,
+      { option: 'proposals' },
+    );
+  if (overlap !== undefined && !tile)
+    throw new DetError('bad-option', `${caller}: \`overlap\` needs \`tile\`.`, { option: 'overlap' });
   const own = network.testTime ?? singlePass;
   const { scales = own.scales, flip = own.flip, vote = own.vote } = parsed;
   if (network.fixedSize && Math.max(...scales) > 1)
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `${name} has a fixed size, so its \`scales\` cannot exceed 1. To enlarge an image, use \`tile\`.`,
+      { option: 'scales' },
     );
   return { ...parsed, threshold, nms, scales, flip, vote };
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { DetError } from '@det/core';
 
 /** Adds the options that `owner` fixes. `config` may repeat them, but not change them. */
 export function withFixed(
@@ -8,8 +9,10 @@ export function withFixed(
 ): Record<string, unknown> {
   for (const [key, value] of Object.entries(fixed)) {
     if (config[key] === undefined || isDeepStrictEqual(config[key], value)) continue;
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `${owner} fixes \`${key}\`, so \`config\` cannot change it. Leave it out, or choose another.`,
+      { option: 'config' },
     );
   }
   return { ...config, ...fixed };

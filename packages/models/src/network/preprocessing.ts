@@ -1,5 +1,6 @@
 import {
   type Arguments,
+  DetError,
   type HostTensor,
   type ImageInput,
   type ImageSize,
@@ -46,14 +47,21 @@ export const imagenetNormalisation = {
 export function preprocessingOf(network: Network, size: number): Preprocessing {
   const { fit = 'inside', ...own } = network.preprocessing ?? {};
   if (fit === 'stretch' && size % network.stride !== 0) {
-    throw new Error(`This model's size must be a multiple of ${network.stride}, but is ${size}.`);
+    throw new DetError(
+      'bad-option',
+      `This model's size must be a multiple of ${network.stride}, but is ${size}.`,
+      { option: 'size' },
+    );
   }
   return { size, fit, antialias: true, ...(network.backbone.normalisation ?? imagenetNormalisation), ...own };
 }
 
 /** Refuses the size `asked` for a network that takes only its `own`. */
 export function checkFixedSize({ fixedSize }: Network, own: number, asked: number): void {
-  if (fixedSize && asked !== own) throw new Error(`This model takes only the size ${own}, not ${asked}.`);
+  if (fixedSize && asked !== own)
+    throw new DetError('bad-option', `This model takes only the size ${own}, not ${asked}.`, {
+      option: 'size',
+    });
 }
 
 /** An image's size on the canvas. `zoom` multiplies it. */

@@ -1,4 +1,5 @@
 import { roundUp } from '@det/core';
+import { mention } from '@det/core/wording';
 import type { LabelledImage, Network } from './network.ts';
 import type { Preprocessing } from './preprocessing.ts';
 
@@ -38,13 +39,13 @@ export function queryShortage(
   const counts = samples.map(countObjects);
   const leftOut = total(counts.map((count) => Math.max(0, count - queries)));
   if (leftOut === 0) return undefined;
-  const config = `\`--config '{"queries": ${enoughQueries(queries, samples)}}'\``;
+  const config = mention({ config: { queries: enoughQueries(queries, samples) } });
   const remedy =
     queries < network.config.queries
-      ? 'It has one query a cell at most, so give it a larger `--size`'
+      ? `It has one query a cell at most, so give it a larger ${mention('size')}`
       : network.hasFreeQueries
         ? `Give it more with ${config}`
-        : `Trained weights fix that number: start from a backbone with \`--weights imagenet\` and ${config}, or train another model, such as rt-detr-v2-resnet18`;
+        : `Trained weights fix that number: start from a backbone with ${mention({ weights: 'imagenet' })} and ${config}, or train another model, such as rt-detr-v2-resnet18`;
   return {
     message: `${name} has ${queries} queries, each for one object of an image, so it leaves out ${leftOut} of the ${total(counts)} training objects. ${remedy}.`,
     isTooLarge: leftOut > maxLeftOut * total(counts),

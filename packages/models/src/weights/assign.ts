@@ -1,4 +1,12 @@
-import { compile, formatShape, type Shape, type StoredTensor, sameShape, type Variable } from '@det/core';
+import {
+  compile,
+  DetError,
+  formatShape,
+  type Shape,
+  type StoredTensor,
+  sameShape,
+  type Variable,
+} from '@det/core';
 
 export interface WeightFile {
   /** For messages. */
@@ -54,7 +62,8 @@ function isAllFinite(values: Float32Array): boolean {
 function checkFinite(values: Float32Array, name: string, path: string): void {
   if (isAllFinite(values)) return;
   const found = values.find((value) => !Number.isFinite(value));
-  throw new Error(
+  throw new DetError(
+    'bad-file',
     `${path} holds ${found} in the tensor ${name}. The file is damaged, or its training diverged. Download it again, or use an earlier checkpoint.`,
   );
 }
@@ -66,7 +75,8 @@ export async function assignWeights(
   convention: Convention = own,
 ): Promise<void> {
   const misfit = (reason: string): Error =>
-    new Error(
+    new DetError(
+      'bad-file',
       `${file.path} does not fit this model: ${reason}. Check that the weights are for this architecture.`,
     );
   const unused = new Set(file.tensors.keys());

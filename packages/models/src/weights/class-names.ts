@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import { readLines } from '@det/core/internal';
 import { z } from 'zod';
 import { pathSchema } from '../network/path-schema.ts';
@@ -18,7 +19,11 @@ export async function readNames(names: Names, count: number, complete?: Completi
   const given = typeof names === 'string' ? (await readLines(names)).map(({ text }) => text) : names;
   const list = complete?.(given) ?? given;
   if (list.length === count) return list;
-  throw new Error(`${sourceOf(names)} lists ${list.length} classes, but the model has ${count}.`);
+  throw new DetError(
+    'bad-option',
+    `${sourceOf(names)} lists ${list.length} classes, but the model has ${count}.`,
+    { option: 'names' },
+  );
 }
 
 /** The classes of a model that has `stored`, or that many without names. They must differ. */
@@ -34,5 +39,9 @@ export async function resolveNames(
   const lastPlaces = new Map(list.map((name, index) => [name, index]));
   const repeated = list.find((name, index) => lastPlaces.get(name) !== index);
   if (repeated === undefined) return list;
-  throw new Error(`${sourceOf(names)} lists '${repeated}' twice. Give every class a name of its own.`);
+  throw new DetError(
+    'bad-option',
+    `${sourceOf(names)} lists '${repeated}' twice. Give every class a name of its own.`,
+    { option: 'names' },
+  );
 }

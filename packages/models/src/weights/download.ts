@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
+import { DetError } from '@det/core';
 import { writeFileAtomically } from '@det/core/internal';
 import { type Address, receive } from './receive.ts';
 import {
@@ -103,7 +104,7 @@ async function ensureCached(
   }
   const remedy = `${offlineVariable() ? 'Unset it' : 'Try again'}, or fetch the file elsewhere and save it as ${path}.`;
   const sentences = [...failures.map(({ message }) => message), remedy, options.otherwise ?? []].flat();
-  throw new Error(sentences.join(' '), { cause: failures[0].cause });
+  throw new DetError('download-failed', sentences.join(' '), { cause: failures[0].cause });
 }
 
 const inFlight = new Map<string, Promise<string>>();

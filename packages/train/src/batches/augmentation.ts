@@ -1,4 +1,4 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import type { Augmentation, Network } from '@det/models';
 import { z } from 'zod';
 
@@ -66,8 +66,10 @@ export function resolveAugmentation(
   const checked = parseOptions(augmentationSchema, asked, 'augmentation');
   const given = Object.fromEntries(Object.entries(checked).filter(([, value]) => value !== undefined));
   if (network.fixedSize && asked.scale?.some((value) => value !== 1)) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       'This model takes only one size, so it cannot train at other scales. Leave out `scale`, or use `zoom`.',
+      { option: 'augmentation.scale' },
     );
   }
   return { ...defaults, ...network.augmentation, ...given, ...(network.fixedSize && { scale: [1, 1] }) };

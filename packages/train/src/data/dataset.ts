@@ -1,4 +1,4 @@
-import type { Box, ImageInput, Segmentation } from '@det/core';
+import { type Box, DetError, type ImageInput, type Segmentation } from '@det/core';
 
 /** One ground-truth object. */
 export interface LabelledObject {
@@ -74,7 +74,9 @@ export function selectSplit(dataset: Dataset, name: string): Sample[] {
   if (Object.hasOwn(dataset.splits, name)) return dataset.splits[name];
   if (name === 'all') return [...new Set(Object.values(dataset.splits).flat())];
   const names = Object.keys(dataset.splits).join(', ');
-  throw new Error(`The data set has no "${name}" split. Choose one of: ${names}, all.`);
+  throw new DetError('bad-option', `The data set has no "${name}" split. Choose one of: ${names}, all.`, {
+    option: 'split',
+  });
 }
 
 /** The splits with each sample changed, or left out where `change` gives none. One that is in two splits stays one. */

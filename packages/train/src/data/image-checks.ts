@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { checkImage, Ranks } from '@det/core';
+import { checkImage, DetError, Ranks } from '@det/core';
 import { describeFlaws } from '@det/core/internal';
+import { mention } from '@det/core/wording';
 import { imageOf, type Problem, type Sample } from './dataset.ts';
 import { mapFiles } from './files.ts';
 import { errorProblem } from './problems.ts';
@@ -64,11 +65,12 @@ export async function screenImages(
   const areAllMissing = samples.every(({ file, image }) => !image && !existsSync(file));
   if (unreadable.length === 0 || (skipUnreadable && !areAllMissing)) return { unreadable, damaged };
   const remedy = areAllMissing
-    ? 'Name their folder with `--images`'
-    : 'Restore them, or train without them with `--skip-unreadable`';
+    ? `Name their folder with ${mention('images')}`
+    : `Restore them, or train without them with ${mention('skipUnreadable')}`;
   const message = `${unreadable.length} of ${samples.length} images cannot be read. ${remedy}:\n${listProblems(unreadable)}`;
+  const option = areAllMissing ? 'images' : 'skipUnreadable';
   // As a failure of all ranks, it is printed once.
-  return ranks.together(() => Promise.reject(new Error(message)));
+  return ranks.together(() => Promise.reject(new DetError('bad-dataset', message, { option })));
 }
 
 /**

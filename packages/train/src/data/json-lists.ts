@@ -1,4 +1,4 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { syntaxError } from '@det/core/internal';
 import { z } from 'zod';
 import { streamText } from './text.ts';
@@ -95,7 +95,8 @@ class ListCutter {
     if (this.#open) this.#open.text += text;
     else this.#frame += text;
     if ((this.#open?.text ?? this.#frame).length <= LONGEST_ENTRY) return;
-    throw new Error(
+    throw new DetError(
+      'bad-file',
       `${this.#file}: the entry from line ${this.#open?.line ?? 1} on is over the limit of ` +
         `${LONGEST_ENTRY / 2 ** 20} MB. Look there for a missing quote or bracket.`,
     );

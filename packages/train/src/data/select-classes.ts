@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import { type Dataset, mapSamples, type Sample } from './dataset.ts';
 
 /** `places` gives each class's new index, or −1 to drop its objects. */
@@ -22,7 +23,7 @@ export function selectClasses(dataset: Dataset, names: readonly string[]): Datas
   const unknown = names.find((name) => !dataset.classes.includes(name));
   if (unknown !== undefined || names.length === 0) {
     const cause = unknown === undefined ? 'No class was named' : `The data set has no class '${unknown}'`;
-    throw new Error(`${cause}. Choose among: ${dataset.classes.join(', ')}.`);
+    throw new DetError('bad-option', `${cause}. Choose among: ${dataset.classes.join(', ')}.`);
   }
   const classes = dataset.classes.filter((name) => names.includes(name));
   const places = dataset.classes.map((name) => classes.indexOf(name));

@@ -1,4 +1,5 @@
 import { dirname, relative } from 'node:path';
+import { DetError } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Dataset, Problem, Sample } from './dataset.ts';
 import { hasObjects, holdOut } from './hold-out.ts';
@@ -17,7 +18,10 @@ function refuseRepeats(samples: readonly Sample[]): void {
   for (const { file, labelFile } of samples) {
     const earlier = labelFiles.get(file) ?? labelFile;
     if (earlier !== labelFile) {
-      throw new Error(`${file}: both ${earlier} and ${labelFile} label it. Give the path of the one to use.`);
+      throw new DetError(
+        'bad-dataset',
+        `${file}: both ${earlier} and ${labelFile} label it. Give the path of the one to use.`,
+      );
     }
     labelFiles.set(file, labelFile);
   }

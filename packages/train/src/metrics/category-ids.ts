@@ -1,5 +1,5 @@
 // Finds how a results file numbers its classes: tools differ, and the file does not say.
-import { iouOf } from '@det/core';
+import { DetError, iouOf } from '@det/core';
 import type { Dataset, Sample } from '../data/dataset.ts';
 import { listExamples } from '../data/problems.ts';
 import type { ScoredBox } from './metrics.ts';
@@ -108,7 +108,8 @@ export function classesOfCategories(
   }
   if (unknownAt < 0) return own;
   const unknown = results[unknownAt].find(({ category }) => !own[unknownAt].has(category))?.category;
-  throw new Error(
+  throw new DetError(
+    'bad-file',
     `${file}: the data set has no category with id ${unknown}. Use its own ids (${listExamples([...own[unknownAt].keys()])}).` +
       (best ? ` Perhaps the file's ids ${best.description}.` : ''),
   );

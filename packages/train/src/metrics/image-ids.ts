@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Dataset, Sample } from '../data/dataset.ts';
 import { listExamples } from '../data/problems.ts';
@@ -22,7 +23,8 @@ export function imageFinder(
   for (const [index, sample] of samples.entries()) {
     const earlier = indices.get(keyOf(sample.id));
     if (earlier !== undefined) {
-      throw new Error(
+      throw new DetError(
+        'bad-file',
         `${file}: image id ${sample.id} could mean ${samples[earlier].file} or ${sample.file}. ` +
           'Take one split at a time, with a different id for each image.',
       );
@@ -39,6 +41,9 @@ export function imageFinder(
     const problem = alike
       ? `image id ${id} could mean ${own.join(' or ')}`
       : `the data set has no image with id ${id}`;
-    throw new Error(`${file}: ${problem}. Use its own ids (${listExamples([...indices.keys()])}).`);
+    throw new DetError(
+      'bad-file',
+      `${file}: ${problem}. Use its own ids (${listExamples([...indices.keys()])}).`,
+    );
   };
 }

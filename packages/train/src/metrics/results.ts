@@ -1,4 +1,4 @@
-import { isRle, maskBox, parseOptions, type Rle, rasterise } from '@det/core';
+import { DetError, isRle, maskBox, parseOptions, type Rle, rasterise } from '@det/core';
 import { readText, sealed, writeFileAtomically } from '@det/core/internal';
 import { z } from 'zod';
 import type { Dataset, Sample } from '../data/dataset.ts';
@@ -43,7 +43,10 @@ function readMask(value: unknown, sample: Sample, where: () => string): Rle | un
     read.segmentation && !read.problem ? fitSegmentation(read.segmentation, sample, 'pixels') : read;
   if (problem) {
     const [cause] = problem.split(', so ');
-    throw new Error(`${where()}: ${cause}. Write each mask in one of COCO's forms, at its image's size.`);
+    throw new DetError(
+      'bad-file',
+      `${where()}: ${cause}. Write each mask in one of COCO's forms, at its image's size.`,
+    );
   }
   return segmentation && (isRle(segmentation) ? segmentation : rasterise(segmentation, sample));
 }
@@ -75,12 +78,18 @@ export async function readDetections(
     const where = (): string => `${file}: results[${position}]`;
     const mask = row.segmentation ? readMask(row.segmentation, samples[index], where) : undefined;
     const box = row.bbox?.length ? toCorners(row.bbox) : mask && maskBox(mask);
-    if (!box) throw new Error(`${where()} has no bbox and no segmentation. Give it one of them, or both.`);
+    if (!box)
+      throw new DetError(
+        'bad-file',
+        `${where()} has no bbox and no segmentation. Give it one of them, or both.`,
+      );
     detections[index].push({ category: String(row.category_id), score: row.score, box, mask });
   }
   if (rows.length > 0 && detections.every((list) => list.length === 0)) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `${file}: every detection belongs to another split. Choose the split that they were made on.`,
+      { option: 'split' },
     );
   }
   const ids = classesOfCategories(file, dataset, samples, detections, onWarning);

@@ -1,4 +1,4 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { functionSchema } from '@det/core/internal';
 import { z } from 'zod';
 import { type Dataset, mapSamples, type Sample, selectSplit } from '../data/dataset.ts';
@@ -43,7 +43,8 @@ async function* readRows(file: string): AsyncGenerator<z.output<typeof rowSchema
     });
   }
   if (position === 0) {
-    throw new Error(
+    throw new DetError(
+      'bad-file',
       `${file}: this is not a JSON list of proposals. Write [{ "image_id", "bbox": [x, y, width, height], "score" }, …].`,
     );
   }
@@ -69,7 +70,10 @@ async function readProposals(file: string, data: Dataset, samples: Sample[]): Pr
     for (const { image_id, bbox, score } of rows) {
       hasScores ??= typeof score === 'number';
       if (hasScores !== (typeof score === 'number')) {
-        throw new Error(`${file}: only some proposals have a score. Give one to all of them, or to none.`);
+        throw new DetError(
+          'bad-file',
+          `${file}: only some proposals have a score. Give one to all of them, or to none.`,
+        );
       }
       const index = find(image_id);
       if (index === undefined) continue;
@@ -86,12 +90,15 @@ async function readProposals(file: string, data: Dataset, samples: Sample[]): Pr
     }
   }
   if (lists.size === 0) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `${file}: every proposal belongs to another split. Choose the split that they were made on.`,
+      { option: 'split' },
     );
   }
   if (largest <= 1) {
-    throw new Error(
+    throw new DetError(
+      'bad-file',
       `${file}: no box is larger than one pixel. Give boxes in pixels, not in fractions of the image.`,
     );
   }

@@ -1,11 +1,15 @@
-import { type Box, parseOptions } from '@det/core';
+import { type Box, DetError, parseOptions } from '@det/core';
 import { z } from 'zod';
 import type { Sample } from '../data/dataset.ts';
+import { evaluateDefaults } from '../defaults.ts';
 import { mean } from '../metrics/metrics.ts';
 
 export const recallSchema = z.object({
   /** Each gives figures for that many of an image's best proposals. */
-  counts: z.array(z.int().min(1).max(100_000)).min(1).default([100, 300, 1000, 2000]),
+  counts: z
+    .array(z.int().min(1).max(100_000))
+    .min(1)
+    .default([...evaluateDefaults.counts]),
   ious: z.array(z.number().gt(0).max(1)).min(1).default([0.5, 0.7]),
 });
 
@@ -125,7 +129,8 @@ export function scoreProposals(
 ): ProposalMetrics {
   const { classes, ...settings } = parseOptions(scoreSchema, options, 'scoreProposals');
   if (proposals.length !== samples.length || proposals.some(({ length }) => length % 4 !== 0)) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `scoreProposals: expected ${samples.length} lists of proposals, one an image, with 4 numbers a box.`,
     );
   }

@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { DetError } from '@det/core';
 import { sealed, writeFileAtomically } from '@det/core/internal';
+import { mention } from '@det/core/wording';
 import { lastCheckpointOf } from '../history/last-checkpoint.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Analysis } from './analyse.ts';
@@ -94,13 +96,17 @@ export async function evaluationReportPath(folder: string): Promise<string> {
   const file = join(folder, 'report.html');
   const page = await readPage(file);
   if (existsSync(lastCheckpointOf(folder)) || page.includes(generator('train').text)) {
-    throw new Error(
-      `${folder} holds a training run, whose report would be lost. Choose another \`--out\`, such as ${join(folder, 'eval')}.`,
+    throw new DetError(
+      'cannot-write',
+      `${folder} holds a training run, whose report would be lost. Choose another ${mention('out')}, such as ${join(folder, 'eval')}.`,
+      { option: 'out' },
     );
   }
   if (page && !page.includes(generator('eval').text)) {
-    throw new Error(
-      `${file} was not written by det, and would be lost. Move it, or choose another \`--out\`.`,
+    throw new DetError(
+      'cannot-write',
+      `${file} was not written by det, and would be lost. Move it, or choose another ${mention('out')}.`,
+      { option: 'out' },
     );
   }
   return file;

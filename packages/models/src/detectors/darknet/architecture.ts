@@ -1,4 +1,4 @@
-import { full, Module, parseOptions, type Tensor } from '@det/core';
+import { DetError, full, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
 import { declareClassRows } from '../../network/class-rows.ts';
@@ -54,7 +54,9 @@ export function darknet(task: Task, options: DarknetOptions): Yolo {
   const size = Math.max(input.width, input.height);
   const fixedSize = sections.some(({ name }) => name === 'connected' || name === 'local');
   if (fixedSize && task.size !== size)
-    throw new Error(`${file} takes only the size ${size}, not ${task.size}.`);
+    throw new DetError('bad-option', `${file} takes only the size ${size}, not ${task.size}.`, {
+      option: 'size',
+    });
   const strides = neck.shapes.map(([, , columns]) => 2 ** Math.round(Math.log2(input.width / columns)));
   const tree = parents && new WordTree(parents);
   return new Yolo({

@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import { splitLines } from '@det/core/internal';
 
 const decimal = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -20,7 +21,10 @@ export class Section {
 
   /** An error at the line of an option, or else at the section's. */
   error(message: string, key = ''): Error {
-    return new Error(`${this.file}:${this.#options.get(key)?.line ?? this.line}: [${this.name}] ${message}`);
+    return new DetError(
+      'bad-file',
+      `${this.file}:${this.#options.get(key)?.line ?? this.line}: [${this.name}] ${message}`,
+    );
   }
 
   text(key: string): string | undefined {
@@ -105,11 +109,12 @@ export function parseCfg(cfg: string, file: string): Section[] {
     if (name !== undefined) sections.push(new Section(aliases.get(name) ?? name, file, line));
     else if (key && sections.length > 0) sections[sections.length - 1].add(key, value, line);
     else
-      throw new Error(
+      throw new DetError(
+        'bad-file',
         `${file}:${line}: expected a [section], or an option=value under one, but found '${content.slice(0, 60)}'.`,
       );
   }
   if (sections[0]?.name !== 'net')
-    throw new Error(`${file} is not a Darknet cfg: it does not begin with [net].`);
+    throw new DetError('bad-file', `${file} is not a Darknet cfg: it does not begin with [net].`);
   return sections;
 }

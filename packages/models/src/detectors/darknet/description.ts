@@ -1,4 +1,4 @@
-import type { ImageSize } from '@det/core';
+import { DetError, type ImageSize } from '@det/core';
 import type { LayerPlan } from '../../parts/darknet/layer-stack.ts';
 import { output } from '../../parts/darknet/layers.ts';
 import { parseCfg, type Section } from './cfg.ts';
@@ -55,7 +55,10 @@ export class CfgDescription {
     }
     const [first] = this.heads;
     if (!first)
-      throw new Error(`${file} is not a detector: it has no [yolo], [region] or [detection] section.`);
+      throw new DetError(
+        'bad-file',
+        `${file} is not a detector: it has no [yolo], [region] or [detection] section.`,
+      );
     this.classCount = first.integer('classes', 20);
     const odd = this.heads.find(
       (head) => head.name !== first.name || head.integer('classes', 20) !== this.classCount,

@@ -4,6 +4,7 @@ import {
   Conv2d,
   concat,
   conv2d,
+  DetError,
   full,
   gather,
   Module,
@@ -11,6 +12,7 @@ import {
   tensor,
   Variable,
 } from '@det/core';
+import { mention } from '@det/core/wording';
 import { cellCorners } from '../../parts/cells.ts';
 import { withEvenSides } from '../../parts/fit-map.ts';
 import { joinRows } from '../../parts/postprocess.ts';
@@ -111,8 +113,10 @@ export class Mixture extends Module {
       1,
     );
     if (flat.shape[1] > maxResponses) {
-      throw new Error(
-        `dpm: ${filters} part filters give over 2³¹ responses on an image of ${width}×${height}. Use a smaller \`--size\`, or fewer classes or \`parts\`.`,
+      throw new DetError(
+        'bad-option',
+        `dpm: ${filters} part filters give over 2³¹ responses on an image of ${width}×${height}. Use a smaller ${mention('size')}, or fewer classes or \`parts\`.`,
+        { option: 'size' },
       );
     }
     let nextCell = 0;

@@ -1,4 +1,6 @@
 import { stat, statfs } from 'node:fs/promises';
+import { DetError } from '@det/core';
+import { mention } from '@det/core/wording';
 
 /** So many images give a fair mean size. */
 const trialImages = 16;
@@ -21,9 +23,10 @@ export function watchDiskSpace(
     const { bavail, bsize, blocks } = await statfs(folder);
     // Some network file systems report no size at all.
     if (blocks === 0 || needed <= bavail * bsize) return;
-    throw new Error(
+    throw new DetError(
+      'cannot-write',
       `The regions' features need about ${gigabytes(needed)} more in ${folder}, but ${gigabytes(bavail * bsize)} is free. ` +
-        "Free some space or move the run's folder to a larger disk, and go on with `--resume`.",
+        `Free some space or move the run's folder to a larger disk, and go on with ${mention('resume')}.`,
     );
   };
 }

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   compile,
+  DetError,
   type HostTensor,
   type ImageSize,
   Random,
@@ -159,7 +160,11 @@ async function store(
   const { hidden, signs, pooled, deltas, classes } = examples;
   const totals: Totals = { counts: [...examples.counts.data], norms: [...examples.norms.data] };
   if (!totals.norms.every(Number.isFinite)) {
-    throw new Error(`The features of ${image} are not finite. Train again with a lower learning rate.`);
+    throw new DetError(
+      'diverged',
+      `The features of ${image} are not finite. Train again with a lower learning rate.`,
+      { option: 'learningRate' },
+    );
   }
   const [regions, regressions] = totals.counts;
   await writeSafetensors(

@@ -1,4 +1,4 @@
-import { boxesFromCentres, concat, type Tensor, tensor } from '@det/core';
+import { boxesFromCentres, concat, DetError, type Tensor, tensor } from '@det/core';
 import { z } from 'zod';
 import { cellCorners } from '../../parts/cells.ts';
 
@@ -32,8 +32,10 @@ export const scalesSchema = z.union([z.enum(['voc', 'coco']), z.array(z.number()
 export function resolveScales(scales: z.output<typeof scalesSchema>, levels: 6 | 7): number[] {
   if (typeof scales === 'string') return namedScales[levels][scales];
   if (scales.length === levels + 1) return scales;
-  throw new Error(
+  throw new DetError(
+    'bad-option',
     `scales must have ${levels + 1} numbers, one for each of the ${levels} levels and a last bound, but has ${scales.length}.`,
+    { option: 'scales' },
   );
 }
 

@@ -1,4 +1,4 @@
-import { Conv2d, Module, parseOptions, type Tensor } from '@det/core';
+import { Conv2d, DetError, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Architecture, Task } from '../../network/network.ts';
 import { backboneOptions, backboneTraits, createBackbone } from '../../parts/backbones/backbones.ts';
@@ -67,8 +67,10 @@ export const ssdLite: Architecture<SsdLiteOptions> = (task, options) => {
   const { finestStride = publishedWith === 'ssdlite' ? 16 : 8 } = given;
   const config = { ...given, finestStride, scales: given.scales ?? scalesByStride[finestStride] };
   if (config.reducedTail && !withTail) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `Only mobilenet-v3 has a reduced tail. Leave out \`reducedTail\` for ${config.backbone}.`,
+      { option: 'reducedTail' },
     );
   }
   const backbone = config.reducedTail && withTail ? withTail(config) : createBackbone(config);

@@ -1,4 +1,12 @@
-import { type EngineOptions, evaluateTensors, type ImageSize, matmul, Random, tensor } from '@det/core';
+import {
+  DetError,
+  type EngineOptions,
+  evaluateTensors,
+  type ImageSize,
+  matmul,
+  Random,
+  tensor,
+} from '@det/core';
 import type { Stage, StageContext, StageSample } from '../../network/stage.ts';
 import { binCount, boost } from './boosting.ts';
 import { type CascadeStage, countNodes, type Split } from './cascade.ts';
@@ -32,7 +40,10 @@ function chooseWindow(
       })),
   );
   if (shapes.length === 0)
-    throw new Error('No training image has an object for the cascade to learn. Label some.');
+    throw new DetError(
+      'bad-dataset',
+      'No training image has an object for the cascade to learn. Label some.',
+    );
   const quantile = (key: 'aspect' | 'share', at: number): number =>
     Float64Array.from(shapes, (shape) => shape[key]).sort()[Math.floor(at * shapes.length)];
   const stretch = Math.sqrt(Math.max(1 / maxAspect, Math.min(quantile('aspect', 0.5), maxAspect)));
@@ -90,7 +101,8 @@ async function fitCascade(network: ViolaJones, context: StageContext): Promise<v
   await cascade.set({ window, narrowest, stages });
   let positives = await examples.positives();
   if (positives.length === 0)
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `The objects are too plain for a cascade: in none do the grey levels deviate by more than ${config.minDeviation}. Train a network.`,
     );
   while (stages.length < config.stages && countNodes(stages) < config.nodes) {
@@ -130,7 +142,8 @@ async function fitCascade(network: ViolaJones, context: StageContext): Promise<v
     positives = positives.filter((_, at) => passes[at]);
   }
   if (stages.length === 0)
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       'The cascade found no background to tell the objects from. Add images that show more than the object.',
     );
 }

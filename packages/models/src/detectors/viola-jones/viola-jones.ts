@@ -1,4 +1,5 @@
-import { concat, full, Module, parseOptions, scanCascade, type Tensor, where } from '@det/core';
+import { concat, DetError, full, Module, parseOptions, scanCascade, type Tensor, where } from '@det/core';
+import { advice } from '@det/core/wording';
 import type { Backbone } from '../../network/backbone.ts';
 import type { ImageBatch, Network, Predictions, PredictOptions, Task } from '../../network/network.ts';
 import type { Stage } from '../../network/stage.ts';
@@ -42,8 +43,9 @@ export class ViolaJones extends Module implements Network {
   }
 
   loss(): never {
-    throw new Error(
-      'A cascade is fitted by AdaBoost, so it has no loss and no learning rate. Use `det train`.',
+    throw new DetError(
+      'unsupported',
+      `A cascade is fitted by AdaBoost, so it has no loss and no learning rate. Use ${advice('train', '`train`')}.`,
     );
   }
 
@@ -75,9 +77,11 @@ export class ViolaJones extends Module implements Network {
 /** Viola and Jones's cascade of boosted Haar features (2001), for one class. */
 export function violaJones({ classes }: Task, options: ViolaJonesOptions): ViolaJones {
   if (classes.length > 1) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `A cascade finds one class, and there are ${classes.length}: ${classes.join(', ')}. ` +
-        'Pick one with `--class NAME`, or in code with `selectClasses(data, [NAME])`.',
+        `Pick one with ${advice('one-class', '`selectClasses(data, [NAME])`')}.`,
+      { option: 'classes' },
     );
   }
   return new ViolaJones(parseOptions(schema, options, 'viola-jones'));

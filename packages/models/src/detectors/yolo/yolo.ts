@@ -1,4 +1,4 @@
-import { full, gather, Module, type Tensor } from '@det/core';
+import { DetError, full, gather, Module, type Tensor } from '@det/core';
 import type { Augmentation } from '../../network/augmentation.ts';
 import type { Backbone, Freezing } from '../../network/backbone.ts';
 import type { ImageBatch, Network, Predictions, PredictOptions, Targets } from '../../network/network.ts';
@@ -76,7 +76,11 @@ export class Yolo extends Module implements Network {
 export function mapOfStride({ features }: Backbone, stride: number): number {
   const place = features.findLastIndex((feature) => feature.stride === stride);
   if (place >= 0) return place;
-  throw new Error(`YOLO needs a map of stride ${stride}, which this backbone does not give. Choose another.`);
+  throw new DetError(
+    'bad-option',
+    `YOLO needs a map of stride ${stride}, which this backbone does not give. Choose another.`,
+    { option: 'backbone' },
+  );
 }
 
 /** Layers on a backbone's maps of a square image. Only dense layers depend on its `side`. */

@@ -1,4 +1,4 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { z } from 'zod';
 import type { Backbone } from '../../network/backbone.ts';
 import { coarsestStride } from '../../network/backbone.ts';
@@ -94,8 +94,10 @@ export const yoloV3: Architecture<YoloV3Options> = (task, options) => {
   const anchors = given.anchors ?? defaultAnchors(task, published, scales * given.anchorsPerScale);
   const perScale = anchors.length / scales;
   if (!Number.isInteger(perScale) || perScale > mostPerScale) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `yolov3: expected a multiple of ${scales} anchors, up to ${scales * mostPerScale}, but received ${anchors.length}`,
+      { option: 'anchors' },
     );
   }
   const config = { ...given, anchors, anchorsPerScale: perScale };

@@ -1,3 +1,5 @@
+import { DetError } from '@det/core';
+import { advice, mention } from '@det/core/wording';
 import { isModelName } from '../../detectors/catalogue.ts';
 import { darknet, darknetModel } from '../../detectors/darknet/architecture.ts';
 import { Detector } from '../../inference/detector.ts';
@@ -25,7 +27,11 @@ async function fromDarknet(
   const { size, weights, names } = options;
   const file = await CfgFile.read(path);
   if (!weights)
-    throw new Error(`${path} describes a network without its weights. Give them with \`--weights FILE\`.`);
+    throw new DetError(
+      'bad-option',
+      `${path} describes a network without its weights. Give them with ${mention('weights')}.`,
+      { option: 'weights' },
+    );
   const { classCount, heads } = file.description;
   const tree = file.findTree();
   const { classes, parents } = tree
@@ -51,8 +57,10 @@ async function readBlueprint(path: string): Promise<Blueprint> {
     size: file.size,
     async start({ network, classes, weights, names }) {
       if (weights) return file.fineTune(network, classes, weights, names);
-      throw new Error(
-        `Give the weights that ${path} starts from with \`--weights FILE\`, or \`--weights none\`.`,
+      throw new DetError(
+        'bad-option',
+        `Give the weights that ${path} starts from with ${mention('weights')}, or ${mention({ weights: 'none' })}.`,
+        { option: 'weights' },
       );
     },
   };
@@ -74,8 +82,10 @@ export const darknetImporter: Importer = {
   checkRoles(model, weights) {
     const isPublishedCfg = Object.hasOwn(darknetModels, model) && !isModelName(model);
     if (isCfg(model) || !(isPublishedCfg || [model, weights].some(isDarknetWeights))) return;
-    throw new Error(
-      "Darknet's weights load with the cfg that they were trained with: `--model CFG --weights FILE`.",
+    throw new DetError(
+      'bad-option',
+      `Darknet's weights load with the cfg that they were trained with: ${advice('darknet-weights', '`loadDetector(CFG, { weights })`')}.`,
+      { option: 'model' },
     );
   },
 };

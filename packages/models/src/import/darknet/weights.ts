@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import type { StoredTensor, Variable } from '@det/core';
+import { DetError, type StoredTensor, type Variable } from '@det/core';
 import { readFailure } from '@det/core/internal';
 import { Yolo } from '../../detectors/yolo/yolo.ts';
 import { lastChannels } from '../../network/backbone.ts';
@@ -20,11 +20,13 @@ async function readValues(path: string): Promise<Float32Array> {
   });
   const [major, minor] = bytes.length < 20 ? [-1, -1] : [bytes.readInt32LE(0), bytes.readInt32LE(4)];
   if (![major, minor].every((part) => part >= 0 && part < 1000)) {
-    throw new Error(
+    throw new DetError(
+      'bad-file',
       `${path} is not a Darknet weights file: it does not begin with a version. Download it again.`,
     );
   }
-  if (bytes.length % 4 !== 0) throw new Error(`${path} ends in the middle of a value. Download it again.`);
+  if (bytes.length % 4 !== 0)
+    throw new DetError('bad-file', `${path} ends in the middle of a value. Download it again.`);
   const header = major * 10 + minor >= 2 ? 20 : 16;
   return new Float32Array(bytes.buffer, bytes.byteOffset + header, (bytes.length - header) / 4);
 }
@@ -59,7 +61,8 @@ function nameValues(
 }
 
 const wrongLength = (path: string, found: number, subject: string, needed: number, remedy: string): Error =>
-  new Error(
+  new DetError(
+    'bad-file',
     `${path} holds ${found.toLocaleString('en')} values, but ${subject} has ${needed.toLocaleString('en')}. ${remedy}`,
   );
 
@@ -89,7 +92,8 @@ const imagenetClasses = 1000;
 export async function loadDarknetBackbone(network: Network, path: string): Promise<void> {
   const backbone = network.backbone.whole ?? network.backbone;
   if (!(backbone instanceof DarknetBackbone)) {
-    throw new Error(
+    throw new DetError(
+      'bad-file',
       `${path} holds Darknet weights, which fit only Darknet's backbones, such as darknet53, or a cfg.`,
     );
   }

@@ -1,7 +1,9 @@
 // OpenCV's cascades: the XML of opencv_traincascade, and the older form of opencv_haartraining.
+
 import { readFile } from 'node:fs/promises';
-import type { ImageSize } from '@det/core';
+import { DetError, type ImageSize } from '@det/core';
 import { childNamed, parseXml, unreadableText, type XmlElement } from '@det/core/internal';
+import { advice } from '@det/core/wording';
 import type { Branch, CascadePlan, Split } from '../../detectors/viola-jones/cascade.ts';
 import { type HaarFeature, liesInWindow, type WeightedRectangle } from '../../detectors/viola-jones/haar.ts';
 
@@ -13,7 +15,10 @@ class Reader {
   constructor(readonly path: string) {}
 
   refuse({ line }: XmlElement, cause: string): never {
-    throw new Error(`${this.path}: line ${line}: ${cause}. Get an unchanged copy of the cascade.`);
+    throw new DetError(
+      'bad-file',
+      `${this.path}: line ${line}: ${cause}. Get an unchanged copy of the cascade.`,
+    );
   }
 
   child(parent: XmlElement, name: string): XmlElement {
@@ -43,7 +48,8 @@ class Reader {
     const { least, most } = windowSides;
     if ([width, height].every((side) => Number.isInteger(side) && side >= least && side <= most))
       return { width, height };
-    throw new Error(
+    throw new DetError(
+      'unsupported',
       `${this.path}: line ${cascade.line}: the window is ${width}×${height}, and det takes sides of ${least} to ${most} pixels.`,
     );
   }
@@ -72,8 +78,9 @@ class Reader {
   presentForm(cascade: XmlElement): CascadePlan {
     const kind = this.child(cascade, 'featureType').text.trim();
     if (kind !== 'HAAR')
-      throw new Error(
-        `${this.path} is a cascade of ${kind} features, and det reads only Haar's. Use a haarcascade file, or train one with \`det train --model viola-jones\`.`,
+      throw new DetError(
+        'unsupported',
+        `${this.path} is a cascade of ${kind} features, and det reads only Haar's. Use a haarcascade file, or train one with ${advice('train-cascade', "`createDetector('viola-jones')`")}.`,
       );
     const window = this.window(cascade, [this.number(cascade, 'width'), this.number(cascade, 'height')]);
     const features = this.items(this.child(cascade, 'features')).map((item) => this.feature(item, window));
@@ -139,7 +146,8 @@ export async function readCascadeFile(path: string): Promise<CascadePlan> {
   const root = await parseXml(path, [bare], (child) => children.push(child));
   const [cascade] = children;
   if (root !== 'opencv_storage' || !childNamed(cascade, 'stages'))
-    throw new Error(
+    throw new DetError(
+      'bad-file',
       `${path} is not one of OpenCV's cascades, which are the only XML files that det loads as a model.`,
     );
   const reader = new Reader(path);

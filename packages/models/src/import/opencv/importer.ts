@@ -1,4 +1,5 @@
 import { parse } from 'node:path';
+import { DetError } from '@det/core';
 import { countNodes } from '../../detectors/viola-jones/cascade.ts';
 import { violaJones } from '../../detectors/viola-jones/viola-jones.ts';
 import { Detector } from '../../inference/detector.ts';
@@ -31,6 +32,8 @@ export const openCvImporter: Importer = {
   modelFiles: { matches: isCascadeFile, load: fromOpenCv },
   checkRoles(_, weights) {
     if (isCascadeFile(weights))
-      throw new Error(`${weights} is a whole cascade. Pass it as the model, alone.`);
+      throw new DetError('bad-option', `${weights} is a whole cascade. Pass it as the model, alone.`, {
+        option: 'weights',
+      });
   },
 };

@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import type { NamePattern, Preset } from '../../detectors/catalogue.ts';
 import { Detector } from '../../inference/detector.ts';
 import { withFixed } from '../../network/fixed-options.ts';
@@ -39,9 +40,11 @@ function countAnchors(
   if (!(anchors && found && ratios)) return found;
   const sizes = anchors.sizes(tensors);
   if (found === sizes * ratios.length) return found;
-  throw new Error(
+  throw new DetError(
+    'bad-option',
     `${path} was trained with ${found} anchors a cell, and this model has ${sizes * ratios.length}. The file does not hold their shapes. ` +
       'If they differ only in their ratios and scale, give those as `anchorRatios` and `smallestAnchor` in `config`.',
+    { option: 'config' },
   );
 }
 
@@ -59,7 +62,10 @@ async function fromTorchvision(
   const anchors = countAnchors({ path: weights, tensors }, layout, options.config);
   const classCount = layout.classCount(tensors.get(layout.classBias)?.data.length ?? 0, anchors);
   if (!(Number.isInteger(classCount) && classCount > 0)) {
-    throw new Error(`${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`);
+    throw new DetError(
+      'bad-file',
+      `${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`,
+    );
   }
   const classes = await torchvisionClasses(names, classCount, layout.scoresBackground ?? false);
   const sides = size ? { size } : (layout.sides ?? (preset.size ? { size: preset.size } : torchvisionSides));

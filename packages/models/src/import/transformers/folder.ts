@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { readText } from '@det/core/internal';
 import { z } from 'zod';
 import { type Preprocessing, sizeSchema } from '../../network/preprocessing.ts';
@@ -49,7 +49,9 @@ async function readJson(path: string): Promise<Record<string, unknown>> {
   try {
     return { ...JSON.parse(text) };
   } catch (cause) {
-    throw new Error(`${path} is not JSON. Repair it, or move it away from the weights.`, { cause });
+    throw new DetError('bad-file', `${path} is not JSON. Repair it, or move it away from the weights.`, {
+      cause,
+    });
   }
 }
 
@@ -75,7 +77,8 @@ function sidesOf(
   if (keepsShape && max_height && max_height === max_width)
     return { size: max_height, shorterSide: undefined };
   if (!(height && width)) {
-    throw new Error(
+    throw new DetError(
+      'unsupported',
       `${file} resizes to ${JSON.stringify(size)}, which det cannot do for this model. Move the file away, and give \`size\`.`,
     );
   }
@@ -100,7 +103,8 @@ const assumedOfBackbone = {
 function checkAssumed(config: Record<string, unknown>, assumed: object, where: string): void {
   for (const [option, value] of Object.entries(assumed)) {
     if (isDeepStrictEqual(config[option] ?? value, value)) continue;
-    throw new Error(
+    throw new DetError(
+      'unsupported',
       `${where} sets ${option} to ${JSON.stringify(config[option])}, and det runs this model only with ${JSON.stringify(value)}.`,
     );
   }

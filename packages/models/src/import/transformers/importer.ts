@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import type { NamePattern, Preset } from '../../detectors/catalogue.ts';
 import { Detector } from '../../inference/detector.ts';
 import { withFixed } from '../../network/fixed-options.ts';
@@ -26,7 +27,10 @@ function shapesOf({ path, tensors }: WeightFile, model: string): StoredShapes {
     rows(name) {
       const rows = tensors.get(name)?.shape[0];
       if (rows) return rows;
-      throw new Error(`${path} is not the transformers library's ${model}: it has no ${name}.`);
+      throw new DetError(
+        'bad-file',
+        `${path} is not the transformers library's ${model}: it has no ${name}.`,
+      );
     },
     count: (list) =>
       new Set(
@@ -61,7 +65,8 @@ async function fromTransformers(
   const stored = { ...layout.configOf(shapes, { ...folder, heads, ...asked }), heads };
   // A model of the library's own width is taken to have its heads too.
   if (!(asked.heads ?? heads) && stored.channels !== libraryChannels) {
-    throw new Error(
+    throw new DetError(
+      'bad-file',
       `${weights} has ${stored.channels} channels, not the usual ${libraryChannels}, and does not tell its number of attention heads. Put its config.json beside it, or give \`heads\` in \`config\`.`,
     );
   }

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { types } from 'node:util';
 import {
   checkImage,
+  DetError,
   type ImageInput,
   loadImage,
   type Pixels,
@@ -23,7 +24,8 @@ function openCache(): DiskCache | undefined {
   const setting = process.env.DET_PROPOSAL_CACHE_MB || defaultMegabytes;
   const megabytes = Number(setting);
   if (!(megabytes >= 0)) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `DET_PROPOSAL_CACHE_MB is '${setting}'. Set it to a number of megabytes, or to 0 for no cache.`,
     );
   }

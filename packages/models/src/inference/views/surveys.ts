@@ -1,4 +1,5 @@
 import { type ImageInput, type ImageSize, loadImage, probeImage } from '@det/core';
+import { detectDefaults } from '../../defaults.ts';
 import { loadFor, type Preprocessing } from '../../network/preprocessing.ts';
 import { limitDetections } from '../detections.ts';
 import { mergeTiles } from './merge-tiles.ts';
@@ -13,7 +14,7 @@ export interface SurveyOptions extends TilingOptions {
 }
 
 /** The detections of one view: by default, at most in a tile, and at most. A program has a row for each. */
-export const viewLimit = { usual: 300, tile: 1000, most: 100_000 };
+export const viewLimit = { usual: detectDefaults.maxDetections as number, tile: 1000, most: 100_000 };
 
 /** Decodes an image once, and chooses its views. Raw pixels are borrowed. */
 export async function openSurvey(

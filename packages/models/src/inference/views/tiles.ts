@@ -1,5 +1,6 @@
 import { ImageError, type ImageSize, type Pixels } from '@det/core';
 import { z } from 'zod';
+import { detectDefaults } from '../../defaults.ts';
 import { type Preprocessing, resizedSize, sizeSchema } from '../../network/preprocessing.ts';
 import { resizePixels } from '../resize-pixels.ts';
 import type { View } from './view.ts';
@@ -45,7 +46,7 @@ function tileSize(tile: number | true, preprocessing: Preprocessing): ImageSize 
 export function planTiles(
   image: ImageSize,
   preprocessing: Preprocessing,
-  { tile, overlap = 0.2 }: { tile: number | true; overlap?: number },
+  { tile, overlap = detectDefaults.overlap }: { tile: number | true; overlap?: number },
 ): Level[] {
   const full = tileSize(tile, preprocessing);
   const excess = Math.max(image.width / full.width, image.height / full.height, 1);

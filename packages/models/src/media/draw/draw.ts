@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { types } from 'node:util';
-import { type ImageInput, loadImage } from '@det/core';
+import { DetError, type ImageInput, loadImage } from '@det/core';
 import { Budget, pixelsIn, sealed, writeFileAtomically } from '@det/core/internal';
 import sharp, { type Sharp } from 'sharp';
 import type { DrawnDetection } from './overlay.ts';
@@ -42,7 +42,8 @@ export async function drawDetections(
 ): Promise<Uint8Array> {
   const encode = encoders[file === undefined ? '.png' : extname(file).toLowerCase()];
   if (!encode) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `Cannot write ${file}: expected a name ending in one of ${Object.keys(encoders).join(', ')}`,
     );
   }
@@ -58,7 +59,8 @@ export async function drawDetections(
     return encode(sharp(pixels.data, { raw: { width, height, channels: 3 } }))
       .toBuffer()
       .catch((cause: Error) => {
-        throw new Error(
+        throw new DetError(
+          'cannot-write',
           `Cannot draw ${file ?? 'the detections'}: ${cause.message}. Try a smaller image or PNG.`,
           { cause },
         );

@@ -1,5 +1,6 @@
-import { type Box, type ImageSize, parseOptions } from '@det/core';
+import { type Box, DetError, type ImageSize, parseOptions } from '@det/core';
 import { z } from 'zod';
+import { trackDefaults } from '../../defaults.ts';
 import { associate, type ClassBox } from './associate.ts';
 import { BoxFilter } from './kalman-filter.ts';
 
@@ -9,7 +10,7 @@ const optionsSchema = z.object({
   /** Between this and `threshold`, a detection can only continue a track. By default 0.1, or half of `threshold` if less. */
   lowThreshold: z.number().min(0).max(1).optional(),
   /** An object keeps its id while it has been missed for no more than `lostSeconds`, or no more than `lostFrames`. */
-  lostSeconds: z.number().min(0).default(1),
+  lostSeconds: z.number().min(0).default(trackDefaults.lostSeconds),
   lostFrames: z.int().min(0).default(10),
 });
 
@@ -88,9 +89,13 @@ export class Tracker {
       'Tracker',
     );
     this.threshold = threshold;
-    this.lowThreshold = lowThreshold ?? Math.min(0.1, threshold / 2);
+    this.lowThreshold = lowThreshold ?? Math.min(trackDefaults.lowThreshold, threshold / 2);
     if (this.lowThreshold > threshold) {
-      throw new Error(`The low threshold, ${lowThreshold}, must not be above the threshold, ${threshold}.`);
+      throw new DetError(
+        'bad-option',
+        `The low threshold, ${lowThreshold}, must not be above the threshold, ${threshold}.`,
+        { option: 'lowThreshold' },
+      );
     }
     this.#lostSteps = lostSeconds * stepsPerSecond;
     this.#lostFrames = lostFrames;

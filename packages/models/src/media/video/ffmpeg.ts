@@ -2,6 +2,7 @@ import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { DetError } from '@det/core';
 
 /** Timestamps count these. The usual frame rates, and the clocks of the usual containers, divide it. */
 export const ticksPerSecond = 360_000;
@@ -58,7 +59,11 @@ export class Run {
         const remedy =
           'Install ffmpeg 4.4 or newer on the PATH: `apt install ffmpeg` or `brew install ffmpeg`';
         reject(
-          new Error(`Video needs ${program}, which did not start (${cause.code}). ${remedy}.`, { cause }),
+          new DetError(
+            'unavailable',
+            `Video needs ${program}, which did not start (${cause.code}). ${remedy}.`,
+            { cause },
+          ),
         );
       });
       child.on('close', (code, signal) => {
@@ -99,12 +104,13 @@ let dialect: Dialect | undefined;
 export async function ffmpegDialect(): Promise<Dialect> {
   if (dialect) return dialect;
   const about = await new Run('ffmpeg', ['-version']).output(
-    (failure) => new Error(`ffmpeg does not run: ${failure}. Install it again.`),
+    (failure) => new DetError('unavailable', `ffmpeg does not run: ${failure}. Install it again.`),
   );
   // A build from git has no release number, but its libraries have theirs: 58.76 in 4.4, and 59.27 in 5.1.
   const [, major, minor] = /^libavformat +(\d+)\. *(\d+)/m.exec(about) ?? [];
   const version = 1000 * Number(major) + Number(minor);
-  if (version < 58_076) throw new Error('This ffmpeg is too old. Install ffmpeg 4.4 or newer.');
+  if (version < 58_076)
+    throw new DetError('unavailable', 'This ffmpeg is too old. Install ffmpeg 4.4 or newer.');
   dialect = {
     everyFrame: [
       version < 59_027 ? '-vsync' : '-fps_mode',

@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import { Run } from './ffmpeg.ts';
 import { videoFailure } from './read-failure.ts';
 import { describeVideoSource, inputArguments } from './source.ts';
@@ -30,7 +31,10 @@ const broadcastFormats = ['mpegts', 'mpeg', 'ogg', 'live_flv', 'dhav'];
 export async function probeVideo(file: string): Promise<VideoFacts> {
   const { kind, name } = describeVideoSource(file);
   if (kind !== 'file')
-    throw new Error(`Expected a file, which can be read twice, but ${name} is a live source.`);
+    throw new DetError(
+      'bad-option',
+      `Expected a file, which can be read twice, but ${name} is a live source.`,
+    );
   const entries =
     'format=format_name,start_time,duration:stream=index,codec_type,codec_name,start_time,channels,sample_rate';
   const run = new Run('ffprobe', ['-of', 'json', '-show_entries', entries, ...(await inputArguments(file))]);

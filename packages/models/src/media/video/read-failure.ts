@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import { describeVideoSource, shownMessage, type VideoSource } from './source.ts';
 
 /** What ffmpeg logs as an error about videos that are sound. */
@@ -47,5 +48,8 @@ function explain(message: string, source: VideoSource, frames: number): string {
 /** The error for ffmpeg's `message` about a source that gave `frames` frames. */
 export function videoFailure(source: VideoSource, message: string, frames = 0): Error {
   const { name } = describeVideoSource(source);
-  return new Error(`Cannot read video ${name}: ${explain(shownMessage(message, source), source, frames)}.`);
+  return new DetError(
+    'bad-file',
+    `Cannot read video ${name}: ${explain(shownMessage(message, source), source, frames)}.`,
+  );
 }

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { access, constants, stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { Readable } from 'node:stream';
+import { DetError } from '@det/core';
 import { readFailure } from '@det/core/internal';
 import { ffmpegDialect } from './ffmpeg.ts';
 
@@ -75,7 +76,8 @@ export function describeVideoSource(source: VideoSource): VideoSourceFacts {
       name: 'path' in source && typeof source.path === 'string' ? source.path : 'stream',
     };
   if (typeof source !== 'string') {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       'Expected a path, a URL as text or a Readable for the video. For bytes, use Readable.from(bytes).',
     );
   }
@@ -91,7 +93,7 @@ const isOpenedDirectly = async (url: string): Promise<boolean> =>
   /^https?:[^@?#]*\.(mp4|m4v|mov)([?#]|$)/i.test(url) && !(await ffmpegDialect()).hasFullPlaylists;
 
 async function urlInput(url: string, name: string): Promise<string[]> {
-  const refusal = (reason: string) => new Error(`Cannot read video ${name}: ${reason}.`);
+  const refusal = (reason: string) => new DetError('bad-file', `Cannot read video ${name}: ${reason}.`);
   if (!schemes.includes(schemeOf(url)))
     throw refusal(`expected a path, or a URL that starts with one of ${schemes.join(', ')}`);
   if (!URL.canParse(url)) throw refusal('it is not a valid URL. Percent-encode any / ? or # in its password');

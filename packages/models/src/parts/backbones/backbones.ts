@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import { z } from 'zod';
 import type { Backbone, Freezing } from '../../network/backbone.ts';
 import type { Task } from '../../network/network.ts';
@@ -87,9 +88,15 @@ export function createBackbone({
   const options = { frozenNorm, frozenStages, epsilon, stemChannels, resnetD };
   const created = backbones[backbone](options);
   if (stemChannels && !(created instanceof ResNet)) {
-    throw new Error(`Only a ResNet's width can change. Leave out \`stemChannels\` with ${backbone}.`);
+    throw new DetError(
+      'bad-option',
+      `Only a ResNet's width can change. Leave out \`stemChannels\` with ${backbone}.`,
+      { option: 'stemChannels' },
+    );
   }
   if (resnetD && !(created instanceof ResNet))
-    throw new Error(`${backbone} is no ResNet. Leave out \`resnetD\`.`);
+    throw new DetError('bad-option', `${backbone} is no ResNet. Leave out \`resnetD\`.`, {
+      option: 'resnetD',
+    });
   return created;
 }

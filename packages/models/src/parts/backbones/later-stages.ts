@@ -1,5 +1,5 @@
 // Other uses of a backbone's later stages: on regions, and without their stride.
-import { concat, type Tensor } from '@det/core';
+import { concat, DetError, type Tensor } from '@det/core';
 import { nodesOf } from '@det/core/internal';
 import type { Backbone } from '../../network/backbone.ts';
 import { fitMap } from '../fit-map.ts';
@@ -8,7 +8,11 @@ import { trunkMaps } from './trunk.ts';
 /** Applies the backbone's last stage to `map` [N, H, W, C], which may be a batch of pooled regions. */
 export function applyLastStage(backbone: Backbone, map: Tensor): Tensor {
   if (backbone.lastStage) return backbone.lastStage(map);
-  throw new Error('This backbone cannot run its last stage alone. Give it a `lastStage`, or choose another.');
+  throw new DetError(
+    'bad-option',
+    'This backbone cannot run its last stage alone. Give it a `lastStage`, or choose another.',
+    { option: 'backbone' },
+  );
 }
 
 /**

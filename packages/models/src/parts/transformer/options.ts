@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import { z } from 'zod';
 import type { Task } from '../../network/network.ts';
 import { backboneOptions } from '../backbones/backbones.ts';
@@ -22,7 +23,9 @@ const maxHeadDepth = 64;
 /** Throws unless attention can have these sizes. Sine positions also need a multiple of 4. */
 export function checkHeads(owner: string, option: string, channels: number, heads: number): void {
   if (channels % 4 === 0 && channels % heads === 0 && channels <= maxHeadDepth * heads) return;
-  throw new Error(
+  throw new DetError(
+    'bad-option',
     `${owner}: \`${option}\` must be a multiple of 4 and of \`heads\`, with at most ${maxHeadDepth} for each head, but ${channels} were given for ${heads} heads.`,
+    { option: 'heads' },
   );
 }

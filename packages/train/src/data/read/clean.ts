@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type Box, probeImage } from '@det/core';
+import { type Box, DetError, probeImage } from '@det/core';
 import { imageOf, type LabelledObject, type Problem, type Sample } from '../dataset.ts';
 import { errorProblem } from '../problems.ts';
 import { fitSegmentation } from '../segmentation.ts';
@@ -125,7 +125,8 @@ export function refuseFractions(images: readonly StatedImage[], format: string):
   const isFractional = ({ box }: StatedObject) => !Object.values(box).every(Number.isInteger);
   const image = images.find(({ objects }) => objects.some(isFractional));
   if (!image) return;
-  throw new Error(
+  throw new DetError(
+    'bad-dataset',
     `${image.labelFile}: every box in the data set looks like fractions of its image, but ${format} labels are in ` +
       "pixels. Multiply by the image's width and height.",
   );

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { maskBox } from '@det/core';
+import { DetError, maskBox } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { tidyName } from '../fields.ts';
@@ -32,7 +32,7 @@ function withoutOtherTasks(files: string[]): string[] {
 }
 
 function repeatedId(file: string, kind: string, id: string | number): Error {
-  return new Error(`${file}: two ${kind} have the id ${id}. Give each its own id.`);
+  return new DetError('bad-dataset', `${file}: two ${kind} have the id ${id}. Give each its own id.`);
 }
 
 /** The class of each category id. Classes match by name, and new names are added to `classes`. */
@@ -120,7 +120,8 @@ function addObjects(
     const position = id ?? `at index ${index}`;
     const classId = classIds.get(String(category_id));
     if (classId === undefined) {
-      throw new Error(
+      throw new DetError(
+        'bad-dataset',
         `${file}: annotation ${position} has category_id ${category_id}, which "categories" does not list. ` +
           'Add the category or correct the id.',
       );

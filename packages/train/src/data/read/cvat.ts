@@ -1,4 +1,4 @@
-import type { ImageSize } from '@det/core';
+import { DetError, type ImageSize } from '@det/core';
 import { childNamed, parseXml, type XmlElement } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { parseSide } from '../fields.ts';
@@ -51,7 +51,8 @@ async function readFrames(file: string, classes: ClassList, problems: Problem[])
   };
   const readTrack = (track: XmlElement) => {
     if ((childNamed(meta, 'tasks')?.children.length ?? 1) > 1) {
-      throw new Error(
+      throw new DetError(
+        'bad-dataset',
         `${file}: line ${track.line}: the tracks of several tasks cannot be matched with their frames. ` +
           'Export the project as "CVAT for images".',
       );

@@ -1,4 +1,5 @@
 import { basename, dirname, win32 } from 'node:path';
+import { DetError } from '@det/core';
 import type { Problem } from '../dataset.ts';
 import { fold, stemOf } from '../files.ts';
 import { type SplitName, splitOfFolder } from '../split-names.ts';
@@ -80,7 +81,10 @@ function betterLabels(root: string, image: string, rivals: string[]): string {
     splitOfFolder(root, image),
   );
   if (!second) return best;
-  throw new Error(`${image}: both ${best} and ${second} label it. Move one of them out of the data set.`);
+  throw new DetError(
+    'bad-dataset',
+    `${image}: both ${best} and ${second} label it. Move one of them out of the data set.`,
+  );
 }
 
 /**

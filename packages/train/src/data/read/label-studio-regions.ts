@@ -1,4 +1,4 @@
-import { type ImageSize, maskBox, maxImagePixels } from '@det/core';
+import { DetError, type ImageSize, maskBox, maxImagePixels } from '@det/core';
 import { decodeBinary } from '@thi.ng/rle-pack';
 import { z } from 'zod';
 import { jsonNumber } from '../fields.ts';
@@ -27,7 +27,7 @@ function brushGeometry(rle: number[], size: ImageSize): Geometry {
   const bytes = Buffer.from(rle);
   const fits = Number.isInteger(width) && Number.isInteger(height) && width * height <= maxImagePixels;
   if (!fits || bytes.length < 8 || bytes.readUInt32BE() !== 4 * width * height) {
-    throw new Error(`its brush mask does not fit a ${width}×${height} image`);
+    throw new DetError('bad-dataset', `its brush mask does not fit a ${width}×${height} image`);
   }
   const rgba = decodeBinary(bytes);
   // Strokes have soft edges.
@@ -50,7 +50,8 @@ export function regionGeometry(
       points.flat().map((value) => value / 100),
       report,
     );
-  if (!size && (rle || rotation !== 0)) throw new Error('it needs "original_width" and "original_height"');
+  if (!size && (rle || rotation !== 0))
+    throw new DetError('bad-dataset', 'it needs "original_width" and "original_height"');
   // An angle holds in pixels, not in percentages.
   const frame = size ?? { width: 1, height: 1 };
   if (rle) return brushGeometry(rle, frame);

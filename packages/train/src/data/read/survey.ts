@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
-import { listImages } from '@det/core';
+import { DetError, listImages } from '@det/core';
 import { isImageName, isOtherPictureName } from '@det/core/internal';
 import { glob } from 'tinyglobby';
 import { forgetSplitFolders } from '../split-names.ts';
@@ -44,7 +44,11 @@ const ARCHIVE = /\.(zip|tar|tgz|gz|bz2|xz|7z|rar)$/i;
 /** For a folder in which no labels were found: throws if they may be in an archive there. */
 export async function refuseArchives({ root, entry }: Survey): Promise<void> {
   const archive = entry ? undefined : (await readdir(root)).sort().find((name) => ARCHIVE.test(name));
-  if (archive) throw new Error(`${root}: no labels were found, but it holds ${archive}. Unzip that first.`);
+  if (archive)
+    throw new DetError(
+      'bad-dataset',
+      `${root}: no labels were found, but it holds ${archive}. Unzip that first.`,
+    );
 }
 
 /** Lists the data set at `path`, a folder or a file in it. `imageFolder` replaces the search for images. */
@@ -53,13 +57,20 @@ export async function surveyDataset(path: string, imageFolder?: string): Promise
   const target = resolve(path);
   const status = await stat(target).catch((cause: NodeJS.ErrnoException) => {
     const reason = cause.code === 'ENOENT' ? 'there is no such file or folder' : cause.message;
-    throw new Error(`${path}: ${reason}. Give a data set's folder, or its COCO, CVAT or data.yaml file.`, {
-      cause,
-    });
+    throw new DetError(
+      cause.code === 'ENOENT' ? 'missing-file' : 'bad-file',
+      `${path}: ${reason}. Give a data set's folder, or its COCO, CVAT or data.yaml file.`,
+      {
+        cause,
+      },
+    );
   });
   const entry = status.isDirectory() ? undefined : target;
   if (entry && ARCHIVE.test(entry)) {
-    throw new Error(`${path}: this is an archive. Unzip it, and give the folder that it unpacks to.`);
+    throw new DetError(
+      'bad-dataset',
+      `${path}: this is an archive. Unzip it, and give the folder that it unpacks to.`,
+    );
   }
   const folder = entry ? dirname(entry) : target;
   // A folder of labels has its images next to it, not inside it.

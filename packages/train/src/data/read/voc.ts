@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { type Box, listImages, maskBox } from '@det/core';
+import { type Box, DetError, listImages, maskBox } from '@det/core';
 import type { Problem } from '../dataset.ts';
 import { stemOf } from '../files.ts';
 import { errorProblem } from '../problems.ts';
@@ -84,7 +84,7 @@ async function addVocMasks(file: string, objects: StatedObject[], problems: Prob
     const masks = await decodeVocMasks(file);
     for (const [index, mask] of masks) {
       if (objects[index - 1] && liesMostlyIn(maskBox(mask), objects[index - 1].box)) continue;
-      throw new Error(`mask ${index} does not lie in the box of object ${index}`);
+      throw new DetError('bad-dataset', `mask ${index} does not lie in the box of object ${index}`);
     }
     for (const [index, mask] of masks) objects[index - 1].segmentation = mask;
   } catch (error) {

@@ -1,5 +1,7 @@
 // A YOLO row gives its class as a number, whose meaning is in the list of names nearest to its file.
+
 import { basename, dirname } from 'node:path';
+import { DetError } from '@det/core';
 import { groupBy, readLines } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { tidyName } from '../fields.ts';
@@ -29,7 +31,8 @@ function distinct(list: NameList): NameList {
   const numbers = new Map<string, number>();
   for (const [number, name] of list.names.entries()) {
     if (numbers.has(name)) {
-      throw new Error(
+      throw new DetError(
+        'bad-dataset',
         `${list.file}: classes ${numbers.get(name)} and ${number} are both called "${name}". Give each a name of its own.`,
       );
     }
@@ -55,7 +58,8 @@ const firstDifference = (a: NameList, b: NameList): number =>
 function refuseDifference(list: NameList, other: NameList): void {
   const number = firstDifference(list, other);
   if (number < 0) return;
-  throw new Error(
+  throw new DetError(
+    'bad-dataset',
     `${other.file}: its class names differ from those in ${list.file}: class ${number} is "${other.names[number]}" ` +
       `here and "${list.names[number]}" there. Keep only the right list.`,
   );
@@ -119,7 +123,8 @@ export async function findNameLists(
     const list = main ?? agreed(await readNamesFiles(namesFiles));
     if (list) return list;
     if (!settings?.count) {
-      throw new Error(
+      throw new DetError(
+        'bad-dataset',
         `${root}: the YOLO labels have no class names. ` +
           'Add a data.yaml with "names", or a classes.txt with one name a line.',
       );
@@ -159,7 +164,8 @@ function namesByNumber(
   if (numbers.some((number) => byLine[number] === undefined)) return names;
   if (numbers.some((number) => number >= names.length)) return byLine;
   const [number] = numbers;
-  throw new Error(
+  throw new DetError(
+    'bad-dataset',
     `${file}: line ${blank + 1} is blank, so class ${number} may be "${byLine[number]}" or "${names[number]}". ` +
       'Remove the line, or put a name on it if it stands for a class.',
   );

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, extname, resolve } from 'node:path';
+import { DetError } from '@det/core';
 import type { Problem } from '../dataset.ts';
 import { findSplitLists, type SplitName, splitOfPath, splitOfWord } from '../split-names.ts';
 import { startMatches } from '../text.ts';
@@ -18,7 +19,8 @@ function findSettingsFile({ root, entry, documents }: Survey): string | undefine
   if (entry) return entry;
   const [first, second] = findSettingsFiles(documents);
   if (second && first.distance === second.distance) {
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `${root}: both ${first.file} and ${second.file} describe a data set. Give the path of one of them.`,
     );
   }

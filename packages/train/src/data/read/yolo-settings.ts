@@ -1,5 +1,5 @@
 import { basename, sep } from 'node:path';
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { readLines, readText, syntaxError } from '@det/core/internal';
 import { parse } from 'yaml';
 import { z } from 'zod';
@@ -55,14 +55,21 @@ async function readDataYaml(file: string): Promise<Settings> {
     written &&
     Object.entries(written).map(([key, name], index) => {
       if (key === String(index)) return name;
-      throw new Error(`${file}: "names" has no class ${index}. Number the classes from 0 without gaps.`);
+      throw new DetError(
+        'bad-dataset',
+        `${file}: "names" has no class ${index}. Number the classes from 0 without gaps.`,
+      );
     });
   const count = nc ? Number(nc) : undefined;
   if (nc && names && count !== names.length) {
-    throw new Error(`${file}: "nc" is ${nc}, but "names" has ${names.length}. Make them agree.`);
+    throw new DetError(
+      'bad-dataset',
+      `${file}: "nc" is ${nc}, but "names" has ${names.length}. Make them agree.`,
+    );
   }
   if (!names && count !== undefined && !(Number.isInteger(count) && count > 0 && count <= MOST_CLASSES)) {
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `${file}: "nc" is ${nc}, which is not a number of classes. Correct it, or list the "names".`,
     );
   }

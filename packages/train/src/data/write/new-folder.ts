@@ -1,6 +1,7 @@
 import { renameSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { DetError } from '@det/core';
 import { withStagingFolder, writeFailure } from '@det/core/internal';
 
 /** Throws unless `folder` is new or empty, apart from hidden files. */
@@ -11,7 +12,8 @@ export async function checkNewFolder(folder: string): Promise<void> {
   });
   const held = names.find((name) => !name.startsWith('.'));
   if (held === undefined) return;
-  throw new Error(
+  throw new DetError(
+    'cannot-write',
     `${folder} already holds ${held}, and nothing is overwritten. Choose a new or empty folder.`,
   );
 }

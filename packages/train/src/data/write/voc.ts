@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { DetError } from '@det/core';
 import { escapeXml, fitsXml } from '@det/core/internal';
 import type { LabelledObject } from '../dataset.ts';
 import { encodeVocMasks, MASK_FOLDER, MOST_MASKS } from '../voc-masks.ts';
@@ -6,7 +7,8 @@ import { type Entry, type LabelWriter, type Lose, type OutputFile, roundPixels }
 
 function text(value: string): string {
   if (fitsXml(value)) return escapeXml(value);
-  throw new Error(
+  throw new DetError(
+    'unsupported',
     `VOC cannot hold the name ${JSON.stringify(value)}, as XML has no control characters. Rename it, or write COCO or YOLO.`,
   );
 }

@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, constants, existsSync, mkdirSync, openSync }
 import { copyFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { type Dataset, imageOf, type Sample } from '../dataset.ts';
 import { SPLIT_NAMES, type SplitName } from '../split-names.ts';
@@ -77,7 +77,8 @@ async function writeFiles(folder: string, files: Iterable<OutputFile>, copies: C
     if (typeof image === 'string') await copyFile(image, place(path), flags);
     else if (image instanceof Uint8Array) await writeFile(place(path), image, { flag: 'wx' });
     else
-      throw new Error(
+      throw new DetError(
+        'unsupported',
         `${sample.file}: only an image's file or its bytes can be copied. Write only the labels.`,
       );
   }
@@ -104,7 +105,8 @@ export async function writeGroups(
   );
   const [missing] = copies.find(([{ file, image }]) => !image && !existsSync(file)) ?? [];
   if (missing) {
-    throw new Error(
+    throw new DetError(
+      'missing-file',
       `${missing.file}: there is no such image to copy. Name the folder of the images, or write only the labels.`,
     );
   }
@@ -130,7 +132,10 @@ export async function writeDataset(
   const groups = Object.entries(splits).map(([name, samples]): Group => {
     const split = SPLIT_NAMES.find((known) => known === name);
     if (split) return { split, samples };
-    throw new Error(`writeDataset: expected the splits ${SPLIT_NAMES.join(', ')} but received "${name}"`);
+    throw new DetError(
+      'bad-dataset',
+      `writeDataset: expected the splits ${SPLIT_NAMES.join(', ')} but received "${name}"`,
+    );
   });
   // Held-out images that are not copied stay in the training images' folder, and loading draws the same ones again.
   const written: Group[] =

@@ -7,6 +7,7 @@ import {
   rasterise,
   type Segmentation,
 } from '@det/core';
+import { mention } from '@det/core/wording';
 import { stringify } from 'yaml';
 import type { Sample } from '../dataset.ts';
 import { boxOutline } from '../segmentation.ts';
@@ -56,7 +57,7 @@ function rows(sample: Sample, hasPolygons: boolean, lose: Lose): string {
       lose('a YOLO polygon has no box of its own, so the box becomes its bounds');
     } else if (!values && hasPolygons) {
       lose(
-        'a YOLO data set holds boxes or polygons, so boxes become rectangular masks; `--no-masks` writes only boxes',
+        `a YOLO data set holds boxes or polygons, so boxes become rectangular masks; ${mention({ masks: false })} writes only boxes`,
       );
       values = boxOutline(box);
     }

@@ -1,0 +1,32 @@
+// `@det/train/defaults`: what the schemas and the CLI's help share. It imports nothing, so that the help stays quick.
+
+export const trainDefaults = {
+  batch: 4,
+  accumulate: 1,
+  seed: 0,
+  optimiser: 'adamw',
+  clip: 35,
+  epochs: 12,
+  schedule: '1cycle',
+  validateEvery: 1,
+  /** Of `findLearningRate`. */
+  steps: 100,
+  /** Of `previewAugmentation`. */
+  count: 16,
+} as const;
+
+export const evaluateDefaults = {
+  split: 'val',
+  metric: 'coco',
+  threshold: 0.001,
+  /** COCO's limit. */
+  maxDetections: 100,
+  /** Of `scoreProposals`. */
+  counts: [100, 300, 1000, 2000],
+} as const;
+
+export const choices = {
+  optimiser: ['adamw', 'sgd', 'lars'],
+  schedule: ['cosine', '1cycle', 'step'],
+  metric: ['coco', 'voc', 'voc07'],
+} as const;
