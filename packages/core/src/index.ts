@@ -20,7 +20,7 @@ export { MemoryError, type Program, type Timing } from './compiler/program.ts';
 export type { EngineOptions, Target } from './compiler/target.ts';
 export { cpuPaths, resolveTarget } from './compiler/target.ts';
 export * from './distributed/index.ts';
-export { DetError, type ErrorCode } from './errors.ts';
+export { DetError, type ErrorCode } from './errors/error.ts';
 export { gradients } from './graph/autograd.ts';
 export { where } from './graph/elementwise.ts';
 export { concat } from './graph/layout.ts';

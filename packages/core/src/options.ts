@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { z } from 'zod';
-import { DetError } from './errors.ts';
+import { DetError } from './errors/error.ts';
 import { abridged } from './files/failure.ts';
 
 type Issue = z.core.$ZodIssue;

@@ -116,6 +116,6 @@ test.each([
 
 test('refuses several classes, and says how to pick one', async () => {
   await expect(createDetector('viola-jones', { classes: ['a', 'b'] })).rejects.toThrow(
-    /there are 2: a, b. Pick one with `--class NAME`/,
+    /there are 2: a, b. Pick one with `selectClasses/,
   );
 });

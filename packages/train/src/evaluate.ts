@@ -1,10 +1,12 @@
-import { parseOptions, Ranks } from '@det/core';
+import { DetError, parseOptions, Ranks } from '@det/core';
 import { functionSchema } from '@det/core/internal';
+import { advice, mention } from '@det/core/wording';
 import type { Detector } from '@det/models';
 import { isUnusedSlot, testTimeSchema, tilingSchema } from '@det/models/internal';
 import pMap from 'p-map';
 import { z } from 'zod';
 import { type Dataset, imageOf, type Sample, selectSplit } from './data/dataset.ts';
+import { evaluateDefaults } from './defaults.ts';
 import type { Metrics, ScoredBox } from './metrics/metrics.ts';
 import {
   COCO_DETECTION_LIMIT,
@@ -17,12 +19,12 @@ import {
 const imagesInFlight = 32;
 
 const schema = z.object({
-  split: z.string().default('val'),
-  metric: z.enum(METRIC_NAMES).default('coco'),
+  split: z.string().default(evaluateDefaults.split),
+  metric: z.enum(METRIC_NAMES).default(evaluateDefaults.metric),
   /** One IoU threshold, in the place of the metric's own. */
   iou: z.number().gt(0).max(1).optional(),
   /** Low, since AP covers every level of recall. */
-  threshold: z.number().min(0).max(1).default(0.001),
+  threshold: z.number().min(0).max(1).default(evaluateDefaults.threshold),
   nms: z.number().min(0).max(1).optional(),
   /** The most detections of an image. */
   maxDetections: z.int().min(1).default(COCO_DETECTION_LIMIT),
@@ -49,25 +51,37 @@ function mapClasses(
   const renamed = new Map(Object.entries(rename));
   for (const [from, to] of renamed) {
     if (!model.classes.includes(from))
-      throw new Error(`Cannot rename '${from}': the model's classes are ${model.classes.join(', ')}.`);
+      throw new DetError(
+        'bad-option',
+        `Cannot rename '${from}': the model's classes are ${model.classes.join(', ')}.`,
+        { option: 'rename' },
+      );
     if (!data.classes.includes(to))
-      throw new Error(`Cannot rename to '${to}': the data set's classes are ${data.classes.join(', ')}.`);
+      throw new DetError(
+        'bad-option',
+        `Cannot rename to '${to}': the data set's classes are ${data.classes.join(', ')}.`,
+        { option: 'rename' },
+      );
   }
   const mapping = model.classes.map((name) => data.classes.indexOf(renamed.get(name) ?? name));
   const labelled = new Set(samples.flatMap(({ objects }) => objects.map(({ classId }) => classId)));
   const unknown = data.classes.filter((_, classId) => labelled.has(classId) && !mapping.includes(classId));
   const unused = model.classes.filter((name, classId) => mapping[classId] < 0 && !isUnusedSlot(name));
-  const lacking = `The data set lacks the model's ${unused.join(', ')}. If it has other names for them, map them with \`--rename MODEL_NAME=DATA_NAME\`.`;
+  const lacking = `The data set lacks the model's ${unused.join(', ')}. If it has other names for them, map them with ${mention('rename')}.`;
   if (unknown.length > 0) {
     const remedy =
       unused.length > 0
         ? lacking
-        : 'Train it on these classes first, or score only its own with `--class NAME`.';
-    throw new Error(`The model has no class for the data set's ${unknown.join(', ')}. ${remedy}`);
+        : `Train it on these classes first, or score only its own with ${advice('only-classes', '`selectClasses`')}.`;
+    throw new DetError(
+      'bad-dataset',
+      `The model has no class for the data set's ${unknown.join(', ')}. ${remedy}`,
+      { option: 'rename' },
+    );
   }
   if (unused.length > 0)
     warn(
-      `${lacking} Their detections are not scored but count towards \`--max-detections\`, so raise that for crowded images.`,
+      `${lacking} Their detections are not scored but count towards ${mention('maxDetections')}, so raise that for crowded images.`,
     );
   return mapping;
 }

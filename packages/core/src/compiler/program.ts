@@ -7,7 +7,7 @@ import {
   type Operand,
   type TypedArray,
 } from '@det/native';
-import { DetError } from '../errors.ts';
+import { DetError, type DetErrorOptions } from '../errors/error.ts';
 import { copy } from '../graph/elementwise.ts';
 import { formatShape, sizeOf } from '../graph/shape.ts';
 import { sourceOf, storageOf } from '../graph/sources.ts';
@@ -43,13 +43,14 @@ const gpuLimit = 2 ** 40;
 export const memoryLimit = (): number =>
   Math.min(totalmem(), process.constrainedMemory() || Infinity, memoryQuota());
 
-/** The refusal of a program whose intermediate values would need `bytes`. */
+/** The refusal of work that would need `bytes`. */
 export class MemoryError extends DetError {
   constructor(
     message: string,
     readonly bytes: number,
+    options?: DetErrorOptions,
   ) {
-    super('out-of-memory', message);
+    super('out-of-memory', message, options);
   }
 }
 

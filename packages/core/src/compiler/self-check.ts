@@ -1,5 +1,5 @@
 import { addon, type TypedArray } from '@det/native';
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import { trace } from '../graph/trace.ts';
 import { Program } from './program.ts';
 import { Draw, type Probe } from './self-check/probe.ts';

@@ -1,7 +1,7 @@
 import { addon, availableThreads } from '@det/native';
 import { z } from 'zod';
 import { threadsOfRank } from '../distributed/join.ts';
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import { parseOptions } from '../options.ts';
 import { describeGpu, warnOfUnusedCard } from './gpu.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { addon, builtMpiPlugin, cpuQuota, mpiPluginSource } from '@det/native';
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import { findLaunch, type Launch } from './launch.ts';
 import { Ranks } from './ranks.ts';
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { addon } from '@det/native';
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import { exchange } from './messages.ts';
 
 /** A failure that every rank throws at the same point, so that one of them can report it. */

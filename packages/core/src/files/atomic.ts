@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { chmodSync, chownSync, mkdirSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { open, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import { writeFailure } from './failure.ts';
 import { withCleanUpAtExit } from './process-end.ts';
 

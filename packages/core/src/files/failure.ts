@@ -1,4 +1,4 @@
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 
 const reasons: Record<string, string> = {
   ENOENT: 'it does not exist. Check the path.',

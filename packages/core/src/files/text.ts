@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import { abridged, explainRead, readCode } from './failure.ts';
 
 /** The error for a text file that could not be read or decoded. */

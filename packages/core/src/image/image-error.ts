@@ -1,4 +1,4 @@
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 
 /** The refusal of an image. The fault lies with the input, so a service can answer it with a 4xx status. */
 export class ImageError extends DetError {

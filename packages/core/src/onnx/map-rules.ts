@@ -1,5 +1,5 @@
 // Convolution, pooling and resizing.
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { spanOf, type Window } from '../ops/window.ts';

@@ -1,4 +1,4 @@
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import { bytesOf } from '../graph/storage.ts';
 import { type Expression, expressionsOf, scalar, type ValueType } from './expression.ts';
 import type { Lowering } from './lowering.ts';

@@ -1,4 +1,4 @@
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import type { InferenceKernel, ViewName } from '../graph/primitive.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { attentionRules } from './attention-rules.ts';

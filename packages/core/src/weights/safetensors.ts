@@ -2,7 +2,7 @@
 
 import type { FileHandle } from 'node:fs/promises';
 import { z } from 'zod';
-import { DetError } from '../errors.ts';
+import { DetError } from '../errors/error.ts';
 import { writeFileAtomically } from '../files/atomic.ts';
 import { sizeOf } from '../graph/shape.ts';
 import { damaged, readBytes, truncated, withFile } from './bytes.ts';

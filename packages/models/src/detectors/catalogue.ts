@@ -1,3 +1,4 @@
+import { DetError } from '@det/core';
 import type { Architecture } from '../network/network.ts';
 import { type BackboneName, backboneNames } from '../parts/backbones/backbones.ts';
 import { centerNetVariants } from './centernet/variants.ts';
@@ -99,8 +100,10 @@ export function findPreset(name: string): Preset {
 }
 
 export function unknownModel(name: string): Error {
-  return new Error(
+  return new DetError(
+    'bad-option',
     `There is no model named '${name}'. The models are ${Object.keys(variants).join(', ')}, where * is one of ${backboneNames.join(', ')}.`,
+    { option: 'model' },
   );
 }
 

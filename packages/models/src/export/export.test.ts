@@ -183,7 +183,7 @@ test('a model that enlarges no image is exported only for one size of image', as
   const preprocessing = { ...description.preprocessing, fit: 'shrink' } as const;
   const detector = new Detector(network, { ...description, preprocessing });
   await expect(exportOnnx(detector, file, { check: false })).rejects.toThrow(
-    /enlarges no image.*--image-size/,
+    /enlarges no image.*`imageSize`/,
   );
   const { check } = await exportOnnx(detector, file, { imageSize: { width: 40, height: 30 } });
   expect(check).toMatchObject({ checked: true });
@@ -261,7 +261,7 @@ test("refuses a name that is no export's, weights under any name, a bad photo an
     ...detector.description,
     preprocessing,
   });
-  await expect(exportOnnx(fine, file)).rejects.toThrow(/4095 different canvases.*--image-size/);
+  await expect(exportOnnx(fine, file)).rejects.toThrow(/4095 different canvases.*`imageSize`/);
   expect(readdirSync(folder)).toEqual([]);
   await detector.save(file);
   await expect(exportOnnx(detector, file)).rejects.toThrow(/holds a model's weights/);
@@ -269,7 +269,7 @@ test("refuses a name that is no export's, weights under any name, a bad photo an
 
 test('a model that detects in several passes is exported only if one is asked for', async () => {
   const detector = await seeded('faster-rcnn-resnet18-plus', {});
-  await expect(exportOnnx(detector, file)).rejects.toThrow('--single-pass');
+  await expect(exportOnnx(detector, file)).rejects.toThrow('`singlePass: true`');
   expect(readdirSync(folder)).toEqual([]);
   await exportOnnx(detector, file, { singlePass: true, check: false, imageSize: { width: 96, height: 96 } });
   expect(readdirSync(folder)).toEqual(['model.onnx']);

@@ -128,7 +128,7 @@ describe("torchvision's COCO weights", () => {
 
   test('are not a checkpoint, nor another architecture', async () => {
     const file = scratch('local.pth', bytes);
-    await expect(loadDetector(file)).rejects.toThrow('--model NAME --weights FILE');
+    await expect(loadDetector(file)).rejects.toThrow('loadDetector(NAME, { weights })');
     await expect(loadDetector('fcos-resnet50-fpn', { weights: file })).rejects.toThrow(
       "is not torchvision's fcos",
     );

@@ -49,5 +49,5 @@ test('a trained RT-DETRv2 gets more queries, and a trained DETR cannot', async (
 
 test('RT-DETRv2 has no more queries than its pyramid has cells', async () => {
   const model = await create('rt-detr-v2-resnet18', { samples, size: 64 });
-  expect(queryShortage(model, samples).message).toMatch(/has 84 queries.*--size/);
+  expect(queryShortage(model, samples).message).toMatch(/has 84 queries.*`size`/);
 });

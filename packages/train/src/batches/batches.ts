@@ -1,4 +1,4 @@
-import { type Arguments, type ImageSize, NOTHING, Random, roundUp, seedOf } from '@det/core';
+import { type Arguments, DetError, type ImageSize, NOTHING, Random, roundUp, seedOf } from '@det/core';
 import {
   type Augmentation,
   type Network,
@@ -86,13 +86,15 @@ export class Batches {
     readonly samples: readonly Sample[],
     readonly options: BatchOptions,
   ) {
-    if (samples.length === 0) throw new Error('There are no images to make batches of.');
+    if (samples.length === 0) throw new DetError('bad-dataset', 'There are no images to make batches of.');
     const { network, preprocessing } = model;
     const { cacheBytes = defaultCacheBytes, ranks = { rank: 0, size: 1 } } = options;
     const whole = Math.min(options.globalBatch ?? options.batch * ranks.size, samples.length);
     if (whole < ranks.size) {
-      throw new Error(
+      throw new DetError(
+        'bad-option',
         `A batch has ${whole} images in all, too few for ${ranks.size} ranks. Start at most ${whole}.`,
+        { option: 'batch' },
       );
     }
     this.#parts = listParts(whole, options.batch, ranks);
@@ -217,7 +219,8 @@ export class Batches {
       count ? (sample.proposals ?? proposeRegions(input, { count })) : new Float32Array(0),
     ]);
     if (sample.image && (width !== sample.width || height !== sample.height)) {
-      throw new Error(
+      throw new DetError(
+        'bad-dataset',
         `The sample ${sample.file} says that it is ${sample.width}×${sample.height}, but its image is ` +
           `${width}×${height}. Give the size of the upright image, and the boxes in its pixels.`,
       );

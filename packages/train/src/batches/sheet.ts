@@ -1,11 +1,12 @@
 import { basename } from 'node:path';
-import { compile, type ImageSize, type Pixels, parseOptions } from '@det/core';
+import { compile, DetError, type ImageSize, type Pixels, parseOptions } from '@det/core';
 import { type Detector, type DrawnDetection, drawDetections, type Preprocessing } from '@det/models';
 import { toImageBatch } from '@det/models/internal';
 import pMap from 'p-map';
 import sharp from 'sharp';
 import { z } from 'zod';
 import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
+import { trainDefaults } from '../defaults.ts';
 import { type VariedImage, type VariedInputs, variedArguments } from './arguments.ts';
 import { augmentationSchema, noAugmentation } from './augmentation.ts';
 import { Batches } from './batches.ts';
@@ -110,7 +111,10 @@ export async function drawSamples(
   file?: string,
 ): Promise<Uint8Array> {
   if (samples.length === 0 || samples.length > maxImages) {
-    throw new Error(`drawSamples: expected 1 to ${maxImages} samples but received ${samples.length}`);
+    throw new DetError(
+      'bad-option',
+      `drawSamples: expected 1 to ${maxImages} samples but received ${samples.length}`,
+    );
   }
   const model = { network: { stride: 1 }, preprocessing: plain };
   const options = { batch: 1, seed: 0, augmentation: noAugmentation };
@@ -120,10 +124,10 @@ export async function drawSamples(
 
 const previewSchema = z.object({
   /** How many images the sheet holds. */
-  count: z.int().min(1).max(maxImages).default(16),
+  count: z.int().min(1).max(maxImages).default(trainDefaults.count),
   /** With a run's `batch`, `seed` and `augmentation`, the images are those of its first steps. */
-  batch: z.int().min(1).default(4),
-  seed: z.int().default(0),
+  batch: z.int().min(1).default(trainDefaults.batch),
+  seed: z.int().default(trainDefaults.seed),
   augmentation: augmentationSchema.optional(),
   /** Where to write the sheet, in the format of the extension. */
   file: z.string().optional(),

@@ -1,5 +1,5 @@
 import { join, relative, resolve, sep } from 'node:path';
-import { listImages, probeImage } from '@det/core';
+import { DetError, listImages, probeImage } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Dataset, Problem } from './dataset.ts';
 import { mapFiles, stemOf } from './files.ts';
@@ -44,7 +44,10 @@ export async function loadClassFolders(path: string): Promise<Dataset> {
   const used = images.filter(({ splits }) => !isSplit || splits.length > 0);
   const classes = [...new Set(used.flatMap(({ name }) => name ?? []))].sort();
   if (classes.length === 0) {
-    throw new Error(`${path}: no class folders were found. Put each class's images in a folder of its name.`);
+    throw new DetError(
+      'bad-dataset',
+      `${path}: no class folders were found. Put each class's images in a folder of its name.`,
+    );
   }
   const classIds = new Map(classes.map((name, classId) => [name as string | undefined, classId]));
   const loose = images.filter(({ name }) => !classIds.has(name)).map(({ file }) => file);

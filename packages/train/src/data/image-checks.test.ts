@@ -16,7 +16,7 @@ test('missing and truncated images are named together', async () => {
   await expect(checkImages(val)).rejects.toThrow(
     /^2 of 3 images cannot be read.*\n.*cut\.jpg: it is truncated.*\n.*gone\.jpg: it does not exist/,
   );
-  await expect(checkImages(val.slice(2))).rejects.toThrow('Name their folder with `--images`');
+  await expect(checkImages(val.slice(2))).rejects.toThrow('Name their folder with `images`');
 });
 
 test('a data set too large to decode still names its truncated and empty images', async () => {

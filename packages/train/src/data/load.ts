@@ -1,4 +1,5 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
+import { advice, mention } from '@det/core/wording';
 import { z } from 'zod';
 import type { Dataset, DatasetFormat, Problem } from './dataset.ts';
 import { mapFiles } from './files.ts';
@@ -45,7 +46,8 @@ async function recognise(survey: Survey, wanted: readonly DatasetFormat[]): Prom
   for (const name of wanted) if (await FORMATS[name].recognises(survey)) found.push(name);
   if (found.length === 0) {
     await refuseArchives(survey);
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `${survey.entry ?? survey.root}: no labels were found. Give the folder that holds the labels and images, ` +
         `in one of these formats: ${wanted.map((name) => FORMATS[name].description).join('; ')}.`,
     );
@@ -65,7 +67,7 @@ async function readFirst(
     if (labels.images.length + findings.errors.length === 0) return readFirst(survey, others, options);
     findings.problems.unshift({
       file: survey.root,
-      message: `it holds ${[format, ...others].join(' and ')} labels; ${format} is read, unless \`--format\` names another`,
+      message: `it holds ${[format, ...others].join(' and ')} labels; ${format} is read, unless ${mention('format')} names another`,
     });
   }
   return { format, labels, findings };
@@ -82,8 +84,11 @@ function countExtras(images: readonly StatedImage[]): Record<string, number> {
 
 /** The error for the label files that could not be read. */
 function refusal([{ file, message }, ...others]: Problem[]): Error {
-  const rest = others.length > 0 ? ` \`det data check\` lists all ${others.length + 1} such files.` : '';
-  return new Error(`${file}: ${message}${rest}`);
+  const rest =
+    others.length > 0
+      ? ` ${advice('check-data', '`checkDataset`')} lists all ${others.length + 1} such files.`
+      : '';
+  return new DetError('bad-dataset', `${file}: ${message}${rest}`);
 }
 
 /** As `loadDataset`, but where a label file of many cannot be read, it is left out and listed in `errors`. */
@@ -116,7 +121,8 @@ export async function readDataset(
   if (Object.keys(arranged.splits).length === 0) {
     if (errors.length > 0) throw refusal(errors.slice(0, 1));
     const hint = problems.length > 0 ? ` (${problems[0].file}: ${problems[0].message})` : '';
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `${path}: no labelled object was found${hint}. Check that the labels are ${FORMATS[format].description}, ` +
         'and that they name the images.',
     );

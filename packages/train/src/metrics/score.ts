@@ -1,7 +1,8 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { z } from 'zod';
 import type { LabelledObject, Sample } from '../data/dataset.ts';
 import { boxOutline } from '../data/segmentation.ts';
+import { choices, evaluateDefaults } from '../defaults.ts';
 import { scoreCoco } from './coco.ts';
 import { boxGeometry, type Geometry, maskGeometry } from './geometry.ts';
 import {
@@ -15,10 +16,10 @@ import {
 import { type Ranking, rankDetections } from './ranking.ts';
 import { scoreVoc } from './voc.ts';
 
-export const METRIC_NAMES = ['coco', 'voc', 'voc07'] as const;
+export const METRIC_NAMES = choices.metric;
 export type MetricName = (typeof METRIC_NAMES)[number];
 
-export const COCO_DETECTION_LIMIT = 100;
+export const COCO_DETECTION_LIMIT: number = evaluateDefaults.maxDetections;
 
 export interface ScoreOptions {
   /** The data set's class names, which every `classId` indexes. */
@@ -35,7 +36,7 @@ export interface ScoreOptions {
 
 const scoreOptions = z.object({
   classes: z.array(z.string()),
-  metric: z.enum(METRIC_NAMES).default('coco'),
+  metric: z.enum(METRIC_NAMES).default(evaluateDefaults.metric),
   iou: z.number().gt(0).max(1).optional(),
   maxDetections: z.int().min(1).optional(),
   masks: z.boolean().optional(),
@@ -47,7 +48,8 @@ export function checkInputs(
   classCount: number,
 ) {
   if (detections.length !== samples.length) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `scoreDetections: got ${detections.length} lists of detections for ${samples.length} samples. ` +
         'Pass one list for each sample, empty where nothing was found.',
     );
@@ -55,7 +57,8 @@ export function checkInputs(
   for (const [index, { file, objects }] of samples.entries()) {
     const checkClass = ({ classId }: { classId: number }) => {
       if (Number.isInteger(classId) && classId >= 0 && classId < classCount) return;
-      throw new Error(
+      throw new DetError(
+        'bad-option',
         `scoreDetections: ${file} has class ${classId}, but there are ${classCount} classes. ` +
           "Number objects and detections by the data set's classes, from 0.",
       );
@@ -65,7 +68,8 @@ export function checkInputs(
       checkClass(detection);
       const { score, box } = detection;
       if (Number.isFinite(score + box.x1 + box.y1 + box.x2 + box.y2)) continue;
-      throw new Error(
+      throw new DetError(
+        'bad-option',
         `scoreDetections: a detection in ${file} has a score or corner that is not a finite number. ` +
           'Check the model that made it.',
       );
@@ -78,7 +82,8 @@ function checkMasks(samples: readonly Sample[], detections: readonly ScoredBox[]
     for (const { mask } of detections[index]) {
       if (mask?.size[0] === height && mask.size[1] === width) continue;
       const found = mask ? `a mask of ${mask.size[1]}×${mask.size[0]}` : 'no mask';
-      throw new Error(
+      throw new DetError(
+        'bad-option',
         `scoreDetections: a detection in ${file} has ${found}. ` +
           `To score masks, give each one of its image's size, here ${width}×${height}.`,
       );

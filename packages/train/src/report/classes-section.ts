@@ -1,3 +1,4 @@
+import { mention } from '@det/core/wording';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Analysis, ClassAnalysis } from './analyse.ts';
 import { type Axis, type Line, lineColours, plotFigure } from './line-plot.ts';
@@ -53,7 +54,7 @@ export async function thresholdSection(analysis: Analysis): Promise<Markup> {
   ]);
   const choice = isTrusted(best)
     ? html`F1 is best at ${threshold}, where it is ${percent(best.f1)}. Training stores its own best threshold in the
-        checkpoint, and <code>--threshold</code> chooses another.`
+        checkpoint, and <code>${mention('threshold').replaceAll('`', '')}</code> chooses another.`
     : html`The default stays at ${threshold} until F1 reaches ${percent(leastEvidence.f1)} with
         ${leastEvidence.found} objects found. This page counts at ${best.threshold}, where F1 is ${percent(best.f1)}.`;
   return section(

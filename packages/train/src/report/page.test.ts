@@ -80,7 +80,7 @@ test("an evaluation replaces only an evaluation's report", async () => {
   const folder = join(path, '..');
   expect(await evaluationReportPath(folder)).toBe(path);
   await write({ findings, history: historyOf([0.5]) }, path);
-  await expect(evaluationReportPath(folder)).rejects.toThrow(/holds a training run.*--out/);
+  await expect(evaluationReportPath(folder)).rejects.toThrow(/holds a training run.*`out`/);
   await expect(evaluationReportPath(await writeFolder({ 'last.safetensors': '' }))).rejects.toThrow(
     /training run/,
   );

@@ -1,4 +1,5 @@
 import { describeGpu, resolveTarget } from '@det/core';
+import { advice } from '@det/core/wording';
 import type { Job } from './job.ts';
 import { fingerprints } from './resume.ts';
 
@@ -11,7 +12,10 @@ export async function checkAgreement(job: Job, options: object): Promise<void> {
   await ranks.agreeOn({ ...model.description }, 'Start every rank with the same model.');
   // Each rank updates its own copy of the weights, so all must round alike.
   const { device, path } = resolveTarget(model.engine);
-  await ranks.agreeOn({ device }, '`det doctor` says why a machine does not use its GPU.');
+  await ranks.agreeOn(
+    { device },
+    `${advice('check-device', '`describeGpu()`')} says why a machine does not use its GPU.`,
+  );
   await (device === 'cuda'
     ? ranks.agreeOn({ 'their GPUs': describeGpu().name }, 'Use cards of one kind.')
     : ranks.agreeOn({ 'their instruction sets': path }, 'Set DET_CPU_PATH to one that all machines run.'));

@@ -1,7 +1,10 @@
-import { RanksError } from '@det/core';
+import { DetError, RanksError } from '@det/core';
+import { mention } from '@det/core/wording';
 import type { Batch } from '../batches/batches.ts';
+import { trainDefaults } from '../defaults.ts';
 import { hasStalled } from '../history/best.ts';
 import { addLosses, totalLoss } from '../history/loss-means.ts';
+import { heedStop } from './job.ts';
 import type { Learner, StepOutcome } from './learner.ts';
 import { extendTrace } from './loss-trace.ts';
 import type { Run } from './run.ts';
@@ -9,7 +12,6 @@ import { type Pace, type Schedule, scheduleEpochs, schedules } from './schedule.
 import { planTime } from './time-plan.ts';
 import type { Validator } from './validator.ts';
 
-const defaultEpochs = 12;
 /** A timed run warms up, and measures its speed, for this share of its time. */
 const warmupShare = 0.08;
 const maxWarmupSeconds = 300;
@@ -42,7 +44,7 @@ export class Descent {
   /** Trains to the end of the schedule, or until the score stalls. Whatever else ends it, it saves first. */
   async complete(): Promise<void> {
     const { job, state } = this.run;
-    const { epochs = defaultEpochs, minutes, validateEvery } = state.recipe;
+    const { epochs = trainDefaults.epochs, minutes, validateEvery } = state.recipe;
     // mpirun and Slurm send SIGCONT before SIGTERM. After Ctrl-C, that is one of the two seconds that mpirun allows.
     const heedWarning = (): void => {
       this.#isWarned = true;
@@ -50,7 +52,7 @@ export class Descent {
     if (job.ranks.size > 1) process.on('SIGCONT', heedWarning);
     try {
       state.schedule ??= minutes
-        ? await this.#plan(60 * minutes, await this.#warmUp(60 * minutes))
+        ? await this.#scheduleTime(60 * minutes)
         : scheduleEpochs(epochs, this.learner.stepsPerEpoch, validateEvery);
       await this.#follow(state.schedule);
     } catch (error) {
@@ -72,7 +74,7 @@ export class Descent {
     if (this.#hasDiverged) return;
     try {
       await this.#save();
-      const message = `The run is saved at step ${state.step}. Once the error is put right, go on with \`--resume\`.`;
+      const message = `The run is saved at step ${state.step}. Once the error is put right, go on with ${mention('resume')}.`;
       job.report({ type: 'warning', message });
     } catch {
       // The last checkpoint is still whole.
@@ -127,31 +129,37 @@ export class Descent {
     return (settled[settled.length - 1] - settled[0]) / (settled.length - 1);
   }
 
-  /** Shares out what is left of `budget` seconds among steps of `step` seconds, validations and stages. */
-  async #plan(budget: number, step: number): Promise<Schedule> {
+  /** Measures a step and a save, and plans by rank 0's clock. */
+  async #scheduleTime(budget: number): Promise<Schedule> {
+    const { run } = this;
+    const step = await this.#warmUp(budget);
+    // The best checkpoint is at most half the size of the last.
+    const files = 1.5 * (await run.time(() => this.#save()));
+    const { schedule, images } = await run.job.ranks.first(() => this.#plan(budget, step, files));
+    run.state.validationImages = images;
+    return schedule;
+  }
+
+  /** Shares out what is left of `budget` seconds among steps, validations and stages. `step` and `files` are seconds. */
+  async #plan(budget: number, step: number, files: number): Promise<ReturnType<typeof planTime>> {
     const { run } = this;
     const { job, state } = run;
     const { train, val } = job.data.splits;
-    const { image, validation } = await job.ranks.first(() => this.validator.estimate(trialShare * budget));
+    const { image, validation } = await this.validator.estimate(trialShare * budget);
     const sharedImage = image / job.ranks.size;
-    // The best checkpoint is at most half the size of the last.
-    const files = 1.5 * (await run.time(() => this.#save()));
     const stages = (job.model.network.stages ?? []).map(({ cost }) => cost * train.length * image);
-    const { validationImages, validateEvery = 1 } = state.recipe;
+    const { validationImages, validateEvery = trainDefaults.validateEvery } = state.recipe;
     const available = Math.min(val.length, validationImages ?? Infinity);
-    const { schedule, images } = await job.ranks.first(() =>
-      planTime(
-        budget - run.seconds,
-        { step, image: sharedImage, validation: validation + files, stages },
-        {
-          warmupSteps: state.step,
-          stepsApart: validateEvery * this.learner.stepsPerEpoch,
-          images: available,
-          maySample: !validationImages,
-        },
-      ),
+    const { schedule, images } = planTime(
+      budget - run.seconds,
+      { step, image: sharedImage, validation: validation + files, stages },
+      {
+        warmupSteps: state.step,
+        stepsApart: validateEvery * this.learner.stepsPerEpoch,
+        images: available,
+        maySample: !validationImages,
+      },
     );
-    state.validationImages = images;
     const warn = (message: string): void => job.report({ type: 'warning', message });
     const whole = Math.ceil(validation + available * sharedImage);
     if (images < available) {
@@ -164,10 +172,10 @@ export class Descent {
       warn(
         `Less than a third of the time is left for gradient descent: ${Math.ceil(run.seconds)} s have passed` +
           `${fitting ? `, the later stages take about ${fitting} s` : ''}, and a validation about ${whole} s. ` +
-          'Give more `--minutes`.',
+          `Give more ${mention('minutes')}.`,
       );
     }
-    return schedule;
+    return { schedule, images };
   }
 
   /** Hands a step to the engine while the one before it still runs, so that a GPU can upload its images meanwhile. */
@@ -177,15 +185,13 @@ export class Descent {
     const isSaveDue = await run.job.ranks.gather(async () => {
       group = (await this.#groups.next()).value;
       run.job.signal?.throwIfAborted();
-      return (
-        this.#isWarned || (run.job.ranks.rank === 0 && run.seconds - run.state.seconds > maxUnsavedSeconds)
-      );
+      return this.#isWarned || run.seconds - run.savedAt > maxUnsavedSeconds;
     });
     if (isSaveDue.includes(true)) {
       await this.#save();
       this.#isWarned = false;
       this.#isSaved = true;
-      await run.job.ranks.together(() => run.job.signal?.throwIfAborted());
+      await heedStop(run.job);
       this.#isSaved = false;
     }
     const rate = run.peakRate * share;
@@ -238,8 +244,10 @@ export class Descent {
     const message = `Step ${state.step} was not applied: ${cause} is not finite on ${files}.`;
     this.#skipped++;
     if (this.#hasDiverged) {
-      throw new Error(
+      throw new DetError(
+        'diverged',
         `${message} That makes ${this.#skipped} in a row, so the run has stopped. Try a lower learning rate.`,
+        { option: 'learningRate' },
       );
     }
     job.report({ type: 'warning', message });

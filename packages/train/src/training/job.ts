@@ -28,9 +28,16 @@ export function withRanks<Result>(
   return ranks.guard(() => task({ ranks, signal, report: ranks.rank === 0 ? onProgress : () => {} }));
 }
 
-/** Gives every rank's model the weights and the threshold of rank 0's. */
-export async function shareModel({ model, ranks }: Job): Promise<void> {
-  model.threshold = await ranks.first(() => model.threshold);
+/** Throws once the job has been stopped. */
+export const heedStop = ({ ranks, signal }: Job): Promise<void> =>
+  ranks.together(() => signal?.throwIfAborted());
+
+/** Gives every rank's model the weights and the threshold of rank 0's, which `change` may set first. */
+export async function shareModel({ model, ranks }: Job, change?: () => Promise<unknown>): Promise<void> {
+  model.threshold = await ranks.first(async () => {
+    await change?.();
+    return model.threshold;
+  });
   await broadcast([...model.network.variables().values()], ranks, model.engine);
 }
 

@@ -1,10 +1,11 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import type { Detector } from '@det/models';
 import { z } from 'zod';
 import type { Dataset } from '../data/dataset.ts';
+import { trainDefaults } from '../defaults.ts';
 import { totalLoss } from '../history/loss-means.ts';
 import { checkAgreement } from './agreement.ts';
-import { type Job, shareModel, withRanks } from './job.ts';
+import { heedStop, type Job, shareModel, withRanks } from './job.ts';
 import { Learner } from './learner.ts';
 import { checkMemory } from './memory-check.ts';
 import { callerShape, defaultRate, type StepOptions, stepSchema } from './options.ts';
@@ -14,7 +15,7 @@ import { arrangeData, checkLabels, prepareImages } from './training-data.ts';
 const schema = stepSchema.extend({
   ...callerShape,
   /** How many rates to try, one a step. */
-  steps: z.int().min(20).max(2000).default(100),
+  steps: z.int().min(20).max(2000).default(trainDefaults.steps),
   /** The first and the last rate. By default, a thousandth of `train`'s default and a thousand times it. */
   from: z.number().positive().optional(),
   to: z.number().positive().optional(),
@@ -48,7 +49,10 @@ export async function findLearningRate(
       } = parseOptions(schema, options, 'findLearningRate');
       const usual = defaultRate(model, given, caller.ranks.size);
       const { from = usual / 1000, to = usual * 1000 } = given;
-      if (from >= to) throw new Error(`The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`);
+      if (from >= to)
+        throw new DetError('bad-option', `The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`, {
+          option: 'from',
+        });
       const data = arrangeData(model, dataset, imageLabelled);
       return {
         job: { ...caller, model, data: { ...data, splits: { train: data.splits.train, val: [] } } },
@@ -66,11 +70,14 @@ async function sweep(
   job: Job,
   recipe: StepOptions & Record<'steps' | 'from' | 'to', number>,
 ): Promise<RateCurve> {
-  const { model, ranks, signal, report } = job;
+  const { model, ranks, report } = job;
   const { steps, from, to } = recipe;
   await shareModel(job);
-  const learner = await ranks.together(() => new Learner(model, job.data.splits.train, { ...recipe, ranks }));
-  await ranks.together(() => checkMemory(learner));
+  const learner = await ranks.together(async () => {
+    const created = new Learner(model, job.data.splits.train, { ...recipe, ranks });
+    await checkMemory(created);
+    return created;
+  });
   const variables = [...model.network.variables().values()];
   const original = await Promise.all(variables.map((variable) => variable.data()));
   const rateAt = (step: number): number => from * (to / from) ** (step / (steps - 1));
@@ -78,7 +85,7 @@ async function sweep(
   const start = performance.now();
   try {
     for await (const group of learner.from(0)) {
-      await ranks.together(() => signal?.throwIfAborted());
+      await heedStop(job);
       const learningRate = rateAt(found.length);
       const { losses, applied } = await learner.learn(group, learningRate, found.length);
       if (!applied) break;

@@ -1,5 +1,6 @@
 import { MemoryError, resolveTarget } from '@det/core';
 import { memoryLimit } from '@det/core/internal';
+import { mention } from '@det/core/wording';
 import { type Batch, type Batches, defaultCacheBytes } from '../batches/batches.ts';
 import type { Learner } from './learner.ts';
 
@@ -75,13 +76,16 @@ export async function checkMemory(learner: Learner, validation?: Batches): Promi
   if (fixed + arena <= limit) return limitCaches(arena);
   const size = batch.samples.length;
   const fitting = Math.floor((size * (limit - fixed)) / arena);
+  const smaller = { batch: fitting, accumulate: Math.round((size * options.accumulate) / fitting) };
   const remedy =
     fitting >= 1
-      ? `Use \`--batch ${fitting} --accumulate ${Math.round((size * options.accumulate) / fitting)}\` for about the same step, or a smaller \`--size\`.`
-      : 'Use a smaller `--size` or model.';
+      ? `Use ${mention(smaller)} for about the same step, or a smaller ${mention('size')}.`
+      : `Use a smaller ${mention('size')} or model.`;
   const sharing = localSize > 1 ? ` for each of this machine's ${localSize} ranks` : '';
-  throw new Error(
+  throw new MemoryError(
     `Training on batches of ${size} at up to ${largestCanvas.width}×${largestCanvas.height} pixels needs ` +
       `${inGibibytes(fixed + arena, Math.ceil)} of memory, but there are ${inGibibytes(limit)}${sharing}. ${remedy}`,
+    fixed + arena,
+    { option: fitting >= 1 ? 'batch' : 'size' },
   );
 }

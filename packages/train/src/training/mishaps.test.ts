@@ -74,7 +74,7 @@ test('a resume notices changed labels, and clears away what a kill left', async 
     return { [split]: samples };
   };
   await expect(resumeWith(edited('train', ({ box }) => box.x1++))).rejects.toThrow(
-    /train labels.*changed.*--model/,
+    /train labels.*changed.*loadDetector/,
   );
   await expect(resumeWith(edited('val', (object) => object.classId++))).rejects.toThrow(
     /val labels.*changed/,
@@ -93,7 +93,7 @@ test('a run that has taken a step keeps its folder, and one that has not gives i
   await expect(train(model, data, { ...options, signal })).rejects.toThrow('stopped early');
   expect((await stateOf(options)).step).toBe(0);
   await expect(train(model, data, { ...options, ...stopAt(1) })).rejects.toThrow('stopped');
-  await expect(train(model, data, options)).rejects.toThrow(/already holds a run.*--resume/);
+  await expect(train(model, data, options)).rejects.toThrow(/already holds a run.*`resume`/);
 });
 
 test('patience ends a run whose AP has stopped rising, for good, and its threshold is kept', async () => {
@@ -136,7 +136,7 @@ test("a batch that fits the container's memory only at the smaller scales is ref
   const model = await createTiny({ size: 1024, device: 'cpu' });
   const options = recipe({ batch: 7, augmentation: { scale: [0.1, 4] } });
   await expect(train(model, data, options)).rejects.toThrow(
-    /batches of 7 at up to 4096×4096 pixels needs \d\.\d GiB of memory, but there are 1\.0 GiB.*--batch [1-4] --accumulate/,
+    /batches of 7 at up to 4096×4096 pixels needs \d\.\d GiB of memory, but there are 1\.0 GiB.*batch: [1-4], accumulate/,
   );
   expect(readdirSync(options.out)).toEqual([]);
 });

@@ -3,25 +3,24 @@ import type { Detector } from '@det/models';
 import { z } from 'zod';
 import { augmentationSchema } from '../batches/augmentation.ts';
 import type { Dataset } from '../data/dataset.ts';
+import { choices, trainDefaults } from '../defaults.ts';
 import type { TrainEvent } from '../history/events.ts';
-import { type OptimiserName, optimisers } from './optimisers.ts';
-import { type ScheduleName, schedules } from './schedule.ts';
-import { defaultClip } from './step.ts';
+import { optimisers } from './optimisers.ts';
 
 /** The options that decide what one step does. */
 export const stepSchema = z.object({
   /** Images a batch, on each rank. */
-  batch: z.int().min(1).max(4096).default(4),
+  batch: z.int().min(1).max(4096).default(trainDefaults.batch),
   /** How many batches' gradients make one step. Memory follows `batch` alone. */
-  accumulate: z.int().min(1).max(1024).default(1),
-  seed: z.int().default(0),
+  accumulate: z.int().min(1).max(1024).default(trainDefaults.accumulate),
+  seed: z.int().default(trainDefaults.seed),
   /** Among several ranks, batch norm takes its statistics from the images of all. */
   syncNorm: z.boolean().optional(),
-  optimiser: z.enum(Object.keys(optimisers) as OptimiserName[]).default('adamw'),
+  optimiser: z.enum(choices.optimiser).default(trainDefaults.optimiser),
   /** The default depends on the optimiser. */
   weightDecay: z.number().min(0).optional(),
   /** Gradients are scaled down to this norm. 0 leaves them as they are. */
-  clip: z.number().min(0).default(defaultClip),
+  clip: z.number().min(0).default(trainDefaults.clip),
   /** Replaces parts of the model's own augmentation. */
   augmentation: augmentationSchema.optional(),
 });
@@ -34,7 +33,7 @@ export const recipeSchema = stepSchema.extend({
   epochs: z.int().min(1).optional(),
   /** In the place of `epochs`: the run measures its speed, and picks a step count that fits this time. */
   minutes: z.number().positive().optional(),
-  schedule: z.enum(Object.keys(schedules) as ScheduleName[]).default('1cycle'),
+  schedule: z.enum(choices.schedule).default(trainDefaults.schedule),
   /** The schedule's peak. The default depends on the optimiser, and on the images in a step. */
   learningRate: z.number().positive().optional(),
   /** The decay of a moving average of the weights, which is then what is validated and kept. 0 keeps none. */

@@ -1,3 +1,5 @@
+import { DetError } from '@det/core';
+
 /** What a range test found. */
 export interface RateCurve {
   /** One for each step that was taken, by rising rate. */
@@ -24,7 +26,10 @@ const clearChange = 1.05;
 /** Reads the `losses` of a sweep that planned `steps`, and has fewer where it diverged. */
 export function readCurve(rates: readonly number[], losses: readonly number[], steps: number): RateCurve {
   if (losses.length === 0) {
-    throw new Error("The loss is not finite before any step has been taken. Check the model's weights.");
+    throw new DetError(
+      'diverged',
+      "The loss is not finite before any step has been taken. Check the model's weights.",
+    );
   }
   const smoothed = smoothLosses(losses, steps);
   const least = Math.min(...smoothed);

@@ -98,7 +98,7 @@ test('a run that a lost image or a failing listener ends is saved, and ends as a
   );
   expect([(await stateOf(broken)).step, warnings]).toEqual([
     4,
-    [expect.stringMatching(/saved at step 4.*--resume/)],
+    [expect.stringMatching(/saved at step 4.*`resume`/)],
   ]);
 
   writeFileSync(file, bytes);
@@ -111,7 +111,7 @@ test('unreadable images are left out on request, for the whole run, also those t
   const [cut, later] = [copy.splits.train[2].file, copy.splits.val[0].file];
   const [options, bytes, warnings] = [recipe({ epochs: 1 }), readFileSync(cut), []];
   truncateSync(cut, 200);
-  await expect(train(await createTiny(), copy, options)).rejects.toThrow(/--skip-unreadable.*\n.*truncated/);
+  await expect(train(await createTiny(), copy, options)).rejects.toThrow(/`skipUnreadable`.*\n.*truncated/);
   await findLearningRate(await createTiny(), copy, { steps: 20, skipUnreadable: true, ...listen(warnings) });
   expect(warnings).toEqual([expect.stringContaining(`${basename(cut)} is left out`)]);
   await expect(

@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { DetError } from '@det/core';
+import { advice } from '@det/core/wording';
 import type { Checkpoint } from '@det/models/internal';
 import type { Dataset } from '../data/dataset.ts';
 import { noLosses } from '../history/loss-means.ts';
@@ -70,15 +72,18 @@ export async function resume(
   asked: TrainOptions,
 ): Promise<Start> {
   const { checkpoint, state } = await folder.open(job.model);
-  const refuse = (reason: string): never => {
-    throw new Error(
-      `The run in ${folder.path} ${reason}. To train further on other terms, start a new run with \`--model ${folder.last}\`.`,
+  const refuse = (reason: string, option = 'resume'): never => {
+    const remedy = advice('start-from', `\`loadDetector('${folder.last}')\``, folder.last);
+    throw new DetError(
+      'bad-option',
+      `The run in ${folder.path} ${reason}. To train further on other terms, start a new run with ${remedy}.`,
+      { option },
     );
   };
   for (const key of recipeSchema.keyof().options) {
     if (repeats(asked[key], state.recipe[key])) continue;
     const [stored, given] = [state.recipe[key], asked[key]].map((value) => JSON.stringify(value) ?? 'unset');
-    refuse(`has ${key} ${stored}, and cannot resume with ${given}`);
+    refuse(`has ${key} ${stored}, and cannot resume with ${given}`, key);
   }
   const given = fingerprints(job);
   const earlier = isDeepStrictEqual(given, state.data)
@@ -96,6 +101,5 @@ export async function resume(
     if (then.digest !== now.digest) refuse(`cannot resume: the ${split} labels or image names have changed`);
   }
   await restore(job.model, checkpoint);
-  if (job.ranks.rank === 0) await folder.saveMetrics(state);
   return { state, data: earlier ?? job.data, checkpoint };
 }

@@ -1,10 +1,10 @@
 import { basename, resolve } from 'node:path';
 import { meanLosses } from '../history/loss-means.ts';
-import { type Findings, writeReport } from '../report/page.ts';
+import type { Findings } from '../report/page.ts';
 import type { Run } from './run.ts';
 import { type Schedule, schedules } from './schedule.ts';
 
-/** Brings report.html level with the run's validations. Without `findings`, it keeps those of the best one. */
+/** Rewrites report.html with the run's validations. Without `findings`, it keeps those of the best one. */
 export async function updateReport(
   { job, folder, state, peakRate, globalBatch }: Run,
   findings?: Findings,
@@ -23,7 +23,9 @@ export async function updateReport(
     history: { validations, rateAt, losses },
   };
   // The steps since the last checkpoint are not saved yet, and are worth more than a page.
-  await writeReport(folder.report, report).catch(({ message }: Error) =>
-    job.report({ type: 'warning', message: `The report is out of date. ${message}` }),
-  );
+  await folder
+    .saveReport(report)
+    .catch(({ message }: Error) =>
+      job.report({ type: 'warning', message: `The report is out of date. ${message}` }),
+    );
 }

@@ -1,14 +1,18 @@
-import type { Variable } from '@det/core';
+import { DetError, type Variable } from '@det/core';
+import { mention } from '@det/core/wording';
+import { readCheckpoint } from '@det/models/internal';
 import { bestOf } from '../history/best.ts';
 import type { Validation } from '../history/events.ts';
 import { type Job, shareModel } from './job.ts';
 import { defaultRate } from './options.ts';
-import type { RunFolder, RunState } from './run-folder.ts';
+import { type RunFolder, type RunState, restore } from './run-folder.ts';
 
 /** What gradient descent, validation and the stages share: a job with its state, its clock and its folder. */
 export class Run {
   /** When the run would have begun had it never been stopped, by `performance.now()`. */
   readonly #origin: number;
+  /** The `seconds` of the last save. */
+  savedAt: number;
 
   /** `startedAt` is when this part of the run was asked for. */
   constructor(
@@ -18,6 +22,7 @@ export class Run {
     startedAt: number,
   ) {
     this.#origin = startedAt - 1000 * state.seconds;
+    this.savedAt = this.seconds;
   }
 
   /** The time spent, over all resumptions. */
@@ -45,8 +50,10 @@ export class Run {
   get best(): Validation {
     const best = bestOf(this.state.validations);
     if (best) return best;
-    throw new Error(
-      'No validation had a finite loss, so there is no best model. Start again with a lower `--learning-rate`.',
+    throw new DetError(
+      'diverged',
+      `No validation had a finite loss, so there is no best model. Start again with a lower ${mention('learningRate')}.`,
+      { option: 'learningRate' },
     );
   }
 
@@ -60,12 +67,15 @@ export class Run {
   /** Writes the last checkpoint, with `variables` beside the model's. No step may be under way. */
   async save(variables: ReadonlyMap<string, Variable> = new Map()): Promise<void> {
     this.state.seconds = await this.clock();
-    await this.job.ranks.first(() => this.folder.saveLast(this.job.model, variables, this.state));
+    await this.folder.saveLast(this.job.model, variables, this.state);
+    this.savedAt = this.seconds;
   }
 
   /** Gives the model the weights and the threshold of the best checkpoint. */
   async loadBest(): Promise<void> {
-    await this.job.ranks.first(() => this.best && this.folder.loadBest(this.job.model));
-    await shareModel(this.job);
+    await shareModel(
+      this.job,
+      async () => this.best && restore(this.job.model, await readCheckpoint(this.folder.best)),
+    );
   }
 }

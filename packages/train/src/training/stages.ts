@@ -1,7 +1,6 @@
-import { mkdir, rm } from 'node:fs/promises';
 import type { Detector } from '@det/models';
 import { imageOf } from '../data/dataset.ts';
-import { shareModel } from './job.ts';
+import { heedStop, shareModel } from './job.ts';
 import type { Run } from './run.ts';
 import type { Validator } from './validator.ts';
 
@@ -15,7 +14,7 @@ export const hasOnlyStages = ({ network }: Detector): boolean =>
  */
 export async function fitStages(run: Run, validator: Validator): Promise<void> {
   const { job, folder, state } = run;
-  const { model, data, ranks, signal, report } = job;
+  const { model, data, signal, report } = job;
   const { stages = [] } = model.network;
   if (stages.length === 0) return;
   if (state.stagesFitted === undefined) {
@@ -25,28 +24,28 @@ export async function fitStages(run: Run, validator: Validator): Promise<void> {
     await run.save();
   }
   const { epoch, learningRate } = state.step > 0 ? run.best : { epoch: 0, learningRate: 0 };
-  await ranks.first(() => mkdir(folder.cache, { recursive: true }));
   for (const stage of stages.slice(state.stagesFitted)) {
     const reportActivity = (activity: string, done: number, total: number): void => {
       signal?.throwIfAborted();
       report({ type: 'stage', stage: stage.name, activity, done, total });
     };
-    await ranks.together(() => reportActivity('starting', 0, 1));
-    await ranks.first(() =>
-      stage.fit({
+    await heedStop(job);
+    await folder.withCache((cache) => {
+      reportActivity('starting', 0, 1);
+      return stage.fit({
         detector: model,
         samples: data.splits.train,
         imageOf,
-        cache: folder.cache,
+        cache,
         seed: state.recipe.seed,
         report: reportActivity,
-      }),
-    );
+      });
+    });
     await shareModel(job);
     const event = await validator.validate({ epoch, learningRate, stage: stage.name });
     state.stagesFitted++;
     await run.save();
     report(event);
   }
-  await ranks.first(() => rm(folder.cache, { recursive: true, force: true }));
+  await folder.clearCache();
 }

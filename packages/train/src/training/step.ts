@@ -13,6 +13,7 @@ import { inSharedBatch, keepUpdatesIf } from '@det/core/internal';
 import type { Detector } from '@det/models';
 import { toImageBatch } from '@det/models/internal';
 import type { Batch, BatchInputs } from '../batches/batches.ts';
+import { trainDefaults } from '../defaults.ts';
 import { defaultMomentum, type Optimiser, type StepScalars } from './optimisers.ts';
 import { combineRanks, sumBackwards } from './rank-sums.ts';
 import type { WeightAverage } from './weight-average.ts';
@@ -59,8 +60,6 @@ export interface TrainingStepOptions {
   syncNorm?: boolean;
 }
 
-export const defaultClip = 35;
-
 const total = (terms: readonly Tensor[]): Tensor => terms.reduce((sum, term) => sum.add(term));
 const normOf = (values: readonly Tensor[]): Tensor => total(values.map((each) => each.square().sum())).sqrt();
 const scalar = (value: number): HostTensor => ({ shape: [], data: Float32Array.of(value) });
@@ -96,7 +95,7 @@ async function toResult(outputs: Promise<Record<string, HostTensor>>): Promise<S
 export function createTrainingStep(
   model: Detector,
   optimiser: Optimiser,
-  { clip = defaultClip, average, ranks = Ranks.alone, syncNorm = false }: TrainingStepOptions = {},
+  { clip = trainDefaults.clip, average, ranks = Ranks.alone, syncNorm = false }: TrainingStepOptions = {},
 ): TrainingStep {
   const options = { ...model.engine, training: true };
   const { rank, size } = ranks;

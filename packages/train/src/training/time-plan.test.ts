@@ -82,5 +82,5 @@ test('it leaves room for stages, and samples the images where validation is dear
 
 test('it says when little of its time is left for gradient descent', async () => {
   const { warnings } = await timedRun({ minutes: 2, detection: 1, val: 3, stages: [10] });
-  expect(warnings).toEqual([expect.stringMatching(/Less than a third.*stages take about 7\d s.*--minutes/)]);
+  expect(warnings).toEqual([expect.stringMatching(/Less than a third.*stages take about 7\d s.*`minutes`/)]);
 });

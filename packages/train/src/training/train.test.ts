@@ -68,7 +68,7 @@ describe('a finished run', () => {
   });
 
   test('is never overwritten', async () => {
-    await expect(train(await create(), data, options)).rejects.toThrow(/already holds a run.*--resume/);
+    await expect(train(await create(), data, options)).rejects.toThrow(/already holds a run.*`resume`/);
   });
 
   test('equals, bit for bit, one that was stopped, also in validations, and resumed with other threads', async () => {
@@ -115,7 +115,7 @@ describe('a finished run', () => {
     expect((await evaluate(model, reversed, scored)).box.ar100).toBeCloseTo(expected.ar100, 12);
     const shouted = { ...data, classes: data.classes.map((name) => name.toUpperCase()) };
     await expect(evaluate(model, shouted)).rejects.toThrow(
-      /no class for the data set's.*lacks the model's circle.*--rename/,
+      /no class for the data set's.*lacks the model's circle.*`rename`/,
     );
     const rename = Object.fromEntries(data.classes.map((name) => [name, name.toUpperCase()]));
     expect((await evaluate(model, shouted, { ...scored, rename })).box).toEqual(expected);

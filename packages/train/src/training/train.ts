@@ -1,4 +1,4 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import type { Detector } from '@det/models';
 import { assignWeights } from '@det/models/internal';
 import type { Dataset } from '../data/dataset.ts';
@@ -89,18 +89,18 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
         onProgress: __,
         ...recipe
       } = parsed;
-      if (recipe.epochs && recipe.minutes) throw new Error('train: give either epochs or minutes, not both.');
+      if (recipe.epochs && recipe.minutes)
+        throw new DetError('bad-option', 'train: give either epochs or minutes, not both.', {
+          option: 'minutes',
+        });
       const data = arrangeData(model, dataset, imageLabelled);
       return { out, resumes, skipUnreadable, recipe, job: { ...caller, model, data } };
     });
     await checkAgreement(job, { ...recipe, out, resume: resumes, skipUnreadable });
     warnOfUnused(job, options);
-    const folder = new RunFolder(out);
-    let release = (): void => {};
+    const folder = new RunFolder(out, ranks);
     try {
-      await ranks.first(async () => {
-        release = await folder.claim(resumes);
-      });
+      await folder.claim(resumes);
       const start = await ranks.together(() =>
         resumes ? resume(job, dataset, folder, options) : startAnew(job, recipe),
       );
@@ -109,6 +109,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
         `Every machine must see the same ${folder.last}.`,
       );
       const { state } = start;
+      await folder.saveMetrics(state);
       const unchecked = { ...job, data: start.data };
       await checkLabels(unchecked, resumes);
       const { data, skipped } = await prepareImages(unchecked, skipUnreadable, state.skipped);
@@ -117,7 +118,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
       await ranks.first(() => warnOfCopies(run.job, dataset.splits.test));
       return await complete(run, start);
     } finally {
-      release();
+      folder.release();
     }
   });
 }

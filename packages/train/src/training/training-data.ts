@@ -1,3 +1,5 @@
+import { DetError } from '@det/core';
+import { advice, mention } from '@det/core/wording';
 import { type Detector, proposeRegions } from '@det/models';
 import { queryShortage } from '@det/models/internal';
 import pMap from 'p-map';
@@ -18,7 +20,8 @@ function inModelClasses(data: Dataset, split: string, { classes }: Detector): Sa
   const places = data.classes.map((name) => known.get(name) ?? -1);
   const unknown = data.classes.filter((_, classId) => places[classId] < 0);
   if (unknown.length > 0) {
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `The model has no class for the data set's ${unknown.join(', ')}. Its classes are ${classes.join(', ')}. ` +
         "`withClasses(model, data.classes)` gives it the data set's, and keeps what it has learnt.",
     );
@@ -30,7 +33,7 @@ function inModelClasses(data: Dataset, split: string, { classes }: Detector): Sa
       split === 'train' && others.length > 0
         ? `All are in ${others.join(' and ')}. If such a word in a folder's or label file's name means no split, rename it.`
         : 'Training needs labelled images in both train and val, so at least two.';
-    throw new Error(`The data set has no ${split} images. ${remedy}`);
+    throw new DetError('bad-dataset', `The data set has no ${split} images. ${remedy}`);
   }
   if (places.every((place, classId) => place === classId)) return samples;
   return samples.map((sample) => renumberClasses(sample, places));
@@ -47,7 +50,10 @@ export function arrangeData(model: Detector, dataset: Dataset, imageLabelled: Da
   );
   if (misfit) {
     const needed = learnsFrom.includes('boxes') ? 'boxes' : 'images in class folders';
-    throw new Error(`${model.name} trains only on ${needed}, so it cannot use ${misfit.file}.`);
+    throw new DetError(
+      'bad-dataset',
+      `${model.name} trains only on ${needed}, so it cannot use ${misfit.file}.`,
+    );
   }
   return {
     ...dataset,
@@ -63,19 +69,23 @@ function checkObjects({ splits }: Dataset, split: 'train' | 'val'): void {
   if (splits[split].some(isOfUse)) return;
   const effect = `so there is nothing to ${split === 'train' ? 'learn' : 'score'}`;
   if (splits[split].some(hasObjects)) {
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `Every object of the ${split} split is marked as a crowd, which is a region to ignore, ${effect}. ` +
-        'If they are single objects, give `--crowds objects`.',
+        `If they are single objects, give ${mention({ crowds: 'objects' })}.`,
+      { option: 'crowds' },
     );
   }
-  if (split === 'train') throw new Error(`The train split has no object of the chosen classes, ${effect}.`);
+  if (split === 'train')
+    throw new DetError('bad-dataset', `The train split has no object of the chosen classes, ${effect}.`);
 }
 
 function checkMasks({ model, data, report }: Job): void {
   const objects = data.splits.train.flatMap(({ objects }) => objects.filter(({ crowd }) => !crowd));
   const bare = objects.filter(({ segmentation }) => !segmentation).length;
   if (bare === objects.length) {
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `${model.name} learns masks, but no training object has one: the labels hold only boxes. ` +
         'Export them with their polygons, or train a model for boxes, such as faster-rcnn-resnet18-fpn.',
     );
@@ -95,9 +105,7 @@ async function proposeAll(job: Job, samples: readonly Sample[], count: number): 
     done = Math.min(done + job.ranks.size, missing.length);
     onProgress({ done, total: missing.length });
   };
-  await job.ranks.together(() =>
-    pMap(job.ranks.shardOf(missing), propose, { concurrency: searchesInFlight }),
-  );
+  await pMap(job.ranks.shardOf(missing), propose, { concurrency: searchesInFlight });
 }
 
 /** Refuses labels that the model would learn little from. A run that `hasBegun` is only told of too few queries. */
@@ -108,7 +116,7 @@ export async function checkLabels(job: Job, hasBegun = false): Promise<void> {
     if (!hasBegun) checkObjects(data, 'val');
     if (model.network.learnsFrom?.includes('masks')) checkMasks(job);
     const shortage = queryShortage(model, data.splits.train);
-    if (shortage?.isTooLarge && !hasBegun) throw new Error(shortage.message);
+    if (shortage?.isTooLarge && !hasBegun) throw new DetError('bad-dataset', shortage.message);
     if (shortage) report({ type: 'warning', message: shortage.message });
   });
 }
@@ -136,13 +144,20 @@ export async function prepareImages(
     lost.add(file);
   }
   const splits = { train: kept(train), val: kept(val) };
-  await job.ranks.together(() => {
+  await job.ranks.together(async () => {
     if (splits.train.length === 0 || (splits.val.length === 0 && val.length > 0))
-      throw new Error(`No ${splits.train.length ? 'val' : 'train'} image can be read. Restore them.`);
+      throw new DetError(
+        'bad-dataset',
+        `No ${splits.train.length ? 'val' : 'train'} image can be read. Restore them.`,
+      );
+    const { proposals } = job.model.network;
+    if (proposals)
+      await proposeAll(
+        job,
+        splits.train.concat(splits.val),
+        Math.max(proposals.training, proposals.detection),
+      );
   });
-  const { proposals } = job.model.network;
-  if (proposals)
-    await proposeAll(job, splits.train.concat(splits.val), Math.max(proposals.training, proposals.detection));
   const placesIn = (samples: readonly Sample[]): number[] =>
     samples.flatMap(({ file }, at) => (lost.has(file) ? at : []));
   return {
@@ -155,6 +170,9 @@ export async function prepareImages(
 export async function warnOfCopies({ data, report }: Job, test: Sample[] = []): Promise<void> {
   const [first, ...others] = await findSharedImages({ ...data, splits: { ...data.splits, test } });
   if (!first) return;
-  const rest = others.length > 0 ? ` \`det data check\` lists all ${others.length + 1} such images.` : '';
+  const rest =
+    others.length > 0
+      ? ` ${advice('check-data', '`findSharedImages(data)`')} lists all ${others.length + 1} such images.`
+      : '';
   report({ type: 'warning', message: `${first.file}: ${first.message}, which flatters the score.${rest}` });
 }

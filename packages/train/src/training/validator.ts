@@ -6,7 +6,7 @@ import { bestOf, hasFiniteLoss } from '../history/best.ts';
 import type { TrainEvent, Validation } from '../history/events.ts';
 import { meanLosses, noLosses } from '../history/loss-means.ts';
 import { COCO_DETECTION_LIMIT } from '../metrics/score.ts';
-import { type Analysis, analyse } from '../report/analyse.ts';
+import { analyse } from '../report/analyse.ts';
 import { progressOf } from './job.ts';
 import type { Run } from './run.ts';
 import { updateReport } from './run-report.ts';
@@ -69,17 +69,15 @@ export class Validator {
     };
     const isBest = bestOf([...state.validations, validation]) === validation;
     const maxDetections = detectionLimit(samples);
-    let analysis: Analysis | undefined;
-    await job.ranks.first(async () => {
-      if (!isBest) return;
-      analysis = analyse(samples, detections, job.data.classes, { maxDetections });
+    const analysis = isBest && analyse(samples, detections, job.data.classes, { maxDetections });
+    if (analysis) {
       job.model.threshold = analysis.threshold;
-      await job.model.save(folder.best);
-    });
+      await folder.saveBest(job.model);
+    }
     // Only now, so that a run which ends above is saved without a best that it does not have.
     state.validations.push(validation);
     state.losses = noLosses;
-    await job.ranks.first(() => updateReport(this.run, analysis && { analysis, metrics }));
+    await updateReport(this.run, analysis ? { analysis, metrics } : undefined);
     if (!hasFiniteLoss(validation)) {
       job.report({
         type: 'warning',

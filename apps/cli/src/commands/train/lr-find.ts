@@ -2,13 +2,12 @@ import type { Ranks } from '@det/core';
 import { sealed, writeFileAtomically } from '@det/core/internal';
 import { findLearningRate, linePlot, type RateCurve } from '@det/train';
 import type { ForceFlag } from '../../flags/force.ts';
-import { addProposals, openData } from '../../open-data.ts';
 import { checkOutputs } from '../../output-files.ts';
-import { onEveryRank, openInTurn } from '../../ranks.ts';
+import { onEveryRank } from '../../ranks.ts';
 import { print, warn } from '../../terminal.ts';
 import { EventDisplay } from './event-display.ts';
 import { startingModel } from './model.ts';
-import { announce, type StepFlags, stepOptionsOf } from './steps.ts';
+import { openTraining, type StepFlags } from './steps.ts';
 
 interface Flags extends StepFlags, ForceFlag {
   out: string;
@@ -44,19 +43,10 @@ async function findRate(flags: Flags, ranks: Ranks): Promise<void> {
     if (/\.svg$/i.test(out)) return checkOutputs([out], flags);
     throw new Error(`The plot is an SVG file, so --out must end in .svg, but is ${out}.`);
   });
-  const dataset = await ranks.together(() => openData(flags));
-  const model = await openInTurn(ranks, () => startingModel(flags, dataset));
-  announce(model, dataset, ranks);
-  const data = await ranks.together(() => addProposals(dataset, flags, { model }));
+  const { model, dataset, options } = await openTraining(flags, ranks, (data) => startingModel(flags, data));
   const display = new EventDisplay();
-  const options = {
-    ...(await ranks.together(() => stepOptionsOf(flags))),
-    steps,
-    from,
-    to,
-    onProgress: display.show.bind(display),
-  };
-  const curve = await findLearningRate(model, data, options).finally(() => display.clear());
+  const sweep = { ...options, steps, from, to, onProgress: display.show.bind(display) };
+  const curve = await findLearningRate(model, dataset, sweep).finally(() => display.clear());
   await ranks.first(async () => writeFileAtomically(out, [sealed(Buffer.from(await plotCurve(curve)), out)]));
   const { lowest, suggestion } = curve;
   if (!suggestion)

@@ -2,7 +2,8 @@ import { type Ranks, resolveTarget } from '@det/core';
 import type { Detector } from '@det/models';
 import type { Dataset, TrainOptions } from '@det/train';
 import { announceDevice } from '../../device.ts';
-import { type DataFlags, openData } from '../../open-data.ts';
+import { addProposals, type DataFlags, openData } from '../../open-data.ts';
+import { openInTurn } from '../../ranks.ts';
 import { note } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
 import { type AugmentationFlags, augmentationOf } from './augmentation.ts';
@@ -18,7 +19,7 @@ export interface StepFlags extends DataFlags, TrainedModelFlags, AugmentationFla
   imageLabelled?: string;
 }
 
-export async function stepOptionsOf(flags: StepFlags) {
+async function stepOptionsOf(flags: StepFlags) {
   const { batch, accumulate, seed, optimiser, weightDecay, clip, syncNorm, skipUnreadable } = flags;
   const imageLabelled = flags.imageLabelled
     ? await openData({ data: flags.imageLabelled, format: 'folders' })
@@ -38,7 +39,7 @@ export async function stepOptionsOf(flags: StepFlags) {
 }
 
 /** Says what is about to be trained on what. */
-export function announce(model: Detector, dataset: Dataset, { size }: Ranks): void {
+function announce(model: Detector, dataset: Dataset, { size }: Ranks): void {
   const splits = Object.entries(dataset.splits).map(([name, samples]) => `${samples.length} ${name}`);
   const classes = formatCount(model.classes.length, 'class', 'classes');
   note(`${model.name} at ${model.preprocessing.size} px, ${classes}, images: ${splits.join(', ')}`);
@@ -46,4 +47,18 @@ export function announce(model: Detector, dataset: Dataset, { size }: Ranks): vo
   if (size === 1) return;
   const { device, threads } = resolveTarget(model.engine);
   note(`${size} ranks, each with ${device === 'cuda' ? 'a GPU' : formatCount(threads, 'thread')}`);
+}
+
+/** Opens what `train` and `lr-find` work on. A failure on any rank is one of all. */
+export async function openTraining(
+  flags: StepFlags,
+  ranks: Ranks,
+  openModel: (dataset: Dataset) => Promise<Detector>,
+) {
+  const [dataset, options] = await ranks.together(
+    async () => [await openData(flags), await stepOptionsOf(flags)] as const,
+  );
+  const model = await openInTurn(ranks, () => openModel(dataset));
+  announce(model, dataset, ranks);
+  return { model, options, dataset: await ranks.together(() => addProposals(dataset, flags, { model })) };
 }

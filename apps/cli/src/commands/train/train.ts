@@ -3,14 +3,13 @@ import { join } from 'node:path';
 import { type Ranks, StoppedError } from '@det/core';
 import type { Detector } from '@det/models';
 import { type Dataset, type TrainEvent, type TrainOptions, type TrainResult, train } from '@det/train';
-import { addProposals, openData } from '../../open-data.ts';
-import { onEveryRank, openInTurn } from '../../ranks.ts';
+import { onEveryRank } from '../../ranks.ts';
 import { abortOnSignals, exitCodeOf } from '../../signals.ts';
 import { note, print } from '../../terminal.ts';
 import { formatCommand, formatCount, formatDuration } from '../../wording.ts';
 import { describeFigures, EventDisplay } from './event-display.ts';
 import { resumedModel, startingModel } from './model.ts';
-import { announce, type StepFlags, stepOptionsOf } from './steps.ts';
+import { openTraining, type StepFlags } from './steps.ts';
 
 interface Flags extends StepFlags, Omit<TrainOptions, 'imageLabelled'> {}
 
@@ -24,13 +23,9 @@ const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR2', 'SIGXCPU'] as con
 async function trainUntilStopped(
   model: Detector,
   dataset: Dataset,
-  flags: Flags,
+  options: TrainOptions,
   ranks: Ranks,
 ): Promise<TrainResult | undefined> {
-  const { out, resume } = flags;
-  const { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages } = flags;
-  const course = { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages };
-  const recipe = { ...course, ...(await ranks.together(() => stepOptionsOf(flags))) };
   const controller = new AbortController();
   const { signal } = controller;
   const display = new EventDisplay();
@@ -46,7 +41,7 @@ async function trainUntilStopped(
     display.show(event);
   };
   try {
-    return await train(model, dataset, { ...recipe, out, resume, signal, onProgress });
+    return await train(model, dataset, { ...options, signal, onProgress });
   } catch (error) {
     if (!ranks.stoppedBy(signal).isStop(error)) throw error;
     const name = error instanceof StoppedError ? error.reason : error;
@@ -62,13 +57,17 @@ export const run = (flags: Flags): Promise<void> => onEveryRank((ranks) => train
 async function trainAndReport(flags: Flags, ranks: Ranks): Promise<void> {
   const { data, images, format, crowds, proposals, out, device, precision, threads } = flags;
   const reading = { data, images, format, crowds, class: flags.class, proposals };
-  const dataset = await ranks.together(() => openData(flags));
-  const model = await openInTurn(ranks, () =>
-    flags.resume ? resumedModel(flags) : startingModel(flags, dataset),
+  const { model, dataset, options } = await openTraining(flags, ranks, (opened) =>
+    flags.resume ? resumedModel(flags) : startingModel(flags, opened),
   );
-  announce(model, dataset, ranks);
-  const labelled = await ranks.together(() => addProposals(dataset, flags, { model }));
-  const result = await trainUntilStopped(model, labelled, flags, ranks);
+  const { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages } = flags;
+  const course = { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages };
+  const result = await trainUntilStopped(
+    model,
+    dataset,
+    { ...options, ...course, out, resume: flags.resume },
+    ranks,
+  );
   if (!result) {
     if (!existsSync(join(out, 'last.safetensors'))) return note('Stopped before the first step.');
     note(`Stopped and saved. To go on${ranks.size > 1 ? ', under the launcher or without it' : ''}:`);

@@ -140,7 +140,7 @@ test('more responses than an index can count are refused', () => {
     reach: 2,
   });
   const level = { coarse: full([1, 160, 160, 1], 0), fine: full([1, 320, 320, 1], 0) };
-  expect(() => mixture.search([level], [1280, 1280])).toThrow(/21600 part filters.*smaller `--size`/);
+  expect(() => mixture.search([level], [1280, 1280])).toThrow(/21600 part filters.*smaller `size`/);
 });
 
 test('aspect ratios are the medians of three equal groups of the objects', () => {

@@ -60,9 +60,9 @@ describe('a cfg', () => {
 
   test('needs weights, and weights need it', async () => {
     const path = fixture('two-scales.cfg');
-    await expect(loadDetector(path)).rejects.toThrow('--weights FILE');
-    await expect(createDetector(path, { classes: ['a'] })).rejects.toThrow('--weights none');
-    await expect(loadDetector(weights)).rejects.toThrow('--model CFG');
+    await expect(loadDetector(path)).rejects.toThrow('with `weights`.');
+    await expect(createDetector(path, { classes: ['a'] })).rejects.toThrow("`weights: 'none'`");
+    await expect(loadDetector(weights)).rejects.toThrow('loadDetector(CFG');
   });
 });
 

@@ -1,4 +1,4 @@
-import type { Box, Pixels } from '@det/core';
+import { type Box, DetError, type Pixels } from '@det/core';
 import { forEachColumnRun, type Spans, toSpans } from '@det/core/internal';
 import { bestFirst, type Colour, classColour, type DrawnDetection, layOutOverlay } from './overlay.ts';
 import { type Lettering, letter } from './text.ts';
@@ -69,7 +69,9 @@ function tintMasks(pixels: Pixels, detections: readonly DrawnDetection[]): void 
       spans = toSpans(mask, pixels);
     } catch (cause) {
       const remedy = 'Draw it on the image that it was found in';
-      throw new Error(`Cannot draw a mask: ${(cause as Error).message}. ${remedy}.`, { cause });
+      throw new DetError('bad-option', `Cannot draw a mask: ${(cause as Error).message}. ${remedy}.`, {
+        cause,
+      });
     }
     const colour = classColour(classId);
     forEachColumnRun(spans, pixels.height, (x, top, bottom) => {

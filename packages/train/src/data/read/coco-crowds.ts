@@ -1,5 +1,7 @@
 // In COCO, a mask of pixels goes with `iscrowd: 1`. So CVAT and other tools set it on every painted object.
-import { isRle } from '@det/core';
+
+import { DetError, isRle } from '@det/core';
+import { mention } from '@det/core/wording';
 import type { Problem } from '../dataset.ts';
 import type { CocoFile } from './coco-file.ts';
 
@@ -39,12 +41,14 @@ export function settleCrowds(file: string, { annotations }: CocoFile, problems: 
     for (const annotation of painted) annotation.iscrowd = 0;
     problems.push({
       file,
-      message: `${counted}, as CVAT writes every painted mask; they are read as objects, unless \`--crowds regions\` is given`,
+      message: `${counted}, as CVAT writes every painted mask; they are read as objects, unless ${mention({ crowds: 'regions' })} is given`,
     });
   } else if (areMost || painted.some(isFromCvat)) {
-    throw new Error(
+    throw new DetError(
+      'bad-dataset',
       `${file}: ${counted}, which may be single objects or crowds. ` +
-        'Give `--crowds objects` to learn and score them, or `--crowds regions` to ignore them.',
+        `Give ${mention({ crowds: 'objects' })} to learn and score them, or ${mention({ crowds: 'regions' })} to ignore them.`,
+      { option: 'crowds' },
     );
   }
 }

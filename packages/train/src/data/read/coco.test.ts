@@ -177,7 +177,7 @@ test("CVAT's painted masks are objects, and COCO's crowds are not", async () => 
 test.each([[[crowd]], [[brushed, ...outlined]]])(
   'unclear crowds are refused until the option says: %#',
   async (annotations) => {
-    await expect(crowdsOf(annotations)).rejects.toThrow(/val\.json: 1 of its .*--crowds objects/);
+    await expect(crowdsOf(annotations)).rejects.toThrow(/val\.json: 1 of its .*crowds: 'objects'/);
     expect([await crowdsOf(annotations, 'objects'), await crowdsOf(annotations, 'regions')]).toEqual([0, 1]);
   },
 );

@@ -1,4 +1,5 @@
 import { unescape as decodeUrl } from 'node:querystring';
+import { DetError } from '@det/core';
 import { groupBy, isImageName } from '@det/core/internal';
 import { z } from 'zod';
 import { jsonClassName, jsonNumber } from '../fields.ts';
@@ -81,7 +82,7 @@ function readTask(
   const images = typeof data.image === 'string' ? [pathOf(data.image)] : paths.filter(isImageName);
   const [name] = images;
   if (images.length !== 1)
-    throw new Error(`expected one image in each task's "data" but found ${images.length}.`);
+    throw new DetError('bad-dataset', `expected one image in each task's "data" but found ${images.length}.`);
   const finished = (annotations ?? completions ?? []).filter(({ was_cancelled }) => !was_cancelled);
   const chosen = finished.find(({ ground_truth }) => ground_truth) ?? finished.at(-1);
   if (!chosen) {
@@ -99,7 +100,11 @@ function readTask(
       const region = readRegion(parts, classes, (message) => report(`region ${position}: ${message}`));
       return region ? { ...region, position } : [];
     } catch (cause) {
-      throw new Error(`region ${position}: ${(cause as Error).message}. Export the labels again.`, { cause });
+      throw new DetError(
+        'bad-dataset',
+        `region ${position}: ${(cause as Error).message}. Export the labels again.`,
+        { cause },
+      );
     }
   });
   // An upload's name gains eight random characters.

@@ -1,6 +1,8 @@
 // The one rule by which every reader gives labels their image. A name is not enough, since cameras and video tools
 // use the same names in every folder: labels whose own image is missing must not go to its namesake.
+
 import { basename, dirname, relative, resolve, sep, win32 } from 'node:path';
+import { DetError } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { fold } from '../files.ts';
@@ -184,7 +186,8 @@ export function pairFiles(
     const [best, second] = namesakes ? list.filter((match) => !namesakes.has(match)) : list;
     if (second) {
       const { source, written = basename(best.file) } = best.claim;
-      throw new Error(
+      throw new DetError(
+        'bad-dataset',
         `${source}: "${win32.basename(written)}" could be ${best.file} or ${second.file}. Rename or remove one of them.`,
       );
     }

@@ -1,4 +1,4 @@
-import { maskBox } from '@det/core';
+import { DetError, maskBox } from '@det/core';
 import { readLines } from '@det/core/internal';
 import { expectedDecimal, parseDecimal } from '../fields.ts';
 import { storePoints } from '../segmentation.ts';
@@ -25,7 +25,7 @@ export interface RowKind {
 }
 
 export const rowError = (file: string, line: number | string, cause: string, remedy = ROW_FORM): Error =>
-  new Error(`${file}: line ${line}: ${cause}. ${remedy}.`);
+  new DetError('bad-dataset', `${file}: line ${line}: ${cause}. ${remedy}.`);
 
 function refusePixels(file: string, line: number | string, values: Iterable<number>): void {
   for (const value of values) {
@@ -60,7 +60,7 @@ export async function readYoloRows(file: string): Promise<YoloRow[]> {
 
 /** Completes a row that has `values`, as `kind` says. A sentence in its place refuses the row. */
 export function finishRow(file: string, row: YoloRow, values: Float64Array, kind: RowKind | string): void {
-  if (typeof kind === 'string') throw new Error(`${file}: line ${row.position}: ${kind}`);
+  if (typeof kind === 'string') throw new DetError('bad-dataset', `${file}: line ${row.position}: ${kind}`);
   const isPolygon = kind.shape === 'polygon';
   const points = values.subarray(0, isPolygon ? values.length - kind.tail : 4);
   refusePixels(file, row.position, points);

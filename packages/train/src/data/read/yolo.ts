@@ -1,7 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve, sep } from 'node:path';
-import { listImages } from '@det/core';
+import { DetError, listImages } from '@det/core';
 import { groupBy } from '@det/core/internal';
+import { mention } from '@det/core/wording';
 import type { Problem } from '../dataset.ts';
 import { mapFiles, stemOf } from '../files.ts';
 import { errorProblem, problemsByFolder } from '../problems.ts';
@@ -163,9 +164,11 @@ export const yolo: LabelFormat = {
     const splitsOf = await readSources(survey, config, problems);
     const candidates = [...new Set([...survey.images, ...splitsOf.keys()])];
     if (candidates.length === 0) {
-      throw new Error(
+      throw new DetError(
+        'bad-dataset',
         `${root}: no images were found, and YOLO labels need their sizes. ` +
-          'Put the images beside the labels, or name their folder with `--images`.',
+          `Put the images beside the labels, or name their folder with ${mention('images')}.`,
+        { option: 'images' },
       );
     }
     const documents = await findDocuments(survey, splitsOf.keys());
