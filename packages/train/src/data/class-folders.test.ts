@@ -1,3 +1,4 @@
+import { sealed } from '@det/core/internal';
 import { expect, test } from 'vitest';
 import { loadClassFolders } from './class-folders.ts';
 import { photo, writeFolder } from './fixtures/scratch-dataset.ts';
@@ -43,4 +44,12 @@ test('a folder without class folders is refused', async () => {
 test('a class called train may have subfolders, and a lone train split may have loose images beside it', async () => {
   expect((await load('train/a.jpg', 'train/steam/b.jpg', 'bus/c.jpg')).classes).toEqual(['bus', 'train']);
   expect((await load('train/cat/a.jpg', 'train/dog/b.jpg', 'new/c.jpg')).classes).toEqual(['cat', 'dog']);
+});
+
+test("det's own drawings are left out, and make no class", async () => {
+  const drawn = sealed(photo, 'a.jpg');
+  const files = { 'cat/a.jpg': photo, 'cat/b.jpg': drawn, 'out/a.jpg': drawn };
+  const { classes, splits, problems } = await loadClassFolders(await writeFolder(files));
+  expect([classes, splits.train.length]).toEqual([['cat'], 1]);
+  expect(problems[0].message).toBe('1 image that det drew left out (b.jpg)');
 });

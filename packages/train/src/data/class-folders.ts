@@ -3,6 +3,7 @@ import { listImages, probeImage } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Dataset, Problem } from './dataset.ts';
 import { mapFiles, stemOf } from './files.ts';
+import { withoutDrawings } from './own-pictures.ts';
 import { problemsByFolder } from './problems.ts';
 import { forgetSplitFolders, type SplitName, splitOfFolder, splitOfWord } from './split-names.ts';
 import { arrangeSplits, type PlacedSample } from './splits.ts';
@@ -31,7 +32,8 @@ function findSplitFolders(root: string, paths: readonly string[][]): Map<string,
  */
 export async function loadClassFolders(path: string): Promise<Dataset> {
   const root = resolve(path);
-  const files = await listImages(root);
+  const problems: Problem[] = [];
+  const files = await withoutDrawings(await listImages(root), problems);
   const paths = files.map((file) => relative(root, file).split(sep).slice(0, -1));
   const splitFolders = findSplitFolders(root, paths);
   const images = files.map((file, index) => {
@@ -48,7 +50,7 @@ export async function loadClassFolders(path: string): Promise<Dataset> {
   }
   const classIds = new Map(classes.map((name, classId) => [name as string | undefined, classId]));
   const loose = images.filter(({ name }) => !classIds.has(name)).map(({ file }) => file);
-  const problems: Problem[] = problemsByFolder(loose, 'in no class folder left out');
+  problems.push(...problemsByFolder(loose, 'in no class folder left out'));
   const place = async ({ file, splits, name }: (typeof images)[number]): Promise<PlacedSample[]> => {
     const classId = classIds.get(name);
     if (classId === undefined) return [];

@@ -14,22 +14,49 @@ const VARIED_NAME = new RegExp(
 );
 const HAS_VARIATION = new RegExp(VARIATION);
 
+/** Label Studio puts this before the name of each upload. */
+export const UPLOAD_HASH = /(?<=^|\/)[\da-f]{8}-(?=[^/]+$)/;
+/** More names than this that start with one picture's are a series, as `cat_1` to `cat_500` beside `cat`. */
+const MOST_COPIES = 32;
+
+/** The images' stems, folded, as they were before any upload. */
+function ownNames(samples: readonly Sample[]): string[] {
+  const stems = samples.map(({ file }) => fold(stemOf(file)));
+  const hashed = stems.filter((stem) => UPLOAD_HASH.test(stem));
+  const areDates = 2 * hashed.filter((stem) => /^\d{8}/.test(stem)).length >= hashed.length;
+  return areDates ? stems : stems.map((stem) => stem.replace(UPLOAD_HASH, ''));
+}
+
+/** The shortest name among `present` that `stem` continues after a separator. */
+function shortestStart(stem: string, present: ReadonlySet<string>): string | undefined {
+  for (const { index } of stem.matchAll(/[ ._(-]/g)) {
+    if (present.has(stem.slice(0, index))) return stem.slice(0, index);
+  }
+}
+
 /** For each image, the name of the picture that it is, or that its name says it was made from. */
 export function sourceNames(samples: readonly Sample[]): string[] {
-  const stems = samples.map(({ file }) => fold(stemOf(file)).replace(ROBOFLOW_ENDING, ''));
+  const stems = ownNames(samples).map((stem) => stem.replace(ROBOFLOW_ENDING, ''));
   const present = new Set(stems);
-  return stems.map((stem) => {
+  const names = stems.map((stem) => {
     const source = (HAS_VARIATION.test(stem) && VARIED_NAME.exec(stem)?.[1]) || stem;
     // `cat_dark_1` and `cat_dark_2` are two photos, unless there is a `cat`.
     return present.has(source) || /\d$/.test(source) ? source : stem;
   });
+  const sources = new Map<string, string>();
+  for (const [start, copies] of groupBy([...new Set(names)], (name) => shortestStart(name, present))) {
+    if (start && copies.length <= MOST_COPIES) for (const copy of copies) sources.set(copy, start);
+  }
+  return names.map((name) => sources.get(name) ?? name);
 }
 
 /** The images that are named as variations of one picture, with that picture. Mere namesakes are no group. */
 export function findVariations(samples: readonly Sample[]): Sample[][] {
   const names = sourceNames(samples);
+  const stems = ownNames(samples);
+  const varied = new Set(names.filter((name, index) => name !== stems[index]));
   return [...groupBy(samples, (_, index) => names[index])]
-    .filter(([name, group]) => group.length > 1 && group.some(({ file }) => fold(stemOf(file)) !== name))
+    .filter(([name, group]) => group.length > 1 && varied.has(name))
     .map(([, group]) => group);
 }
 

@@ -7,8 +7,9 @@ import type { Sample } from './dataset.ts';
 /** A video's frames in their order. Each is the images that show it: one, or its augmented copies. */
 export type Video = Sample[][];
 
-const LAST_NUMBER = /^(.*\D)?(\d+)(\D*)$/s;
-const VIDEO_WORD = /frame|(?<![a-z])(video|vid|clip|seq(uence)?|mp4|m4v|mov|avi|mkv|webm|mpe?g)(?![a-z])/;
+const NUMBER = /\d+/g;
+const VIDEO_WORD =
+  /frame|vlcsnap|(?<![a-z])(video|vid|clip|seq(uence)?|mp4|m4v|mov|avi|mkv|webm|mpe?g)(?![a-z])/;
 /** The labels of fewer images than this may follow each other by chance. */
 const LEAST_FRAMES = 8;
 /** The most pairs of images, and objects of an image, that are compared. */
@@ -40,23 +41,43 @@ function boxesFollow(frames: Video): boolean {
   return overlapAt(1) - distant > LEAST_GAIN * (1 - distant) + 1e-6;
 }
 
+/** An image with the numbers in its name, and that name with a slash in their place. */
+interface Numbered {
+  sample: Sample;
+  name: string;
+  pattern: string;
+  numbers: number[];
+}
+
+const byNumbers = (first: Numbered, second: Numbered): number =>
+  first.numbers.reduce((order, number, at) => order || number - second.numbers[at], 0);
+
 /**
- * The images whose names differ only in a number, where a word such as `frame` or their boxes show that they come
+ * Divides the images of one pattern into series. Where the last number counts frames, the others tell videos apart,
+ * as in `clip2_0040`. Otherwise all the numbers give the order, as in `frame12_cam1` or a time of day.
+ */
+function seriesOf(images: Numbered[]): Numbered[][] {
+  const series = [...groupBy(images, ({ numbers }) => numbers.slice(0, -1).join()).values()];
+  const names = new Set(images.map(({ numbers }) => numbers.join()));
+  return names.size >= LEAST_FRAMES * series.length ? series : [images];
+}
+
+/**
+ * The images whose names differ only in numbers, where a word such as `frame` or their boxes show that they come
  * from a video. With `byFolder`, each folder's are another video.
  */
 export function findVideos(samples: readonly Sample[], { byFolder }: { byFolder: boolean }): Video[] {
   const numbered = sourceNames(samples).flatMap((name, index) => {
-    const [, before = '', number, after] = LAST_NUMBER.exec(name) ?? [];
-    return number ? { sample: samples[index], series: `${before}/${after}`, number: Number(number) } : [];
+    const numbers = name.match(NUMBER)?.map(Number);
+    return numbers ? { sample: samples[index], name, pattern: name.replace(NUMBER, '/'), numbers } : [];
   });
-  const keyOf = ({ sample: { file, width, height }, series }: (typeof numbered)[number]): string =>
-    `${byFolder ? dirname(file) : ''}/${series}/${width}/${height}`;
-  return [...groupBy(numbered, keyOf).values()].flatMap((images) => {
-    const frames = [...groupBy(images, ({ number }) => number)]
-      .sort(([a], [b]) => a - b)
-      .map(([, copies]) => copies.map(({ sample }) => sample));
-    const [{ sample, series }] = images;
-    const isNamed = VIDEO_WORD.test(`${basename(dirname(sample.file)).toLowerCase()}/${series}`);
+  const keyOf = ({ sample: { file, width, height }, pattern }: Numbered): string =>
+    `${byFolder ? dirname(file) : ''}\0${pattern}\0${width}\0${height}`;
+  return [...groupBy(numbered, keyOf).values()].flatMap(seriesOf).flatMap((images) => {
+    const copies = groupBy(images.sort(byNumbers), ({ numbers }) => numbers.join());
+    const frames = [...copies.values()].map((group) => group.map(({ sample }) => sample));
+    const [{ sample, name }] = images;
+    const isNamed = VIDEO_WORD.test(`${basename(dirname(sample.file)).toLowerCase()}/${name}`);
     return frames.length > 1 && (isNamed || boxesFollow(frames)) ? [frames] : [];
   });
 }

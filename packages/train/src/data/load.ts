@@ -1,5 +1,6 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
+import { checkCrowds } from './crowds.ts';
 import type { Dataset, DatasetFormat, Problem } from './dataset.ts';
 import { mapFiles } from './files.ts';
 import { problemsByFolder } from './problems.ts';
@@ -96,6 +97,7 @@ export async function readDataset(
   const found = await recognise(survey, wanted ? [wanted] : FORMAT_NAMES);
   const { format, labels, findings } = await readFirst(survey, found, { crowds });
   const { images, ...classes } = labels;
+  if (!crowds) checkCrowds(survey.entry ?? survey.root, images, findings.problems);
   if (crowds === 'objects')
     for (const { objects } of images) for (const object of objects) object.crowd = false;
   if (FORMATS[format].units === 'pixels') refuseFractions(images, format);

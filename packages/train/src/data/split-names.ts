@@ -1,5 +1,6 @@
-import { readdirSync } from 'node:fs';
-import { basename, dirname, isAbsolute, relative } from 'node:path';
+import { type Dirent, readdirSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { isImageName } from '@det/core/internal';
 import { LRUCache } from 'lru-cache';
 import { stemOf } from './files.ts';
 
@@ -35,27 +36,55 @@ export function splitOfPath(path: string): SplitName | undefined {
 
 /** Folders that hold a part of a data set, and so say nothing against a split beside them. */
 const PART_FOLDER =
-  /^([.@_]|node_modules$|(obj|data|dev|eval(uation)?|holdout)$)|(images?|imgs?|photos|annotations?|labels?|masks?|sets)$|^segmentation/i;
-/** No class is called this. */
-const SURE_SPLIT = /^(val|validation|minival)[\W_\d]*$/i;
+  /^([@_]|node_modules$|(obj|data|runs|dev|eval(uation)?|holdout)$)|(images?|imgs?|photos|annotations?|labels?|masks?|sets)$|^segmentation/i;
+/** Words that say nothing of what a split's images show. */
+const FILLER_WORD = /^(data|(data)?sets?|splits?|images?|imgs?|photos|pictures|labels?|annotations?)$/;
+/** Beside such a folder, `valid` is a class. */
+const INVALID = /^(in|un|non|not)[\W_]?valid/i;
+/** How many levels of a folder are searched for its files. */
+const SEARCH_DEPTH = 3;
 
 /** The words of a folder's name besides its split. */
 const otherWords = (name: string): string[] =>
   name
     .toLowerCase()
     .split(/\P{L}+/u)
-    .filter((word) => word && !splitOfWord(word));
+    .filter((word) => word && !splitOfWord(word) && !FILLER_WORD.test(word));
 
-/** `obj_train_data` and `obj_valid_data` are partners, and `train station` and `test tube` are not. */
-function arePartners(first: string, second: string): boolean {
-  const [fewer, more] = [first, second].map(otherWords).sort((a, b) => a.length - b.length);
-  return splitOfPath(first) !== splitOfPath(second) && fewer.every((word) => more.includes(word));
+/** `train_data` and `test_set` are partners, as is `val` with any split. `train station` and `test tube` are not. */
+function arePartners(...names: [string, string]): boolean {
+  const splits = new Set(names.map(splitOfPath));
+  const [fewer, more] = names.map(otherWords).sort((a, b) => a.length - b.length);
+  return splits.size > 1 && (splits.has('val') || fewer.every((word) => more.includes(word)));
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.startsWith('.'));
+  } catch {
+    // Labels may name the folder of images that are not here.
+    return [];
+  }
+}
+
+const isFolder = (entry: Dirent): boolean =>
+  entry.isDirectory() || (entry.isSymbolicLink() && !entry.name.includes('.'));
+
+const isLabelName = (name: string): boolean => /\.(txt|xml|json)$/i.test(name);
+
+function holds(folder: string, isWanted: (name: string) => boolean, depth = SEARCH_DEPTH): boolean {
+  return entriesOf(folder).some((entry) =>
+    isFolder(entry)
+      ? depth > 1 && holds(join(folder, entry.name), isWanted, depth - 1)
+      : isWanted(entry.name),
+  );
 }
 
 /** The folders in one folder: those that name a split, and whether there are others that could be classes. */
 interface Siblings {
   named: string[];
   hasOthers: boolean;
+  hasInvalid: boolean;
 }
 
 const siblingsByParent = new LRUCache<string, Siblings>({ max: 10_000, memoMethod: listSiblings });
@@ -63,16 +92,17 @@ const siblingsByParent = new LRUCache<string, Siblings>({ max: 10_000, memoMetho
 const splitsOfFolders = new LRUCache<string, { root: string; split?: SplitName }>({ max: 10_000 });
 
 function listSiblings(parent: string): Siblings {
-  try {
-    const names = readdirSync(parent, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() || (entry.isSymbolicLink() && !entry.name.includes('.')))
-      .map(({ name }) => name);
-    const hasOthers = names.some((name) => !splitOfPath(name) && !PART_FOLDER.test(name));
-    return { named: names.filter(splitOfPath), hasOthers };
-  } catch {
-    // Labels may name the folder of images that are not here.
-    return { named: [], hasOthers: false };
-  }
+  const names = entriesOf(parent)
+    .filter(isFolder)
+    .map(({ name }) => name);
+  const named = names.filter(splitOfPath);
+  const others = names.filter((name) => !splitOfPath(name) && !PART_FOLDER.test(name));
+  const anyHolds = (folders: string[], isWanted: (name: string) => boolean) =>
+    folders.some((name) => holds(join(parent, name), isWanted));
+  // A class's folder holds images, or label files where labels are kept apart from their images.
+  const hasOthers =
+    anyHolds(others, isImageName) || (anyHolds(others, isLabelName) && !anyHolds(named, isImageName));
+  return { named, hasOthers, hasInvalid: names.some((name) => INVALID.test(name)) };
 }
 
 /** Call it before a data set is read, since its folders may have changed. */
@@ -86,10 +116,11 @@ const AGREEMENT = { none: 0, unopposed: 1, partnered: 2, unanimous: 3 };
 
 function agreementOn(folder: string): number {
   const name = basename(folder);
-  const { named, hasOthers } = siblingsByParent.memo(dirname(folder));
+  const { named, hasOthers, hasInvalid } = siblingsByParent.memo(dirname(folder));
   const isPartnered = named.some((other) => arePartners(name, other));
   if (isPartnered) return hasOthers ? AGREEMENT.partnered : AGREEMENT.unanimous;
-  return hasOthers && !SURE_SPLIT.test(name) ? AGREEMENT.none : AGREEMENT.unopposed;
+  const isNoClass = splitOfPath(name) === 'val' && otherWords(name).length === 0 && !hasInvalid;
+  return hasOthers && !isNoClass ? AGREEMENT.none : AGREEMENT.unopposed;
 }
 
 /** The folders from under `root` down to `folder`. Outside `root`, its last two if the last may be a class. */

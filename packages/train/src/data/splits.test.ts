@@ -15,6 +15,7 @@ const sampleAt = (name, x = 0) => ({
   height: 100,
   objects: [{ classId: 0, box: { x1: x, y1: 0, x2: x + 40, y2: 40 } }],
 });
+const hashOf = (at) => (Math.imul(at + 1, 2654435761) >>> 0).toString(16).padStart(8, 'a');
 const labelled = (name, image = photo) => ({
   [`${name}.jpg`]: image,
   [`${name}.xml`]: vocXml(vocObject('cat')),
@@ -37,6 +38,9 @@ test.each([
   { 'train station': undefined, 'test tube': undefined, beaker: undefined },
   { 'Bus/train': 'train', 'Bus/val': 'val', 'Train/train': 'train', 'Train/val': 'val' },
   { 'train/train': 'train', 'train/val': 'val', test: 'test' },
+  { train_data: 'train', test_set: 'test', samples: undefined },
+  { train_aug: 'train', valid_orig: 'val', samples: undefined },
+  { day1: undefined, day2: undefined, valid: 'val' },
   { obj_train_data: 'train', obj_valid_data: 'val', backup: undefined },
   { val2017: 'val', annotations: undefined, runs: undefined },
   { JPEGImages: undefined, Annotations: undefined, test: 'test' },
@@ -47,6 +51,15 @@ test.each([
   expect(folders.map((folder) => splitOfFolder(root, join(root, folder, 'a.jpg')))).toEqual(
     Object.values(expected),
   );
+});
+
+test.each([
+  [['train_aug/a.jpg', 'test_orig/a.jpg', 'scripts/a.py', 'docs/notes.txt'], 'train'],
+  [['Train/a.txt', 'Bus/a.txt'], undefined],
+  [['Train/a.jpg', 'Bus/images/a.jpg'], undefined],
+])('a sibling may be a class only if it holds the same kind of files: %j', async (files, split) => {
+  const root = await writeFolder(Object.fromEntries(files.map((file) => [file, ''])));
+  expect(splitOfFolder(root, join(root, files[0]))).toBe(split);
 });
 
 test("a label file's name gives its split, unless it is a class's in another split", async () => {
@@ -80,6 +93,8 @@ test('the copies of a picture stay on one side, and about a fifth of the picture
     (name, copy) => (copy ? `${name}_aug${copy}` : name),
     (name, copy) => (copy ? `aug_${copy}_${name}` : name),
     (name, copy) => name + ['', '_flipped', '_flip_rot90', ' - Copy (2)'][copy],
+    (name, copy) => name + ['', '_0', ' (1)', '_0_gray'][copy],
+    (name, copy) => `${hashOf(copy)}-${name}${['', '_crop', '_horizontal_flip', '_rotated_-15'][copy]}`,
   ];
   const sizes = [fc.integer({ min: 2, max: 40 }), fc.integer({ min: 2, max: 4 })];
   const property = fc.property(fc.constantFrom(...namings), ...sizes, (nameOf, count, copies) => {
@@ -103,6 +118,10 @@ test('files with the same bytes stay on one side', async () => {
 test.each([
   ['their names', (at) => sampleAt(`frame_${at}`), 100, 1],
   ["Roboflow's names", (at) => sampleAt(`cam_mp4-${at}_jpg.rf.${String(at).padStart(32, '0')}`), 100, 1],
+  ["Label Studio's names", (at) => sampleAt(`${hashOf(at)}-frame_${at}`), 100, 1],
+  ['a number before another', (at) => sampleAt(`frame${at}_cam1`), 100, 1],
+  ['a number and a time', (at) => sampleAt(`frame_${at}_${(at / 30).toFixed(2)}s`), 100, 1],
+  ["VLC's names", (at) => sampleAt(`vlcsnap-2024-01-05-10h12m${at}s${(at * 371) % 900}`), 60, 1],
   ['their boxes', (at) => sampleAt(`img${at}`, 3 * at), 1000, 2],
 ])('frames that are known by %s are held out in runs', async (_, frameAt, count, runs) => {
   const frames = range(count).map(frameAt);
@@ -120,6 +139,13 @@ test.each([
 
 test('numbered photos are held out one by one', () => {
   const photos = range(100).map((at) => sampleAt(`IMG_${at}`, (at * at * 997) % 3900));
+  expect(holdOut(photos).heldOut).toEqual(holdOutByName(photos));
+});
+
+test('a long series is no set of copies of the photo that has no number', () => {
+  const photos = ['cat', 'dog'].flatMap((name) =>
+    range(50).map((at) => sampleAt(at ? `${name}_${at}` : name)),
+  );
   expect(holdOut(photos).heldOut).toEqual(holdOutByName(photos));
 });
 

@@ -16,13 +16,15 @@ export function addExtra(object: StatedObject, extra: Extra): void {
   if (!object.extras?.includes(extra)) object.extras = [...(object.extras ?? []), extra];
 }
 
+export const namesCrowd = (name: string): boolean => /^(is_?)?crowd$/i.test(name);
+
 /** Sets an object's flags from its attributes, and returns it. */
 export function applyAttributes<Stated extends StatedObject>(
   object: Stated,
   attributes: Iterable<Attribute>,
 ): Stated {
   for (const [name, value] of attributes) {
-    if (/^(is_?)?crowd$/i.test(name)) object.crowd ||= isYes(value);
+    if (namesCrowd(name)) object.crowd ||= isYes(value);
     else if (/^ignored?$/i.test(name)) object.ignore ||= isYes(value);
     else if (/^difficult$/i.test(name)) object.difficult ||= isYes(value);
     else if (name === 'track_id') addExtra(object, 'track ids');

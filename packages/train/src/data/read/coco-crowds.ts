@@ -1,17 +1,21 @@
 // In COCO, a mask of pixels goes with `iscrowd: 1`. So CVAT and other tools set it on every painted object.
 import { isRle } from '@det/core';
+import { areMostLabels, unclearCrowds } from '../crowds.ts';
 import type { Problem } from '../dataset.ts';
+import { isYes, namesCrowd } from './attributes.ts';
 import type { CocoFile } from './coco-file.ts';
 
 /** COCO's annotators outlined many objects of a class, and then painted the rest as a crowd. */
 const OUTLINED_BESIDE_CROWD = 5;
-/** Of this many annotations or more, real crowds are never the greater part. */
-const MANY_ANNOTATIONS = 20;
 
 type Annotation = CocoFile['annotations'][number];
 
 const isPaintedCrowd = ({ iscrowd, segmentation: outline }: Annotation): boolean =>
   Boolean(iscrowd && outline?.segmentation && isRle(outline.segmentation));
+
+/** Whether the annotator marked it as a crowd, and not the tool. */
+const isCalledCrowd = ({ attributes }: Annotation): boolean =>
+  Object.entries(attributes ?? {}).some(([name, value]) => namesCrowd(name) && isYes(value));
 
 /** CVAT gives every shape this attribute. */
 const isFromCvat = ({ attributes }: Annotation): boolean => attributes?.occluded !== undefined;
@@ -28,12 +32,12 @@ function countAmongObjects(crowds: readonly Annotation[], annotations: readonly 
 
 /** Clears `iscrowd` on the masks that are plainly single objects. Where that is unclear, it throws. */
 export function settleCrowds(file: string, { annotations }: CocoFile, problems: Problem[]): void {
-  const painted = annotations.filter(isPaintedCrowd);
+  const painted = annotations.filter(
+    (annotation) => isPaintedCrowd(annotation) && !isCalledCrowd(annotation),
+  );
   if (painted.length === 0) return;
   const counted = `${painted.length} of its ${annotations.length} annotations are masks with "iscrowd": 1`;
-  const areMost =
-    painted.length === annotations.length ||
-    (annotations.length >= MANY_ANNOTATIONS && 2 * painted.length > annotations.length);
+  const areMost = painted.length === annotations.length || areMostLabels(painted.length, annotations.length);
   const areCvats = painted.every(isFromCvat);
   if (areCvats && (areMost || 2 * countAmongObjects(painted, annotations) < painted.length)) {
     for (const annotation of painted) annotation.iscrowd = 0;
@@ -42,9 +46,6 @@ export function settleCrowds(file: string, { annotations }: CocoFile, problems: 
       message: `${counted}, as CVAT writes every painted mask; they are read as objects, unless \`--crowds regions\` is given`,
     });
   } else if (areMost || painted.some(isFromCvat)) {
-    throw new Error(
-      `${file}: ${counted}, which may be single objects or crowds. ` +
-        'Give `--crowds objects` to learn and score them, or `--crowds regions` to ignore them.',
-    );
+    throw unclearCrowds(file, counted);
   }
 }

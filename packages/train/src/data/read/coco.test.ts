@@ -182,6 +182,27 @@ test.each([[[crowd]], [[brushed, ...outlined]]])(
   },
 );
 
+test.each([crowd, annotation({ iscrowd: 1 }), annotation({ attributes: { is_crowd: true } })])(
+  'many crowds of any kind are reported, and a majority is refused: %#',
+  async (marked) => {
+    const mixed = (crowds: number) => [
+      ...Array(crowds).fill(marked),
+      ...Array(19 - crowds).fill(annotation({})),
+    ];
+    const reportOf = async (crowds: number) =>
+      report(await loadFiles({ 'val.json': cocoJson({ annotations: mixed(crowds) }), 'a.jpg': photo }));
+    expect(await reportOf(1)).toBe('');
+    expect(await reportOf(9)).toMatch(/9 of its 19 val labels are marked as crowds/);
+    await expect(reportOf(17)).rejects.toThrow(/17 of its 19 .*--crowds objects/);
+    expect(await crowdsOf(mixed(17), 'regions')).toBe(17);
+  },
+);
+
+test('a CVAT mask that is called a crowd is not said to be an object', async () => {
+  const annotations = [{ ...crowd, attributes: { occluded: false, is_crowd: true } }, annotation({})];
+  expect(report(await loadFiles({ 'val.json': cocoJson({ annotations }) }))).not.toContain('read as objects');
+});
+
 test('"ignore" makes a region to ignore, whatever crowds are', async () => {
   expect(await crowdsOf([annotation({ ignore: 1 }), annotation({ ignore: 0 })], 'objects')).toBe(1);
 });

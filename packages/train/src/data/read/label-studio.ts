@@ -1,6 +1,7 @@
 import { unescape as decodeUrl } from 'node:querystring';
 import { groupBy, isImageName } from '@det/core/internal';
 import { z } from 'zod';
+import { UPLOAD_HASH } from '../copies.ts';
 import { jsonClassName, jsonNumber } from '../fields.ts';
 import type { ClassList } from './class-list.ts';
 import { imageListFormat, type ListEntry } from './image-list.ts';
@@ -103,7 +104,7 @@ function readTask(
     }
   });
   // An upload's name gains eight random characters.
-  const otherName = name.replace(/(?<=^|\/)[\da-f]{8}-(?=[^/]+$)/, '');
+  const otherName = name.replace(UPLOAD_HASH, '');
   const sized = results.find(({ original_width }) => original_width);
   return { name, otherName, width: sized?.original_width ?? 0, height: sized?.original_height ?? 0, objects };
 }

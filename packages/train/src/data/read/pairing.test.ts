@@ -125,3 +125,18 @@ test('whichever files are missing, labels stay with the images of their own fold
   });
   fc.assert(staysHome, { seed: 1, numRuns: 200 });
 });
+
+test.each(Object.entries(writers))(
+  'in %s, a moved image of a unique name keeps its labels',
+  async (_, write) => {
+    const photos = ['images/day1/ant.jpg', 'images/day1/bee.jpg', 'images/raw/cat.jpg'];
+    const { labelled, problems } = await pair(write(['day1/ant.jpg', 'raw/bee.jpg', 'raw/cat.jpg']), photos);
+    expect([labelled, problems]).toEqual([photos, expect.stringMatching(/bee\.jpg", .* is taken/)]);
+  },
+);
+
+test('a photo left in the folder that the labels name does not hide the others', async () => {
+  const photos = ['train/1.jpg', 'val/2.jpg'];
+  const labels = { 'train.json': coco(['raw/1.jpg']), 'val.json': coco(['raw/2.jpg']) };
+  expect((await pair(labels, [...photos, 'raw/3.jpg'])).labelled).toEqual(photos);
+});

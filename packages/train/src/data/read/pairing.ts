@@ -10,6 +10,9 @@ import { type SplitName, splitOfFolder, splitOfPath } from '../split-names.ts';
 const KIND_FOLDER =
   /^(\.*|(jpeg|png)?images?|imagesets|imgs?|photos|frames|data|ann(s|os?|otations?)?|labels?|(xml|json|txt)s?|main|segmentationobject)$/;
 
+/** Names that every camera or video starts again, so that one alone is not unique. */
+const COUNTER_NAME = /^(frame)?[\W_]*\d+\.\w+$/i;
+
 /** Labels that ask for a file. */
 export interface Claim {
   /** The label file. */
@@ -107,22 +110,36 @@ function losesTo({ claim, link }: Match, rival: Match): boolean {
   return claim.source === rival.claim.source && without(link.labelsOnly, rival.link.labelsOnly).length > 0;
 }
 
-/** The matches that pair labels with a namesake of their file. */
-function findNamesakes(root: string, files: readonly string[], matches: readonly Match[][]): Set<Match> {
+/** The folders with an image whose name is not unique: another folder has it too, or two labels ask for it. */
+function foldersThatShareNames(files: readonly string[], matches: readonly Match[]): Set<string> {
+  const repeats = [files, matches.map(({ file }) => file)].flatMap((list) =>
+    [...groupBy(list, (file) => fold(basename(file))).values()].filter(({ length }) => length > 1),
+  );
+  return new Set(repeats.flat().map((file) => dirname(file)));
+}
+
+/** The matches that pair labels with a namesake of their file, and those whose file was moved to another folder. */
+function findStrays(root: string, files: readonly string[], matches: readonly Match[][]) {
   const single = matches.flatMap((list) => (list.length === 1 ? list : []));
   // Folders by which both the labels and the images are sorted.
   const sorting = new Set([...new Set(single.map(({ link }) => link))].flatMap(({ shared }) => shared));
   const folders = new Set(files.map((file) => dirname(file)));
   const existing = new Set([...folders].flatMap((folder) => namesOn(relative(root, folder))));
-  const leadsElsewhere = ({ isExact, labelsOnly, imagesOnly, named, diverges }: Link) =>
+  const sharing = foldersThatShareNames(files, single);
+  const isSortedElsewhere = ({ isExact, labelsOnly, imagesOnly, diverges }: Link) =>
     !isExact &&
     (labelsOnly.some((name) => sorting.has(name)) ||
-      (named !== undefined && existing.has(named)) ||
       (diverges && imagesOnly.some((name) => sorting.has(name) && !splitOfPath(name))));
+  const namesOtherFolder = ({ isExact, named }: Link) =>
+    !isExact && named !== undefined && existing.has(named);
+  const leadsElsewhere = ({ file, link }: Match) =>
+    sharing.has(link.folder)
+      ? isSortedElsewhere(link) || namesOtherFolder(link)
+      : isSortedElsewhere(link) && COUNTER_NAME.test(basename(file));
 
   const losers = new Set<Match>();
   const outdone = new Set<Link>();
-  const plausible = single.filter(({ link }) => !leadsElsewhere(link));
+  const plausible = single.filter((match) => !leadsElsewhere(match));
   for (const rivals of groupBy(plausible, ({ file }) => file).values()) {
     if (rivals.length === 1) continue;
     const best = rivals.toSorted((a, b) => b.link.fit - a.link.fit).slice(0, 2);
@@ -133,11 +150,11 @@ function findNamesakes(root: string, files: readonly string[], matches: readonly
       if (match.link.fit < best[0].link.fit && match.link.labelsOnly.length > 0) outdone.add(match.link);
     }
   }
-  return new Set(
-    matches
-      .flat()
-      .filter((match) => losers.has(match) || outdone.has(match.link) || leadsElsewhere(match.link)),
-  );
+  const isNamesake = (match: Match) => losers.has(match) || outdone.has(match.link) || leadsElsewhere(match);
+  return {
+    namesakes: new Set(matches.flat().filter(isNamesake)),
+    moved: new Set(single.filter(({ link }) => isSortedElsewhere(link) || namesOtherFolder(link))),
+  };
 }
 
 /** Whether the labels point elsewhere, though nothing shows that the images are others. They may have been moved. */
@@ -165,9 +182,9 @@ function report(root: string, matches: readonly Match[], outcome: string, proble
 }
 
 /**
- * The file that each claim means among `files`, or undefined where it is missing. A candidate is refused if the
- * claim's path leads to another folder of the data set, or if labels that fit it better ask for it too. Two equally
- * good candidates are an error.
+ * The file that each claim means among `files`, or undefined where it is missing. A candidate is refused if its
+ * name is not unique and the claim's path leads to another folder of the data set, or if labels that fit it better
+ * ask for it too. Two equally good candidates are an error.
  */
 export function pairFiles(
   root: string,
@@ -177,11 +194,11 @@ export function pairFiles(
 ): (string | undefined)[] {
   const { matches, links } = matchesOf(root, claims);
   const mayStray = links.some((link) => !link.isExact && (link.crossesSplits || link.labelsOnly.length > 0));
-  const namesakes = mayStray ? findNamesakes(root, files, matches) : undefined;
+  const strays = mayStray ? findStrays(root, files, matches) : undefined;
   const refused: Match[] = [];
   const doubtful: Match[] = [];
   const paired = matches.map((list) => {
-    const [best, second] = namesakes ? list.filter((match) => !namesakes.has(match)) : list;
+    const [best, second] = strays ? list.filter((match) => !strays.namesakes.has(match)) : list;
     if (second) {
       const { source, written = basename(best.file) } = best.claim;
       throw new Error(
@@ -192,7 +209,7 @@ export function pairFiles(
       if (list.length > 0) refused.push(list[0]);
       return undefined;
     }
-    if (isDoubtful(root, best.link)) doubtful.push(best);
+    if (strays?.moved.has(best) || isDoubtful(root, best.link)) doubtful.push(best);
     return best.file;
   });
   report(root, refused, 'is not taken, as the folders show it to be another image', problems);

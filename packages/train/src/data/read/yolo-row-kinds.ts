@@ -13,6 +13,11 @@ const MOST = 0.9;
 /** Fewer polygons than this may all fit a box with keypoints by chance. */
 const ENOUGH_ROWS = 5;
 
+/** Fewer values than this may all look like scores by chance. */
+const ENOUGH_SCORES = 10;
+/** Detections are saved above a threshold, while angles come down to 0. */
+const LEAST_SCORE = 0.05;
+
 const holdsFor = <Item>(items: readonly Item[], test: (item: Item) => boolean, share = MOST): boolean =>
   items.filter(test).length >= share * items.length;
 
@@ -79,6 +84,36 @@ const UNCLEAR =
   'the rows may be polygons, or boxes with keypoints. Add "task: segment" to data.yaml for polygons, ' +
   'or "kpt_shape" for keypoints.';
 
+const UNCLEAR_COLUMN =
+  '6 values may be a class and a box with a score or a track id, before or after it, or with an angle. ' +
+  'Remove the extra column, or write a turned box as its four corners.';
+
+const UNCLEAR_TRIANGLE =
+  'the rows may be triangles, or boxes that end in a score and a track id. Add "task: segment" to data.yaml ' +
+  'for triangles, or remove the last two columns.';
+
+const areScores = (column: readonly number[]): boolean =>
+  column.length >= ENOUGH_SCORES && column.every((value) => value >= LEAST_SCORE && value <= 1);
+
+/** Unlike degrees, track ids pass 360, or count up from 1. A column of 0 or −1 alone turns no box either. */
+function areTrackIds(column: readonly number[]): boolean {
+  const ids = new Set(column);
+  const largest = column.reduce((most, id) => Math.max(most, id), -1);
+  const countUp = !ids.has(0) && 2 * ids.size >= largest;
+  return column.every(isTrackId) && (largest > 360 || largest <= 0 || countUp);
+}
+
+/** The kind of rows that hold a box and one more value, if only one fits them all. */
+function findExtraColumn(rows: readonly Values[]): RowKind | typeof UNCLEAR_COLUMN {
+  const leads = [0, 1].filter((lead) => holdsFor(rows, (row) => startsWithBox(row.subarray(lead))));
+  const kinds = leads.flatMap((lead): RowKind[] => {
+    const column = rows.map((row) => row[lead ? 0 : 4]);
+    if (areScores(column)) return [{ ...box('scores'), lead }];
+    return areTrackIds(column) ? [{ ...box('track ids'), lead }] : [];
+  });
+  return kinds.length === 1 ? kinds[0] : UNCLEAR_COLUMN;
+}
+
 /** The kind of rows that all hold a box and the same number of keypoints. */
 function findKeypoints(rows: readonly Values[]): RowKind | typeof UNCLEAR | undefined {
   if (rows.some(({ length }) => length !== rows[0].length)) return undefined;
@@ -95,19 +130,23 @@ function findKeypoints(rows: readonly Values[]): RowKind | typeof UNCLEAR | unde
 }
 
 /**
- * Decides what a data set's rows hold, given all those of more than a box's values, and what its settings declare.
- * The result gives each row's kind, or a sentence on why it has none.
+ * Decides what a data set's rows hold, given all those of more than a box's values, what its settings declare,
+ * and whether it has plain boxes too. The result gives each row's kind, or a sentence on why it has none.
  */
 export function classifyRows(
   rows: readonly Values[],
   declared?: 'keypoints' | 'polygons',
+  hasPlainBoxes = false,
 ): (values: Values) => RowKind | string {
   if (declared === 'keypoints') return () => box('keypoints');
   const scored = rows.filter(({ length }) => length === 5);
   const longer = rows.filter(({ length }) => length > 5);
   const isTracked = (row: Values) => row.length === 6 && !!readTail(row, 2);
-  const areScored = holdsFor(scored, startsWithBox);
-  const areTracked = !declared && longer.every(isTracked) && holdsFor(longer, startsWithBox);
+  const extraColumn = findExtraColumn(scored);
+  // Triangles that end on the image's edge fit too. A program that saves scores gives every row one.
+  const areTracked =
+    !declared && !hasPlainBoxes && longer.every(isTracked) && holdsFor(longer, startsWithBox);
+  const mayBeTriangles = longer.length < ENOUGH_ROWS && longer.every((row) => isScore(row[5]));
   const keypoints = declared || areTracked ? undefined : findKeypoints(longer);
   const areOdd = longer.every(({ length }) => length % 2 === 1);
   // No corner lies at 2, so a larger whole number is a track id, and then a 1 is too.
@@ -116,13 +155,9 @@ export function classifyRows(
   return (values) => {
     const { length } = values;
     const last = values[length - 1];
-    if (length === 5) {
-      const extras = areScored && readTail(values, 1);
-      if (extras) return box(...extras);
-      return '6 values are not a class and a box followed by a score or a track id. Remove the extra column.';
-    }
-    if (isTracked(values) && (areTracked || (last > 1 && startsWithBox(values))))
-      return box('scores', 'track ids');
+    if (length === 5) return extraColumn;
+    if (areTracked) return mayBeTriangles ? UNCLEAR_TRIANGLE : box('scores', 'track ids');
+    if (isTracked(values) && !isScore(last) && startsWithBox(values)) return box('scores', 'track ids');
     if (keypoints) return keypoints;
     if (hasVisibilities(values) && values.includes(2) && startsWithBox(values)) return box('keypoints');
     const tail = length % 2 || (haveIds && length > 6 ? 2 : 0);

@@ -19,6 +19,8 @@ export interface YoloRow extends StatedObject {
 /** What a row of more than a box's values holds. */
 export interface RowKind {
   shape: 'box' | 'polygon';
+  /** How many values come before a box. */
+  lead?: number;
   /** How many values follow a polygon. */
   tail: number;
   extras: readonly Extra[];
@@ -62,11 +64,11 @@ export async function readYoloRows(file: string): Promise<YoloRow[]> {
 export function finishRow(file: string, row: YoloRow, values: Float64Array, kind: RowKind | string): void {
   if (typeof kind === 'string') throw new Error(`${file}: line ${row.position}: ${kind}`);
   const isPolygon = kind.shape === 'polygon';
-  const points = values.subarray(0, isPolygon ? values.length - kind.tail : 4);
+  const { lead = 0, tail } = kind;
+  const points = values.subarray(lead, isPolygon ? values.length - tail : lead + 4);
   refusePixels(file, row.position, points);
   if (points.some(Number.isNaN)) throw rowError(file, row.position, 'expected a number but found "nan"');
   if (kind.extras.length > 0) row.extras = kind.extras;
-  if (!isPolygon) return;
-  row.segmentation = [points];
-  row.box = maskBox(row.segmentation);
+  if (isPolygon) row.segmentation = [points];
+  row.box = isPolygon ? maskBox([points]) : centredBox(points);
 }

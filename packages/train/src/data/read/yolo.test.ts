@@ -1,3 +1,4 @@
+import { sealed } from '@det/core/internal';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Files, loadFiles, outline, photo, report } from '../fixtures/scratch-dataset.ts';
@@ -6,6 +7,7 @@ import { classifyRows } from './yolo-row-kinds.ts';
 
 const row = '0 0.1 0.3 0.1 0.2\n';
 const cat = 'images-1.jpg: cat 10 20 30 40';
+const tenCats = cat + ', cat 10 20 30 40'.repeat(9);
 const dog = 'images-1.jpg: dog 10 20 30 40';
 const pair = (images: string, labels: string, rows: string) => ({
   [`${images}/images-1.jpg`]: photo,
@@ -122,7 +124,7 @@ test.each([
   ['0 0,54 0,5 0,1 0,1', /no comma but found "0,54"/],
   ['0 20 30 20 20', /20 looks like pixels/],
   ['2 0.5 0.5 0.1 0.1', /class 2 is not among the names/],
-  ['0 0.5 0.5 0.1 0.1 1.57', /6 values are not .* a score or a track id/],
+  ['0 0.5 0.5 0.1 0.1 1.57', /6 values may be .* a score or a track id.* an angle/],
   ['0 0.9 0.5 0.5 0.1 0.1', /6 values/],
   ['0 0.5 0.5 0.1', /4 values/],
   ['0 nan 0.5 0.1 0.1', /found "nan"/],
@@ -189,25 +191,54 @@ test('"nc" without "names" numbers the classes, unless a list names them', async
 
 test.each([
   ['0.91', ['scores']],
-  ['7', ['track ids']],
+  ['2', ['track ids']],
+  ['700', ['track ids']],
   ['0.91 1', ['scores', 'track ids']],
   ['0.91 12', ['scores', 'track ids']],
   ['0.1 0.3 2', ['keypoints']],
   ['0.1 0.3 1 0 0 0', ['keypoints']],
   ['0.1 0.3 2 nan nan 0', ['keypoints']],
 ])('a box followed by %s is the box', async (rest, extras) => {
-  const dataset = await loadRows(`${row.trim()} ${rest}`);
-  expect([outline(dataset).train, Object.keys(dataset.unread)]).toEqual([[cat], extras]);
+  const dataset = await loadRows(`${row.trim()} ${rest}\n`.repeat(10));
+  expect([outline(dataset).train, Object.keys(dataset.unread)]).toEqual([[tenCats], extras]);
   expect(dataset.splits.train[0].objects[0]).not.toHaveProperty('segmentation');
-  expect(report(dataset)).toContain(`read as boxes, followed by ${extras.join(' and ')}`);
+  expect(report(dataset)).toContain(`read as boxes with ${extras.join(' and ')}`);
 });
 
 test.each(['0.91', '0.91 12'])('a polygon followed by %s is the polygon', async (rest) => {
   const dataset = await loadRows(`0 0.05 0.2 0.15 0.2 0.15 0.4 0.05 0.4 ${rest}`);
   expect([outline(dataset).train, report(dataset)]).toEqual([
     [cat],
-    expect.stringMatching(/polygons, followed/),
+    expect.stringMatching(/polygons with scores/),
   ]);
+});
+
+test('a score before the box is known where no box starts the rows', async () => {
+  expect(outline(await loadRows('0 0.05 0.3 0.3 0.1 0.2\n'.repeat(10))).train[0]).toMatch(
+    /: cat 50 20 70 40,/,
+  );
+});
+
+test.each([
+  ['a score first or last', '0 0.66 0.4 0.5 0.2 0.3\n'.repeat(10)],
+  ['degrees or track ids', '0 0.5 0.5 0.4 0.2 90\n0 0.5 0.5 0.4 0.2 45\n'.repeat(5)],
+  ['a few radians or scores', '0 0.5 0.5 0.4 0.2 0.785\n0 0.5 0.5 0.4 0.2 0.3'],
+  ['many radians', '0 0.5 0.5 0.4 0.2 0.785\n0 0.5 0.5 0.4 0.2 0\n'.repeat(5)],
+])('an extra column that the rows do not explain is refused: %s', async (_, rows) => {
+  await expect(loadRows(rows)).rejects.toThrow(/a score or a track id, before or after it, or with an angle/);
+});
+
+test("a triangle that ends on the image's edge is one among boxes, and unclear alone", async () => {
+  const triangle = '0 0.5 0.4 0.3 0.7 0.6 1';
+  expect(outline(await loadRows(row + triangle)).train).toEqual([`${cat}, cat 60 40 120 100`]);
+  await expect(loadRows(triangle)).rejects.toThrow(/triangles, or boxes that end in a score and a track id/);
+});
+
+test("det's own drawing is no background, though it may be labelled", async () => {
+  const drawn = sealed(photo, 'a.jpg');
+  const dataset = await loadFiles({ 'data.yaml': names, 'a.jpg': drawn, 'a.txt': row, 'sheet.jpg': drawn });
+  expect(outline(dataset)).toEqual({ train: ['a.jpg: cat 10 20 30 40'] });
+  expect(report(dataset)).toMatch(/^[^\n]*1 image that det drew left out \(sheet\.jpg\)$/);
 });
 
 test('rows that may be keypoints or polygons are refused until the settings say which', async () => {

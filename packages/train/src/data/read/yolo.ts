@@ -4,6 +4,7 @@ import { listImages } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
 import { mapFiles, stemOf } from '../files.ts';
+import { withoutDrawings } from '../own-pictures.ts';
 import { errorProblem, problemsByFolder } from '../problems.ts';
 import { type SplitName, splitOfFolder } from '../split-names.ts';
 import { anyStartMatches, startMatches } from '../text.ts';
@@ -90,7 +91,8 @@ function finishRows(
 ): RowImage[] {
   const longRows: Float64Array[] = [];
   for (const { objects } of images) for (const { values } of objects) if (values) longRows.push(values);
-  const kindOf = classifyRows(longRows, declared);
+  const hasPlainBoxes = images.some(({ objects }) => objects.some(({ values }) => !values));
+  const kindOf = classifyRows(longRows, declared, hasPlainBoxes);
   const told = new Set<string>();
   const finish = (file: string, row: YoloRow) => {
     const classId = classIds[row.classId];
@@ -102,7 +104,7 @@ function finishRows(
     if (!row.values) return;
     finishRow(file, row, row.values, kindOf(row.values));
     if (!row.extras || declared === 'keypoints') return;
-    const reading = `${row.segmentation ? 'polygons' : 'boxes'}, followed by ${row.extras.join(' and ')} that are not used`;
+    const reading = `${row.segmentation ? 'polygons' : 'boxes'} with ${row.extras.join(' and ')} that are not used`;
     if (!told.has(reading))
       problems.push({ file, message: `line ${row.position}: such rows are read as ${reading}` });
     told.add(reading);
@@ -179,10 +181,12 @@ export const yolo: LabelFormat = {
     for (const file of orphans) if (startMatches(file, YOLO_ROW)) problems.push(orphanProblem(file));
 
     const labelledFolders = new Set([...labelFileOf.keys()].map((file) => dirname(file)));
-    const files = candidates.filter((file) => splitsOf.has(file) || labelledFolders.has(dirname(file)));
-    const unlabelled = files.filter((file) => !labelFileOf.has(file));
-    problems.push(...problemsByFolder(unlabelled, 'with no label file taken as background'));
-    reportUnusedImages(survey, new Set(files), 'in a folder without labels', problems);
+    const wanted = candidates.filter((file) => splitsOf.has(file) || labelledFolders.has(dirname(file)));
+    const unlabelled = wanted.filter((file) => !labelFileOf.has(file));
+    const background = new Set(await withoutDrawings(unlabelled, problems));
+    const files = wanted.filter((file) => labelFileOf.has(file) || background.has(file));
+    problems.push(...problemsByFolder([...background], 'with no label file taken as background'));
+    reportUnusedImages(survey, new Set(wanted), 'in a folder without labels', problems);
 
     const configured = new Set([...splitsOf.values()].flat());
     const readImage = async (_: string, __: Problem[], index: number) => {
