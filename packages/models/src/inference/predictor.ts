@@ -67,14 +67,15 @@ export class Predictor {
 
   constructor(network: Network, preprocessing: Preprocessing, engine: EngineOptions) {
     this.#target = resolveTarget(engine);
-    this.#predict = compile(
-      (inputs: Inputs, { canvas, ...options }: Settings): Fields<Predictions> =>
-        network.predict(toImageBatch(inputs, canvas, preprocessing), {
-          ...options,
-          threshold: inputs.threshold,
-        }),
-      engine,
-    );
+    this.#predict = compile((inputs: Inputs, { canvas, ...options }: Settings): Fields<Predictions> => {
+      const images = toImageBatch(inputs, canvas, preprocessing);
+      // A network may pass on the `rows` of `suppress`, which are no output.
+      const { rows, ...found }: Predictions & { rows?: Tensor } = network.predict(images, {
+        ...options,
+        threshold: inputs.threshold,
+      });
+      return found;
+    }, engine);
   }
 
   /** The pixels are borrowed until this settles. A pass whose `signal` aborts while it waits does not run. */

@@ -38,3 +38,14 @@ test('equal scores keep the order of their rows, and the first of two that overl
     [1, 0, 2].flatMap((rank) => apart.filter((_, at) => at % 3 === rank)),
   );
 });
+
+test('rows are the places of the kept boxes in the joined lists, and −1 for padding', async () => {
+  const list = (scores: number[]) => ({
+    boxes: tensor(sound.flat(), [1, 2, 4]),
+    scores: tensor(scores, [1, 2]),
+    classes: full([1, 2], 0, 'i32'),
+  });
+  const images = { pixels: full([1, 100, 100, 3], 0), sizes: tensor([100, 100], [1, 2]) };
+  const { rows } = suppress([list([0.7, 0.2]), list([0.6, 0.9])], images, { iou: 0.5, limit: 3 });
+  expect([...(await rows.data())]).toEqual([3, 0, -1]);
+});

@@ -119,12 +119,15 @@ export interface SuppressOptions {
   minSide?: number;
 }
 
-/** Joins lists of candidates, clips them to their images, and keeps the best of each class by NMS. */
+/**
+ * Joins lists of candidates, clips them to their images, and keeps the best of each class by NMS. `rows`, i32 [N, K],
+ * is each one's place in the joined lists, or −1, so `gather(values, rows)` gives any other values of those kept.
+ */
 export function suppress(
   lists: readonly Predictions[],
   images: ImageBatch,
   { iou, limit, minSide = 0 }: SuppressOptions,
-): Predictions {
+): Predictions & { rows: Tensor } {
   const { boxes, scores, classes } = joinRows(lists, ['boxes', 'scores', 'classes']);
   const [clipped, count, real] = [clipBoxes(boxes, images.sizes), scores.shape[1], classes.greaterEqual(0)];
   const usable = real.mul(shorterSides(clipped).greaterEqual(minSide));
@@ -136,6 +139,7 @@ export function suppress(
     boxes: gather(clipped, rows),
     scores: gather(scores, rows),
     classes: gather(classes, rows),
+    rows,
     ...(overflows.length > 0 && { overflow: overflows.reduce((a, b) => a.maximum(b)) }),
   };
 }
