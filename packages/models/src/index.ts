@@ -15,6 +15,7 @@ export {
   type ExportResult,
   exportOnnx,
 } from './export/index.ts';
+export { pasteMask } from './fields/paste.ts';
 export { type CreateOptions, createDetector } from './import/create.ts';
 export { listModels, type ModelInfo } from './import/importers.ts';
 export { loadDetector } from './import/load.ts';
@@ -23,7 +24,6 @@ export type { PretrainedInfo } from './import/published.ts';
 export { type ClassOptions, withClasses } from './import/transfer.ts';
 export type { Detection, DetectionResult } from './inference/detections.ts';
 export { type DetectOptions, Detector } from './inference/detector.ts';
-export { pasteMask } from './inference/paste.ts';
 export { proposeRegions } from './inference/proposals/propose.ts';
 export type { TilingOptions } from './inference/views/tiles.ts';
 export { type DrawnDetection, drawDetections } from './media/draw/draw.ts';

@@ -1,4 +1,5 @@
 // @det/models/internal: for det's own packages. Any release may change it.
+export type { DrawnFields, Field, FieldTargets, FieldValues } from './fields/field.ts';
 export { isKnownName } from './import/importers.ts';
 export { resolveSource } from './import/source.ts';
 export { singlePass, testTimeSchema } from './inference/views/test-time.ts';

@@ -5,6 +5,7 @@ import { isUnusedSlot, testTimeSchema, tilingSchema } from '@det/models/internal
 import pMap from 'p-map';
 import { z } from 'zod';
 import { type Dataset, imageOf, type Sample, selectSplit } from './data/dataset.ts';
+import { fields, fieldsOf } from './fields/fields.ts';
 import type { Metrics, ScoredBox } from './metrics/metrics.ts';
 import {
   COCO_DETECTION_LIMIT,
@@ -105,8 +106,8 @@ export async function detectSplit(
     const { detections } = await model.detect(await imageOf(sample), { ...detecting, proposals });
     done = Math.min(done + ranks.size, samples.length);
     onProgress?.({ done, total: samples.length });
-    return detections.flatMap(({ classId, score, box, mask }) =>
-      mapping[classId] < 0 ? [] : { classId: mapping[classId], score, box, mask },
+    return detections.flatMap(({ classId, label, path, ...scored }) =>
+      mapping[classId] < 0 ? [] : { classId: mapping[classId], ...scored },
     );
   };
   const detections = await ranks.map(samples, (shard) =>
@@ -117,7 +118,7 @@ export async function detectSplit(
     metric,
     iou,
     maxDetections: detecting.maxDetections,
-    masks: model.network.learnsFrom?.includes('masks') ?? false,
+    ...Object.fromEntries(fields.map((field) => [field.target, fieldsOf(model.network).includes(field)])),
   });
   return { samples, detections, metrics };
 }

@@ -2,7 +2,7 @@
 export type { VariedImage } from './batches/arguments.ts';
 export { noAugmentation } from './batches/augmentation.ts';
 export { type Batch, Batches, type BatchOptions } from './batches/batches.ts';
-export type { VariedObject } from './batches/objects.ts';
+export type { VariedObject } from './geometry/objects.ts';
 export { drawSamples, type PreviewOptions, previewAugmentation } from './batches/sheet.ts';
 export { type CheckedDataset, checkDataset } from './data/check.ts';
 export { loadClassFolders } from './data/class-folders.ts';

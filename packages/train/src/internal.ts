@@ -1,3 +1,5 @@
 // @det/train/internal: for det's own packages. Any release may change it.
 export { representativeSamples } from './data/statistics.ts';
+export { fields } from './fields/fields.ts';
+export { scoredFields } from './metrics/metrics.ts';
 export { evaluationReportPath } from './report/page.ts';

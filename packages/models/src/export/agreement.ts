@@ -1,5 +1,6 @@
 // Whether two lists of detections are the same, but for float32's rounding.
-import { type ImageSize, maskArea, mergeMasks, type Rle } from '@det/core';
+import type { ImageSize } from '@det/core';
+import { fields } from '../fields/fields.ts';
 import type { Detection } from '../inference/detections.ts';
 
 /** So many of each list's best detections are looked for in all of the other. */
@@ -9,14 +10,6 @@ export const comparedDetections = 50;
 const boxTolerance = 2e-4;
 /** Of the score, and at least what runtimes' sigmoids are off by. */
 const scoreTolerance = { share: 2e-3, least: 1e-6 };
-/** Of a mask's pixels, and at least a few on its edge. */
-const maskTolerance = { share: 0.02, least: 4 };
-
-function isSameMask(a: Rle | undefined, b: Rle | undefined): boolean {
-  if (!(a && b)) return a === b;
-  const [either, both] = [false, true].map((intersect) => maskArea(mergeMasks([a, b], { intersect })));
-  return either - both <= Math.max(maskTolerance.share * either, maskTolerance.least);
-}
 
 function isSame(a: Detection, b: Detection, { width, height }: ImageSize): boolean {
   const slack = boxTolerance * Math.max(width, height);
@@ -24,7 +17,10 @@ function isSame(a: Detection, b: Detection, { width, height }: ImageSize): boole
     a.classId === b.classId &&
     Math.abs(a.score - b.score) <= Math.max(scoreTolerance.share * Math.abs(a.score), scoreTolerance.least) &&
     (['x1', 'y1', 'x2', 'y2'] as const).every((edge) => Math.abs(a.box[edge] - b.box[edge]) <= slack) &&
-    isSameMask(a.mask, b.mask)
+    fields.every((field) => {
+      const [ours, theirs] = [a[field.name], b[field.name]];
+      return ours && theirs ? field.isSame(ours, theirs) : ours === theirs;
+    })
   );
 }
 

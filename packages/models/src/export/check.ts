@@ -1,7 +1,7 @@
 import { type ImageSize, type Pixels, resolveTarget } from '@det/core';
+import { fields, rowOf } from '../fields/fields.ts';
 import type { Detection } from '../inference/detections.ts';
 import { Detector } from '../inference/detector.ts';
-import { pasteMask } from '../inference/paste.ts';
 import { singlePass } from '../inference/views/test-time.ts';
 import { comparedDetections, findMissing } from './agreement.ts';
 import type { ExportMetadata } from './metadata.ts';
@@ -27,16 +27,22 @@ const weightOf = (detections: readonly Detection[]): number =>
 
 /** Reads a file's outputs as a user's program does: by its metadata alone. */
 function readOutputs(
-  { boxes, scores, classes, masks }: Outputs,
+  { boxes, scores, classes, ...outputs }: Outputs,
   image: ImageSize,
   metadata: ExportMetadata,
 ): Detection[] {
   return Array.from(classes.data, (classId, row) => {
     const [x1, y1, x2, y2] = boxes.data.subarray(4 * row, 4 * row + 4);
-    const [box, side] = [{ x1, y1, x2, y2 }, masks?.dims[1] ?? 0];
-    const mask =
-      masks && pasteMask(masks.data.subarray(row * side ** 2), side, box, image, metadata.snapsMasks);
-    return { label: metadata.classes[classId], classId, score: scores.data[row], box, mask };
+    const box = { x1, y1, x2, y2 };
+    const values = fields.flatMap((field) => {
+      const output = outputs[field.output];
+      if (!output) return [];
+      return [
+        [field.name, field.decode(rowOf(output.data, output.dims.slice(1), row), box, image, metadata)],
+      ];
+    });
+    const label = metadata.classes[classId];
+    return { label, classId, score: scores.data[row], box, ...Object.fromEntries(values) };
   });
 }
 

@@ -13,25 +13,27 @@ import {
   placesOf,
   plain,
 } from '@det/core/onnx';
+import { fields } from '../fields/fields.ts';
 import type { Network, Predictions } from '../network/network.ts';
 import { enterImage } from './image-input.ts';
 import type { ExportMetadata } from './metadata.ts';
 
 const thresholdInput: Input = { kind: 'input', name: 'threshold', type: 'f32', shape: [] };
 
-/** Each field as a list of rows, with the boxes moved to the original image. Sizes are [1, 2]. */
+/** Each output as a list of rows, with the boxes moved to the original image. Sizes are [1, 2]. */
 function toRows(found: Predictions, original: Tensor, resized: Tensor): Predictions {
   const ofCorners = (size: Tensor): Tensor => concat([size, size], 1);
-  const rowsOf = (field: Tensor): Tensor => field.reshape(field.shape.slice(1));
-  return {
+  const rowsOf = (output: Tensor): Tensor => output.reshape(output.shape.slice(1));
+  const rows: Predictions = {
     boxes: rowsOf(found.boxes).mul(ofCorners(original)).div(ofCorners(resized)),
     scores: rowsOf(found.scores),
     classes: rowsOf(found.classes),
-    ...(found.masks && { masks: rowsOf(found.masks) }),
   };
+  for (const { output } of fields) if (found[output]) rows[output] = rowsOf(found[output]);
+  return rows;
 }
 
-/** The bytes of an .onnx file that does all that `detect` does with raw pixels, but for pasting masks. */
+/** The bytes of an .onnx file that does all that `detect` does with raw pixels, but for decoding instance fields. */
 export async function buildOnnx(network: Network, metadata: ExportMetadata): Promise<Uint8Array> {
   const { preprocessing, imageSize, nms, maxDetections } = metadata;
   const image = enterImage(preprocessing, network.stride, imageSize);
@@ -57,11 +59,11 @@ export async function buildOnnx(network: Network, metadata: ExportMetadata): Pro
     );
     // A box that lay wholly in the canvas's padding has been clipped to nothing.
     const isReal = rows.classes.greaterEqual(0).mul(shorterSides(rows.boxes).greater(0));
-    const fields = Object.entries<Tensor>({ ...rows });
-    const [real, ...values] = lowering.lower([isReal, ...fields.map(([, field]) => field)]);
+    const named = Object.entries<Tensor>({ ...rows });
+    const [real, ...values] = lowering.lower([isReal, ...named.map(([, output]) => output)]);
     const places = placesOf(real);
     cases.push(values.map((value) => operation('Gather', [value, places])));
-    outputs = fields.map(([name, { dtype, shape }]) => ({
+    outputs = named.map(([name, { dtype, shape }]) => ({
       name,
       type: dtype,
       shape: ['detections', ...shape.slice(1)],

@@ -1,10 +1,11 @@
 import type { ImageSize } from '@det/core';
+import type { FieldSettings } from '../fields/field.ts';
 import { resolveOptions } from '../inference/detect-options.ts';
 import type { Detector } from '../inference/detector.ts';
 import type { Preprocessing } from '../network/preprocessing.ts';
 
 /** What an exported file says of itself. Each field is an entry of its metadata, as JSON. */
-export interface ExportMetadata {
+export interface ExportMetadata extends FieldSettings {
   model: string;
   /** The names, by the numbers in the `classes` output. */
   classes: readonly string[];
@@ -16,8 +17,6 @@ export interface ExportMetadata {
   preprocessing: Preprocessing;
   /** Where the file takes only one size of image. */
   imageSize?: ImageSize;
-  /** With masks: the `snapped` of `pasteMask`. */
-  snapsMasks?: boolean;
   /** Where classes form a tree: each one's parent, or −1 for a root. */
   parents?: number[];
 }
@@ -33,6 +32,15 @@ export function describeExport(detector: Detector, choices: Choices): ExportMeta
     'exportOnnx',
   );
   const parents = network.pathOf && classes.map((_, classId) => network.pathOf?.(classId).at(-2) ?? -1);
-  const { snapsMasks } = network;
-  return { model, classes, threshold, nms, maxDetections, preprocessing, imageSize, snapsMasks, parents };
+  return {
+    model,
+    classes,
+    threshold,
+    nms,
+    maxDetections,
+    preprocessing,
+    imageSize,
+    ...network.fieldSettings,
+    parents,
+  };
 }

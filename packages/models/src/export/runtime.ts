@@ -1,15 +1,16 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type { Pixels } from '@det/core';
+import type { FieldOutputs } from '../fields/field.ts';
 
 type Onnxruntime = typeof import('onnxruntime-node');
 
 /** The outputs of an exported file. */
-export interface Outputs {
+export interface Outputs
+  extends Partial<Record<keyof FieldOutputs, { data: Float32Array; dims: readonly number[] }>> {
   boxes: { data: Float32Array };
   scores: { data: Float32Array };
   classes: { data: Int32Array };
-  masks?: { data: Float32Array; dims: readonly number[] };
 }
 
 export interface Session {

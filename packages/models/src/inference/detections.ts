@@ -1,17 +1,16 @@
-import type { Box, ImageFlaws, ImageSize, Results, Rle } from '@det/core';
+import type { Box, ImageFlaws, ImageSize, Results } from '@det/core';
+import type { FieldValues } from '../fields/field.ts';
+import { fields, rowOf } from '../fields/fields.ts';
 import type { Network, Predictions } from '../network/network.ts';
 import { mirrorBoxes } from '../network/preprocessing.ts';
-import { pasteMask } from './paste.ts';
 
-export interface Detection {
+export interface Detection extends FieldValues {
   label: string;
   /** The index of `label` in the detector's classes. */
   classId: number;
   score: number;
   /** In pixels of the upright image. */
   box: Box;
-  /** From a model with masks: the object's pixels in the upright image. */
-  mask?: Rle;
   /** Where classes form a tree: the names from its root down to `label`. */
   path?: string[];
 }
@@ -37,7 +36,7 @@ export const limitDetections = (
 
 /** One view's predictions, moved from its `resized` form on the canvas to its `region` of the `original`. */
 export function toDetections(
-  { boxes, scores, classes, masks }: Results<Predictions>,
+  found: Results<Predictions>,
   {
     original,
     region,
@@ -46,6 +45,8 @@ export function toDetections(
   network: Network,
   names: readonly string[],
 ): Detection[] {
+  const { boxes, scores, classes } = found;
+  const { fieldSettings = {} } = network;
   const corners = resized.mirrored ? mirrorBoxes(boxes.data as Float32Array, resized.width) : boxes.data;
   const along = (from: number, to: number, length: number) => (at: number) =>
     Math.min(from + (corners[at] * (to - from)) / length, to);
@@ -56,11 +57,12 @@ export function toDetections(
     // A box that lay wholly in the canvas's padding has been clipped to nothing.
     if (!(box.x1 < box.x2 && box.y1 < box.y2)) return [];
     const detection: Detection = { label: names[classId], classId, score: scores.data[row], box };
-    if (masks) {
-      const side = masks.shape[2];
-      const cells = masks.data.subarray(row * side ** 2, (row + 1) * side ** 2) as Float32Array;
-      const upright = resized.mirrored ? cells.map((_, at) => cells[at + side - 1 - 2 * (at % side)]) : cells;
-      detection.mask = pasteMask(upright, side, box, original, network.snapsMasks);
+    for (const field of fields) {
+      const output = found[field.output];
+      if (!output) continue;
+      const seen = rowOf(output.data as Float32Array, output.shape.slice(2), row);
+      const upright = resized.mirrored ? field.mirror(seen, fieldSettings) : seen;
+      Object.assign(detection, { [field.name]: field.decode(upright, box, original, fieldSettings) });
     }
     if (network.pathOf) detection.path = network.pathOf(classId).map((node) => names[node]);
     return detection;

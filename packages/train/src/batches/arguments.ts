@@ -1,9 +1,9 @@
 import { type Arguments, IGNORED, type ImageSize, NOTHING, type Pixels, type Tensor } from '@det/core';
 import type { Targets } from '@det/models';
 import { type ImageInputs, imageArguments } from '@det/models/internal';
-import type { VariedObject } from './objects.ts';
+import type { VariedObject } from '../geometry/objects.ts';
+import { chain, invert, scaling } from '../geometry/transform.ts';
 import type { Piece } from './pieces.ts';
-import { chain, invert, scaling } from './transform.ts';
 
 /** An image as one step sees it: a frame of this size, at the top left of the canvas. */
 export interface VariedImage extends ImageSize {

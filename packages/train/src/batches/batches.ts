@@ -8,12 +8,12 @@ import {
 } from '@det/models';
 import { loadFor, resizedSize } from '@det/models/internal';
 import { imageOf, type Sample } from '../data/dataset.ts';
+import { fieldsOf } from '../fields/fields.ts';
 import { objectArguments, type VariedImage, type VariedInputs, variedArguments } from './arguments.ts';
 import { resolveAugmentation } from './augmentation.ts';
 import { envelope, groupByShape, listScales } from './canvases.ts';
 import { listCapacities } from './capacities.ts';
 import { type Decoded, ImageCache } from './image-cache.ts';
-import { maskArgument } from './masks.ts';
 import { moveObjects, moveProposals } from './objects.ts';
 import { Order } from './order.ts';
 import { type Composition, compose, piecesPerImage } from './pieces.ts';
@@ -158,7 +158,7 @@ export class Batches {
     const inputs = {
       ...variedArguments(images, this.#pieces, network.proposals?.training),
       ...objectArguments(images, capacity),
-      ...(network.learnsFrom?.includes('masks') && { masks: maskArgument(images, capacity) }),
+      ...Object.fromEntries(fieldsOf(network).map((field) => [field.target, field.pack(images, capacity)])),
       seeds: perImage((_, index) => seedOf(seed, 'sample', seen + start + index)),
       imageLabels: perImage(({ imageClass }) => imageClass ?? NOTHING),
       seen: { shape: [], data: Float32Array.of(seen) },

@@ -1,29 +1,13 @@
-import { type Box, isRle, maskPolygons, type Polygons } from '@det/core';
-import type { LabelledObject, Sample } from '../data/dataset.ts';
+import type { Polygons } from '@det/core';
+import type { LabelledObject } from '../data/dataset.ts';
 import { boxOutline } from '../data/segmentation.ts';
-import { clipBox, clipOutline, type VisiblePart } from './clipping.ts';
+import { clipBox, clipOutline, type VisiblePart } from '../geometry/clipping.ts';
+import { polygonsOf, type VariedObject } from '../geometry/objects.ts';
+import { isUpright, moveBox, movePoints } from '../geometry/transform.ts';
 import type { Piece } from './pieces.ts';
-import { isUpright, moveBox, movePoints, type Transform } from './transform.ts';
-
-/** An object as one step sees it. */
-export interface VariedObject {
-  /** Around the part that shows, in pixels of the canvas. */
-  box: Box;
-  classId: number;
-  /** A region to ignore: a crowd, or an object of which too little shows. */
-  crowd: boolean;
-  source: LabelledObject;
-  sample: Sample;
-  /** From the sample's pixels to the canvas's. */
-  transform: Transform;
-}
 
 /** What rounding may take from a share, or leave of a box that only touches a cell. */
 const rounding = 1e-6;
-
-/** An object's outline in its sample's pixels: none where it has only a box. */
-export const polygonsOf = ({ segmentation = [] }: LabelledObject): Polygons =>
-  isRle(segmentation) ? maskPolygons(segmentation) : segmentation;
 
 /** A crowd is ignored over its whole box, so its outline plays no part. */
 function outlineOf(object: LabelledObject): Polygons {

@@ -1,9 +1,9 @@
 import { areaOf, type Box, type ImageSize, type Random } from '@det/core';
 import type { Augmentation } from '@det/models';
 import type { Sample } from '../data/dataset.ts';
+import { chain, rotation, scaling, shearing, type Transform, translation } from '../geometry/transform.ts';
 import { shrinkInto } from './canvases.ts';
 import { drawColour } from './colour.ts';
-import { chain, rotation, scaling, shearing, type Transform, translation } from './transform.ts';
 import { drawWindow, type Window } from './window.ts';
 
 /** One sample's part in an image. */

@@ -6,13 +6,12 @@ import pMap from 'p-map';
 import sharp from 'sharp';
 import { z } from 'zod';
 import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
+import { fields } from '../fields/fields.ts';
+import type { VariedObject } from '../geometry/objects.ts';
 import { type VariedImage, type VariedInputs, variedArguments } from './arguments.ts';
 import { augmentationSchema, noAugmentation } from './augmentation.ts';
 import { Batches } from './batches.ts';
 import { envelope } from './canvases.ts';
-import { clipRing } from './clipping.ts';
-import { polygonsOf, type VariedObject } from './objects.ts';
-import { movePoints } from './transform.ts';
 
 const maxImages = 100;
 /** The space around a picture, and the height of its title, in pixels. */
@@ -38,13 +37,11 @@ async function render(image: VariedImage, preprocessing: Preprocessing): Promise
   return { width, height, data: new Uint8Array(bytes.buffer) };
 }
 
-function toDrawn(
-  { box, classId, crowd, source, transform }: VariedObject,
-  classes: readonly string[],
-): DrawnDetection {
+function toDrawn(object: VariedObject, classes: readonly string[]): DrawnDetection {
+  const { box, classId, crowd, source } = object;
   if (crowd) return { box, classId: neutralClass, label: source.crowd ? 'crowd' : 'ignored' };
-  const parts = polygonsOf(source).map((part) => clipRing(movePoints(part, transform), box));
-  return { box, classId, label: classes[classId], mask: parts.length > 0 ? parts : undefined };
+  const moved = fields.map((field) => [field.name, field.move(object)]);
+  return { box, classId, label: classes[classId], ...Object.fromEntries(moved) };
 }
 
 function drawTitle({ width, pieces: [{ sample }, ...added] }: VariedImage, classes: readonly string[]) {

@@ -1,7 +1,7 @@
 import { areaOf, type Box, type ImageSize, type Random } from '@det/core';
 import type { Augmentation } from '@det/models';
 import type { Sample } from '../data/dataset.ts';
-import { clipBox } from './clipping.ts';
+import { clipBox } from '../geometry/clipping.ts';
 
 /** A rectangle of whole pixels, which may reach outside its image. */
 export interface Window extends ImageSize {

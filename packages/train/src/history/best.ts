@@ -1,7 +1,12 @@
+import { scoredFields } from '../metrics/metrics.ts';
 import type { Validation } from './events.ts';
 
-/** AP, and for a model that gives masks the mean of its two APs. */
-const scoreOf = ({ box, mask = box }: Validation): number => ((box.ap ?? 0) + (mask.ap ?? box.ap ?? 0)) / 2;
+/** The mean of the boxes' AP and those of the instance fields. */
+function scoreOf(validation: Validation): number {
+  const ofBoxes = validation.box.ap ?? 0;
+  const ofFields = scoredFields(validation).map(({ figures }) => figures.ap ?? ofBoxes);
+  return ofFields.reduce((sum, ap) => sum + ap, ofBoxes) / (1 + ofFields.length);
+}
 
 /** Whether no term of its loss is NaN or infinite. A stored run has null for those. */
 export const hasFiniteLoss = ({ validationLosses = {} }: Validation): boolean =>

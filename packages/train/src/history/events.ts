@@ -1,7 +1,7 @@
-import type { Figures } from '../metrics/metrics.ts';
+import type { FieldFigures, Figures } from '../metrics/metrics.ts';
 
 /** One validation: a line of metrics.jsonl. */
-export interface Validation {
+export interface Validation extends FieldFigures {
   step: number;
   /** Passes over the training images so far. It may be fractional. */
   epoch: number;
@@ -18,7 +18,6 @@ export interface Validation {
   images: number;
   /** COCO's figures on them. */
   box: Figures;
-  mask?: Figures;
 }
 
 export interface StepEvent {

@@ -1,5 +1,5 @@
 import type { LabelledObject } from '../data/dataset.ts';
-import type { Geometry } from './geometry.ts';
+import type { Geometry } from '../geometry/overlaps.ts';
 import type { Outcomes } from './precision-curve.ts';
 import type { Ranking } from './ranking.ts';
 

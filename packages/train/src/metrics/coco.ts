@@ -1,5 +1,5 @@
+import type { Geometry } from '../geometry/overlaps.ts';
 import { type AreaRange, isRequired, matchCoco } from './coco-matching.ts';
-import type { Geometry } from './geometry.ts';
 import { type ClassFigures, mean, precisionFigures } from './metrics.ts';
 import { meanPrecisionAt, type Outcomes, precisionCurves } from './precision-curve.ts';
 import { countByClass, type Ranking } from './ranking.ts';

@@ -1,12 +1,13 @@
-import type { Box, Rle } from '@det/core';
+import type { Box } from '@det/core';
+import type { FieldValues } from '@det/models/internal';
+import type { LearntField } from '../fields/field.ts';
+import { fields } from '../fields/fields.ts';
 
 /** A detection to score. `classId` indexes the data set's classes; the box is in pixels of the upright image. */
-export interface ScoredBox {
+export interface ScoredBox extends FieldValues {
   classId: number;
   score: number;
   box: Box;
-  /** Of the upright image's size. */
-  mask?: Rle;
 }
 
 /**
@@ -29,19 +30,26 @@ export interface Figures {
   arLarge: number | null;
 }
 
-export interface ClassFigures extends Figures {
+/** The figures of each instance field that both the detections and the labels have, under the field's name. */
+export type FieldFigures = Partial<Record<keyof FieldValues, Figures>>;
+
+/** The fields that were scored, each with its figures. */
+export const scoredFields = (all: FieldFigures): (LearntField & { figures: Figures })[] =>
+  fields.flatMap((field) => {
+    const figures = all[field.name];
+    return figures ? { ...field, figures } : [];
+  });
+
+/** One class's figures: those of its boxes, and within them those of its fields. */
+export interface ClassFigures extends Figures, FieldFigures {
   name: string;
   /** How many objects there were to find; ignored ones are not counted. */
   objects: number;
-  /** The class's mask figures, where masks are scored. Its other figures are the boxes'. */
-  mask?: Figures;
 }
 
-export interface Metrics {
+export interface Metrics extends FieldFigures {
   /** Each figure's mean over the classes for which it is defined. */
   box: Figures;
-  /** The same for masks, where both the detections and the labels have them. */
-  mask?: Figures;
   /** In the order of the data set's classes. */
   classes: ClassFigures[];
 }

@@ -1,9 +1,10 @@
 import { parseOptions } from '@det/core';
 import { z } from 'zod';
-import type { LabelledObject, Sample } from '../data/dataset.ts';
-import { boxOutline } from '../data/segmentation.ts';
+import type { Sample } from '../data/dataset.ts';
+import type { LearntField } from '../fields/field.ts';
+import { fields } from '../fields/fields.ts';
+import { boxGeometry, type Geometry } from '../geometry/overlaps.ts';
 import { scoreCoco } from './coco.ts';
-import { boxGeometry, type Geometry, maskGeometry } from './geometry.ts';
 import {
   type ClassFigures,
   type Figures,
@@ -20,7 +21,10 @@ export type MetricName = (typeof METRIC_NAMES)[number];
 
 export const COCO_DETECTION_LIMIT = 100;
 
-export interface ScoreOptions {
+/** For each instance field, such as `masks`: whether to score it, if the labels have it. Default: whether a detection does. */
+export type FieldChoices = Partial<Record<LearntField['target'], boolean>>;
+
+export interface ScoreOptions extends FieldChoices {
   /** The data set's class names, which every `classId` indexes. */
   classes: readonly string[];
   /** `coco` (the default), `voc` (all points) or `voc07` (11 points). */
@@ -29,8 +33,6 @@ export interface ScoreOptions {
   iou?: number;
   /** The most detections of one class in one image that count. Default: 100 for COCO, all for VOC. */
   maxDetections?: number;
-  /** Whether to score masks too, if the labels have any. Default: whether a detection has one. */
-  masks?: boolean;
 }
 
 const scoreOptions = z.object({
@@ -38,7 +40,7 @@ const scoreOptions = z.object({
   metric: z.enum(METRIC_NAMES).default('coco'),
   iou: z.number().gt(0).max(1).optional(),
   maxDetections: z.int().min(1).optional(),
-  masks: z.boolean().optional(),
+  ...Object.fromEntries(fields.map(({ target }) => [target, z.boolean().optional()])),
 });
 
 export function checkInputs(
@@ -73,23 +75,17 @@ export function checkInputs(
   }
 }
 
-function checkMasks(samples: readonly Sample[], detections: readonly ScoredBox[][]): void {
-  for (const [index, { file, width, height }] of samples.entries()) {
-    for (const { mask } of detections[index]) {
-      if (mask?.size[0] === height && mask.size[1] === width) continue;
-      const found = mask ? `a mask of ${mask.size[1]}×${mask.size[0]}` : 'no mask';
-      throw new Error(
-        `scoreDetections: a detection in ${file} has ${found}. ` +
-          `To score masks, give each one of its image's size, here ${width}×${height}.`,
-      );
+function checkField(
+  field: LearntField,
+  samples: readonly Sample[],
+  detections: readonly ScoredBox[][],
+): void {
+  for (const [index, sample] of samples.entries()) {
+    for (const detection of detections[index]) {
+      const fault = field.faultOf(detection[field.name], sample);
+      if (fault) throw new Error(`scoreDetections: a detection in ${sample.file} has ${fault}`);
     }
   }
-}
-
-/** No mask can be judged against an object that has only a box, so that box becomes a region to ignore. */
-function withOutline(object: LabelledObject): LabelledObject {
-  if (object.segmentation) return object;
-  return { ...object, crowd: true, segmentation: [boxOutline(object.box)] };
 }
 
 function meanFigures(classes: readonly Figures[]): Figures {
@@ -109,11 +105,7 @@ export function scoreDetections(
   detections: readonly ScoredBox[][],
   options: ScoreOptions,
 ): Metrics {
-  const { classes, metric, iou, maxDetections, masks } = parseOptions(
-    scoreOptions,
-    options,
-    'scoreDetections',
-  );
+  const { classes, metric, iou, maxDetections } = parseOptions(scoreOptions, options, 'scoreDetections');
   checkInputs(samples, detections, classes.length);
   const isCoco = metric === 'coco';
   const limit = maxDetections ?? (isCoco ? COCO_DETECTION_LIMIT : Number.POSITIVE_INFINITY);
@@ -123,21 +115,18 @@ export function scoreDetections(
       ? scoreCoco(ranked, geometry, classes, iou)
       : scoreVoc(ranked, geometry, classes, { iou, elevenPoint: metric === 'voc07' });
   const ofBoxes = scoreClasses(ranking, boxGeometry(ranking, !isCoco));
-  const hasMasks = masks ?? ranking.detections.some(({ mask }) => mask);
-  if (!hasMasks || !ranking.objects.some(({ segmentation }) => segmentation)) {
-    return { box: meanFigures(ofBoxes), classes: ofBoxes };
-  }
-  checkMasks(samples, detections);
-  const outlined = { ...ranking, objects: ranking.objects.map(withOutline) };
-  const ofMasks = scoreClasses(outlined, maskGeometry(outlined));
-  return {
-    box: meanFigures(ofBoxes),
-    mask: meanFigures(ofMasks),
-    classes: ofBoxes.map((figures, classId) => {
-      const { name, objects, ...mask } = ofMasks[classId];
-      return { ...figures, mask };
-    }),
-  };
+  const ofFields = fields.flatMap((field) => {
+    const isWanted = options[field.target] ?? ranking.detections.some((detection) => detection[field.name]);
+    if (!isWanted || !ranking.objects.some((object) => object[field.label])) return [];
+    checkField(field, samples, detections);
+    const objects = ranking.objects.map(field.toScored);
+    const values = ranking.detections.map((detection) => detection[field.name]);
+    const byClass = scoreClasses({ ...ranking, objects }, field.geometry(objects, values));
+    for (const [classId, { name, objects, ...figures }] of byClass.entries())
+      ofBoxes[classId][field.name] = figures;
+    return [[field.name, meanFigures(byClass)]];
+  });
+  return { box: meanFigures(ofBoxes), ...Object.fromEntries(ofFields), classes: ofBoxes };
 }
 
 /** A warning when some image has more objects than a limit of `maxDetections` an image lets a model find. */

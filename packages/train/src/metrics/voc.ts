@@ -1,4 +1,4 @@
-import type { Geometry } from './geometry.ts';
+import type { Geometry } from '../geometry/overlaps.ts';
 import { type ClassFigures, NO_FIGURES, precisionFigures } from './metrics.ts';
 import { meanPrecisionAt, type Outcomes, precisionCurves } from './precision-curve.ts';
 import { countByClass, type Ranking } from './ranking.ts';

@@ -1,4 +1,4 @@
-import type { Metrics } from '../metrics/metrics.ts';
+import { type Metrics, scoredFields } from '../metrics/metrics.ts';
 import type { Analysis, ClassAnalysis } from './analyse.ts';
 import { type Axis, type Line, lineColours, plotFigure } from './line-plot.ts';
 import {
@@ -72,17 +72,17 @@ export function classesSection({ classes }: Analysis, metrics: Metrics): Markup 
       ? html`<td class="bar" style="--share:${percent(fraction)}">${percent(fraction)}`
       : html`<td>${percent(fraction)}`;
   const row = ([classId, { name, objects, precision, recall }]: [number, ClassAnalysis]) => {
-    const { ap, mask } = metrics.classes[classId];
-    return html`<tr><th><bdi>${shorten(name)}</bdi><td>${whole(objects)}${bar(precision)}${bar(recall)}<td>${decimal(ap)}${
-      mask && html`<td>${decimal(mask.ap)}`
-    }`;
+    const own = metrics.classes[classId];
+    return html`<tr><th><bdi>${shorten(name)}</bdi><td>${whole(objects)}${bar(precision)}${bar(recall)}<td>${decimal(own.ap)}${scoredFields(
+      own,
+    ).map(({ figures }) => html`<td>${decimal(figures.ap)}`)}`;
   };
   const table = (rows: typeof present) =>
     scrolling(
       'Classes',
-      html`<table class="classes"><thead><tr><th>Class<th>Objects<th>Precision<th>Recall<th>AP${
-        metrics.mask && html`<th>Mask AP`
-      }<tbody>${rows.map(row)}</table>`,
+      html`<table class="classes"><thead><tr><th>Class<th>Objects<th>Precision<th>Recall<th>AP${scoredFields(
+        metrics,
+      ).map(({ words }) => html`<th>${words.title} AP`)}<tbody>${rows.map(row)}</table>`,
     );
   const folded = present.slice(openRows);
   const absent = classes.length - present.length;

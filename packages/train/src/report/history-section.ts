@@ -1,3 +1,4 @@
+import { fields } from '../fields/fields.ts';
 import { bestOf } from '../history/best.ts';
 import type { Validation } from '../history/events.ts';
 import { totalLoss } from '../history/loss-means.ts';
@@ -57,8 +58,10 @@ export async function historySection(history: History): Promise<Markup> {
       lines: [
         ...line('AP', ({ box }) => box.ap),
         ...line('AP50', ({ box }) => box.ap50),
-        ...line('mask AP', ({ mask }) => mask?.ap),
-        ...line('mask AP50', ({ mask }) => mask?.ap50),
+        ...fields.flatMap(({ name }) => [
+          ...line(`${name} AP`, (validation) => validation[name]?.ap),
+          ...line(`${name} AP50`, (validation) => validation[name]?.ap50),
+        ]),
       ],
       markers: !best || best.stage ? [] : [{ x: best.epoch, label: 'best' }],
     }),

@@ -1,6 +1,6 @@
 import type { LabelledObject, Sample } from '../data/dataset.ts';
+import { boxGeometry, type Geometry } from '../geometry/overlaps.ts';
 import { matchCoco } from '../metrics/coco-matching.ts';
-import { boxGeometry, type Geometry } from '../metrics/geometry.ts';
 import type { ScoredBox } from '../metrics/metrics.ts';
 import type { Outcomes } from '../metrics/precision-curve.ts';
 import { type Ranking, rankDetections } from '../metrics/ranking.ts';

@@ -1,4 +1,4 @@
-import type { Metrics } from '../metrics/metrics.ts';
+import { type Metrics, scoredFields } from '../metrics/metrics.ts';
 import type { Analysis } from './analyse.ts';
 import { counted, decimal, html, type Markup, percent, whole } from './markup.ts';
 import { isTrusted } from './threshold.ts';
@@ -11,14 +11,17 @@ function inWords({ best, images }: Analysis): string {
   return `${where} the model finds ${whole(found)} of ${counted(objects, 'object')} and ${wrong}.`;
 }
 
-export function summarySection(analysis: Analysis, { box, mask }: Metrics): Markup {
+export function summarySection(analysis: Analysis, metrics: Metrics): Markup {
+  const { box } = metrics;
   const { best, metric, threshold } = analysis;
   const tile = (name: string, value: string, meaning: string) =>
     html`<div><dt>${name}</dt><dd><b>${value}</b>${meaning}</dd></div>`;
   const tiles = [
     tile('AP', decimal(box.ap), `${metric === 'coco' ? 'COCO' : 'VOC'}'s overall score, from 0 to 1`),
     box.ap50 !== null && box.ap75 !== null && tile('AP50', decimal(box.ap50), 'AP that forgives loose boxes'),
-    mask && tile('Mask AP', decimal(mask.ap), 'AP of the outlines'),
+    ...scoredFields(metrics).map(({ words, figures }) =>
+      tile(`${words.title} AP`, decimal(figures.ap), `AP of the ${words.labels}`),
+    ),
     tile('Precision', percent(best.precision), 'of the boxes are right'),
     tile('Recall', percent(best.recall), 'of the objects are found'),
     tile(

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { Sample } from '../data/dataset.ts';
+import type { LearntField } from '../fields/field.ts';
 
 /** What a resumed run checks a split against. */
 export interface Fingerprint {
@@ -9,7 +10,7 @@ export interface Fingerprint {
 }
 
 /** Covers the images' names, sizes, order and labels, but not their folder, so a data set may move. */
-export function fingerprint(samples: readonly Sample[], withMasks: boolean): Fingerprint {
+export function fingerprint(samples: readonly Sample[], fields: readonly LearntField[]): Fingerprint {
   const hash = createHash('sha1');
   for (const { file, width, height, imageClass, objects, proposals } of samples) {
     const numbers = new Float64Array(6 * objects.length);
@@ -18,7 +19,7 @@ export function fingerprint(samples: readonly Sample[], withMasks: boolean): Fin
     });
     hash.update(`${basename(file)}/${width}/${height}/${imageClass}/${objects.length}/`).update(numbers);
     if (proposals) hash.update(proposals);
-    if (withMasks) hash.update(JSON.stringify(objects.map(({ segmentation }) => segmentation)));
+    for (const { label } of fields) hash.update(JSON.stringify(objects.map((object) => object[label])));
   }
   return { images: samples.length, digest: hash.digest('base64') };
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Checkpoint } from '@det/models/internal';
 import type { Dataset } from '../data/dataset.ts';
+import { fieldsOf } from '../fields/fields.ts';
 import { noLosses } from '../history/loss-means.ts';
 import { earlierSplits, heldOutPlaces } from './earlier-splits.ts';
 import { fingerprint } from './fingerprint.ts';
@@ -18,8 +19,8 @@ export interface Start {
 }
 
 export function fingerprints({ model, data }: Pick<Job, 'model' | 'data'>): RunState['data'] {
-  const withMasks = model.network.learnsFrom?.includes('masks') ?? false;
-  return { train: fingerprint(data.splits.train, withMasks), val: fingerprint(data.splits.val, withMasks) };
+  const fields = fieldsOf(model.network);
+  return { train: fingerprint(data.splits.train, fields), val: fingerprint(data.splits.val, fields) };
 }
 
 export function startAnew(job: Job, recipe: Recipe): Start {

@@ -6,6 +6,8 @@ import { hasObjects } from '../data/hold-out.ts';
 import { screenImages } from '../data/image-checks.ts';
 import { renumberClasses } from '../data/select-classes.ts';
 import { findSharedImages } from '../data/shared-images.ts';
+import type { LearntField } from '../fields/field.ts';
+import { fieldsOf } from '../fields/fields.ts';
 import { type Job, progressOf } from './job.ts';
 import type { RunState } from './run-folder.ts';
 
@@ -71,17 +73,16 @@ function checkObjects({ splits }: Dataset, split: 'train' | 'val'): void {
   if (split === 'train') throw new Error(`The train split has no object of the chosen classes, ${effect}.`);
 }
 
-function checkMasks({ model, data, report }: Job): void {
+function checkField({ model, data, report }: Job, { name, target, label, words }: LearntField): void {
   const objects = data.splits.train.flatMap(({ objects }) => objects.filter(({ crowd }) => !crowd));
-  const bare = objects.filter(({ segmentation }) => !segmentation).length;
+  const bare = objects.filter((object) => !object[label]).length;
   if (bare === objects.length) {
     throw new Error(
-      `${model.name} learns masks, but no training object has one: the labels hold only boxes. ` +
-        'Export them with their polygons, or train a model for boxes, such as faster-rcnn-resnet18-fpn.',
+      `${model.name} learns ${target}, but no training object has one: the labels hold only boxes. ${words.remedy}`,
     );
   }
   if (bare === 0) return;
-  const message = `${bare} of the ${objects.length} training objects have no mask. Only their boxes are learnt.`;
+  const message = `${bare} of the ${objects.length} training objects have no ${name}. Only their boxes are learnt.`;
   report({ type: 'warning', message });
 }
 
@@ -106,7 +107,7 @@ export async function checkLabels(job: Job, hasBegun = false): Promise<void> {
   await job.ranks.first(() => {
     checkObjects(data, 'train');
     if (!hasBegun) checkObjects(data, 'val');
-    if (model.network.learnsFrom?.includes('masks')) checkMasks(job);
+    for (const field of fieldsOf(model.network)) checkField(job, field);
     const shortage = queryShortage(model, data.splits.train);
     if (shortage?.isTooLarge && !hasBegun) throw new Error(shortage.message);
     if (shortage) report({ type: 'warning', message: shortage.message });

@@ -56,7 +56,7 @@ export class Validator {
     // Stages leave the loss as it was.
     const validationLosses = moment.stage ? undefined : await this.#loss.measure(job.signal);
     const { detections, metrics } = await this.#score(samples, job.ranks);
-    const { box, mask } = metrics;
+    const { classes, ...figures } = metrics;
     const validation: Validation = {
       step: state.step,
       ...moment,
@@ -64,8 +64,7 @@ export class Validator {
       losses: meanLosses(state.losses),
       ...(validationLosses && { validationLosses }),
       images: samples.length,
-      box,
-      ...(mask && { mask }),
+      ...figures,
     };
     const isBest = bestOf([...state.validations, validation]) === validation;
     const maxDetections = detectionLimit(samples);

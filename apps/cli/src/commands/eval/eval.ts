@@ -13,7 +13,7 @@ import {
   writeReport,
   writeResults,
 } from '@det/train';
-import { evaluationReportPath } from '@det/train/internal';
+import { evaluationReportPath, fields } from '@det/train/internal';
 import { announceDevice } from '../../device.ts';
 import { detectOptionsOf } from '../../flags/detection.ts';
 import { addProposals, openData } from '../../open-data.ts';
@@ -52,15 +52,17 @@ async function scoreFile(file: string, data: Dataset, split: string, flags: Flag
   const warning = (metric === 'coco' || maxDetections) && detectionLimitWarning(samples, maxDetections);
   if (warning) warn(warning);
   const kept = lists.map((list) => list.filter(({ score }) => score > threshold));
-  const masks = lists.some((list) => list.some(({ mask }) => mask));
+  const given = fields.filter(({ name }) => lists.some((list) => list.some((detection) => detection[name])));
   const metrics = scoreDetections(samples, kept, {
     classes: data.classes,
     metric,
     iou,
     maxDetections,
-    masks,
+    ...Object.fromEntries(given.map(({ target }) => [target, true])),
   });
-  if (masks && !metrics.mask) warn('The labels have no outlines, so only boxes are scored.');
+  for (const { name, words } of given) {
+    if (!metrics[name]) warn(`The labels have no ${words.labels}, so only boxes are scored.`);
+  }
   return { samples, detections: kept, metrics };
 }
 

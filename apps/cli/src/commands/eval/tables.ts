@@ -1,4 +1,5 @@
 import type { Figures, MetricName, Metrics } from '@det/train';
+import { scoredFields } from '@det/train/internal';
 import { print, printTable } from '../../terminal.ts';
 import { formatFigure } from '../../wording.ts';
 
@@ -27,12 +28,13 @@ function printClasses({ box, classes }: Metrics, metric: MetricName): Promise<vo
   ]);
 }
 
-/** Prints a table of the boxes' figures by class, and one of the masks' if they were scored. */
+/** Prints a table of the boxes' figures by class, and one for each instance field that was scored. */
 export async function printMetrics(metrics: Metrics, metric: MetricName): Promise<void> {
-  const { mask, classes } = metrics;
   await printClasses(metrics, metric);
-  if (!mask) return;
-  await print();
-  await print('Masks');
-  await printClasses({ box: mask, classes: classes.map((one) => ({ ...one, ...one.mask })) }, metric);
+  for (const { name, words, figures } of scoredFields(metrics)) {
+    await print();
+    await print(`${words.title}s`);
+    const classes = metrics.classes.map((one) => ({ ...one, ...one[name] }));
+    await printClasses({ box: figures, classes }, metric);
+  }
 }

@@ -1,4 +1,5 @@
-import type { StageEvent, StepEvent, TaskEvent, TrainEvent, Validation } from '@det/train';
+import type { Figures, StageEvent, StepEvent, TaskEvent, TrainEvent, Validation } from '@det/train';
+import { scoredFields } from '@det/train/internal';
 import { Progress } from '../../progress.ts';
 import { note, warn } from '../../terminal.ts';
 import { formatDuration, formatFigure } from '../../wording.ts';
@@ -14,9 +15,10 @@ function formatLoss(losses: Record<string, number>): string {
   return formatFigure(terms.length > 0 ? terms.reduce((sum, term) => sum + term) : null);
 }
 
-export function describeFigures({ box, mask }: Validation): string {
-  const masks = mask ? `  mask AP ${formatFigure(mask.ap)}  AP50 ${formatFigure(mask.ap50)}` : '';
-  return `AP ${formatFigure(box.ap)}  AP50 ${formatFigure(box.ap50)}${masks}`;
+export function describeFigures(validation: Validation): string {
+  const describe = ({ ap, ap50 }: Figures): string => `AP ${formatFigure(ap)}  AP50 ${formatFigure(ap50)}`;
+  const ofFields = scoredFields(validation).map(({ name, figures }) => `${name} ${describe(figures)}`);
+  return [describe(validation.box), ...ofFields].join('  ');
 }
 
 function describeValidation(event: Validation & { isBest: boolean }): string {

@@ -1,5 +1,6 @@
 import { concat, countRows, parseOptions, type Tensor, topK } from '@det/core';
 import { z } from 'zod';
+import type { FieldSettings } from '../../fields/field.ts';
 import type {
   Architecture,
   ImageBatch,
@@ -37,12 +38,12 @@ const detectionsAtOnce = 100;
 
 class MaskRcnn extends FasterRcnn<Config> {
   readonly learnsFrom = ['boxes', 'masks'] as const;
-  readonly snapsMasks: boolean;
+  readonly fieldSettings: FieldSettings;
   readonly maskHead: MaskHead;
 
   constructor(classCount: number, config: Config) {
     super(classCount, config);
-    this.snapsMasks = !config.aligned;
+    this.fieldSettings = { snapsMasks: !config.aligned };
     this.maskHead = new MaskHead(config.channels, classCount, {
       width: config.maskChannels,
       depth: config.maskDepth,

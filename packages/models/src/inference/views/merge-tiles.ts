@@ -1,4 +1,5 @@
-import { areaOf, type Box, type ImageSize, iouOf, mergeMasks, type Rle } from '@det/core';
+import { areaOf, type Box, type ImageSize, iouOf } from '@det/core';
+import { fields } from '../../fields/fields.ts';
 import type { Detection } from '../detections.ts';
 import { bestFirst, heightOf, hull, intersection, keepBest, neighboursAmong, widthOf } from './overlaps.ts';
 import type { ViewDetections } from './view.ts';
@@ -91,7 +92,10 @@ function toObjects(sightings: readonly Sighting[], image: ImageSize): Detection[
     // Pieces make an object if their tiles see it end on every side, and most of them match no whole one.
     const isOpen = cuts[0].some((_, side) => cuts.every((sides) => sides[side]));
     if (isOpen || 2 * group.filter((piece) => seenWhole.has(piece)).length >= group.length) return [];
-    return { ...best, box, ...(best.mask && { mask: mergeMasks(group.map(({ mask }) => mask as Rle)) }) };
+    const merged = fields
+      .filter(({ name }) => best[name])
+      .map((field) => [field.name, field.merge(group.map((piece) => piece[field.name]))]);
+    return { ...best, box, ...Object.fromEntries(merged) };
   });
 }
 

@@ -41,7 +41,7 @@ function votedBox({ box }: Detection, near: readonly Detection[]): Detection['bo
   return total > 0 ? { x1: edge('x1'), y1: edge('y1'), x2: edge('x2'), y2: edge('y2') } : box;
 }
 
-/** One list, best first, from the detections of a view's passes. An object has its best score, and that one's mask. */
+/** One list, best first, from the detections of a view's passes. An object has its best score, and that one's fields. */
 export function mergePasses(passes: Detection[][], { vote, nms }: TestTime & { nms: number }): Detection[] {
   if (passes.length === 1 && !vote) return passes[0];
   // Boxes that vote for each other would end up as one box, reported twice.

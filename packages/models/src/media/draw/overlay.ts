@@ -1,14 +1,14 @@
-import type { Box, ImageSize, Segmentation } from '@det/core';
+import type { Box, ImageSize } from '@det/core';
+import type { DrawnFields } from '../../fields/field.ts';
 import { lineHeight, textEms } from './text.ts';
 
 /** What is drawn of a detection. `score` is from 0 to 1, and `classId` picks the colour. */
-export interface DrawnDetection {
+export interface DrawnDetection extends DrawnFields {
   label: string;
   classId: number;
   /** A true label has none. */
   score?: number;
   box: Box;
-  mask?: Segmentation;
   trackId?: number;
 }
 

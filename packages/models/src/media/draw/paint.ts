@@ -1,5 +1,5 @@
 import type { Box, Pixels } from '@det/core';
-import { forEachColumnRun, type Spans, toSpans } from '@det/core/internal';
+import { fields } from '../../fields/fields.ts';
 import { bestFirst, type Colour, classColour, type DrawnDetection, layOutOverlay } from './overlay.ts';
 import { type Lettering, letter } from './text.ts';
 
@@ -8,7 +8,6 @@ const ink: Colour = Buffer.from('0b1020', 'hex');
 const opaque = 256;
 /** A dark pixel on each side of a line shows it against any background. */
 const shadowOpacity = 77;
-const maskOpacity = 115;
 
 /** Lays `colour` over the pixel whose red byte is at `at`. */
 function blend(data: Uint8Array, at: number, colour: Colour, opacity: number): void {
@@ -58,24 +57,13 @@ function write({ data, width }: Pixels, lettering: Lettering, left: number, plac
   }
 }
 
-/** Tints each mask in its class's colour, in place, higher scores over lower. */
-function tintMasks(pixels: Pixels, detections: readonly DrawnDetection[]): void {
-  const { data } = pixels;
-  const stride = 3 * pixels.width;
-  for (const { mask, classId } of bestFirst(detections).reverse()) {
-    if (!mask) continue;
-    let spans: Spans;
-    try {
-      spans = toSpans(mask, pixels);
-    } catch (cause) {
-      const remedy = 'Draw it on the image that it was found in';
-      throw new Error(`Cannot draw a mask: ${(cause as Error).message}. ${remedy}.`, { cause });
+/** Draws each field in its class's colour, higher scores over lower. */
+function paintFields(pixels: Pixels, detections: readonly DrawnDetection[]): void {
+  for (const field of fields) {
+    for (const detection of bestFirst(detections.filter((each) => each[field.name])).reverse()) {
+      const colour = classColour(detection.classId);
+      field.draw(detection[field.name], pixels, (box, opacity) => fill(pixels, box, colour, opacity));
     }
-    const colour = classColour(classId);
-    forEachColumnRun(spans, pixels.height, (x, top, bottom) => {
-      for (let at = top * stride + 3 * x; at < bottom * stride; at += stride)
-        blend(data, at, colour, maskOpacity);
-    });
   }
 }
 
@@ -84,7 +72,7 @@ function tintMasks(pixels: Pixels, detections: readonly DrawnDetection[]): void 
  * over lower ones.
  */
 export async function paintDetections(pixels: Pixels, detections: readonly DrawnDetection[]): Promise<void> {
-  tintMasks(pixels, detections);
+  paintFields(pixels, detections);
   const { line, fontSize, marks } = layOutOverlay(pixels, detections);
   marks.reverse();
   for (const { outline, colour } of marks) {

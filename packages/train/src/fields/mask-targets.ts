@@ -1,8 +1,8 @@
 import type { HostTensor, Polygons } from '@det/core';
 import { forEachColumnRun, toSpans } from '@det/core/internal';
 import { type MaskedObject, type MaskGrid, packMasks } from '@det/models/internal';
-import { polygonsOf, type VariedObject } from './objects.ts';
-import { chain, movePoints, scaling, type Transform, translation } from './transform.ts';
+import { polygonsOf, type VariedObject } from '../geometry/objects.ts';
+import { chain, movePoints, scaling, type Transform, translation } from '../geometry/transform.ts';
 
 /** A cell's share is counted on this many points a side. */
 const samples = 4;

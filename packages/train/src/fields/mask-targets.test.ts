@@ -2,8 +2,8 @@ import { compile, maskBox, rasterise, type Tensor } from '@det/core';
 import { maskTargets } from '@det/models/parts';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { maskArgument } from './masks.ts';
-import { chain, invert, movePoints, rotation, scaling, translation } from './transform.ts';
+import { chain, invert, movePoints, rotation, scaling, translation } from '../geometry/transform.ts';
+import { maskArgument } from './mask-targets.ts';
 
 /** An L, which no flip or turn leaves the same. */
 const outline = [20, 10, 40, 10, 40, 50, 80, 50, 80, 70, 20, 70];

@@ -1,0 +1,53 @@
+// What an object may have besides its class, score and box. Each field has a line in the types that it needs.
+import type { Box, ImageSize, Rle, Segmentation, Tensor } from '@det/core';
+
+/** The fields as a network predicts them. They are relative to the box, so they follow it from canvas to image. */
+export interface FieldOutputs {
+  /** [N, K, M, M]: the chance that each cell of a box belongs to its object. */
+  masks?: Tensor;
+}
+
+/** The fields as a network's loss reads them, for those that it `learnsFrom`. */
+export interface FieldTargets {
+  /** The objects' masks, which `maskTargets` reads. */
+  masks?: Tensor;
+}
+
+/** The fields as a detection has them. */
+export interface FieldValues {
+  /** From a model with masks: the object's pixels in the upright image. */
+  mask?: Rle;
+}
+
+/** The fields as they are drawn, from a detection or a label. */
+export interface DrawnFields {
+  mask?: Segmentation;
+}
+
+/** How a network's outputs are to be read. An exported file has these in its metadata. */
+export interface FieldSettings {
+  /** Whether masks are pasted on whole pixels, as torchvision's are: the `snapped` of `pasteMask`. */
+  snapsMasks?: boolean;
+}
+
+/** One detection's part of an output: its shape is the output's without [N, K]. */
+export interface FieldRow {
+  data: Float32Array;
+  shape: readonly number[];
+}
+
+/** How one field of a detection is made, merged, compared and drawn. */
+export interface Field<Value = unknown> {
+  name: keyof FieldValues;
+  output: keyof FieldOutputs;
+  /** A row from a mirrored image, as it would be in the image itself. */
+  mirror(row: FieldRow, settings: FieldSettings): FieldRow;
+  /** `box` is in pixels of `image`. */
+  decode(row: FieldRow, box: Box, image: ImageSize, settings: FieldSettings): Value;
+  /** One object's value from the pieces that tiles cut it into, best first. */
+  merge(pieces: Value[]): Value;
+  /** Whether two values differ by no more than float32's rounding would cause. */
+  isSame(a: Value, b: Value): boolean;
+  /** `fill` lays the class's colour over a box of whole pixels, with an opacity in 256ths. */
+  draw(value: Value, image: ImageSize, fill: (box: Box, opacity: number) => void): void;
+}
