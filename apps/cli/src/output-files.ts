@@ -1,17 +1,14 @@
-import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { isSealed, replaceableFile, writeFailure } from '@det/core/internal';
+import { lstatSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { foldersToMake, isSealed, replaceableFile, writeFailure } from '@det/core/internal';
 import type { ForceFlag } from './flags/force.ts';
 import { liesIn } from './real-path.ts';
 import { formatCount } from './wording.ts';
 
 /** Throws unless files can be made in `folder`, which need not exist yet. `output` is the path to blame. */
 export function checkWritable(folder: string, output = folder): void {
-  let nearest = resolve(folder);
-  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
   try {
-    // With the slash, a file fails too.
-    accessSync(`${nearest}/`, constants.W_OK);
+    foldersToMake(folder);
   } catch (cause) {
     throw writeFailure(output, cause);
   }

@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -15,14 +16,16 @@ import { createDetector } from '@det/models';
 import { generateScenes } from '@det/train';
 import { Command } from 'commander';
 import fc from 'fast-check';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { declareData } from './declarations/data.ts';
 import { declareDetect } from './declarations/detect.ts';
 import { declareEval } from './declarations/eval.ts';
 import { declareExport } from './declarations/export.ts';
 import { declareTrain } from './declarations/train.ts';
 import { workspace } from './fixtures/det.ts';
-import { silence } from './terminal.ts';
+import { note, silence } from './terminal.ts';
+
+vi.mock('./terminal.ts', { spy: true });
 
 const { path } = workspace();
 const home = process.cwd();
@@ -186,5 +189,33 @@ test("labels follow their images, spare the user's notes, and are not those of o
   expect(await label('cam/day')).toBeUndefined();
   expect(readdirSync('lab/labels')).toEqual(['a.txt', 'c.txt']);
   expect(existsSync('lab/notes.txt')).toBe(true);
+  expect(await label('cam/day --threshold 0.9')).toMatch(/with other flags/);
   expect(await label('cam/a.png')).toMatch(/^lab already holds/);
 });
+
+test.each(['coco', 'voc', 'yolo'])(
+  'converting to %s again loses no photo, unless by force',
+  async (format) => {
+    enterNewFolder();
+    cpSync('../scenes', 'src', { recursive: true });
+    const convert = `data convert src --to ${format} --out conv`;
+    const photo = 'src/images/train/scene-00001.png';
+    const output = () => contentsOf(allFiles().filter((file) => file.startsWith('conv')));
+    await det(convert);
+    const first = output();
+    expect(await det(`${convert} --labels-only`)).toMatch(/with other flags.*--force/);
+    appendFileSync(photo, 'another photo');
+    expect(await det(convert)).toMatch(/only copies: conv.*scene-00001.*--force/);
+    for (const file of [photo, 'src/labels/train/scene-00001.txt']) rmSync(file);
+    expect(await det(convert)).toMatch(/only copies: conv.*scene-00001.*--force/);
+    expect(output()).toEqual(first);
+    vi.mocked(note).mockClear();
+    expect(await det(`${convert} --force`)).toBeUndefined();
+    expect(note).toHaveBeenCalledWith(expect.stringMatching(/^Removed conv.*scene-00001/));
+    // A photo that only changes its name is not lost.
+    for (const file of ['src/images/train/scene-00000.png', 'src/labels/train/scene-00000.txt'])
+      renameSync(file, file.replace('scene-00000', 'renamed'));
+    expect(await det(convert)).toBeUndefined();
+    expect(output().filter(([file]) => file.endsWith('.png'))).toHaveLength(2);
+  },
+);

@@ -110,3 +110,51 @@ test('ink on a transparent ground shows as on a white page, and what is hidden s
   const hidden = await png16((x, y) => (y < 7 ? [60_000, 0] : [7700 + 2 * level(x), 65_535]));
   expect(await reds(hidden)).toEqual(bars.map((value, at) => (at < 7 * width ? 255 : value)));
 });
+
+test.each<[string, string, number, (level: number) => number]>([
+  ['-9999', 'Float32', -9999, (value) => value / 255],
+  ['the lowest float', 'Float32', -3.4028234e38, (value) => value / 255],
+  ['the highest float', 'Float32', 3.4028234e38, (value) => value / 255],
+  ['-32768', 'Int16', -32_768, (value) => 4 * value],
+  ['65535 around 12 bits', 'Uint16', 65_535, (value) => value << 4],
+])('an untagged border of %s leaves the picture as it is', async (_, type, fill, store) => {
+  const found = await reds(tiff(type, (x, y) => (y < 7 ? fill : store(level(x)))));
+  expect(found.slice(7 * width)).toEqual(bars.slice(7 * width));
+  expect(found[0]).toBe(fill < 0 ? 0 : 255);
+});
+
+test('fill, hot spots or both leave a narrow range most of the levels, and stay apart from it', async () => {
+  const scene = fc.record({
+    base: fc.integer({ min: 5000, max: 40_000 }),
+    heat: fc.option(fc.integer({ min: 2000, max: 20_000 })),
+    hasBorder: fc.boolean(),
+  });
+  const holds = fc.asyncProperty(scene, async ({ base, heat, hasBorder }) => {
+    const value = (x, y) => {
+      if (heat && x < 2 && y < 2) return base + heat + x + y;
+      return hasBorder && y > 9 ? 0 : base + 2 * level(x);
+    };
+    const found = await reds(tiff('Uint16', value));
+    const [darkest, brightest] = [found[5 * width], found[6 * width - 1]];
+    expect(brightest - darkest).toBeGreaterThan(150);
+    if (heat) expect(found[0] - brightest).toBeGreaterThan(70);
+    if (hasBorder) expect(darkest - found.at(-1)).toBeGreaterThan(15);
+  });
+  await fc.assert(holds, { seed: 1, numRuns: 30 });
+});
+
+test('a small hot object stands out from a flat ground, with noise or inside fill', async () => {
+  const isHot = (x, y) => x < 2 && y < 2;
+  for (const bytes of [
+    tiff('Uint16', (x, y) => (isHot(x, y) ? 7900 : 7700 + ((x * y) % 5))),
+    tiff('Float32', (x, y) => (isHot(x, y) ? 60 : y > 9 ? -9999 : 20)),
+  ]) {
+    const found = await reds(bytes);
+    expect(found[0] - Math.max(...found.slice(2 * width))).toBeGreaterThan(200);
+  }
+});
+
+test('a full-range night scene is not brightened', async () => {
+  const bytes = await png16((x, y) => [x < 3 && y < 2 ? 65_000 - 900 * (x + y) : 4 * level(x)]);
+  expect(Buffer.from((await loadImage(bytes)).pixels.data)).toEqual(await sharp(bytes).raw().toBuffer());
+});

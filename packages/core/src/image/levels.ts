@@ -1,5 +1,6 @@
 // The rule that turns values of any depth into 8 bits. docs/images.md states it for users.
 import type { Pixels } from './load.ts';
+import { bulkOf, type Range, rangeOf } from './range.ts';
 import { forEachRow, type SampleArray, type Samples } from './samples.ts';
 
 /** The largest values of 8, 10, 12, 14 and 16 bits. A file of 16 bits or more does not say which its camera had. */
@@ -9,13 +10,6 @@ const leastSpan = 1 / 4;
 /** 8 bits become 16 by repeating the byte. */
 const widening = 257;
 
-interface Range {
-  low: number;
-  high: number;
-  /** The lowest value above 0. */
-  lowestPositive: number;
-}
-
 /** A value's level is `(value - black) * gain`, rounded down. */
 interface Scale {
   black: number;
@@ -24,34 +18,6 @@ interface Scale {
 
 const isFloat = (data: SampleArray): boolean => data instanceof Float32Array || data instanceof Float64Array;
 const topsOf = (data: SampleArray): number[] => (isFloat(data) ? [1, ...integerTops] : integerTops);
-
-/**
- * The range of the values that show. With a `reach` of 1, a value counts only as far as its diagonal neighbour reaches
- * it too, so that a sensor's stuck pixels, rows and columns do not count.
- */
-async function rangeOf(samples: Samples, reach: 0 | 1): Promise<Range> {
-  const { data, width, height, bands, colours, alpha, noData = Number.NaN } = samples;
-  const step = reach * (width + 1) * bands;
-  const range = { low: Infinity, high: -Infinity, lowestPositive: Infinity };
-  await forEachRow({ width, height: height - reach }, (y) => {
-    let { low, high, lowestPositive } = range;
-    for (let at = y * width * bands, end = at + (width - reach) * bands; at < end; at += bands) {
-      if (alpha !== undefined && !(data[at + alpha] > 0 && data[at + step + alpha] > 0)) continue;
-      for (let band = at; band < at + colours; band++) {
-        const value = data[band];
-        const neighbour = data[band + step];
-        if (!Number.isFinite(value - neighbour) || value === noData || neighbour === noData) continue;
-        const lesser = Math.min(value, neighbour);
-        const greater = Math.max(value, neighbour);
-        if (lesser > high) high = lesser;
-        if (greater < low) low = greater;
-        if (greater < lowestPositive && lesser > 0) lowestPositive = greater;
-      }
-    }
-    Object.assign(range, { low, high, lowestPositive });
-  });
-  return range;
-}
 
 function isWidened(data: SampleArray): boolean {
   if (!(data instanceof Uint16Array)) return false;
@@ -66,6 +32,21 @@ function stretch(black: number, white: number): Scale {
   return { black: black - 0.5001 / gain, gain };
 }
 
+/** `whole` without fill and hot spots: the values that lie further from the bulk than it is wide. */
+async function nearRangeOf(samples: Samples, reach: 0 | 1, whole: Range): Promise<Range> {
+  const bulk = bulkOf(samples, whole);
+  const span = bulk.high - bulk.low;
+  const fence = { low: bulk.low - span, high: bulk.high + span };
+  if (fence.low <= whole.low && whole.high <= fence.high) return whole;
+  if (samples.data instanceof Uint16Array && whole.high >= 2 ** 15) {
+    // A night scene's few lights have many values, where fill has one.
+    const { low, high } = await rangeOf(samples, 0, whole);
+    if (low < 2 ** 12 && high >= 2 ** 15) return whole;
+  }
+  const { low, high } = await rangeOf(samples, reach, fence);
+  return { low: Math.min(low, bulk.low), high: Math.max(high, bulk.high) };
+}
+
 async function scaleOf(samples: Samples): Promise<Scale> {
   const { data } = samples;
   const depth = (top: number): Scale =>
@@ -73,14 +54,16 @@ async function scaleOf(samples: Samples): Promise<Scale> {
   if (data instanceof Uint8Array) return depth(255);
   if (isWidened(data)) return depth(65_535);
   const robust = await rangeOf(samples, 1);
-  const { low, high, lowestPositive } = robust.low < robust.high ? robust : await rangeOf(samples, 0);
+  const reach = robust.low < robust.high ? 1 : 0;
+  const whole = reach ? robust : await rangeOf(samples, 0);
+  const { low, high } = whole.low < whole.high ? await nearRangeOf(samples, reach, whole) : whole;
+  const span = high - low;
   const top = topsOf(data).find((top) => high <= top);
-  if (!(low < high)) return depth(top ?? high);
-  if (top === undefined || low < 0 || high - low < leastSpan * top) return stretch(low, high);
-  const span = high - lowestPositive;
-  const hasFill = low === 0 && high < 2 ** 15 && span > 0 && span < (leastSpan * top) / 2;
-  // Zeros around a narrow range are a border. They stay darker than all of the picture.
-  return hasFill ? stretch(lowestPositive - span / 8, high) : depth(top);
+  if (!(span > 0)) return depth(top ?? high);
+  if (top !== undefined && low >= 0 && span >= leastSpan * top) return depth(top);
+  // Far values stay darker or brighter than the rest. A flat ground's few counts of noise must not hide a hot object.
+  const roomAbove = Math.max(span / 2, isFloat(data) ? 0 : 255 - span);
+  return stretch(Math.max(whole.low, low - span / 8), Math.min(whole.high, high + roomAbove));
 }
 
 /** The alpha of an opaque pixel: the type's largest value, unless the band plainly has another depth. */

@@ -1,6 +1,7 @@
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseOptions } from '@det/core';
+import { makeFolder } from '@det/core/internal';
 import pMap from 'p-map';
 import sharp from 'sharp';
 import { stringify } from 'yaml';
@@ -57,7 +58,7 @@ export async function generateScenes(folder: string, options: SceneOptions = {})
     const [images, labels] = ['images', 'labels'].map((kind) => join(folder, kind, split));
     await Promise.all([images, labels].map(removeScenes));
     if (counts[split] === 0) continue;
-    await Promise.all([images, labels].map((path) => mkdir(path, { recursive: true })));
+    for (const path of [images, labels]) makeFolder(path);
     const writeScene = async (index: number) => {
       const scene = paintScene(size, `${seed}/${split}/${index}`);
       const stem = `scene-${String(index).padStart(5, '0')}`;

@@ -17,7 +17,8 @@ export async function run(
   data: string,
   { to, out, labelsOnly, masks, force, ...reading }: Flags,
 ): Promise<void> {
-  const write = await openOutputFolder(out, { inputs: [data], format: to }, { force });
+  const settings = { labelsOnly, masks, ...reading };
+  const write = await openOutputFolder(out, { inputs: [data], format: to, settings }, { force });
   const dataset = await openData({ data, ...reading });
   const losses = await write((empty) =>
     writeDataset(dataset, empty, { format: to, copyImages: !labelsOnly, masks }),

@@ -1,5 +1,6 @@
-import { closeSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
+import { closeSync, openSync, rmSync, statSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
+import { makeFolder } from '@det/core/internal';
 import { realPath } from '../../real-path.ts';
 import type { Source } from './sources.ts';
 
@@ -17,12 +18,12 @@ function releaseUnused(): void {
 
 /** Makes `path` an empty file, unless the name is taken. If it is still empty when the process exits, it goes. */
 function claim(path: string): boolean {
-  mkdirSync(dirname(path), { recursive: true });
   try {
+    makeFolder(dirname(path));
     closeSync(openSync(path, 'wx'));
   } catch (cause) {
-    const { code } = cause as NodeJS.ErrnoException;
-    if (code === 'EEXIST') return false;
+    const { code, syscall } = cause as NodeJS.ErrnoException;
+    if (code === 'EEXIST' && syscall === 'open') return false;
     throw new Error(`Cannot write ${path} (${code}). Choose another --out.`, { cause });
   }
   if (claimed.push(path) === 1) process.on('exit', releaseUnused);

@@ -1,6 +1,9 @@
+import type { DetectOptions } from '@det/models';
 import { isUnusedSlot } from '@det/models/internal';
 import type { DetectedImage, WritableFormat } from '@det/train';
+import { detectOptionsOf } from '../../flags/detection.ts';
 import type { ForceFlag } from '../../flags/force.ts';
+import type { ModelFlags } from '../../open-model.ts';
 import { openOutputFolder } from '../../output-folder.ts';
 import { liesIn } from '../../real-path.ts';
 import { note, warn } from '../../terminal.ts';
@@ -13,13 +16,15 @@ export interface LabelFlags extends ForceFlag {
 }
 
 /** Refuses what would lose the labels, before any image is read. Only this path pays for loading @det/train. */
-export async function openLabels(inputs: string[], { labels, labelFormat, out, force }: LabelFlags) {
+export async function openLabels(inputs: string[], flags: LabelFlags & ModelFlags & DetectOptions) {
+  const { labels, labelFormat, out, force, model, weights, names, size } = flags;
   if (labelFormat && !labels) throw new Error('--label-format needs --labels, the folder for the labels.');
   if (!labels) return undefined;
   if (out && liesIn(out, labels))
     throw new Error('The labels need a folder of their own. Choose another --out.');
   const format = labelFormat ?? 'coco';
-  const fillFolder = await openOutputFolder(labels, { inputs, format }, { force });
+  const settings = { model, weights, names, size, ...detectOptionsOf(flags) };
+  const fillFolder = await openOutputFolder(labels, { inputs, format, settings }, { force });
   const { writeDetections } = await import('@det/train');
   const images: DetectedImage[] = [];
   async function write(slots: readonly string[]): Promise<void> {

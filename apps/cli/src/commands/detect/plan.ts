@@ -13,6 +13,9 @@ interface Flags extends ForceFlag {
 
 export type Job = Source & { drawing?: string };
 
+const liveComesLast =
+  'A live source may never end, so it must be the last input. Run det once for each, or add --no-live.';
+
 const isRepeatable = ({ kind }: Source): boolean => kind !== 'stream';
 
 /** Leaves out the drawings in `out`. One that is named as an input stays, unless this command draws it again. */
@@ -39,6 +42,8 @@ export async function planSources(
   flags: Flags,
 ): Promise<{ sources: Source[]; failures: unknown[] }> {
   const { out, labels, live } = flags;
+  // Before the wait for its first bytes.
+  if (live !== false && inputs.slice(0, -1).includes('-')) throw new Error(liveComesLast);
   const failures: unknown[] = [];
   const lists: Source[][] = [];
   for (const input of inputs) {
@@ -53,11 +58,7 @@ export async function planSources(
       '--labels is for images. Save a frame a second with `ffmpeg -i VIDEO -vf fps=1 frames/%05d.jpg`.',
     );
   }
-  if (live !== false && !found.slice(0, -1).every(isRepeatable)) {
-    throw new Error(
-      'A live source may never end, so it must be the last input. Run det once for each, or add --no-live.',
-    );
-  }
+  if (live !== false && !found.slice(0, -1).every(isRepeatable)) throw new Error(liveComesLast);
   if (!out) return { sources: found, failures };
   checkWritable(out);
   const sources = await withoutDrawings(found, inputs, out);

@@ -47,9 +47,18 @@ async function sourcesUnder(folder: string, out: string | undefined, videos: boo
   return sources;
 }
 
+/** `file` is what results call it. */
+async function sourceInPipe(input: string, file: string): Promise<Source> {
+  const held = await openPipe(input);
+  const named = { file, name: basename(file) };
+  return held instanceof Uint8Array
+    ? { ...named, kind: 'image', bytes: held }
+    : { ...named, kind: 'stream', stream: held };
+}
+
 /** What one of the command's inputs stands for. `videos` says whether those in a folder count. */
 export async function sourcesOf(input: string, out: string | undefined, videos: boolean): Promise<Source[]> {
-  if (input === '-') return [{ file: input, name: 'stdin', kind: 'stream' }];
+  if (input === '-') return [await sourceInPipe(input, 'stdin')];
   const { kind, name } = describeVideoSource(input);
   if (kind === 'url' || kind === 'camera') {
     return [{ file: input, name: basename(name).replace(/[^\w.-]+/g, '-'), kind: 'stream' }];
@@ -57,15 +66,7 @@ export async function sourcesOf(input: string, out: string | undefined, videos: 
   // A missing file is reported in its turn, like any other bad one.
   const found = await stat(input).catch(() => undefined);
   if (found?.isDirectory()) return sourcesUnder(input, out, videos);
-  if (kind === 'pipe' && !isVideoName(input)) {
-    const held = await openPipe(input);
-    const named = { file: input, name: basename(input) };
-    return [
-      held instanceof Uint8Array
-        ? { ...named, kind: 'image', bytes: held }
-        : { ...named, kind: 'stream', stream: held },
-    ];
-  }
+  if (kind === 'pipe' && !isVideoName(input)) return [await sourceInPipe(input, input)];
   if (!isVideoName(input)) return [{ file: input, name: basename(input), kind: 'image' }];
   return [{ file: input, name: basename(input), kind: kind === 'file' ? 'video' : 'stream' }];
 }

@@ -95,13 +95,17 @@ test.each([
 
 test('live sources of one name that run together each keep a recording, and a silent one leaves none', async () => {
   const runs = [];
-  for (const _ of [0, 1, 2]) {
+  const clips = [3, 5, 1].map((frames) =>
+    run('ffmpeg', `-i long.mkv -frames:v ${frames} -c copy -f matroska -`),
+  );
+  for (const clip of clips) {
     runs.push(start(`${detect} --no-live --out together -`));
+    // Enough to show that it is no picture.
+    runs.at(-1).child.stdin.write(clip.subarray(0, 12));
     // The first line names the device, and comes before the recording has its name.
     for await (const [text] of on(runs.at(-1).child.stderr, 'data')) if (/^(?!Device: )./m.test(text)) break;
   }
-  for (const [at, frames] of [3, 5].entries())
-    runs[at].child.stdin.end(run('ffmpeg', `-i long.mkv -frames:v ${frames} -c copy -f matroska -`));
+  for (const at of [0, 1]) runs[at].child.stdin.end(clips[at].subarray(12));
   runs[2].child.stdin.end();
   expect((await Promise.all(runs.map(({ ended }) => ended))).map(({ code }) => code)).toEqual([0, 0, 1]);
   expect(readdirSync(path('together'))).toEqual(['stdin-2.mp4', 'stdin.mp4']);
@@ -134,6 +138,19 @@ test('a named pipe that holds an image gives what the file does', async () => {
   const [expected, piped] = jsonLines((await ended).stdout);
   expect(piped).toEqual({ ...expected, source: 'still' });
   expect(readFileSync(path('stills/still.png'))).toEqual(readFileSync(path('stills/photo.png')));
+});
+
+test('one picture on stdin gives what the file does, and several are a video', async () => {
+  run('ffmpeg', '-i photo.png -vf format=gray16le,lut=y=7700+val/128 thermal.png');
+  const picture = readFileSync(path('thermal.png'));
+  const [one, several] = [1, 3].map((count) => {
+    const { child, ended } = start(`${detect} --json --no-live thermal.png -`);
+    child.stdin.end(Buffer.concat(Array(count).fill(picture)));
+    return ended.then(({ stdout }) => jsonLines(stdout));
+  });
+  const [expected, piped] = await one;
+  expect(piped).toEqual({ ...expected, source: 'stdin' });
+  expect((await several).slice(1)).toMatchObject([0, 1, 2].map((frame) => ({ source: 'stdin', frame })));
 });
 
 test('a named pipe that is empty, or an image without end, is refused', async () => {

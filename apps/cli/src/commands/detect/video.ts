@@ -25,7 +25,7 @@ export function trackVideo(
   options: DetectVideoOptions,
   json?: boolean,
 ): Promise<boolean> {
-  const source = stream ?? (file === '-' ? process.stdin : file);
+  const source = stream ?? file;
   const { kind, name } = describeVideoSource(source);
   const isFile = kind === 'file';
   // Ctrl-C is how a live source ends. For a file, it abandons the work.

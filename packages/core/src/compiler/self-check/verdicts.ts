@@ -1,9 +1,10 @@
 // Remembers on disk which cards have passed the self-check. A failure is never remembered.
 import { hash } from 'node:crypto';
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { builtAddon } from '@det/native';
 import { cacheRoot } from '../../files/cache-root.ts';
+import { makeFolder } from '../../files/folder.ts';
 import { probes } from './probes.ts';
 
 /** The driver's exact release, of which CUDA's version tells only the series. WSL has no such file. */
@@ -47,7 +48,7 @@ export function checkUnlessPassed(card: object, plugin: string, check: () => voi
   if (unlessFailing(() => readFileSync(file, 'utf8')) === setup) return;
   check();
   unlessFailing(() => {
-    mkdirSync(dirname(file), { recursive: true });
+    makeFolder(dirname(file));
     writeFileSync(file, setup);
   });
 }

@@ -176,3 +176,37 @@ describe('ffmpeg', () => {
     await expect(collect(frames)).rejects.toThrow('ended by SIGKILL');
   });
 });
+
+describe('frames follow the rule for pictures', () => {
+  const bars = Array.from({ length: 32 * 24 }, (_, at) => 17 * ((at % 32) >> 1));
+  const bytesOf = (values) => Buffer.from(values.buffer);
+  test.each([
+    ['a thermal range', 'gray16le', Uint16Array.from(bars, (value) => 7700 + 2 * value), bars],
+    [
+      'dark 8-bit grey',
+      'gray',
+      Uint8Array.from(bars, (value) => value / 17),
+      bars.map((value) => value / 17),
+    ],
+    ['ink', 'bgra', Uint8Array.from(bars.flatMap((value) => [0, 0, 0, 255 - value])), bars],
+    ['an unused alpha', 'bgra', Uint8Array.from(bars.flatMap((value) => [value, value, value, 0])), bars],
+  ])('%s', async (_, format, values, expected) => {
+    const words = `-f rawvideo -pix_fmt ${format} -s 32x24 -i - -c:v ffv1`;
+    const file = clip('deep.mkv', words, Buffer.concat([bytesOf(values), bytesOf(values)]));
+    const rgb = expected.flatMap((value) => [value, value, value]);
+    for (const source of [file, createReadStream(file)]) {
+      const frames = await collect(readVideo(source, { live: false }));
+      expect(frames.map(({ data }) => [...data])).toEqual([rgb, rgb]);
+    }
+  });
+
+  test('a stream whose pixel format changes keeps its frames whole', async () => {
+    const parts = ['rgb24', 'rgba', 'gray16be'].map((format) =>
+      readFileSync(still(`${format}.png`, `-pix_fmt ${format}`)),
+    );
+    for (const order of [parts, parts.toReversed()]) {
+      const frames = await collect(readVideo(Readable.from(Buffer.concat(order)), { live: false }));
+      expect(sizes(frames)).toEqual(Array(3).fill('64×48'));
+    }
+  });
+});

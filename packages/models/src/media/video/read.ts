@@ -4,6 +4,7 @@ import { type Pixels, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { isCutShort } from './cut-file.ts';
 import { ffmpegDialect, Run, ticksPerSecond } from './ffmpeg.ts';
+import { frameFormats, toRgb } from './frame-formats.ts';
 import { latestOf } from './latest.ts';
 import { PipeReader } from './pipe-reader.ts';
 import { lossTest, videoFailure } from './read-failure.ts';
@@ -37,7 +38,7 @@ const maxFramePixels = 8192 * 8192;
  * threads' messages run into each other.
  */
 const filters = [
-  "[0:V:0]scale=w='round(iw*max(sar,1))':h='round(ih/min(sar,1))',format=rgb24,split=3[top][left][pixels]",
+  `[0:V:0]scale=w='round(iw*max(sar,1))':h='round(ih/min(sar,1))',format=${frameFormats},split=3[top][left][pixels]`,
   '[top]crop=iw:1:0:0[row]',
   '[left]crop=1:ih:0:0[column]',
 ].join(';');
@@ -66,26 +67,37 @@ async function decoderArguments(source: VideoSource, live: boolean): Promise<str
 }
 
 /** The next line of the framecrc format: stream, dts, pts, duration, bytes, checksum. */
-async function nextEdge(pipe: PipeReader): Promise<{ time: number; length: number } | undefined> {
+async function nextEdge(pipe: PipeReader): Promise<{ time: number; bytes: number } | undefined> {
   let line = await pipe.line();
   while (line?.startsWith('#')) line = await pipe.line();
   if (line === undefined) return undefined;
   const [, , ticks, , bytes] = line.split(',').map(Number);
-  return { time: ticks / ticksPerSecond, length: bytes / 3 };
+  return { time: ticks / ticksPerSecond, bytes };
 }
 
+/** The first frame's width, from the header of the framecrc format. */
+async function firstWidth(pipe: PipeReader): Promise<number> {
+  let line = await pipe.line();
+  while (line !== undefined && !line.startsWith('#dimensions')) line = await pipe.line();
+  return Number(/(\d+)x/.exec(line ?? '')?.[1]);
+}
+
+/** The frames in one of `frameFormats`. ffmpeg keeps to the format of the first. */
 async function* framesOf(run: Run, source: VideoSource, timeout: number): AsyncGenerator<VideoFrame> {
   const { kind } = describeVideoSource(source);
   const [pixels, rows, columns] = [1, 3, 4].map((pipe) => new PipeReader(run.child.stdio[pipe] as Readable));
   let index = 0;
+  let pixelBytes: number | undefined;
   async function next(): Promise<VideoFrame | undefined> {
+    const statedWidth = index === 0 ? await firstWidth(rows) : Number.NaN;
     const [row, column] = [await nextEdge(rows), await nextEdge(columns)];
     if (!row || !column) return undefined;
-    const [width, height] = [row.length, column.length];
+    pixelBytes ??= row.bytes / statedWidth;
+    const [width, height] = [row.bytes / pixelBytes, column.bytes / pixelBytes];
     if (width * height > maxFramePixels) {
       throw videoFailure(source, `${width}×${height} is over the max pixel count, ${maxFramePixels}`);
     }
-    const data = await pixels.bytes(3 * width * height);
+    const data = await pixels.bytes(pixelBytes * width * height);
     return data && { index: index++, time: row.time, width, height, data };
   }
   const stall = () =>
@@ -136,7 +148,7 @@ export async function* readVideo(
     for await (const frame of live ? latestOf(frames) : frames) {
       signal?.throwIfAborted();
       framesRead++;
-      yield frame;
+      yield await toRgb(frame);
     }
   } catch (error) {
     signal?.throwIfAborted();

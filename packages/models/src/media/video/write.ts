@@ -1,8 +1,8 @@
-import { mkdir, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import type { Writable } from 'node:stream';
 import { type ImageSize, loadImage, type Pixels, parseOptions } from '@det/core';
-import { replaceAtomically, sealVideo, withCleanUpAtExit } from '@det/core/internal';
+import { makeFolder, replaceAtomically, sealVideo, withCleanUpAtExit } from '@det/core/internal';
 import { z } from 'zod';
 import { resizePixels } from '../../inference/resize-pixels.ts';
 import type { DrawnDetection } from '../draw/overlay.ts';
@@ -153,8 +153,10 @@ export async function writeVideo(
     return replaceAtomically(file, (partial) => encode(partial).then(() => sealVideo(partial, file)));
   if (await hasBytes(file))
     throw refusal('it exists, and a live recording replaces no file. Choose another name');
-  await mkdir(dirname(file), { recursive: true }).catch((cause: Error) => {
-    throw refusal(`${cause.message}. Check the path and its permissions`);
-  });
+  try {
+    makeFolder(dirname(file));
+  } catch (cause) {
+    throw refusal(`${(cause as Error).message}. Check the path and its permissions`);
+  }
   await encode(file);
 }
