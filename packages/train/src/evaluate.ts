@@ -1,5 +1,4 @@
 import { DetError, parseOptions, Ranks } from '@det/core';
-import { evaluateDefaults } from './defaults.ts';
 import { functionSchema } from '@det/core/internal';
 import { advice, mention } from '@det/core/wording';
 import type { Detector } from '@det/models';
@@ -7,6 +6,7 @@ import { isUnusedSlot, testTimeSchema, tilingSchema } from '@det/models/internal
 import pMap from 'p-map';
 import { z } from 'zod';
 import { type Dataset, imageOf, type Sample, selectSplit } from './data/dataset.ts';
+import { evaluateDefaults } from './defaults.ts';
 import { fields, fieldsOf } from './fields/fields.ts';
 import type { Metrics, ScoredBox } from './metrics/metrics.ts';
 import {

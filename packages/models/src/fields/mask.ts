@@ -1,4 +1,4 @@
-import { maskArea, mergeMasks, type Rle, type Segmentation } from '@det/core';
+import { DetError, maskArea, mergeMasks, type Rle, type Segmentation } from '@det/core';
 import { forEachColumnRun, type Spans, toSpans } from '@det/core/internal';
 import type { Field } from './field.ts';
 import { pasteMask } from './paste.ts';
@@ -27,7 +27,9 @@ export const maskField: Field<Rle> = {
       spans = toSpans(mask, image);
     } catch (cause) {
       const remedy = 'Draw it on the image that it was found in';
-      throw new Error(`Cannot draw a mask: ${(cause as Error).message}. ${remedy}.`, { cause });
+      throw new DetError('bad-option', `Cannot draw a mask: ${(cause as Error).message}. ${remedy}.`, {
+        cause,
+      });
     }
     forEachColumnRun(spans, image.height, (x, y1, y2) => fill({ x1: x, y1, x2: x + 1, y2 }, opacity));
   },

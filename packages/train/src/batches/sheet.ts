@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { trainDefaults } from '../defaults.ts';
 import { compile, DetError, type ImageSize, type Pixels, parseOptions } from '@det/core';
 import { type Detector, type DrawnDetection, drawDetections, type Preprocessing } from '@det/models';
 import { toImageBatch } from '@det/models/internal';
@@ -7,6 +6,7 @@ import pMap from 'p-map';
 import sharp from 'sharp';
 import { z } from 'zod';
 import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
+import { trainDefaults } from '../defaults.ts';
 import { fields } from '../fields/fields.ts';
 import type { VariedObject } from '../geometry/objects.ts';
 import { type VariedImage, type VariedInputs, variedArguments } from './arguments.ts';

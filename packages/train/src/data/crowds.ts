@@ -1,4 +1,6 @@
+import { DetError } from '@det/core';
 import { groupBy } from '@det/core/internal';
+import { mention } from '@det/core/wording';
 import type { Problem } from './dataset.ts';
 import type { StatedImage } from './read/labels.ts';
 
@@ -11,9 +13,11 @@ export const areMostLabels = (crowds: number, labels: number): boolean =>
   labels >= MANY_LABELS && 2 * crowds > labels;
 
 export const unclearCrowds = (file: string, counted: string): Error =>
-  new Error(
+  new DetError(
+    'bad-dataset',
     `${file}: ${counted}, which may be single objects or crowds. ` +
-      'Give `--crowds objects` to learn and score them, or `--crowds regions` to ignore them.',
+      `Give ${mention({ crowds: 'objects' })} to learn and score them, or ${mention({ crowds: 'regions' })} to ignore them.`,
+    { option: 'crowds' },
   );
 
 /** Reports a split with unusually many crowds, and throws if they are most of its labels. */
@@ -28,7 +32,7 @@ export function checkCrowds(root: string, images: readonly StatedImage[], proble
     const counted = `${crowds} of its ${labels} ${split ? `${split} ` : ''}labels are marked as crowds`;
     if (areMostLabels(crowds, labels)) throw unclearCrowds(root, counted);
     if (labels < MANY_LABELS || crowds <= USUAL_SHARE * labels) continue;
-    const message = `${counted}; they are neither learnt nor scored, unless \`--crowds objects\` is given`;
+    const message = `${counted}; they are neither learnt nor scored, unless ${mention({ crowds: 'objects' })} is given`;
     problems.push({ file: root, message });
   }
 }

@@ -1,7 +1,7 @@
 import { DetError, parseOptions } from '@det/core';
-import { choices, evaluateDefaults } from '../defaults.ts';
 import { z } from 'zod';
 import type { Sample } from '../data/dataset.ts';
+import { choices, evaluateDefaults } from '../defaults.ts';
 import type { LearntField } from '../fields/field.ts';
 import { fields } from '../fields/fields.ts';
 import { boxGeometry, type Geometry } from '../geometry/overlaps.ts';
@@ -87,7 +87,8 @@ function checkField(
   for (const [index, sample] of samples.entries()) {
     for (const detection of detections[index]) {
       const fault = field.faultOf(detection[field.name], sample);
-      if (fault) throw new DetError('bad-option', `scoreDetections: a detection in ${sample.file} has ${fault}`);
+      if (fault)
+        throw new DetError('bad-option', `scoreDetections: a detection in ${sample.file} has ${fault}`);
     }
   }
 }

@@ -86,7 +86,8 @@ function checkField({ model, data, report }: Job, { name, target, label, words }
   const objects = data.splits.train.flatMap(({ objects }) => objects.filter(({ crowd }) => !crowd));
   const bare = objects.filter((object) => !object[label]).length;
   if (bare === objects.length) {
-    throw new DetError('bad-dataset', 
+    throw new DetError(
+      'bad-dataset',
       `${model.name} learns ${target}, but no training object has one: the labels hold only boxes. ${words.remedy}`,
     );
   }
