@@ -1,5 +1,6 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { engineOptionsSchema, functionSchema } from '@det/core/internal';
+import { advice } from '@det/core/wording';
 import { z } from 'zod';
 import type { ConfigOf, ModelName } from '../detectors/catalogue.ts';
 import { unknownModel } from '../detectors/catalogue.ts';
@@ -59,7 +60,11 @@ async function startBackbone(
   const { network } = start;
   if (network.backbone.variables().size === 0) {
     if (weights)
-      throw new Error(`This model has no backbone to load ${weights} into. Leave out \`weights\`.`);
+      throw new DetError(
+        'bad-option',
+        `This model has no backbone to load ${weights} into. Leave out \`weights\`.`,
+        { option: 'weights' },
+      );
     return;
   }
   const starting = findStartingWeights(weights);
@@ -80,21 +85,30 @@ async function arrangeClasses({
   weights,
 }: ResolvedOptions): Promise<{ classes: string[]; parents?: number[] }> {
   if (!tree && names && !findStartingWeights(weights))
-    throw new Error(
-      "`names` (--names) is for the nodes of a `tree`, or for the classes of a whole detector's weights. A new model takes the data set's class names.",
+    throw new DetError(
+      'bad-option',
+      `${advice('names', '`names`')} is for the nodes of a \`tree\`, or for the classes of a whole detector's weights. A new model takes the data set's class names.`,
+      { option: 'names' },
     );
   if (!tree) return { classes: [...classes] };
   const nodes = await readTree(tree, names);
   const missing = classes.filter((name) => !nodes.classes.includes(name));
   if (missing.length === 0) return nodes;
-  throw new Error(
+  throw new DetError(
+    'bad-option',
     `${tree} has no node for ${missing.join(', ')}. Add a line for each, or rename the classes.`,
+    { option: 'tree' },
   );
 }
 
 async function fineTuned(name: string, source: ModelSource, options: ResolvedOptions): Promise<Detector> {
   const { classes, seed, tree, samples, ...loading } = options;
-  if (tree) throw new Error(`Trained weights for ${name} have no tree of classes. Leave out \`tree\`.`);
+  if (tree)
+    throw new DetError(
+      'bad-option',
+      `Trained weights for ${name} have no tree of classes. Leave out \`tree\`.`,
+      { option: 'tree' },
+    );
   return withClasses(await loadSource(source, loading), classes, {
     seed,
     samples: 'queries' in loading.config ? undefined : samples,

@@ -1,4 +1,5 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
+import { advice, mention } from '@det/core/wording';
 import { findPreset, type Preset } from '../detectors/catalogue.ts';
 import type { Detector } from '../inference/detector.ts';
 import { checkPath } from '../network/path-schema.ts';
@@ -11,9 +12,11 @@ import { type ModelSource, resolveSource } from './source.ts';
 
 function untrainedError(preset: Preset): Error {
   const reader = findReader(preset);
-  const other = reader ? `, or give ${reader.owner} weights with \`--weights FILE\`` : '';
-  return new Error(
-    `${preset.name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
+  const other = reader ? `, or give ${reader.owner} weights with ${mention('weights')}` : '';
+  return new DetError(
+    'bad-option',
+    `${preset.name} is an architecture without trained weights. Train it with ${advice('train', '`createDetector` and `train`,')} and pass the checkpoint${other}.`,
+    { option: 'model' },
   );
 }
 
@@ -22,7 +25,11 @@ async function fromWeights(preset: Preset, path: string, options: ResolvedLoadOp
   const file = await readTensorFile(path);
   if (isCheckpointOf(file, preset)) return fromCheckpoint(asCheckpoint(file), options);
   if (file.metadata.det)
-    throw new Error(`${path} is not a checkpoint of ${preset.name}. Pass it as the model, alone.`);
+    throw new DetError(
+      'bad-option',
+      `${path} is not a checkpoint of ${preset.name}. Pass it as the model, alone.`,
+      { option: 'weights' },
+    );
   const reader = findReader(preset);
   if (!reader) throw untrainedError(preset);
   return reader.load(file, options);
@@ -40,8 +47,10 @@ export async function loadSource(source: ModelSource, options: ResolvedLoadOptio
       return fromWeights(source.preset, source.path, options);
     case 'file':
       if (options.weights && !source.files.readBlueprint)
-        throw new Error(
+        throw new DetError(
+          'bad-option',
           `${source.path} holds its own weights. Leave out \`weights\`, or name an architecture.`,
+          { option: 'weights' },
         );
       return source.files.load(source.path, options);
     case 'untrained':
@@ -64,8 +73,10 @@ export async function loadDetector(model: string, options: LoadOptions = {}): Pr
   const source = await resolveSource(model, resolved.weights, 'detect');
   const isCheckpoint = source.kind === 'file' && source.files === checkpointImporter.modelFiles;
   if (resolved.architecture && !isCheckpoint) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `${model} has its own architecture. \`architecture\` is for a composed detector's checkpoint.`,
+      { option: 'architecture' },
     );
   }
   return loadSource(source, resolved);

@@ -1,4 +1,4 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { functionSchema } from '@det/core/internal';
 import { z } from 'zod';
 import { findArchitecture } from '../detectors/catalogue.ts';
@@ -22,7 +22,11 @@ export type ClassOptions = Omit<z.input<typeof schema>, 'classes'>;
 
 function architectureOf({ name }: Detector): Architecture<never> {
   if (name !== 'custom') return findArchitecture(name);
-  throw new Error('withClasses: a composed detector needs the `architecture` that built it.');
+  throw new DetError(
+    'bad-option',
+    'withClasses: a composed detector needs the `architecture` that built it.',
+    { option: 'architecture' },
+  );
 }
 
 /**

@@ -3,6 +3,7 @@ import {
   type Box,
   type Compiled,
   compile,
+  DetError,
   type EngineOptions,
   type ImageInput,
   type ImageSize,
@@ -15,6 +16,7 @@ import {
 import { Budget, pixelsIn } from '@det/core/internal';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
+import { detectDefaults } from '../defaults.ts';
 import type { Network, Predictions, Regions } from '../network/network.ts';
 import { checkPath } from '../network/path-schema.ts';
 import {
@@ -70,11 +72,15 @@ export class Detector {
 
   constructor(
     readonly network: Network,
-    { model, classes, preprocessing, threshold = 0.5 }: Omit<Description, 'config'>,
+    { model, classes, preprocessing, threshold = detectDefaults.threshold }: Omit<Description, 'config'>,
     asked: EngineOptions = {},
   ) {
     if (network.cpuOnly && asked.device === 'cuda')
-      throw new Error(`${model} runs only on the CPU. Leave out the device, or choose 'cpu'.`);
+      throw new DetError(
+        'bad-option',
+        `${model} runs only on the CPU. Leave out the device, or choose 'cpu'.`,
+        { option: 'device' },
+      );
     const engine: EngineOptions = network.cpuOnly ? { ...asked, device: 'cpu' } : asked;
     this.engine = engine;
     this.name = model;
@@ -125,7 +131,9 @@ export class Detector {
     const resolved = resolveOptions(this, options, 'detect');
     const isList = Array.isArray(input);
     if (resolved.proposals && isList) {
-      throw new Error('detect: `proposals` belong to one image. Call it for each image.');
+      throw new DetError('bad-option', 'detect: `proposals` belong to one image. Call it for each image.', {
+        option: 'proposals',
+      });
     }
     resolved.signal?.throwIfAborted();
     const unstarted = (isList ? input : [input]).map(snapshot).reverse();
@@ -154,7 +162,8 @@ export class Detector {
     return this.#inTurn(async (own) => {
       const searched = await this.#search(own);
       if (searched) return searched;
-      if (!this.#propose) throw new Error(`${this.name} has one stage, so it proposes no regions.`);
+      if (!this.#propose)
+        throw new DetError('unsupported', `${this.name} has one stage, so it proposes no regions.`);
       const { inputs, canvas, original, resized } = await prepareImage(this.network, this.preprocessing, own);
       const { boxes, valid } = await this.#propose(inputs, canvas);
       const kept = (boxes.data as Float32Array).filter((_, at) => valid.data[at >> 2]);

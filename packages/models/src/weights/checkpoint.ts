@@ -1,4 +1,5 @@
-import { parseOptions, readTensors, type Variable, writeSafetensors } from '@det/core';
+import { DetError, parseOptions, readTensors, type Variable, writeSafetensors } from '@det/core';
+import { advice } from '@det/core/wording';
 import { z } from 'zod';
 import { preprocessingSchema } from '../network/preprocessing.ts';
 import { readWeights, type WeightFile } from './assign.ts';
@@ -63,19 +64,21 @@ export const asCheckpoint = (file: TensorFile): Checkpoint => ({ ...file, descri
 
 export function descriptionOf({ path, metadata }: Omit<TensorFile, 'tensors'>): Description {
   if (!metadata.det) {
-    throw new Error(
-      `${path} is not a det checkpoint. For torchvision's weights, name their architecture: \`--model NAME --weights FILE\`.`,
+    throw new DetError(
+      'bad-file',
+      `${path} is not a det checkpoint. For torchvision's weights, name their architecture: ${advice('torchvision-weights', '`loadDetector(NAME, { weights })`')}.`,
     );
   }
   let stored: { formatVersion?: unknown };
   try {
     stored = { ...JSON.parse(metadata.det) };
   } catch (cause) {
-    throw new Error(`${path} is damaged: its description is not JSON.`, { cause });
+    throw new DetError('bad-file', `${path} is damaged: its description is not JSON.`, { cause });
   }
   const { formatVersion: version, ...description } = stored;
   if (version !== formatVersion) {
-    throw new Error(
+    throw new DetError(
+      'unsupported',
       `${path} has format version ${version}, and this det reads version ${formatVersion}. Upgrade det.`,
     );
   }

@@ -1,4 +1,5 @@
-import { readTensors, type StoredTensor, type Variable } from '@det/core';
+import { DetError, readTensors, type StoredTensor, type Variable } from '@det/core';
+import { mention } from '@det/core/wording';
 import type { Backbone } from '../network/backbone.ts';
 import { assignWeights, type Convention, type WeightFile } from './assign.ts';
 import { type FetchWeightsOptions, fetchWeights } from './download.ts';
@@ -14,10 +15,12 @@ const findImagenetWeights = (backbone: unknown): WeightsSource | undefined =>
 /** The path of a named backbone's published weights, which are downloaded once. */
 export function fetchBackbone(backbone: unknown, options: FetchWeightsOptions): Promise<string> {
   const source = findImagenetWeights(backbone);
-  const otherwise = 'Pass a local file with `--weights FILE`, or train from scratch with `--weights none`.';
+  const otherwise = `Pass a local file with ${mention('weights')}, or train from scratch with ${mention({ weights: 'none' })}.`;
   if (source) return fetchWeights(source, { ...options, otherwise });
-  throw new Error(
+  throw new DetError(
+    'bad-option',
     `There are no ImageNet weights to download for ${backbone ?? 'this backbone'}. ${otherwise}`,
+    { option: 'weights' },
   );
 }
 

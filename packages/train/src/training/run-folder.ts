@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { readSafetensorsMetadata, type Variable } from '@det/core';
+import { DetError, type Ranks, readSafetensorsMetadata, type Variable } from '@det/core';
 import { writeFileAtomically } from '@det/core/internal';
+import { mention } from '@det/core/wording';
 import type { Detector } from '@det/models';
 import { assignWeights, type Checkpoint, readCheckpoint } from '@det/models/internal';
 import type { Validation } from '../history/events.ts';
 import { lastCheckpointOf } from '../history/last-checkpoint.ts';
 import type { LossSums } from '../history/loss-means.ts';
+import { writeReport } from '../report/page.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { lockFolder } from './folder-lock.ts';
 import type { LossTrace } from './loss-trace.ts';
@@ -52,43 +54,55 @@ export async function restore(model: Detector, checkpoint: Checkpoint): Promise<
   model.threshold = checkpoint.description.threshold ?? model.threshold;
 }
 
-/** The files of one run. Each is replaced atomically, so a kill at any moment leaves them whole. */
+/**
+ * The files of one run. Each is replaced atomically, so a kill at any moment leaves them whole. Among several ranks, all
+ * make the same calls, rank 0 alone writes, and its failure is thrown on all.
+ */
 export class RunFolder {
   readonly best: string;
   readonly last: string;
   readonly metrics: string;
   readonly report: string;
-  /** For the network's stages. */
-  readonly cache: string;
+  readonly #cache: string;
+  readonly #write: Ranks['first'];
+  #unlock = (): void => {};
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    ranks: Ranks,
+  ) {
+    this.#write = (work) => ranks.first(work);
     this.best = join(path, 'best.safetensors');
     this.last = lastCheckpointOf(path);
     this.metrics = join(path, 'metrics.jsonl');
     this.report = join(path, 'report.html');
-    this.cache = join(path, '.stages');
+    this.#cache = join(path, '.stages');
   }
 
-  /** Takes the folder, which must hold a run to resume and none otherwise. The result gives it up again. */
-  async claim(resume: boolean): Promise<() => void> {
-    const canResume = existsSync(this.last);
-    if (resume && !canResume) throw new Error(`There is no run to resume: ${this.last} does not exist.`);
-    const release = lockFolder(this.path);
-    try {
+  /** Takes the folder, which must hold a run to resume and none otherwise. Call `release` even if this throws. */
+  claim(resume: boolean): Promise<void> {
+    return this.#write(async () => {
+      const canResume = existsSync(this.last);
+      if (resume && !canResume)
+        throw new DetError('missing-file', `There is no run to resume: ${this.last} does not exist.`, {
+          option: 'resume',
+        });
+      this.#unlock = lockFolder(this.path);
       if (!resume && (await this.#holdsWork())) {
         const remedy = canResume
-          ? 'Go on with it with `--resume`'
+          ? `Go on with it with ${mention('resume')}`
           : 'It has no last.safetensors to resume from, so delete it';
-        throw new Error(`${this.path} already holds a run. ${remedy}, or choose another \`--out\`.`);
+        const message = `${this.path} already holds a run. ${remedy}, or choose another ${mention('out')}.`;
+        throw new DetError('cannot-write', message, { option: 'out' });
       }
       const leftovers = (await readdir(this.path)).filter((name) => unfinishedFile.test(name));
       await Promise.all(leftovers.map((name) => rm(join(this.path, name))));
-      if (!resume) await rm(this.cache, { recursive: true, force: true });
-      return release;
-    } catch (error) {
-      release();
-      throw error;
-    }
+      if (!resume) await rm(this.#cache, { recursive: true, force: true });
+    });
+  }
+
+  release(): void {
+    this.#unlock();
   }
 
   /** A run that saved only its starting point has nothing to lose. */
@@ -103,32 +117,48 @@ export class RunFolder {
   /** The last checkpoint, which must be of this model. */
   async open(model: Detector): Promise<{ checkpoint: Checkpoint; state: RunState }> {
     const checkpoint = await readCheckpoint(this.last);
-    if (!checkpoint.metadata.run) throw new Error(`${this.last} holds no training state to resume from.`);
+    if (!checkpoint.metadata.run)
+      throw new DetError('bad-file', `${this.last} holds no training state to resume from.`);
     const { threshold: _, ...description } = checkpoint.description;
     const given = JSON.parse(JSON.stringify(model.description));
     for (const [key, stored] of Object.entries(description)) {
       if (isDeepStrictEqual(stored, given[key])) continue;
-      throw new Error(
+      throw new DetError(
+        'bad-option',
         `The run in ${this.path} has the ${key} ${JSON.stringify(stored)}, and cannot resume with ${JSON.stringify(given[key])}.`,
+        { option: 'resume' },
       );
     }
     return { checkpoint, state: JSON.parse(checkpoint.metadata.run) };
   }
 
   async saveLast(model: Detector, variables: ReadonlyMap<string, Variable>, state: RunState): Promise<void> {
-    await model.save(this.last, { variables, metadata: { run: JSON.stringify(state) } });
+    await this.#write(() => model.save(this.last, { variables, metadata: { run: JSON.stringify(state) } }));
     await this.saveMetrics(state);
   }
 
   async saveMetrics({ validations }: RunState): Promise<void> {
-    if (validations.length === 0) return;
-    await writeFileAtomically(
-      this.metrics,
-      validations.map((line) => Buffer.from(`${JSON.stringify(line)}\n`)),
-    );
+    const lines = validations.map((line) => Buffer.from(`${JSON.stringify(line)}\n`));
+    if (lines.length > 0) await this.#write(() => writeFileAtomically(this.metrics, lines));
   }
 
-  async loadBest(model: Detector): Promise<void> {
-    await restore(model, await readCheckpoint(this.best));
+  saveBest(model: Detector): Promise<void> {
+    return this.#write(() => model.save(this.best));
+  }
+
+  saveReport(report: Parameters<typeof writeReport>[1]): Promise<void> {
+    return this.#write(() => writeReport(this.report, report));
+  }
+
+  /** Runs `work` with a folder for the network's stages, which a resumed run finds again. */
+  withCache(work: (cache: string) => unknown): Promise<void> {
+    return this.#write(async () => {
+      await mkdir(this.#cache, { recursive: true });
+      await work(this.#cache);
+    });
+  }
+
+  clearCache(): Promise<void> {
+    return this.#write(() => rm(this.#cache, { recursive: true, force: true }));
   }
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { DetError } from '@det/core';
 import { findArchitecture, findPreset, isModelName, type Preset } from '../../detectors/catalogue.ts';
 import { darknetModel } from '../../detectors/darknet/architecture.ts';
 import { Detector } from '../../inference/detector.ts';
@@ -36,7 +37,11 @@ export async function fromCheckpoint(
   const { path } = checkpoint;
   const { model, config, classes, preprocessing, threshold } = checkpoint.description;
   if (model === 'custom' && !architecture) {
-    throw new Error(`${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`);
+    throw new DetError(
+      'bad-option',
+      `${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`,
+      { option: 'architecture' },
+    );
   }
   const build = architecture ?? findArchitecture(model);
   const buildFor = (side: number, changes = {}): Network =>
@@ -52,7 +57,11 @@ export async function fromCheckpoint(
   const variables = network.variables();
   const lost = [...stored.variables().keys()].find((name) => !variables.has(name));
   if (lost)
-    throw new Error(`\`config\` leaves no place for ${lost} of ${path}. Keep the layers as they are.`);
+    throw new DetError(
+      'bad-option',
+      `\`config\` leaves no place for ${lost} of ${path}. Keep the layers as they are.`,
+      { option: 'config' },
+    );
   await assignWeights(variables, checkpoint);
   const description = {
     model,

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import type { Writable } from 'node:stream';
-import { type ImageSize, loadImage, type Pixels, parseOptions } from '@det/core';
+import { DetError, type ImageSize, loadImage, type Pixels, parseOptions } from '@det/core';
 import { makeFolder, replaceAtomically, sealVideo, withCleanUpAtExit } from '@det/core/internal';
 import { z } from 'zod';
 import { resizePixels } from '../../inference/resize-pixels.ts';
@@ -55,7 +55,9 @@ async function* painted(frames: Frames): AsyncGenerator<DrawnFrame> {
     pixels.data.set(data);
     canvases.push(pixels.data);
     if (!Number.isFinite(frame.time))
-      throw new Error(`writeVideo: expected seconds for time but received ${frame.time}`);
+      throw new DetError('bad-option', `writeVideo: expected seconds for time but received ${frame.time}`, {
+        option: 'time',
+      });
     size ??= { width: pixels.width, height: pixels.height };
     time = frame.time > time && frame.time >= 0 ? frame.time : time + leastInterval;
     await paintDetections(pixels, frame.detections ?? []);
@@ -117,7 +119,7 @@ export async function writeVideo(
   options: WriteVideoOptions = {},
 ): Promise<void> {
   const { audio, live } = parseOptions(optionsSchema, options, 'writeVideo');
-  const refusal = (reason: string) => new Error(`Cannot write ${file}: ${reason}.`);
+  const refusal = (reason: string) => new DetError('cannot-write', `Cannot write ${file}: ${reason}.`);
   const muxer = muxers[extname(file).toLowerCase()];
   if (!muxer) throw refusal(`expected a name ending in one of ${Object.keys(muxers).join(', ')}`);
   if (audio !== undefined && (await isSameFile(file, audio)))
