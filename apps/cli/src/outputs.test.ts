@@ -216,6 +216,6 @@ test.each(['coco', 'voc', 'yolo'])(
     for (const file of ['src/images/train/scene-00000.png', 'src/labels/train/scene-00000.txt'])
       renameSync(file, file.replace('scene-00000', 'renamed'));
     expect(await det(convert)).toBeUndefined();
-    expect(output().filter(([file]) => file.endsWith('.png'))).toHaveLength(2);
+    expect(output().filter(([file]) => /images\//i.test(file))).toHaveLength(2);
   },
 );

@@ -25,8 +25,8 @@ test('a file or a broken link in the path is an error', () => {
 
 test.skipIf(process.platform !== 'linux')('a folder in /proc fails at once', () => {
   // In a process of its own, as a test's time limit cannot end a loop.
-  const code = `import { makeFolder } from '${new URL('folder.ts', import.meta.url)}'; makeFolder('/proc/x/y');`;
-  const words = ['--experimental-strip-types', '--input-type=module', '-e', code];
+  const code = `import { makeFolder } from '${new URL('../../dist/files/folder.js', import.meta.url)}'; makeFolder('/proc/x/y');`;
+  const words = ['--input-type=module', '-e', code];
   expect(() => execFileSync(process.execPath, words, { timeout: 10_000, stdio: 'pipe' })).toThrow(
     /ENOENT|EACCES|EROFS/,
   );
