@@ -12,6 +12,7 @@ export {
 } from './files/atomic.ts';
 export { cacheRoot } from './files/cache-root.ts';
 export { readFailure, writeFailure } from './files/failure.ts';
+export { foldersToMake, makeFolder } from './files/folder.ts';
 export { withCleanUpAtExit } from './files/process-end.ts';
 export { digestOfFile, isSealed, sealed, sealVideo } from './files/seal.ts';
 export { readLines, readText, splitLines, syntaxError, unreadableText } from './files/text.ts';

@@ -1,4 +1,3 @@
-export { foldersToMake, makeFolder } from '../files/folder.ts';
 export { Budget } from './budget.ts';
 export { isImageName, isOtherPictureName, passedOverPicture } from './files.ts';
 export { describeFlaws } from './flaws.ts';
