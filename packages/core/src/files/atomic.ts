@@ -3,6 +3,7 @@ import { chmodSync, chownSync, mkdirSync, rmSync, type Stats, statSync, writeFil
 import { open, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { writeFailure } from './failure.ts';
+import { makeFolder } from './folder.ts';
 import { withCleanUpAtExit } from './process-end.ts';
 
 /** Makes a file or a folder survive a power cut. */
@@ -16,7 +17,7 @@ async function withPartial<Result>(
   folder: string,
   task: (partial: string) => Promise<Result>,
 ): Promise<Result> {
-  mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   const partial = join(folder, `.${randomUUID()}.partial`);
   const remove = () => rmSync(partial, { recursive: true, force: true, maxRetries: 3 });
   return withCleanUpAtExit(remove, () => task(partial).finally(remove));
