@@ -49,7 +49,7 @@ test('objects past the queries are counted before the first step, and refused if
     expect.stringContaining('leaves out 7 of the 77'),
   ]);
   await expect(train(model, withFullest(18), recipe())).rejects.toThrow(
-    /leaves out 8 of the 78.*"queries": 50/,
+    /leaves out 8 of the 78.*queries: 50/,
   );
 });
 

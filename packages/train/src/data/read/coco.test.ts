@@ -193,7 +193,7 @@ test.each([crowd, annotation({ iscrowd: 1 }), annotation({ attributes: { is_crow
       report(await loadFiles({ 'val.json': cocoJson({ annotations: mixed(crowds) }), 'a.jpg': photo }));
     expect(await reportOf(1)).toBe('');
     expect(await reportOf(9)).toMatch(/9 of its 19 val labels are marked as crowds/);
-    await expect(reportOf(17)).rejects.toThrow(/17 of its 19 .*--crowds objects/);
+    await expect(reportOf(17)).rejects.toThrow(/17 of its 19 .*crowds: 'objects'/);
     expect(await crowdsOf(mixed(17), 'regions')).toBe(17);
   },
 );
