@@ -33,5 +33,7 @@ test.each([
   ],
   [null, 'expected an object for the options but received null'],
 ])('explains %j', (value, message) => {
-  expect(() => parseOptions(schema, value, 'detect')).toThrow(new Error(`detect: ${message}`));
+  expect(() => parseOptions(schema, value, 'detect')).toThrow(
+    expect.objectContaining({ code: 'bad-option', message: `detect: ${message}` }),
+  );
 });
