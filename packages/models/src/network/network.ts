@@ -1,4 +1,5 @@
 import type { Box, ImageSize, Module, Tensor } from '@det/core';
+import type { FieldOutputs, FieldSettings, FieldTargets } from '../fields/field.ts';
 import type { Augmentation } from './augmentation.ts';
 import type { Backbone } from './backbone.ts';
 import type { Preprocessing } from './preprocessing.ts';
@@ -23,7 +24,7 @@ export interface ImageBatch {
 }
 
 /** The objects of a batch, padded to one count. */
-export interface Targets {
+export interface Targets extends FieldTargets {
   /** [N, G, 4], in pixels of the canvas. */
   boxes: Tensor;
   /** i32 [N, G]: a class, `NOTHING` for padding or `IGNORED` for a crowd. */
@@ -34,20 +35,16 @@ export interface Targets {
   imageLabels: Tensor;
   /** A scalar: how many images the run trained on before this batch. */
   seen: Tensor;
-  /** For a network that learns from masks: the objects' masks, which `maskTargets` reads. */
-  masks?: Tensor;
 }
 
 /** A padded list of scored boxes for each image. */
-export interface Predictions {
+export interface Predictions extends FieldOutputs {
   /** [N, K, 4], in pixels of the canvas. */
   boxes: Tensor;
   /** [N, K] */
   scores: Tensor;
   /** i32 [N, K], and −1 for padding. */
   classes: Tensor;
-  /** [N, K, M, M]: the chance that each cell of a box belongs to its object. */
-  masks?: Tensor;
   /** [N]: 1 where the boxes over the threshold filled a list of candidates, so that NMS did not see them all. */
   overflow?: Tensor;
 }
@@ -85,15 +82,15 @@ export interface Network extends Module {
   /** A factor on the optimiser's default learning rate. */
   readonly rateShare?: number;
   /** The kinds of label that its loss reads. By default, boxes alone. */
-  readonly learnsFrom?: readonly ('boxes' | 'imageLabels' | 'masks')[];
+  readonly learnsFrom?: readonly ('boxes' | 'imageLabels' | keyof FieldTargets)[];
   /** If it scores regions from outside, by default Selective Search's: how many it takes for each image. */
   readonly proposals?: { detection: number; training: number };
   /** The IoU of its NMS, where that is not 0.5. */
   readonly nms?: number;
   /** How `detect` uses it by default, where that is not in a single pass. */
   readonly testTime?: TestTime;
-  /** Whether its masks are pasted on whole pixels, as torchvision's are. */
-  readonly snapsMasks?: boolean;
+  /** How its instance fields are read from its outputs. */
+  readonly fieldSettings?: FieldSettings;
   /** What the trainer fits, in this order, once gradient descent on `loss` has ended. */
   readonly stages?: readonly Stage[];
   /** If it proposes its own regions: the ones that `predict` scores. */
