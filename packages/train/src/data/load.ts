@@ -1,13 +1,13 @@
 import { DetError, parseOptions } from '@det/core';
 import { advice, mention } from '@det/core/wording';
 import { z } from 'zod';
-import { checkCrowds } from './crowds.ts';
 import type { Dataset, DatasetFormat, Problem } from './dataset.ts';
 import { mapFiles } from './files.ts';
 import { problemsByFolder } from './problems.ts';
 import { cleanImage, refuseFractions } from './read/clean.ts';
 import { coco } from './read/coco.ts';
 import { createml } from './read/createml.ts';
+import { checkCrowds } from './read/crowds.ts';
 import { cvat } from './read/cvat.ts';
 import { labelStudio } from './read/label-studio.ts';
 import { labelme } from './read/labelme.ts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { DetError, type Ranks, readSafetensorsMetadata, type Variable } from '@det/core';
-import { writeFileAtomically } from '@det/core/internal';
+import { makeFolder, writeFileAtomically } from '@det/core/internal';
 import { mention } from '@det/core/wording';
 import type { Detector } from '@det/models';
 import { assignWeights, type Checkpoint, readCheckpoint } from '@det/models/internal';
@@ -153,7 +153,7 @@ export class RunFolder {
   /** Runs `work` with a folder for the network's stages, which a resumed run finds again. */
   withCache(work: (cache: string) => unknown): Promise<void> {
     return this.#write(async () => {
-      await mkdir(this.#cache, { recursive: true });
+      makeFolder(this.#cache);
       await work(this.#cache);
     });
   }

@@ -2,10 +2,10 @@
 
 import { isRle } from '@det/core';
 import { mention } from '@det/core/wording';
-import { areMostLabels, unclearCrowds } from '../crowds.ts';
 import type { Problem } from '../dataset.ts';
 import { isYes, namesCrowd } from './attributes.ts';
 import type { CocoFile } from './coco-file.ts';
+import { areMostLabels, unclearCrowds } from './crowds.ts';
 
 /** COCO's annotators outlined many objects of a class, and then painted the rest as a crowd. */
 const OUTLINED_BESIDE_CROWD = 5;

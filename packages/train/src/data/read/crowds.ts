@@ -1,8 +1,8 @@
 import { DetError } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import { mention } from '@det/core/wording';
-import type { Problem } from './dataset.ts';
-import type { StatedImage } from './read/labels.ts';
+import type { Problem } from '../dataset.ts';
+import type { StatedImage } from './labels.ts';
 
 /** Among fewer labels, the share of crowds says little. */
 const MANY_LABELS = 10;
