@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { readSafetensors, writeSafetensors } from '../packages/core/dist/index.js';
-import { peakMebibytes } from './peak-memory.mjs';
+import { peakMebibytes } from './parts/peak-memory.mjs';
+import { time } from './parts/timing.mjs';
 
 export const job = JSON.parse(process.argv[2]);
 export const inFolder = (name) => join(job.folder, name);
@@ -10,11 +11,7 @@ export const inFolder = (name) => join(job.folder, name);
 export const readTensors = async (name) =>
   Object.fromEntries((await readSafetensors(inFolder(`${name}.safetensors`))).tensors);
 
-export const wallTime = (run) => async () => {
-  const start = performance.now();
-  await run();
-  return { milliseconds: performance.now() - start };
-};
+export const wallTime = (run) => async () => ({ milliseconds: await time(run) });
 
 /** A work gives its outputs, and a function that measures one more run. Each line of stdin asks for one. */
 export async function serve(works, description = {}) {

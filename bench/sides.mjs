@@ -8,6 +8,7 @@ import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { readSafetensors } from '../packages/core/dist/index.js';
 import { sameValues } from './checks.mjs';
+import { median } from './parts/timing.mjs';
 
 const torch = 'peers/with_torch.py';
 
@@ -32,11 +33,6 @@ const sides = {
 const keepHeap = { MALLOC_MMAP_MAX_: '0', MALLOC_TRIM_THRESHOLD_: String(2 ** 33) };
 /** Long enough for the idle threads of the side before to stop spinning. */
 const pauseMilliseconds = 100;
-
-export const median = (values) => {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-};
 
 export const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from time import perf_counter
 
 from side import FOLDER, JOB, serve  # isort: skip
-from metrics_fixtures import add_masks, generate
+from fixtures.metrics import add_masks, generate
 
 if JOB["side"] == "hotcoco":
     from hotcoco import COCO, COCOeval

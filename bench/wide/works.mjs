@@ -7,19 +7,13 @@ import { fileURLToPath } from 'node:url';
 import { listImages, loadImage, Random } from '../../packages/core/dist/index.js';
 import { createDetector, loadDetector, pasteMask } from '../../packages/models/dist/index.js';
 import * as training from '../../packages/train/dist/index.js';
-import { peakMebibytes } from '../peak-memory.mjs';
-import { median } from '../sides.mjs';
+import { peakMebibytes } from '../parts/peak-memory.mjs';
+import { median, time } from '../parts/timing.mjs';
 
 const { work, options } = JSON.parse(process.argv[2]);
 const classesOf = (count) => Array.from({ length: count }, (_, index) => `class ${index}`);
 /** With no threshold, an untrained model skips none of the work after its network. */
 const everything = { threshold: 0, maxDetections: 100 };
-
-async function time(run) {
-  const start = performance.now();
-  await run();
-  return performance.now() - start;
-}
 
 /** The median of a few runs after a first one, and fewer where they are slow. */
 async function warmTime(run) {

@@ -14,7 +14,7 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { cases } from '../../bench/cases.mjs';
 import { sameLosses } from '../../bench/checks.mjs';
-import { median } from '../../bench/sides.mjs';
+import { median } from '../../bench/parts/timing.mjs';
 import { sameDespiteTies } from './agreement.mjs';
 import { models } from './models.mjs';
 import { findError, formatRow, isFailure } from './rows.mjs';

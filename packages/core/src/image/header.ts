@@ -1,5 +1,7 @@
 // A call into libvips costs as much as reading the headers of twenty files, which decides how long a large data set
 // takes to load. So plain JPEG and PNG headers are read here, and whatever is unusual is left to libvips.
+// image-size, image-meta and probe-image-size are as fast, but cannot tell when to leave a file to libvips: they miss
+// a PNG's orientation and bit depth, and give other sizes than libvips for some JPEGs with a damaged header.
 import type { ImageSize } from './load.ts';
 import { maxImagePixels } from './load-failure.ts';
 import { bytesReader, peekAtFile, type Reader } from './reader.ts';

@@ -1,3 +1,6 @@
+// A killed run must resume at once, and a live one must keep its folder however long it stalls. proper-lockfile and
+// its kind go by a file's age alone, so they can do only one of the two. Here the age decides only where neither the
+// kernel nor the process can be asked.
 import {
   accessSync,
   constants,

@@ -10,7 +10,8 @@ export interface KernelLock {
 /**
  * Takes Linux's own lock on a folder, which holds across containers and ends with its process, however that dies.
  * Node has no call for it, so `flock` locks a descriptor that it shares with this process. Gives nothing where that
- * cannot be done.
+ * cannot be done. The addons that have the call do not fit: fs-ext compiles as it installs, and fs-native-extensions
+ * crashes Node 20.
  */
 export function lockInKernel(folder: string): KernelLock | 'taken' | undefined {
   if (process.platform !== 'linux') return undefined;
