@@ -1,6 +1,6 @@
+import { step, where } from '../graph/elementwise.ts';
 import { full } from '../graph/sources.ts';
 import type { Tensor } from '../graph/tensor.ts';
-import { step, where } from '../ops/elementwise.ts';
 
 /** x Φ(x). The normal distribution's tail is formula 26.2.17 of Abramowitz and Stegun, good to 10⁻⁷. */
 function gelu(x: Tensor): Tensor {
@@ -22,7 +22,7 @@ const activations = {
   sigmoid: (x) => x.sigmoid(),
   hardSigmoid: (x) => x.add(3).clamp(0, 6).div(6),
   hardSwish: (x) => step('hardSwish', x),
-  silu: (x) => x.mul(x.sigmoid()),
+  silu: (x) => step('silu', x),
   gelu,
   mish: (x) => x.mul(x.softplus().mul(2).sigmoid().mul(2).sub(1)),
 } satisfies Record<string, (x: Tensor) => Tensor>;

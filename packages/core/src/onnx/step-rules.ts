@@ -1,8 +1,9 @@
 // Elementwise steps.
+
+import type { StepName } from '../graph/elementwise.ts';
 import { broadcastShapes, sameShape } from '../graph/shape.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
-import type { StepName } from '../ops/elementwise.ts';
 import { cast, type Expression, integers, operation, scalar } from './expression.ts';
 import { inOrder, isInOrder, permute } from './form.ts';
 import type { Rule } from './lowering.ts';
@@ -48,6 +49,7 @@ const steps: Record<StepName, Step> = {
   relu6: (x) => operation('Clip', [x, number(0), number(6)]),
   leakyRelu: (x) => operation('LeakyRelu', [x], { alpha: { float: 0.1 } }),
   hardSwish: apply('HardSwish'),
+  silu: (x) => operation('Mul', [x, operation('Sigmoid', [x])]),
   gate: (x, gate) => operation('Where', [operation('Greater', [gate, number(0)]), x, number(0)]),
   abs: apply('Abs'),
   exp: apply('Exp'),

@@ -1,15 +1,15 @@
 import { parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
-import { type Backbone, lastChannels } from '../../backbones/backbone.ts';
-import { createBackbone } from '../../backbones/backbones.ts';
-import { applyLastStage } from '../../backbones/later-stages.ts';
-import { trunkMap, trunkStride } from '../../backbones/trunk.ts';
-import { BoxHead } from '../../heads/box-head.ts';
-import type { DenseOptions } from '../../heads/dense-layers.ts';
-import type { RegionScores } from '../../heads/region-scores.ts';
-import type { Rpn } from '../../heads/rpn.ts';
-import type { Architecture, Task } from '../../network.ts';
-import { type Pooling, poolingSchema, poolRegions, type Regions } from '../../parts/roi-pooling.ts';
+import { type Backbone, lastChannels } from '../../network/backbone.ts';
+import type { Architecture, Regions, Task } from '../../network/network.ts';
+import { createBackbone } from '../../parts/backbones/backbones.ts';
+import { applyLastStage } from '../../parts/backbones/later-stages.ts';
+import { trunkMap, trunkStride } from '../../parts/backbones/trunk.ts';
+import { BoxHead } from '../../parts/heads/box-head.ts';
+import type { DenseOptions } from '../../parts/heads/dense-layers.ts';
+import type { RegionScores } from '../../parts/heads/region-scores.ts';
+import type { Rpn } from '../../parts/heads/rpn.ts';
+import { type Pooling, poolingSchema, poolRegions } from '../../parts/roi-pooling.ts';
 import { createRpn, singleLevelSchema } from './single-level.ts';
 import { isSmall, TwoStage } from './two-stage.ts';
 

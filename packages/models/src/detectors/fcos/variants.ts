@@ -1,13 +1,11 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import { type FcosOptions, fcos } from './fcos.ts';
-import { fcosLayout } from './torchvision.ts';
 
 export const fcosVariants = {
   'fcos-*-fpn': {
     family: 'fcos',
     architecture: fcos,
     listed: ['resnet18', 'resnet50'],
-    torchvision: fcosLayout,
   },
   // Its pyramid and subnets cost a twelfth of the paper's, which leaves most of a short run to the backbone.
   'fcos-*-fpn-lite': {

@@ -11,13 +11,21 @@ import {
   tensor,
 } from '@det/core';
 import { z } from 'zod';
-import type { Backbone } from '../../backbones/backbone.ts';
-import { createBackbone } from '../../backbones/backbones.ts';
-import type { Architecture, ImageBatch, Predictions, PredictOptions, Targets, Task } from '../../network.ts';
+import type { Backbone } from '../../network/backbone.ts';
+import { coarsestStride } from '../../network/backbone.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network/network.ts';
+import { enoughQueries, type QueryNetwork } from '../../network/queries.ts';
+import { createBackbone } from '../../parts/backbones/backbones.ts';
 import { bestScores, joinRows } from '../../parts/postprocess.ts';
-import { checkHeads, rateShare, setOptions } from '../../transformer/options.ts';
-import { enoughQueries, type QueryNetwork } from '../../transformer/queries.ts';
-import { type Guesses, toPredictions, truthOf } from '../../transformer/sets.ts';
+import { checkHeads, rateShare, setOptions } from '../../parts/transformer/options.ts';
+import { type Guesses, toPredictions, truthOf } from '../../parts/transformer/sets.ts';
 import { Decoder, type Pyramid } from './decoder.ts';
 import { Denoising } from './denoising.ts';
 import { HybridEncoder, normed } from './hybrid-encoder.ts';
@@ -60,7 +68,6 @@ export type RtDetrOptions = z.input<ReturnType<typeof schemaFor>>;
 
 class RtDetr extends Module implements QueryNetwork {
   readonly hasFreeQueries = true;
-  readonly stride = 32;
   readonly nms = 1;
   readonly rateShare = rateShare;
   readonly preprocessing = { fit: 'stretch' } as const;
@@ -85,6 +92,10 @@ class RtDetr extends Module implements QueryNetwork {
     this.selection = new QuerySelection(config.channels, classCount);
     this.decoder = new Decoder(classCount, { ...config, levels: features.length });
     this.denoising = config.denoising > 0 ? new Denoising(classCount, config) : undefined;
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
   }
 
   /** Each query is a cell of the pyramid. */

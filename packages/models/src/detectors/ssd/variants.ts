@@ -1,8 +1,7 @@
-import type { Variant } from '../../variant.ts';
+import type { Variant } from '../variant.ts';
 import { type DssdOptions, dssd } from './dssd.ts';
 import { type SsdOptions, ssd } from './ssd.ts';
 import { type SsdLiteOptions, ssdLite } from './ssdlite.ts';
-import { ssd300Layout, ssdLiteLayout } from './torchvision.ts';
 
 export const ssdVariants = {
   'ssd300-*': {
@@ -11,7 +10,6 @@ export const ssdVariants = {
     config: { form: 300 },
     size: 300,
     listed: ['vgg16', 'resnet18'],
-    torchvision: ssd300Layout,
   },
   'ssd512-*': { family: 'ssd', architecture: ssd, config: { form: 512 }, size: 512, listed: ['vgg16'] },
   'ssd513-*': {
@@ -33,6 +31,5 @@ export const ssdVariants = {
     architecture: ssdLite,
     size: 320,
     listed: ['mobilenet-v3', 'mobilenet-v2', 'resnet18'],
-    torchvision: ssdLiteLayout,
   },
 } satisfies Record<string, Variant<SsdOptions> | Variant<DssdOptions> | Variant<SsdLiteOptions>>;

@@ -1,0 +1,72 @@
+import { parseOptions } from '@det/core';
+import { findPreset, type Preset } from '../detectors/catalogue.ts';
+import type { Detector } from '../inference/detector.ts';
+import { checkPath } from '../network/path-schema.ts';
+import { asCheckpoint, readTensorFile } from '../weights/checkpoint.ts';
+import { fetchWeights } from '../weights/download.ts';
+import { checkpointImporter, fromCheckpoint, isCheckpointOf } from './checkpoint/importer.ts';
+import { findReader } from './importers.ts';
+import { type LoadOptions, loadOptionsSchema, type ResolvedLoadOptions } from './options.ts';
+import { type ModelSource, resolveSource } from './source.ts';
+
+function untrainedError(preset: Preset): Error {
+  const reader = findReader(preset);
+  const other = reader ? `, or give ${reader.owner} weights with \`--weights FILE\`` : '';
+  return new Error(
+    `${preset.name} is an architecture without trained weights. Train it with \`det train\` and pass the checkpoint${other}.`,
+  );
+}
+
+/** A built-in architecture with the weights of a file: its own checkpoint, or another library's file. */
+async function fromWeights(preset: Preset, path: string, options: ResolvedLoadOptions): Promise<Detector> {
+  const file = await readTensorFile(path);
+  if (isCheckpointOf(file, preset)) return fromCheckpoint(asCheckpoint(file), options);
+  if (file.metadata.det)
+    throw new Error(`${path} is not a checkpoint of ${preset.name}. Pass it as the model, alone.`);
+  const reader = findReader(preset);
+  if (!reader) throw untrainedError(preset);
+  return reader.load(file, options);
+}
+
+/** The trained detector of a source. */
+export async function loadSource(source: ModelSource, options: ResolvedLoadOptions): Promise<Detector> {
+  switch (source.kind) {
+    case 'published': {
+      const { name, publisher } = source;
+      const weights = await fetchWeights(publisher.models[name].weights, { onProgress: options.onDownload });
+      return publisher.load(name, { ...options, weights });
+    }
+    case 'weights':
+      return fromWeights(source.preset, source.path, options);
+    case 'file':
+      if (options.weights && !source.files.readBlueprint)
+        throw new Error(
+          `${source.path} holds its own weights. Leave out \`weights\`, or name an architecture.`,
+        );
+      return source.files.load(source.path, options);
+    case 'untrained':
+      throw untrainedError(findPreset(source.blueprint.name));
+  }
+}
+
+/**
+ * A trained detector: from a checkpoint's path, from a pretrained model's name, from a Darknet cfg with its `weights`
+ * and `names`, from one of OpenCV's Haar cascades, or from an architecture's name with the `weights` of torchvision
+ * or of transformers.
+ *
+ * @example
+ * const detector = await loadDetector('runs/pets/best.safetensors');
+ * const { detections } = await detector.detect('photo.jpg');
+ */
+export async function loadDetector(model: string, options: LoadOptions = {}): Promise<Detector> {
+  checkPath(model, 'loadDetector');
+  const resolved = parseOptions(loadOptionsSchema, options, 'loadDetector');
+  const source = await resolveSource(model, resolved.weights, 'detect');
+  const isCheckpoint = source.kind === 'file' && source.files === checkpointImporter.modelFiles;
+  if (resolved.architecture && !isCheckpoint) {
+    throw new Error(
+      `${model} has its own architecture. \`architecture\` is for a composed detector's checkpoint.`,
+    );
+  }
+  return loadSource(source, resolved);
+}
