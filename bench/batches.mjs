@@ -4,7 +4,8 @@
 //   node bench/batches.mjs start                  planning the batches of 100,000 images
 //   node bench/batches.mjs epoch DATA [THREADS]   training steps with and without mosaic
 import { compile, Random } from '../packages/core/dist/index.js';
-import { createDetector, imageArguments, resizedSize, toImageBatch } from '../packages/models/dist/index.js';
+import { createDetector } from '../packages/models/dist/index.js';
+import { imageArguments, resizedSize, toImageBatch } from '../packages/models/dist/internal.js';
 import { Batches, createTrainingStep, loadDataset, Optimiser } from '../packages/train/dist/index.js';
 import { median, time } from './parts/timing.mjs';
 

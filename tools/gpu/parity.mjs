@@ -3,7 +3,8 @@
 // Usage: node parity.mjs MODEL [OPTIONS], where OPTIONS is JSON for createDetector. `precision` is the GPU's, by
 // default 'f32'.
 import { BatchNorm, Module, Random } from '../../packages/core/dist/index.js';
-import { createDetector, ResidualBlock } from '../../packages/models/dist/index.js';
+import { createDetector } from '../../packages/models/dist/index.js';
+import { ResidualBlock } from '../../packages/models/dist/parts/index.js';
 import { isSameBox, leastDetections, toRows } from './agreement.mjs';
 import { withScenes } from './scenes.mjs';
 import { createStep } from './step.mjs';

@@ -1,4 +1,4 @@
-"""Records timm's and torchvision's feature maps, for packages/models/src/backbones/timm.test.ts.
+"""Records timm's and torchvision's feature maps, for packages/models/src/parts/backbones/timm.test.ts.
 
 python tools/parity/backbones.py    rewrites the committed fixture
 """
@@ -13,7 +13,7 @@ import torch
 import torchvision
 from paper_backbones import EffNet, ShuffleNetV1
 
-FIXTURE = Path(__file__).resolve().parents[2] / "packages/models/src/backbones/fixtures/timm.json"
+FIXTURE = Path(__file__).resolve().parents[2] / "packages/models/src/parts/backbones/fixtures/timm.json"
 HEIGHT, WIDTH = 64, 96
 SKETCH_LENGTH = 8
 

@@ -127,10 +127,10 @@ const swarm = Array.from({ length: capacity }, (_, index): Row => {
 });
 
 describe.each(Object.entries(members))('%s', (name, member) => {
-  describe('has a finite loss and finite gradients', () => {
+  describe('has a finite loss and finite gradients, at the default precision and on two threads', () => {
     let lossOn: (...images: Row[][]) => Promise<number>;
     beforeAll(async () => {
-      const model = await createSmall(name, member);
+      const model = await createSmall(name, member, { threads: 2 });
       const [batch, takeStep] = [await batchOf(model, scenes), stepOf(model)];
       // At a rate of 0 the weights stay as they are, so the losses can be compared.
       lossOn = async (...images) => {
@@ -162,10 +162,17 @@ describe.each(Object.entries(members))('%s', (name, member) => {
   describe('once trained on two scenes', () => {
     // One pass is what a batch and an export do. `evaluate` tries the model's own defaults.
     const options = { ...singlePass, threshold: 0.01, nms: 0.5, maxDetections: 30 };
+    /** Trained in float32 on one thread. */
     let model: Detector;
+    /** Its checkpoint, at the default precision and on two threads. */
+    let usual: Detector;
+    let checkpoint: string;
     beforeAll(async () => {
       model = await createSmall(name, member);
       await overfit(model, scenes, member);
+      checkpoint = join(folder, `${name}.safetensors`);
+      await model.save(checkpoint);
+      usual = await loadDetector(checkpoint, { threads: 2 });
     });
 
     async function detectAlone(detector: Detector) {
@@ -175,26 +182,31 @@ describe.each(Object.entries(members))('%s', (name, member) => {
       return results;
     }
 
-    test('finds their objects', async () => {
-      const { box, mask } = await evaluate(model, await loadDataset(folder), { split: 'train' });
-      expect(box.ap50).toBeGreaterThanOrEqual(0.9);
-      // At this IoU, a mask that only fills its box fails on a triangle.
-      if (model.network.learnsFrom?.includes('masks')) expect(mask?.ap75).toBeGreaterThanOrEqual(0.9);
-    });
+    describe.each(['f32', 'auto'])('with precision %s', (precision) => {
+      const detector = () => (precision === 'f32' ? model : usual);
 
-    test('detects the same alone and in a batch', async () => {
-      const alone = await detectAlone(model);
-      const files = scenes.map(({ file }) => file);
-      expect(await model.detect(files, options)).toEqual(alone);
-      expect(await predictTogether(model, scenes, options)).toMatchObject(
-        alone.map(({ detections }) => detections.map(({ classId, score, box }) => ({ classId, score, box }))),
-      );
-    });
+      test('finds their objects', async () => {
+        const { box, mask } = await evaluate(detector(), await loadDataset(folder), { split: 'train' });
+        expect(box.ap50).toBeGreaterThanOrEqual(0.9);
+        // At this IoU, a mask that only fills its box fails on a triangle.
+        if (model.network.learnsFrom?.includes('masks')) expect(mask?.ap75).toBeGreaterThanOrEqual(0.9);
+      });
 
-    test('detects the same after saving and loading', async () => {
-      const file = join(folder, `${name}.safetensors`);
-      await model.save(file);
-      expect(await detectAlone(await loadDetector(file, model.engine))).toEqual(await detectAlone(model));
+      test('detects the same alone and in a batch', async () => {
+        const alone = await detectAlone(detector());
+        const files = scenes.map(({ file }) => file);
+        expect(await detector().detect(files, options)).toEqual(alone);
+        expect(await predictTogether(detector(), scenes, options)).toMatchObject(
+          alone.map(({ detections }) =>
+            detections.map(({ classId, score, box }) => ({ classId, score, box })),
+          ),
+        );
+      });
+
+      test('detects the same after saving and loading, on three threads', async () => {
+        const loaded = await loadDetector(checkpoint, { ...detector().engine, threads: 3 });
+        expect(await detectAlone(loaded)).toEqual(await detectAlone(detector()));
+      });
     });
 
     test('detects the same on real photos once exported, unless it needs Selective Search', async () => {

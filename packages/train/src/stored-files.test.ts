@@ -1,4 +1,4 @@
-// What users stored with a release must open in every later one. tools/stored/write.mjs had each release write a folder
+// What users stored with a release must open in every later one. tools/fixtures/stored-files.mjs had each release write a folder
 // of fixtures/stored. Never write one again: when a test here fails, the product needs a migration.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

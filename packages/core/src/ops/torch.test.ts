@@ -1,4 +1,4 @@
-// Compares with PyTorch and torchvision. tools/op_fixtures.py writes the fixture.
+// Compares with PyTorch and torchvision. tools/fixtures/ops.py writes the fixture.
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import {

@@ -8,7 +8,7 @@ import { Random } from '../random.ts';
 import { readTensors } from '../weights/read-tensors.ts';
 import { readSafetensors, writeSafetensors } from '../weights/safetensors.ts';
 
-// tools/pytorch_fixtures.py writes these, and has the safetensors library store what each should give.
+// tools/fixtures/pytorch.py writes these, and has the safetensors library store what each should give.
 const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), 'det-pytorch-'));
 const scratch = join(folder, 'weights.pth');

@@ -61,6 +61,6 @@ test.each([
 );
 
 test('memory stays flat over calls on images of all sizes', async () => {
-  const script = fileURLToPath(new URL('../../../../tools/check-memory.mjs', import.meta.url));
+  const script = fileURLToPath(new URL('../../../../tools/checks/memory.mjs', import.meta.url));
   expect((await outputOf('--expose-gc', script, '800', '64')).match(/^ok /gm)).toHaveLength(3);
 });

@@ -1,4 +1,4 @@
-// Compares with OpenCV's warpAffine. tools/warp_fixtures.py writes the fixture.
+// Compares with OpenCV's warpAffine. tools/fixtures/warps.py writes the fixture.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { variedArguments } from './arguments.ts';

@@ -131,7 +131,7 @@ test.each([
 });
 
 test('a run that is killed in a save, in a step and as it starts ends as an unbroken one does', () => {
-  const script = fileURLToPath(new URL('../../../../../tools/check-resume.mjs', import.meta.url));
+  const script = fileURLToPath(new URL('../../../../../tools/checks/resume.mjs', import.meta.url));
   const { status, stdout } = spawnSync(process.execPath, [script, '3'], { encoding: 'utf8' });
   expect({ status, stdout }).toEqual({
     status: 0,

@@ -85,7 +85,7 @@ test('rounding errors in the pixels change nothing, on flat ground or on upright
 });
 
 test("equals dlib's, which leaves out the outermost cells", async () => {
-  // The picture of tools/hog_fixture.cc, from C++'s minstd_rand.
+  // The picture of tools/fixtures/hog.cc, from C++'s minstd_rand.
   let state = 1;
   const pixels = range(40 * 32 * 3).map(() => {
     state = (state * 48271) % (2 ** 31 - 1);

@@ -1,4 +1,4 @@
-// The fixtures are a random cascade with trees and tilted features, and OpenCV's results: tools/cascade_fixtures.py.
+// The fixtures are a random cascade with trees and tilted features, and OpenCV's results: tools/fixtures/cascade.py.
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { loadImage } from '@det/core';

@@ -1,3 +1,5 @@
+// No tool does this for every container. ffprobe reads the whole file, and still misses a cut in Ogg, WMV and a
+// transport stream. MediaInfo misses one in Ogg, WMV and FLV.
 import { open } from 'node:fs/promises';
 import { isCutTransportStream, transportLayout, transportTailBytes } from './cut-transport-stream.ts';
 
