@@ -60,7 +60,7 @@ test('ranks train, validate, stop, skip and refuse together', async () => {
   expect(first.refusals).toEqual([
     expect.stringContaining('Ranks 0 and 1 differ in seed: 0 and 1.'),
     expect.stringContaining('Ranks 0 and 1 differ in their data'),
-    expect.stringContaining('already holds a run'),
+    expect.stringMatching(/^cannot-write in out: .*already holds a run/),
     expect.stringContaining('too few for 2 ranks'),
   ]);
 });

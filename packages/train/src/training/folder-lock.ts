@@ -1,21 +1,12 @@
 // A killed run must resume at once, and a live one must keep its folder however long it stalls. proper-lockfile and
 // its kind go by a file's age alone, so they can do only one of the two. Here the age decides only where neither the
 // kernel nor the process can be asked.
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  utimes,
-  writeFileSync,
-} from 'node:fs';
+import { readFileSync, readlinkSync, realpathSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
+import { DetError } from '@det/core';
+import { makeFolder } from '@det/core/internal';
+import { mention } from '@det/core/wording';
 import { type KernelLock, lockInKernel } from './kernel-lock.ts';
 
 /** A run touches its lock this often. Another machine's run cannot be asked whether it lives, so this shows it. */
@@ -67,14 +58,6 @@ function holderOf(lock: string, own: KernelLock | undefined): string | undefined
   return lives ? name : undefined;
 }
 
-/** On a read-only file system, `mkdirSync` fails with ENOENT. Asking first gives the true cause. */
-function makeFolder(folder: string): void {
-  let nearest = resolve(folder);
-  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
-  accessSync(`${nearest}/`, constants.W_OK);
-  mkdirSync(folder, { recursive: true });
-}
-
 const writeFailures: Record<string, string> = {
   EROFS: 'it is on a read-only file system',
   EACCES: 'permission is denied',
@@ -90,8 +73,10 @@ export function lockFolder(folder: string): () => void {
     makeFolder(folder);
     const lock = join(realpathSync(folder), '.lock');
     const refusal = (holder: string | undefined, alternative = ''): Error =>
-      new Error(
-        `${holder ? `Process ${holder}` : 'Another process'} is training in ${folder}. Choose another \`--out\`${alternative}.`,
+      new DetError(
+        'cannot-write',
+        `${holder ? `Process ${holder}` : 'Another process'} is training in ${folder}. Choose another ${mention('out')}${alternative}.`,
+        { option: 'out' },
       );
     const outcome = lockInKernel(folder);
     if (outcome === 'taken') throw refusal(readLock(lock)?.name);
@@ -113,8 +98,12 @@ export function lockFolder(folder: string): () => void {
   } catch (cause) {
     inKernel?.release();
     const code = codeOf(cause);
-    if (!code) throw cause;
+    if (!code || cause instanceof DetError) throw cause;
     const reason = writeFailures[code] ? `: ${writeFailures[code]}` : '';
-    throw new Error(`Cannot write in ${folder}${reason} (${code}). Choose another \`--out\`.`, { cause });
+    throw new DetError(
+      'cannot-write',
+      `Cannot write in ${folder}${reason} (${code}). Choose another ${mention('out')}.`,
+      { cause, option: 'out' },
+    );
   }
 }
