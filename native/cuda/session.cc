@@ -89,7 +89,7 @@ void Session::start(Graph& graph, DetRun run) {
 
 bool Session::canFinish() const {
   const cudaError_t status = cudaEventQuery(transits_[finished_ % kTransits].finished.get());
-  // "Not ready" can stay behind as the thread's last error, which CUB would take for its own.
+  // "Not ready" can stay behind as the thread's last error, which a later launch would take for its own.
   cudaGetLastError();
   return status != cudaErrorNotReady;
 }

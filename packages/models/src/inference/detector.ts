@@ -1,4 +1,3 @@
-import { types } from 'node:util';
 import {
   type Box,
   type Compiled,
@@ -28,9 +27,9 @@ import {
 import { type CheckpointExtras, type Description, writeCheckpoint } from '../weights/checkpoint.ts';
 import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
 import { type DetectionResult, limitDetections, toDetections } from './detections.ts';
-import { lentImages } from './lent-images.ts';
 import { type Fields, type Pass, Predictor } from './predictor.ts';
 import { proposeRegions } from './proposals/propose.ts';
+import { recycle, snapshot } from './snapshot.ts';
 import { untilAborted } from './until-aborted.ts';
 import { openSurvey, viewLimit } from './views/surveys.ts';
 import { mergePasses, passSettings, variationsOf } from './views/test-time.ts';
@@ -42,13 +41,6 @@ export type { DetectOptions };
 const rowGrowth = 8;
 
 const batchSchema = z.object({ maxBatch: z.int().min(1).max(64).optional() });
-
-/** An input that later changes to the caller's buffer cannot reach. What is not an image passes through. */
-function snapshot(input: ImageInput): ImageInput {
-  if (types.isUint8Array(input)) return new Uint8Array(input);
-  if (typeof input === 'string' || !types.isTypedArray(input?.data) || lentImages.has(input)) return input;
-  return { width: input.width, height: input.height, data: Uint8Array.prototype.slice.call(input.data) };
-}
 
 /** A network with its class names and preprocessing. Make one with `createDetector` or `loadDetector`. */
 export class Detector {
@@ -135,7 +127,11 @@ export class Detector {
         const next = unstarted.pop() as ImageInput;
         const release = await this.#inFlight.take(await pixelsIn(next));
         const started = this.#start(next, resolved);
-        started.then(({ result }) => result).then(release, release);
+        // After a failure, some of the image's passes may still be reading it.
+        started
+          .then(({ result }) => result)
+          .then(() => recycle(next))
+          .then(release, release);
         return started;
       });
       return result;

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { variedArguments } from './arguments.ts';
 import { render } from './fixtures/painted.ts';
-import { chain, translation } from './transform.ts';
+import { chain, translation } from '../geometry/transform.ts';
 
 const { side, source, warps } = JSON.parse(
   readFileSync(new URL('fixtures/warps.json', import.meta.url), 'utf8'),

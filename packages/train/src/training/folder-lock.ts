@@ -1,21 +1,10 @@
 // A killed run must resume at once, and a live one must keep its folder however long it stalls. proper-lockfile and
 // its kind go by a file's age alone, so they can do only one of the two. Here the age decides only where neither the
 // kernel nor the process can be asked.
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  utimes,
-  writeFileSync,
-} from 'node:fs';
+import { readFileSync, readlinkSync, realpathSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
+import { makeFolder } from '@det/core/internal';
 import { type KernelLock, lockInKernel } from './kernel-lock.ts';
 
 /** A run touches its lock this often. Another machine's run cannot be asked whether it lives, so this shows it. */
@@ -65,14 +54,6 @@ function holderOf(lock: string, own: KernelLock | undefined): string | undefined
   const { pid, name, isVisible, touched } = found;
   const lives = isVisible ? pid > 0 && pid !== process.pid && isAlive(pid) : Date.now() - touched < staleMs;
   return lives ? name : undefined;
-}
-
-/** On a read-only file system, `mkdirSync` fails with ENOENT. Asking first gives the true cause. */
-function makeFolder(folder: string): void {
-  let nearest = resolve(folder);
-  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
-  accessSync(`${nearest}/`, constants.W_OK);
-  mkdirSync(folder, { recursive: true });
 }
 
 const writeFailures: Record<string, string> = {

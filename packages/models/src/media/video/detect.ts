@@ -2,7 +2,7 @@ import { parseOptions, resolveTarget } from '@det/core';
 import { lookAhead } from '@det/core/internal';
 import type { Detection } from '../../inference/detections.ts';
 import type { DetectOptions, Detector } from '../../inference/detector.ts';
-import { lentImages } from '../../inference/lent-images.ts';
+import { lentImages } from '../../inference/snapshot.ts';
 import { type Tracked, Tracker, type TrackerOptions } from '../tracking/tracker.ts';
 import { type ReadVideoOptions, readOptionsSchema, readVideo, type VideoFrame } from './read.ts';
 import { describeVideoSource, type VideoSource } from './source.ts';
