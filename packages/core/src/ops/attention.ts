@@ -1,5 +1,6 @@
 import type { Primitive } from '../graph/primitive.ts';
 import { expectTensor, Tensor } from '../graph/tensor.ts';
+import { padEnd } from './pad-end.ts';
 
 export interface AttentionOptions {
   heads: number;
@@ -31,24 +32,36 @@ const attending: Primitive = {
   },
 };
 
+function depthOf(tokens: Tensor, heads: number): number {
+  const channels = tokens.shape.at(-1) as number;
+  const depth = channels / heads;
+  if (Number.isInteger(heads) && Number.isInteger(depth) && depth > 0 && depth <= maxDepth) return depth;
+  throw new Error(
+    `attention: ${channels} channels do not divide into ${heads} heads of at most ${maxDepth} channels`,
+  );
+}
+
 /**
- * Multi-head scaled dot-product attention of `queries` [N, …, C] to `keys` and `values` [N, …, C], in the shape of
- * the queries. The middle axes all count tokens, so a map can be given as it is. Memory is linear in the tokens.
+ * Multi-head scaled dot-product attention of `queries` [N, …, C] to `keys` [N, …, C] and `values` [N, …, V], as
+ * [N, …, V] with the queries' middle axes. Those all count tokens, so a map can be given as it is. Memory is linear in
+ * the tokens.
  */
 export function attention(queries: Tensor, keys: Tensor, values: Tensor, options: AttentionOptions): Tensor {
   const { heads, queryGroups, keyGroups } = options;
-  const [batch, channels] = [queries.shape[0], queries.shape.at(-1) as number];
-  const depth = channels / heads;
-  if (!(Number.isInteger(heads) && Number.isInteger(depth) && depth > 0 && depth <= maxDepth)) {
-    throw new Error(
-      `attention: ${channels} channels do not divide into ${heads} heads of at most ${maxDepth} channels`,
-    );
-  }
-  expectTensor('attention', 'keys', keys, 'f32', keys.shape.with(0, batch).with(-1, channels));
-  expectTensor('attention', 'values', values, 'f32', keys.shape);
-  const [q, k, v] = [queries, keys, values].map((tokens) => tokens.reshape([batch, -1, heads, depth]));
-  expectTensor('attention', 'queries', q, 'f32', q.shape);
+  const [batch] = queries.shape;
+  const keyDepth = depthOf(queries, heads);
+  expectTensor('attention', 'queries', queries, 'f32', queries.shape);
+  expectTensor('attention', 'keys', keys, 'f32', keys.shape.with(0, batch).with(-1, heads * keyDepth));
+  expectTensor('attention', 'values', values, 'f32', keys.shape.with(-1, -1));
+  const valueDepth = depthOf(values, heads);
+  // The kernel has one depth, and divides by its root. Zeros fill the shallower side and change no product.
+  const depth = Math.max(keyDepth, valueDepth);
+  const scaled = depth === keyDepth ? queries : queries.mul(Math.sqrt(depth / keyDepth));
+  const [q, k, v] = [scaled, keys, values].map((tokens) =>
+    padEnd(tokens.reshape([batch, -1, heads, depthOf(tokens, heads)]), 3, depth),
+  );
   if (queryGroups) expectTensor('attention', 'queryGroups', queryGroups, 'i32', q.shape.slice(0, 2));
   if (keyGroups) expectTensor('attention', 'keyGroups', keyGroups, 'i32', k.shape.slice(0, 2));
-  return new Tensor(attending, [q, k, v, queryGroups, keyGroups], q.shape).reshape(queries.shape);
+  const found = new Tensor(attending, [q, k, v, queryGroups, keyGroups], q.shape);
+  return found.slice(3, 0, valueDepth).reshape(queries.shape.with(-1, heads * valueDepth));
 }
