@@ -11,7 +11,8 @@ import { preprocessingOf, sizeSchema } from '../network/preprocessing.ts';
 import { classesSchema } from '../weights/checkpoint.ts';
 import { namesSchema } from '../weights/class-names.ts';
 import type { DownloadProgress } from '../weights/download.ts';
-import { fetchBackbone, loadBackbone } from '../weights/imagenet.ts';
+import { fetchBackbone, imagenetLicence, loadBackbone } from '../weights/imagenet.ts';
+import { storedLicence } from '../weights/licence.ts';
 import { readTree } from './darknet/tree-file.ts';
 import type { Blueprint, Start } from './importer.ts';
 import { findStartingWeights } from './importers.ts';
@@ -119,7 +120,12 @@ async function buildDetector(blueprint: Blueprint, options: ResolvedOptions): Pr
   const description = { model: blueprint.name, classes, preprocessing: preprocessingOf(network, size) };
   const detector = new Detector(network, description, engineOf(options));
   const start = { network, classes, weights, names, build };
-  if (task.pretrained) await (blueprint.start ? blueprint.start(start) : startBackbone(start, options));
+  if (!task.pretrained) return detector;
+  await (blueprint.start ? blueprint.start(start) : startBackbone(start, options));
+  detector.licence =
+    weights && weights !== 'imagenet'
+      ? await storedLicence(weights)
+      : imagenetLicence((network.config as { backbone?: unknown }).backbone);
   return detector;
 }
 

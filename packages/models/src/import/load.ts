@@ -4,7 +4,9 @@ import type { Detector } from '../inference/detector.ts';
 import { checkPath } from '../network/path-schema.ts';
 import { asCheckpoint, readTensorFile } from '../weights/checkpoint.ts';
 import { fetchWeights } from '../weights/download.ts';
+import { takeLicenceNotice } from '../weights/licence.ts';
 import { checkpointImporter, fromCheckpoint, isCheckpointOf } from './checkpoint/importer.ts';
+import type { PublishedModels } from './importer.ts';
 import { findReader } from './importers.ts';
 import { type LoadOptions, loadOptionsSchema, type ResolvedLoadOptions } from './options.ts';
 import { type ModelSource, resolveSource } from './source.ts';
@@ -28,14 +30,29 @@ async function fromWeights(preset: Preset, path: string, options: ResolvedLoadOp
   return reader.load(file, options);
 }
 
+async function fromPublisher(
+  name: string,
+  publisher: PublishedModels,
+  options: ResolvedLoadOptions,
+): Promise<Detector> {
+  const { licence, weights: source } = publisher.models[name];
+  let isDownloaded = false;
+  const weights = await fetchWeights(source, {
+    onProgress(progress) {
+      isDownloaded = true;
+      options.onDownload?.(progress);
+    },
+  });
+  const notice = isDownloaded && takeLicenceNotice(name, licence);
+  if (notice) process.emitWarning(notice);
+  return Object.assign(await publisher.load(name, { ...options, weights }), { licence });
+}
+
 /** The trained detector of a source. */
 export async function loadSource(source: ModelSource, options: ResolvedLoadOptions): Promise<Detector> {
   switch (source.kind) {
-    case 'published': {
-      const { name, publisher } = source;
-      const weights = await fetchWeights(publisher.models[name].weights, { onProgress: options.onDownload });
-      return publisher.load(name, { ...options, weights });
-    }
+    case 'published':
+      return fromPublisher(source.name, source.publisher, options);
     case 'weights':
       return fromWeights(source.preset, source.path, options);
     case 'file':

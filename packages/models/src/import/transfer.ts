@@ -58,5 +58,5 @@ export async function withClasses(
     { variables: network.variables(), classes },
     build([...classes, '']).variables(),
   );
-  return new Detector(network, { model, classes, preprocessing }, trained.engine);
+  return new Detector(network, { model, classes, preprocessing, licence: trained.licence }, trained.engine);
 }

@@ -61,6 +61,8 @@ export class Detector {
   readonly device: Target['device'];
   /** The default of `detect`, which a checkpoint stores. Training sets it to the one with the best F1. */
   threshold: number;
+  /** The licence of the weights that it started from, where det knows it. Checkpoints and exports record it. */
+  licence: string | undefined;
   readonly #predictor: Predictor;
   readonly #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
   /** Enough images are decoded ahead to keep the engine busy, and no more. */
@@ -70,7 +72,7 @@ export class Detector {
 
   constructor(
     readonly network: Network,
-    { model, classes, preprocessing, threshold = 0.5 }: Omit<Description, 'config'>,
+    { model, classes, preprocessing, threshold = 0.5, licence }: Omit<Description, 'config'>,
     asked: EngineOptions = {},
   ) {
     if (network.cpuOnly && asked.device === 'cuda')
@@ -81,6 +83,7 @@ export class Detector {
     this.classes = classes;
     this.preprocessing = preprocessing;
     this.threshold = threshold;
+    this.licence = licence;
     const { device, threads } = resolveTarget(engine);
     this.device = device;
     this.#inTurn = pLimit(2 + Math.ceil(threads / 4));
@@ -104,7 +107,7 @@ export class Detector {
     this.#predictor.maxBatch = parseOptions(batchSchema, { maxBatch }, 'Detector').maxBatch;
   }
 
-  /** What builds this detector again, besides its weights and its threshold. */
+  /** What builds this detector again, besides its weights, its threshold and its licence. */
   get description(): Description {
     const { name: model, network, preprocessing } = this;
     return { model, config: { ...network.config }, classes: [...this.classes], preprocessing };
@@ -177,7 +180,7 @@ export class Detector {
   /** Writes a checkpoint from which `loadDetector` gives this detector again. The write is atomic. */
   async save(path: string, extras: CheckpointExtras = {}): Promise<void> {
     checkPath(path, 'save');
-    const description = { ...this.description, threshold: this.threshold };
+    const description = { ...this.description, threshold: this.threshold, licence: this.licence };
     return writeCheckpoint(path, description, this.network.variables(), extras);
   }
 

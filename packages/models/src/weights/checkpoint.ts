@@ -18,6 +18,8 @@ const descriptionSchema = z.object({
   preprocessing: preprocessingSchema,
   /** The default of `detect`. */
   threshold: z.number().min(0).max(1).optional(),
+  /** That of the weights that it started from, such as 'Apache-2.0'. */
+  licence: z.string().optional(),
 });
 
 /** All that a checkpoint needs besides its weights. */
@@ -29,16 +31,20 @@ export interface CheckpointExtras {
   metadata?: Record<string, string>;
 }
 
-/** One safetensors file, with the description as JSON in the metadata's `det` entry. */
+/**
+ * One safetensors file, with the description as JSON in the metadata's `det` entry. The licence has an entry of its own,
+ * which any tool shows and earlier releases pass over.
+ */
 export async function writeCheckpoint(
   path: string,
-  description: Description,
+  { licence, ...description }: Description,
   variables: ReadonlyMap<string, Variable>,
   extras: CheckpointExtras,
 ): Promise<void> {
   const tensors = await readWeights(new Map([...variables, ...(extras.variables ?? [])]));
   await writeSafetensors(path, tensors, {
     ...extras.metadata,
+    ...(licence && { licence }),
     det: JSON.stringify({ formatVersion, ...description }),
   });
 }
@@ -79,5 +85,6 @@ export function descriptionOf({ path, metadata }: Omit<TensorFile, 'tensors'>): 
       `${path} has format version ${version}, and this det reads version ${formatVersion}. Upgrade det.`,
     );
   }
-  return parseOptions(descriptionSchema, description, path);
+  const { licence } = metadata;
+  return parseOptions(descriptionSchema, { ...description, ...(licence && { licence }) }, path);
 }

@@ -11,6 +11,12 @@ const classifierOnly = /^(fc|classifier|classif|head|pre_logits|conv_head|aux[12
 const findImagenetWeights = (backbone: unknown): WeightsSource | undefined =>
   Object.entries(imagenetWeights).find(([name]) => name === backbone)?.[1];
 
+/** The licence of a named backbone's published weights. timm's VGG-16 is torchvision's. */
+export function imagenetLicence(backbone: unknown): string | undefined {
+  const source = findImagenetWeights(backbone);
+  return source && ('url' in source || backbone === 'vgg16' ? 'BSD-3-Clause' : 'Apache-2.0');
+}
+
 /** The path of a named backbone's published weights, which are downloaded once. */
 export function fetchBackbone(backbone: unknown, options: FetchWeightsOptions): Promise<string> {
   const source = findImagenetWeights(backbone);

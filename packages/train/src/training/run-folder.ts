@@ -46,10 +46,11 @@ export interface RunState {
 /** What `writeFileAtomically` leaves behind when it is killed. */
 const unfinishedFile = /^\.[\da-f-]+\.partial$/;
 
-/** Gives a model the weights and the threshold of one of its own checkpoints. */
+/** Gives a model the weights, the threshold and the licence of one of its own checkpoints. */
 export async function restore(model: Detector, checkpoint: Checkpoint): Promise<void> {
   await assignWeights(model.network.variables(), checkpoint);
   model.threshold = checkpoint.description.threshold ?? model.threshold;
+  model.licence = checkpoint.description.licence ?? model.licence;
 }
 
 /** The files of one run. Each is replaced atomically, so a kill at any moment leaves them whole. */
@@ -104,7 +105,7 @@ export class RunFolder {
   async open(model: Detector): Promise<{ checkpoint: Checkpoint; state: RunState }> {
     const checkpoint = await readCheckpoint(this.last);
     if (!checkpoint.metadata.run) throw new Error(`${this.last} holds no training state to resume from.`);
-    const { threshold: _, ...description } = checkpoint.description;
+    const { threshold: _, licence: __, ...description } = checkpoint.description;
     const given = JSON.parse(JSON.stringify(model.description));
     for (const [key, stored] of Object.entries(description)) {
       if (isDeepStrictEqual(stored, given[key])) continue;

@@ -34,7 +34,7 @@ export async function fromCheckpoint(
 ): Promise<Detector> {
   const { size, names, architecture } = options;
   const { path } = checkpoint;
-  const { model, config, classes, preprocessing, threshold } = checkpoint.description;
+  const { model, config, classes, preprocessing, threshold, licence } = checkpoint.description;
   if (model === 'custom' && !architecture) {
     throw new Error(`${path} holds a composed detector. Load it with loadDetector(file, { architecture }).`);
   }
@@ -59,6 +59,7 @@ export async function fromCheckpoint(
     classes: await resolveNames(names, classes),
     preprocessing: resized,
     threshold,
+    licence,
   };
   return new Detector(network, description, engineOf(options));
 }
