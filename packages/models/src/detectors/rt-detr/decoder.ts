@@ -1,5 +1,5 @@
 // RT-DETR's decoder: each query carries a box, samples the pyramid around it, and refines it in every layer.
-import { type Conv2d, deformableSum, LayerNorm, Module, softmax, type Tensor } from '@det/core';
+import { type Conv2d, LayerNorm, Module, type Tensor } from '@det/core';
 import { priorBias } from '../../parts/focal.ts';
 import {
   AttentionBlock,
@@ -9,13 +9,7 @@ import {
   Perceptron,
 } from '../../parts/transformer/layers.ts';
 import { type Guesses, guessesOf } from '../../parts/transformer/sets.ts';
-
-export interface Pyramid {
-  /** [N, cells, 1, C]: each level's cells, row by row. */
-  cells: Tensor;
-  /** Each level's rows and columns. */
-  levels: [number, number][];
-}
+import { DeformableSampling, type Pyramid, type SamplingOptions } from './sampling.ts';
 
 export interface Queries {
   /** [N, Q, 1, C] */
@@ -26,11 +20,8 @@ export interface Queries {
   groups?: Tensor;
 }
 
-export interface DecoderOptions extends LayerSizes {
+export interface DecoderOptions extends LayerSizes, SamplingOptions {
   decoderLayers: number;
-  levels: number;
-  /** How many points each head samples on each level. */
-  points: number;
 }
 
 /** The inverse of the sigmoid, kept finite. */
@@ -39,6 +30,9 @@ export function logitOf(shares: Tensor): Tensor {
   return clamped.maximum(least).div(clamped.neg().add(1).maximum(least)).log();
 }
 
+export const classifierOf = (channels: number, classCount: number): Conv2d =>
+  dense(channels, classCount, { bias: priorBias(0.01), deviation: Math.sqrt(1 / 3 / channels) });
+
 /** Classifies each token, and corrects its box. */
 export class GuessHead extends Module {
   readonly classifier: Conv2d;
@@ -46,10 +40,7 @@ export class GuessHead extends Module {
 
   constructor(channels: number, classCount: number) {
     super();
-    this.classifier = dense(channels, classCount, {
-      bias: priorBias(0.01),
-      deviation: Math.sqrt(1 / 3 / channels),
-    });
+    this.classifier = classifierOf(channels, classCount);
     this.box = new Perceptron([channels, channels, channels, 4], { deviation: 0 });
   }
 
@@ -62,65 +53,38 @@ export class GuessHead extends Module {
   }
 }
 
-/** Each head starts out looking its own way, with its points ever further from the box's centre. */
-function firstOffsets({ heads, levels, points }: DecoderOptions): number[] {
-  return Array.from({ length: heads * levels * points }).flatMap((_, at) => {
-    const angle = (2 * Math.PI * Math.floor(at / (levels * points))) / heads;
-    const way = [Math.cos(angle), Math.sin(angle)];
-    return way.map((part) => (part / Math.max(...way.map(Math.abs))) * ((at % points) + 1));
-  });
-}
+/** How a query reads the pyramid around its box. */
+type CrossAttention = Module & Pick<DeformableBlock, 'forward'>;
 
-/** Multi-scale deformable attention, with its residual sum and norm. */
-class DeformableBlock extends Module {
-  readonly offsets: Conv2d;
-  readonly weights: Conv2d;
+/** Deformable attention, with its projections, residual sum and norm. */
+class DeformableBlock extends DeformableSampling {
   readonly values: Conv2d;
   readonly projection: Conv2d;
   readonly norm: LayerNorm;
-  readonly #options: DecoderOptions;
 
-  constructor(options: DecoderOptions) {
-    super();
-    const { channels, heads, levels, points } = options;
-    this.offsets = dense(channels, 2 * heads * levels * points, {
-      deviation: 0,
-      bias: firstOffsets(options),
-    });
-    this.weights = dense(channels, heads * levels * points, { deviation: 0 });
+  constructor(options: SamplingOptions) {
+    super(options);
+    const { channels } = options;
     this.values = dense(channels, channels);
     this.projection = dense(channels, channels);
     this.norm = new LayerNorm(channels);
-    this.#options = options;
   }
 
   forward(x: Tensor, positions: Tensor, boxes: Tensor, { cells, levels }: Pyramid): Tensor {
-    const { heads, points } = this.#options;
-    const [[batch, queries], placed] = [x.shape, x.add(positions)];
-    const samples = [batch, queries, heads, levels.length, points];
-    // An offset of `points` reaches the box's edge.
-    const steps = boxes.slice(3, 2, 4).mul(0.5 / points);
-    const places = this.offsets
-      .forward(placed)
-      .reshape([batch, queries, -1, 2])
-      .mul(steps)
-      .add(boxes.slice(3, 0, 2));
-    const weights = softmax(this.weights.forward(placed).reshape([batch, queries, heads, -1]));
-    const values = this.values.forward(cells).reshape([batch, cells.shape[1], heads, -1]);
-    const found = deformableSum(values, levels, places.reshape([...samples, 2]), weights.reshape(samples));
-    return this.norm.forward(this.projection.forward(found.reshape(x.shape)).add(x));
+    const found = this.sample(x.add(positions), boxes, { cells: this.values.forward(cells), levels });
+    return this.norm.forward(this.projection.forward(found).add(x));
   }
 }
 
-class DecoderLayer extends Module {
+export class DecoderLayer extends Module {
   readonly selfAttention: AttentionBlock;
-  readonly crossAttention: DeformableBlock;
+  readonly crossAttention: CrossAttention;
   readonly feedForward: FeedForward;
 
-  constructor(options: DecoderOptions) {
+  constructor(options: LayerSizes, crossAttention: CrossAttention) {
     super();
     this.selfAttention = new AttentionBlock(options);
-    this.crossAttention = new DeformableBlock(options);
+    this.crossAttention = crossAttention;
     this.feedForward = new FeedForward(options);
   }
 
@@ -143,7 +107,10 @@ export class Decoder extends Module {
     super();
     const { channels, decoderLayers } = options;
     this.positions = new Perceptron([4, 2 * channels, channels]);
-    this.layers = Array.from({ length: decoderLayers }, () => new DecoderLayer(options));
+    this.layers = Array.from(
+      { length: decoderLayers },
+      () => new DecoderLayer(options, new DeformableBlock(options)),
+    );
     this.heads = this.layers.map(() => new GuessHead(channels, classCount));
   }
 

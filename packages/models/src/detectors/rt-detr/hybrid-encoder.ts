@@ -12,7 +12,7 @@ import {
   tensor,
 } from '@det/core';
 import type { FeatureShape } from '../../network/backbone.ts';
-import { applyLayers } from '../../parts/chain.ts';
+import { applyLayers, type Layer } from '../../parts/chain.ts';
 import { EncoderLayer } from '../../parts/transformer/layers.ts';
 import { absolutePositions } from '../../parts/transformer/positions.ts';
 
@@ -20,10 +20,17 @@ export interface HybridEncoderOptions {
   encoderChannels: number;
   heads: number;
   encoderHidden: number;
-  fusionChannels: number;
 }
 
-const blocksPerFusion = 3;
+/** Joins a map that arrives from another level with a level's own. */
+type Fusion = Module & { forward(arriving: Tensor, own: Tensor): Tensor };
+
+/** Makes the layers between two levels. All keep the number of channels. */
+export interface EncoderBlocks {
+  lateral(): Conv2d;
+  fusion(): Fusion;
+  downsampler(): Module & Layer;
+}
 
 export const normed = (inputs: number, outputs: number, kernel: number, options?: Conv2dOptions): Conv2d =>
   new Conv2d(inputs, outputs, kernel, {
@@ -55,7 +62,7 @@ class RepVggBlock extends Module {
  * A pointwise layer with SiLU on the channels of `first`, enlarged to the size of `second`, and then those of `second`.
  * Each has its own half of the filter, so the maps are never joined and `first` is convolved while it is small.
  */
-function applyToPair(layer: Conv2d, first: Tensor, second: Tensor): Tensor {
+export function applyToPair(layer: Conv2d, first: Tensor, second: Tensor): Tensor {
   const folded = layer.folded();
   const [filter, [, rows, columns, channels]] = [folded?.filter ?? layer.weight, second.shape];
   const small = conv2d(first, filter.slice(3, 0, channels));
@@ -64,24 +71,25 @@ function applyToPair(layer: Conv2d, first: Tensor, second: Tensor): Tensor {
   return activate(folded ? sum.add(folded.bias) : (layer.norm as BatchNorm).forward(sum), 'silu');
 }
 
-/** Fuses two maps in a cross-stage partial block. */
-class Fusion extends Module {
+/** A cross-stage partial block, on one map or on a pair as in `applyToPair`. */
+export class CrossStage extends Module {
   readonly main: Conv2d;
   readonly bypass: Conv2d;
   readonly blocks: RepVggBlock[];
   readonly output: Conv2d | undefined;
 
-  constructor(channels: number, inner: number) {
+  constructor(inputs: number, inner: number, outputs: number, blocks: number) {
     super();
-    this.main = normed(2 * channels, inner, 1);
-    this.bypass = normed(2 * channels, inner, 1);
-    this.blocks = Array.from({ length: blocksPerFusion }, () => new RepVggBlock(inner));
-    this.output = inner === channels ? undefined : normed(inner, channels, 1, { activation: 'silu' });
+    this.main = normed(inputs, inner, 1);
+    this.bypass = normed(inputs, inner, 1);
+    this.blocks = Array.from({ length: blocks }, () => new RepVggBlock(inner));
+    this.output = inner === outputs ? undefined : normed(inner, outputs, 1, { activation: 'silu' });
   }
 
-  forward(arriving: Tensor, own: Tensor): Tensor {
-    const bypassed = applyToPair(this.bypass, arriving, own);
-    const sum = applyLayers(this.blocks, applyToPair(this.main, arriving, own)).add(bypassed);
+  forward(first: Tensor, second?: Tensor): Tensor {
+    const enter = (layer: Conv2d): Tensor =>
+      second ? applyToPair(layer, first, second) : activate(layer.forward(first), 'silu');
+    const sum = applyLayers(this.blocks, enter(this.main)).add(enter(this.bypass));
     return this.output?.forward(sum) ?? sum;
   }
 }
@@ -92,19 +100,19 @@ export class HybridEncoder extends Module {
   /** These two lists start at the coarsest level, and the next two at the finest. */
   readonly laterals: Conv2d[];
   readonly topDown: Fusion[];
-  readonly downsamplers: Conv2d[];
+  readonly downsamplers: (Module & Layer)[];
   readonly bottomUp: Fusion[];
 
-  constructor(features: readonly FeatureShape[], options: HybridEncoderOptions) {
+  constructor(features: readonly FeatureShape[], options: HybridEncoderOptions, blocks: EncoderBlocks) {
     super();
-    const { encoderChannels: channels, heads, encoderHidden: hidden, fusionChannels } = options;
-    const between = <Layer>(create: () => Layer): Layer[] => features.slice(1).map(create);
+    const { encoderChannels: channels, heads, encoderHidden: hidden } = options;
+    const between = <Part>(create: () => Part): Part[] => features.slice(1).map(create);
     this.projections = features.map((feature) => normed(feature.channels, channels, 1));
     this.transformer = new EncoderLayer({ channels, heads, hidden }, 'gelu');
-    this.laterals = between(() => normed(channels, channels, 1, { activation: 'silu' }));
-    this.topDown = between(() => new Fusion(channels, fusionChannels));
-    this.downsamplers = between(() => normed(channels, channels, 3, { stride: 2, activation: 'silu' }));
-    this.bottomUp = between(() => new Fusion(channels, fusionChannels));
+    this.laterals = between(blocks.lateral);
+    this.topDown = between(blocks.fusion);
+    this.downsamplers = between(blocks.downsampler);
+    this.bottomUp = between(blocks.fusion);
   }
 
   /** All of the backbone's maps → one map for each of the features, finest first. */

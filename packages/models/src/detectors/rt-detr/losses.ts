@@ -34,24 +34,34 @@ function varifocalLoss({ logits, boxes }: Guesses, matches: Tensor, truth: Truth
   return where(matches.equal(IGNORED).unsqueeze(2), 0, binaryCrossEntropy(logits, wanted).mul(weights)).sum();
 }
 
-const lossesOf = (guesses: Guesses, matches: Tensor, truth: Truth, count: Tensor) => ({
+/** The losses of the classes and the boxes, each summed and divided by `count`. */
+export const setLosses = (guesses: Guesses, matches: Tensor, truth: Truth, count: Tensor) => ({
   class: varifocalLoss(guesses, matches, truth).div(count),
   ...setBoxLosses(guesses, matches, truth, count),
 });
 
+export const sumOf = (terms: readonly Tensor[]): Tensor => terms.reduce((sum, term) => sum.add(term));
+
+/** Each query's object, as `matchSets` gives it, with the focal loss as the cost of a class. */
+export function matchGuesses(guesses: Guesses, truth: Truth): Tensor {
+  const [asObject, asBackground] = [1, 0].map((target) => focalLoss(guesses.logits, full([], target)));
+  return matchSets(guesses, asObject.sub(asBackground).mul(classCost), truth);
+}
+
+/** `stackLayers` for queries whose `matches` are known, and those matches for each layer, with crowds `spared`. */
+export function spareStacked(layers: readonly Guesses[], matches: Tensor, objects: Truth) {
+  const { guesses, truth } = stackLayers(layers, objects);
+  return { guesses, truth, spared: spareCrowds(repeatFor(layers, matches), guesses, truth) };
+}
+
 /** The losses, summed over the layers, of which each is matched on its own. */
 export function matchedLosses(layers: readonly Guesses[], objects: Truth): Record<string, Tensor> {
   const { guesses, truth } = stackLayers(layers, objects);
-  const [asObject, asBackground] = [1, 0].map((target) => focalLoss(guesses.logits, full([], target)));
-  const matches = matchSets(guesses, asObject.sub(asBackground).mul(classCost), truth);
-  return lossesOf(guesses, matches, truth, countObjects(objects.labels));
+  return setLosses(guesses, matchGuesses(guesses, truth), truth, countObjects(objects.labels));
 }
 
 /** The sum of the same losses for the denoising queries, whose `matches` are known. */
 export function denoisingLoss(layers: readonly Guesses[], matches: Tensor, objects: Truth): Tensor {
-  const { guesses, truth } = stackLayers(layers, objects);
-  const spared = spareCrowds(repeatFor(layers, matches), guesses, truth);
-  return Object.values(lossesOf(guesses, spared, truth, countObjects(matches))).reduce((sum, term) =>
-    sum.add(term),
-  );
+  const { guesses, truth, spared } = spareStacked(layers, matches, objects);
+  return sumOf(Object.values(setLosses(guesses, spared, truth, countObjects(matches))));
 }

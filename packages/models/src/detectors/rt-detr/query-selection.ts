@@ -13,7 +13,8 @@ import {
 } from '@det/core';
 import { dense } from '../../parts/transformer/layers.ts';
 import { type Guesses, guessesOf } from '../../parts/transformer/sets.ts';
-import { GuessHead, type Pyramid, type Queries } from './decoder.ts';
+import { GuessHead, type Queries } from './decoder.ts';
+import type { Pyramid } from './sampling.ts';
 
 /** The side of the finest level's anchors, as a share of the image's. It doubles with each level. */
 const anchorSide = 0.05;

@@ -14,5 +14,5 @@ export const transformersConvention = (
       ? layout.backboneName(backbone, name.slice('backbone.'.length), has)
       : rename(name, layout.names),
   channelsFirst: true,
-  spare: /(num_batches_tracked|n_points_scale|denoising_class_embed\.weight)$/,
+  spare: /(num_batches_tracked|_points_scale|decoder\.(up|reg_scale)|denoising_class_embed\.weight)$/,
 });

@@ -90,11 +90,13 @@ function normalisationOf({ do_normalize, image_mean, image_std }: z.output<typeo
   return { mean, deviation };
 }
 
-/** The options of the library's ResNets that change the result but no shape. */
+/** The options of the library's backbones that change the result but no shape. */
 const assumedOfBackbone = {
   hidden_act: 'relu',
   downsample_in_bottleneck: false,
   downsample_in_first_stage: false,
+  stem_strides: [2, 1, 1, 2, 1],
+  stage_downsample_strides: [2, 2, 2, 2],
 };
 
 function checkAssumed(config: Record<string, unknown>, assumed: object, where: string): void {

@@ -1,3 +1,4 @@
+import type { StoredTensor } from '@det/core';
 import type { NamePattern, Preset } from '../../detectors/catalogue.ts';
 import { Detector } from '../../inference/detector.ts';
 import { withFixed } from '../../network/fixed-options.ts';
@@ -11,6 +12,7 @@ import { engineOf, type ResolvedLoadOptions } from '../options.ts';
 import { renameAll } from '../rename.ts';
 import { torchvisionClasses } from '../torchvision/classes.ts';
 import { transformersConvention } from './convention.ts';
+import { dFineLayout } from './d-fine.ts';
 import { detrLayout } from './detr.ts';
 import { readFolder } from './folder.ts';
 import { layerAliases, type StoredShapes, type TransformersLayout } from './layout.ts';
@@ -21,13 +23,15 @@ const libraryChannels = 256;
 
 function shapesOf({ path, tensors }: WeightFile, model: string): StoredShapes {
   const names = [...tensors.keys()];
+  const find = (name: string): StoredTensor => {
+    const stored = tensors.get(name);
+    if (stored?.shape[0]) return stored;
+    throw new Error(`${path} is not the transformers library's ${model}: it has no ${name}.`);
+  };
   return {
     has: (name) => tensors.has(name),
-    rows(name) {
-      const rows = tensors.get(name)?.shape[0];
-      if (rows) return rows;
-      throw new Error(`${path} is not the transformers library's ${model}: it has no ${name}.`);
-    },
+    rows: (name) => find(name).shape[0],
+    values: (name) => Array.from(find(name).data, Number),
     count: (list) =>
       new Set(
         names.flatMap((name) => (name.startsWith(`${list}.`) ? name.slice(list.length).split('.')[1] : [])),
@@ -53,7 +57,8 @@ async function fromTransformers(
   };
   const shapes = shapesOf(file, preset.name);
   const classCount = layout.classCount(shapes.rows(layout.classBias));
-  const folder = await readFolder(weights, layout, classCount);
+  const assumed = { ...layout.assumed, ...layout.assumedOf?.(shapes) };
+  const folder = await readFolder(weights, { ...layout, assumed }, classCount);
   const classes = await resolveNames(names, folder.classes ?? classCount);
   const own = { ...folder.preprocessing, ...(size && { size, shorterSide: undefined }) };
   const task = { classCount, classes, size: own.size, pretrained: true };
@@ -77,6 +82,11 @@ async function fromTransformers(
 export const transformersLayouts: Partial<Record<NamePattern, TransformersLayout>> = {
   'detr-*': detrLayout,
   'rt-detr-v2-*': rtDetrLayout,
+  'd-fine-n-*': dFineLayout,
+  'd-fine-s-*': dFineLayout,
+  'd-fine-m-*': dFineLayout,
+  'd-fine-l-*': dFineLayout,
+  'd-fine-x-*': dFineLayout,
 };
 
 export const transformersImporter: Importer = layoutImporter({

@@ -8,6 +8,8 @@ export interface StoredShapes {
   has(name: string): boolean;
   /** The extent of a tensor's first axis. It throws if there is no such tensor. */
   rows(name: string): number;
+  /** A tensor's values, for the few that hold settings. It throws as `rows` does. */
+  values(name: string): ArrayLike<number>;
   /** The length of the list of layers with this name. */
   count(list: string): number;
 }
@@ -31,6 +33,8 @@ export interface TransformersLayout {
   configOf(file: StoredShapes, told: { heads?: number; queries?: number }): { channels: number };
   /** The options of config.json that change the result but no shape, with the one value that det computes. */
   assumed: Record<string, unknown>;
+  /** More of those, whose values follow from the shapes. */
+  assumedOf?(file: StoredShapes): Record<string, unknown>;
   /** The defaults of its image processor. */
   preprocessing: Pick<Preprocessing, 'size'> & Partial<Preprocessing>;
 }

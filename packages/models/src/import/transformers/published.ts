@@ -1,4 +1,14 @@
+import type { HubFile } from '../../weights/sources.ts';
 import type { PretrainedModel } from '../published.ts';
+
+const dFine = (ap: number, weights: Omit<HubFile, 'file'>): PretrainedModel => ({
+  publisher: 'USTC',
+  licence: 'Apache-2.0',
+  published: { ap },
+  checkedWith: 'seeded weights',
+  weights: { ...weights, file: 'model.safetensors' },
+  startsTraining: true,
+});
 
 export const transformersModels: Record<string, PretrainedModel> = {
   'detr-resnet50': {
@@ -33,4 +43,17 @@ export const transformersModels: Record<string, PretrainedModel> = {
     threshold: 0.6,
     startsTraining: true,
   },
+  'd-fine-n': dFine(0.428, {
+    repository: 'ustc-community/dfine-nano-coco',
+    // Earlier revisions hold wrong weights.
+    revision: '066438d3d8f0da137a37b38fdf3368fd4afceced',
+    sha256: '19e06bdc873da819920a8d373b879721a5b9759d822f8213220bb09abbdab58b',
+    bytes: 15_278_996,
+  }),
+  'd-fine-s': dFine(0.485, {
+    repository: 'ustc-community/dfine-small-coco',
+    revision: 'f79e65b5fbb33ceb9d3ebba042955d7410c608f8',
+    sha256: 'a144baff3a27bfd538fe37b11fa8d4fca5744b8c054b5301e7c699a1379cd18f',
+    bytes: 41_497_620,
+  }),
 };

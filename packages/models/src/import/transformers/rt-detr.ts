@@ -1,11 +1,21 @@
-import { layerNames, resNetName, type TransformersLayout } from './layout.ts';
+import { layerNames, resNetName, type StoredShapes, type TransformersLayout } from './layout.ts';
 
 const inBackbone = 'model.backbone.model.';
 const embedding = 'model.denoising_class_embed.weight';
 const levels = 3;
 /** These have a value for each point of each level: once, and once for each head. */
 const pointScales = 'model.decoder.layers.0.encoder_attn.n_points_scale';
-const pointWeights = 'model.decoder.layers.0.encoder_attn.attention_weights.bias';
+export const pointWeights = 'model.decoder.layers.0.encoder_attn.attention_weights.bias';
+
+/** The options that RT-DETRv2's and D-FINE's files tell alike. */
+export const realTimeConfig = (file: StoredShapes) => ({
+  encoderChannels: file.rows('model.encoder_input_proj.0.0.weight'),
+  encoderHidden: file.rows('model.encoder.encoder.0.layers.0.fc1.bias'),
+  channels: file.rows('model.enc_output.0.bias'),
+  hidden: file.rows('model.decoder.layers.0.fc1.bias'),
+  decoderLayers: file.count('model.decoder.layers'),
+  denoising: file.has(embedding) ? undefined : 0,
+});
 
 export const rtDetrLayout: TransformersLayout = {
   modelTypes: ['rt_detr_v2', 'rt_detr'],
@@ -48,16 +58,11 @@ export const rtDetrLayout: TransformersLayout = {
   classCount: (biases) => biases,
   headsOf: (file) => (file.has(pointScales) ? file.rows(pointWeights) / file.rows(pointScales) : undefined),
   configOf: (file, { heads = 8, queries }) => ({
+    ...realTimeConfig(file),
     resnetD: true,
     stemChannels: file.rows(`${inBackbone}embedder.embedder.2.convolution.weight`),
-    encoderChannels: file.rows('model.encoder_input_proj.0.0.weight'),
-    encoderHidden: file.rows('model.encoder.encoder.0.layers.0.fc1.bias'),
     fusionChannels: file.rows('model.encoder.fpn_blocks.0.conv1.conv.weight'),
-    channels: file.rows('model.enc_output.0.bias'),
-    hidden: file.rows('model.decoder.layers.0.fc1.bias'),
-    decoderLayers: file.count('model.decoder.layers'),
     points: file.rows(pointWeights) / (heads * levels),
-    denoising: file.has(embedding) ? undefined : 0,
     queries,
   }),
   assumed: {

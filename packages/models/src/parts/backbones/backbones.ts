@@ -5,6 +5,7 @@ import { AlexNet } from './alexnet.ts';
 import { darknetBackbones } from './darknet.ts';
 import { EffNet } from './effnet.ts';
 import { GoogLeNet } from './googlenet.ts';
+import { HgNet } from './hgnet.ts';
 import { InceptionResNetV2 } from './inception-resnet.ts';
 import { MobileNet, type MobileNetOptions } from './mobilenet.ts';
 import { ResNet } from './resnet.ts';
@@ -28,6 +29,10 @@ const backbones = {
   'shufflenet-v1': (options) => new ShuffleNet({ version: 1, ...options }),
   'shufflenet-v2': (options) => new ShuffleNet({ version: 2, ...options }),
   effnet: (options) => new EffNet(options),
+  'hgnet-v2-b0': (options) => new HgNet('b0', options),
+  'hgnet-v2-b2': (options) => new HgNet('b2', options),
+  'hgnet-v2-b4': (options) => new HgNet('b4', options),
+  'hgnet-v2-b5': (options) => new HgNet('b5', options),
   ...darknetBackbones,
 } satisfies Record<string, (options: Freezing) => Backbone>;
 

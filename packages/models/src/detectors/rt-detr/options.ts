@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import type { Task } from '../../network/network.ts';
+import { enoughQueries } from '../../network/queries.ts';
+import { setOptions } from '../../parts/transformer/options.ts';
+
+export const width = (usual: number) => z.int().min(1).default(usual);
+
+/** The options that RT-DETRv2 and D-FINE share, for an architecture's schema. */
+export const realTimeOptions = (task: Task) => ({
+  ...setOptions(task),
+  encoderChannels: width(256),
+  /** The width of the encoder's feed-forward layer. */
+  encoderHidden: width(1024),
+  /** The width of the decoder's feed-forward layers. Its own is `channels`. */
+  hidden: width(1024),
+  decoderLayers: width(3),
+  /** The most detections in one image. */
+  queries: width(enoughQueries(300, task.samples)),
+  /** The number of positive denoising queries in training, and of negative ones. 0 trains without. */
+  denoising: z.int().min(0).default(100),
+});
