@@ -26,4 +26,5 @@ export { maxCoordinate, toSpans } from './masks/rasterise.ts';
 export { decodeRle, encodeRle, forEachColumnRun, type Spans, SpanWriter } from './masks/rle.ts';
 export { functionSchema } from './options.ts';
 export { selectiveSearchSchema, selectiveSearchVersion } from './proposals/selective-search.ts';
-export { readTensorNames } from './weights/read-tensors.ts';
+export type { ModuleRecord, SavedModule } from './weights/pytorch/modules.ts';
+export { readSavedModule, readTensorNames } from './weights/read-tensors.ts';

@@ -1,5 +1,6 @@
 import type { FileHandle } from 'node:fs/promises';
 import { withFile } from './bytes.ts';
+import type { SavedModule } from './pytorch/modules.ts';
 import { readSafetensors, readSafetensorsNames, type Safetensors } from './safetensors.ts';
 
 const tarMarkAt = 257;
@@ -34,4 +35,13 @@ export async function readTensorNames(path: string): Promise<string[]> {
   if (format === 'safetensors') return readSafetensorsNames(path);
   const { readStateNames } = await import('./pytorch/read.ts');
   return withFile(path, (file) => readStateNames(path, file, format));
+}
+
+/**
+ * The module that `torch.save` pickled whole, in a zip, under the first of `keys` that has one. Its objects are read as
+ * records, and no code is run. Without such a module, the result is undefined.
+ */
+export async function readSavedModule(path: string, keys: readonly string[]): Promise<SavedModule | undefined> {
+  const { readModule } = await import('./pytorch/modules.ts');
+  return withFile(path, async (file) => readModule(path, (await file.stat()).size, keys));
 }

@@ -2,6 +2,7 @@ import type { Architecture } from '../network/network.ts';
 import { type BackboneName, backboneNames } from '../parts/backbones/backbones.ts';
 import { centerNetVariants } from './centernet/variants.ts';
 import { classifierVariants } from './classifier/classifier.ts';
+import { cspYoloVariants } from './csp-yolo/variants.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
 import { detrVariants } from './detr/variants.ts';
 import { dpmVariants } from './dpm/variants.ts';
@@ -30,6 +31,7 @@ const variants = {
   ...centerNetVariants,
   ...ssdVariants,
   ...yoloVariants,
+  ...cspYoloVariants,
   ...detrVariants,
   ...rtDetrVariants,
   ...violaJonesVariants,

@@ -6,6 +6,7 @@ import { openCvImporter } from './opencv/importer.ts';
 import { describePretrained, type PretrainedInfo } from './published.ts';
 import { torchvisionImporter } from './torchvision/importer.ts';
 import { transformersImporter } from './transformers/importer.ts';
+import { ultralyticsImporter } from './ultralytics/importer.ts';
 
 /** The table of importers. The first that matches a file reads it, so checkpoints, which match any file, come last. */
 export const importers: readonly Importer[] = [
@@ -13,6 +14,7 @@ export const importers: readonly Importer[] = [
   transformersImporter,
   darknetImporter,
   openCvImporter,
+  ultralyticsImporter,
   checkpointImporter,
 ];
 

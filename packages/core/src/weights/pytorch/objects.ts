@@ -1,7 +1,7 @@
 // The names that a PyTorch file may use, and the data that stands for each.
 import { z } from 'zod';
 import { damaged } from '../bytes.ts';
-import { excerpt, Global, type PickleRules } from './pickle.ts';
+import { excerpt, Global, Instance, type PickleRules } from './pickle.ts';
 
 /** Each type's name in safetensors, and its bytes an element. */
 const storageTypes = new Map(
@@ -73,9 +73,13 @@ const passedOver = [
   /^torch\.(device|bool|b?float\d\d|u?int\d\d?)$/,
 ];
 
-function findGlobal(name: string): Global {
+/** What becomes of a name that is in none of these tables: an error, or a record that holds what the file says of it. */
+export type ForeignNames = 'refused' | 'recorded';
+
+function findGlobal(name: string, foreign: ForeignNames): Global {
   if (builders.has(name) || storageTypes.has(name)) return new Global(name, builders.get(name));
   if (passedOver.some((pattern) => pattern.test(name))) return new Global(name, () => null);
+  if (foreign === 'recorded') return new Global(name, () => new Instance(name));
   throw new Error(
     `it names the Python object ${name}, and det runs no code from a file. If you trust the file, load it in ` +
       "Python and save the model's `state_dict()` alone.",
@@ -98,7 +102,12 @@ const persistentIdSchema = z.tuple([
 /** The rules for one file. It gathers the storages that the pickle refers to. */
 export class TorchRules implements PickleRules {
   readonly storages = new Map<string, Storage>();
-  readonly findGlobal = findGlobal;
+
+  constructor(private readonly foreign: ForeignNames = 'refused') {}
+
+  findGlobal(name: string): Global {
+    return findGlobal(name, this.foreign);
+  }
 
   loadPersistent(id: unknown): StorageView {
     const fields = persistentIdSchema.safeParse(id).data;

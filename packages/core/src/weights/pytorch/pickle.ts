@@ -11,6 +11,16 @@ export class Global {
   ) {}
 }
 
+/** Stands for an object of any class, or for the result of any call. It takes items, as a subclass of dict would. */
+export class Instance extends Map<unknown, unknown> {
+  /** Usually a Map of its attributes. */
+  state: unknown;
+
+  constructor(readonly type: string) {
+    super();
+  }
+}
+
 export interface PickleRules {
   /** Throws for a name that is not allowed. */
   findGlobal(name: string): Global;
@@ -108,7 +118,7 @@ export class Unpickler {
     147: () => this.#pushGlobal(this.#popLast(2)), // STACK_GLOBAL
     82: () => this.#call(), // REDUCE
     129: () => this.#call(), // NEWOBJ
-    98: () => this.#pop(), // BUILD, which sets an object's attributes. None of those is needed.
+    98: () => this.#setState(this.#pop()), // BUILD
     81: () => this.#push(this.rules.loadPersistent(this.#pop())), // BINPERSID
   };
 
@@ -192,6 +202,11 @@ export class Unpickler {
     }
   }
 
+  #setState(state: unknown): void {
+    const target = this.#stack.at(-1);
+    if (target instanceof Instance) target.state = state;
+  }
+
   #remember(key: number): void {
     this.#memo.set(key, this.#stack.at(-1));
   }
@@ -208,6 +223,11 @@ export class Unpickler {
 
   #call(): void {
     const [callee, values] = this.#popLast(2);
+    // dill names a type by a call, and then calls the result.
+    if (callee instanceof Instance) {
+      this.#push(new Instance(callee.type));
+      return;
+    }
     if (!(callee instanceof Global && callee.call && Array.isArray(values))) {
       throw malformed('calls what is not a function');
     }

@@ -59,8 +59,9 @@ function gatherValues(source: TypedArray, dtype: DType, { offset, shape, strides
   return values;
 }
 
-async function readValues({ saved, read }: Container, fileBytes: number): Promise<Map<string, StoredTensor>> {
-  const layouts = [...findStateDict(saved)].map(([name, tensor]) => ({ name, ...layoutOf(name, tensor) }));
+/** The values of some of a file's tensors, under the same names. */
+export async function readValues({ read }: Container, wanted: ReadonlyMap<string, PickledTensor>, fileBytes: number): Promise<Map<string, StoredTensor>> {
+  const layouts = [...wanted].map(([name, tensor]) => ({ name, ...layoutOf(name, tensor) }));
   const storages = [...new Set(layouts.map(({ storage }) => storage))];
   const counts = [storages.map(({ length }) => length), layouts.map(({ shape }) => sizeOf(shape))];
   if (counts.some((list) => list.reduce((sum, count) => sum + count, 0) > maxValuesFor(fileBytes))) {
@@ -89,7 +90,11 @@ export async function readStateDict(
 ): Promise<Map<string, StoredTensor>> {
   const { size } = await file.stat();
   const container = await (format === 'zip' ? openZip(path) : openLegacy(file, size));
-  return readValues(container, size).finally(() => container.close?.());
+  try {
+    return await readValues(container, findStateDict(container.saved), size);
+  } finally {
+    container.close?.();
+  }
 }
 
 /** The keys of `readStateDict`, from the pickle alone. */

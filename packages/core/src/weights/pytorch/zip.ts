@@ -3,7 +3,7 @@ import { crc32 } from 'node:zlib';
 import { type Entry, openPromise, type ZipFile } from 'yauzl';
 import { damaged } from '../bytes.ts';
 import { bigEndian, type Container } from './container.ts';
-import { TorchRules } from './objects.ts';
+import { type ForeignNames, TorchRules } from './objects.ts';
 import { excerpt, maxPickleBytes, tooComplex, Unpickler } from './pickle.ts';
 
 const maxEntries = 100_000;
@@ -30,7 +30,7 @@ async function extract(zip: ZipFile, entry: Entry): Promise<ArrayBuffer> {
   throw new Error(`${entry.fileName} fails its checksum`);
 }
 
-async function readArchive(zip: ZipFile): Promise<Container> {
+async function readArchive(zip: ZipFile, foreign?: ForeignNames): Promise<Container> {
   if (zip.entryCount > maxEntries) throw tooComplex();
   const entries = await listEntries(zip).catch(unsound);
   const pickle = [...entries.values()].find(({ fileName }) => /^([^/]*\/)?data\.pkl$/.test(fileName));
@@ -45,7 +45,7 @@ async function readArchive(zip: ZipFile): Promise<Container> {
   if (order && order.uncompressedSize !== 'little'.length) throw bigEndian();
   if (pickle.uncompressedSize > maxPickleBytes) throw tooComplex();
   return {
-    saved: new Unpickler(Buffer.from(await read(pickle)), new TorchRules()).next(),
+    saved: new Unpickler(Buffer.from(await read(pickle)), new TorchRules(foreign)).next(),
     async read({ key, length, width }) {
       const entry = find(`data/${key}`);
       if (entry?.uncompressedSize === length * width) return read(entry);
@@ -55,9 +55,9 @@ async function readArchive(zip: ZipFile): Promise<Container> {
   };
 }
 
-export async function openZip(path: string): Promise<Container> {
+export async function openZip(path: string, foreign?: ForeignNames): Promise<Container> {
   const zip = await openPromise(path, { autoClose: false }).catch(unsound);
-  return readArchive(zip).catch((error) => {
+  return readArchive(zip, foreign).catch((error) => {
     zip.close();
     throw error;
   });

@@ -1,0 +1,143 @@
+import { concat, gather, Module, parseOptions, type Tensor, topK, where } from '@det/core';
+import { z } from 'zod';
+import type { Augmentation } from '../../network/augmentation.ts';
+import { type Backbone, coarsestStride } from '../../network/backbone.ts';
+import type { Architecture, ImageBatch, Network, Predictions, PredictOptions, Targets, Task } from '../../network/network.ts';
+import { backboneNames, backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { bestOfEach } from '../../parts/picks.ts';
+import { bestScores, candidatesFor, candidatesPerLevel, joinRows, suppress } from '../../parts/postprocess.ts';
+import { distanceCoder } from '../fcos/distances.ts';
+import { type AssignOptions, assignAligned } from './assignment.ts';
+import { CspBackbone } from './backbone.ts';
+import { distancesOf, LevelHead, squaresOf } from './head.ts';
+import { centreImages } from './letterbox.ts';
+import { detectionLosses, gains } from './losses.ts';
+import { PathAggregation } from './neck.ts';
+import { type Plan, planOf, planSchema, scales, versions } from './plan.ts';
+import { Prototypes } from './prototypes.ts';
+
+const schemaFor = (task: Task) =>
+  z.object({
+    ...backboneOptions(task),
+    /** Without it, the family's own. */
+    backbone: z.enum(backboneNames).optional(),
+    version: z.enum(versions).default('26'),
+    scale: z.enum(scales).default('n'),
+    masks: z.boolean().default(false),
+    /** The layers, in the place of those that `version`, `scale` and `masks` stand for. */
+    plan: planSchema.optional(),
+    /** Detects with the one-to-one head, which needs no NMS. */
+    nmsFree: z.boolean().default(false),
+  });
+
+export type CspYoloOptions = z.input<ReturnType<typeof schemaFor>>;
+type Config = z.output<ReturnType<typeof schemaFor>> & { plan: Plan };
+
+/** Each is a share of the run or a chance, so it suits a run of any length. */
+const augmentation: Partial<Augmentation> = {
+  scale: [1, 1],
+  zoom: [0.6, 1.5],
+  translate: 0.1,
+  mosaic: 1,
+  mixUntil: 0.6,
+  minVisible: 0.2,
+  exposure: 1.4,
+  saturation: 1.5,
+  hue: 0.015,
+};
+
+/** The best `count` locations of `logits` [N, A, classes] over `threshold`, each with its best class alone. */
+function bestLocations(logits: Tensor, count: number, threshold: Tensor): ReturnType<typeof bestScores> {
+  const best = bestScores(logits.max(2, { keep: true }), count, threshold);
+  return { ...best, classes: where(best.rows.less(0), -1, bestOfEach(gather(logits, best.rows))) };
+}
+
+class CspYolo extends Module implements Network {
+  readonly nms = 0.7;
+  readonly rateShare = 2.5;
+  readonly ema = 0.999;
+  readonly augmentation = augmentation;
+  readonly preprocessing: Network['preprocessing'];
+  readonly learnsFrom: Network['learnsFrom'];
+  readonly backbone: Backbone;
+  readonly neck: PathAggregation;
+  readonly head: LevelHead[];
+  readonly oneToOneHead: LevelHead[] | undefined;
+  readonly prototypes: Prototypes | undefined;
+
+  constructor(
+    task: Task,
+    readonly config: Config,
+  ) {
+    super();
+    const { backbone, plan } = config;
+    const { oneToOne, masks } = plan.head;
+    if (config.nmsFree && !oneToOne) throw new Error('This model has no one-to-one head, as YOLO26 has. Leave out `nmsFree`.');
+    this.preprocessing = { antialias: Boolean(backbone) };
+    this.learnsFrom = masks ? ['boxes', 'masks'] : ['boxes'];
+    this.backbone = backbone ? createBackbone({ ...config, backbone }) : new CspBackbone(plan.backbone, config);
+    this.neck = new PathAggregation(this.backbone.features, plan);
+    const createHead = (): LevelHead[] => this.neck.features.map((level) => new LevelHead(level, plan.head, task));
+    this.head = createHead();
+    this.oneToOneHead = oneToOne ? createHead() : undefined;
+    this.prototypes = masks && new Prototypes(this.neck.features, masks);
+  }
+
+  get stride(): number {
+    return coarsestStride(this.backbone);
+  }
+
+  loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
+    const maps = this.neck.forward(this.backbone.forward(images.pixels));
+    const prototypes = this.prototypes?.forward(maps);
+    const lossesOf = (head: LevelHead[], inputs: Tensor[], shared: Tensor | undefined, counts: Omit<AssignOptions, 'stride'>) => {
+      const join = (each: (level: LevelHead, map: Tensor, stride: number) => Tensor | undefined): Tensor =>
+        concat(head.flatMap((level, at) => each(level, inputs[at], this.neck.features[at].stride) ?? []), 1);
+      const logits = join(({ classes }, map) => classes.forward(map));
+      const outputs = join(({ box }, map) => box.forward(map));
+      const squares = join((_, map, stride) => squaresOf(map, stride));
+      const guesses = { logits, outputs, squares, boxes: distanceCoder.decode(distancesOf(outputs), squares) };
+      const positives = assignAligned(guesses, targets, { ...counts, stride: this.neck.features[0].stride });
+      const mask = shared && this.prototypes?.loss(shared, join(({ coefficients }, map) => coefficients?.forward(map)), positives, targets);
+      return { ...detectionLosses(guesses, positives, images, targets), ...(mask && { mask: mask.mul(gains.mask) }) };
+    };
+    const losses = lossesOf(this.head, maps, prototypes, { claims: 10, keeps: 10 });
+    if (!this.oneToOneHead) return losses;
+    // The second head learns from the first one's features, and does not change them.
+    const fixed = maps.map((map) => map.detach());
+    const second = lossesOf(this.oneToOneHead, fixed, prototypes?.detach(), { claims: 7, keeps: 1 });
+    return { ...losses, ...Object.fromEntries(Object.entries(second).map(([name, loss]) => [`${name}OneToOne`, loss])) };
+  }
+
+  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+    const { backbone, nmsFree } = this.config;
+    const { pixels, shifts = 0 } = backbone ? { ...images, shifts: undefined } : centreImages(images);
+    const maps = this.neck.forward(this.backbone.forward(pixels));
+    const count = nmsFree ? maxDetections + 1 : candidatesFor(maxDetections, candidatesPerLevel);
+    const minLogit = threshold.div(threshold.neg().add(1)).log();
+    const head = (nmsFree && this.oneToOneHead) || this.head;
+    const levels = head.map(({ classes, box, coefficients }, at) => {
+      const map = maps[at];
+      const { rows, scores, ...best } = (nmsFree ? bestScores : bestLocations)(classes.forward(map), count, minLogit);
+      const squares = gather(squaresOf(map, this.neck.features[at].stride), rows);
+      const boxes = distanceCoder.decode(distancesOf(box.forwardAt(map, rows)), squares).sub(shifts);
+      return { ...best, scores: scores.sigmoid(), boxes, coefficients: coefficients?.forwardAt(map, rows) };
+    });
+    // No IoU exceeds 1.
+    const { rows, ...found } = suppress(levels, images, { iou: nmsFree ? 1 : nms, limit: maxDetections });
+    if (!this.prototypes) return found;
+    const coefficients = gather(concat(levels.flatMap((level) => level.coefficients ?? []), 1), rows);
+    return { ...found, masks: this.prototypes.masks(this.prototypes.forward(maps), coefficients, found.boxes.add(shifts), rows) };
+  }
+}
+
+/**
+ * YOLOv8, YOLO11 and YOLO26: a backbone of CSP blocks, PANet's neck, and an anchor-free head that learns by
+ * task-aligned assignment. YOLO26 has a second head that needs no NMS, and each can predict masks from prototypes.
+ */
+export const cspYolo: Architecture<CspYoloOptions> = (task, options) => {
+  // The family's own backbone is small, and trains whole.
+  const defaults = options?.backbone ? {} : { frozenNorm: false, frozenStages: 0 };
+  const config = parseOptions(schemaFor(task), { ...defaults, ...options }, 'cspYolo');
+  return new CspYolo(task, { ...config, plan: config.plan ?? planOf(config.version, config.scale, config.masks) });
+};
