@@ -1,5 +1,6 @@
 // @det/models/detectors: more built-in architectures, as functions for `createDetector`.
 export { type CenterNetOptions, centerNet } from './centernet/centernet.ts';
+export { type CspYoloOptions, cspYolo } from './csp-yolo/csp-yolo.ts';
 export { hogDpm } from './dpm/dpm.ts';
 export type { HogDpmOptions } from './dpm/options.ts';
 export { atrousFasterRcnn } from './faster-rcnn/atrous.ts';

@@ -37,7 +37,7 @@ export const recipeSchema = stepSchema.extend({
   schedule: z.enum(Object.keys(schedules) as ScheduleName[]).default('1cycle'),
   /** The schedule's peak. The default depends on the optimiser, and on the images in a step. */
   learningRate: z.number().positive().optional(),
-  /** The decay of a moving average of the weights, which is then what is validated and kept. 0 keeps none. */
+  /** The decay of a moving average of the weights, which is then what is validated and kept. 0 keeps none. By default, the network's. */
   ema: z.number().min(0).lt(1).default(0),
   /** Gradient descent ends after this many validations in a row without a higher AP. */
   patience: z.int().min(1).optional(),

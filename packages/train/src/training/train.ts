@@ -90,6 +90,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
         ...recipe
       } = parsed;
       if (recipe.epochs && recipe.minutes) throw new Error('train: give either epochs or minutes, not both.');
+      if (options.ema === undefined) recipe.ema = model.network.ema ?? 0;
       const data = arrangeData(model, dataset, imageLabelled);
       return { out, resumes, skipUnreadable, recipe, job: { ...caller, model, data } };
     });

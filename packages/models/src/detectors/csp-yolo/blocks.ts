@@ -1,5 +1,5 @@
 // A pointwise layer whose output the papers split is here one layer for each part, so that no map is copied apart.
-import { activate, attention, type Conv2d, concat, conv2d, full, Module, maxPool2d, resize, type Tensor } from '@det/core';
+import { activate, attention, type Conv2d, concat, conv2d, Module, maxPool2d, resize, type Tensor } from '@det/core';
 import { type CreateLayer, normedLayers } from '../../parts/backbones/layers.ts';
 import { applyLayers, type Layer } from '../../parts/chain.ts';
 import type { BlockPlan, CspPlan } from './plan.ts';
@@ -89,12 +89,8 @@ class AttentionUnit extends Module {
   }
 
   forward(x: Tensor): Tensor {
-    const [values, heads] = [this.values.forward(x), headsFor(x.shape[3])];
-    const widen = (map: Tensor): Tensor => {
-      const parts = map.reshape([map.shape[0], -1, heads, map.shape[3] / heads]);
-      return concat([parts, full(parts.shape, 0)], 3).reshape(x.shape);
-    };
-    const attended = attention(widen(this.queries.forward(x).mul(Math.SQRT2)), widen(this.keys.forward(x)), values, { heads });
+    const [queries, keys, values] = [this.queries, this.keys, this.values].map((layer) => layer.forward(x));
+    const attended = attention(queries, keys, values, { heads: headsFor(x.shape[3]) });
     const mixed = this.projection.forward(this.positions.forward(values).add(attended)).add(x);
     return applyLayers(this.feedForward, mixed).add(mixed);
   }

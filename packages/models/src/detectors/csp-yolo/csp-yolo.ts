@@ -1,11 +1,11 @@
-import { concat, gather, Module, parseOptions, type Tensor, topK, where } from '@det/core';
+import { concat, gather, Module, parseOptions, type Tensor, where } from '@det/core';
 import { z } from 'zod';
 import type { Augmentation } from '../../network/augmentation.ts';
 import { type Backbone, coarsestStride } from '../../network/backbone.ts';
 import type { Architecture, ImageBatch, Network, Predictions, PredictOptions, Targets, Task } from '../../network/network.ts';
 import { backboneNames, backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
 import { bestOfEach } from '../../parts/picks.ts';
-import { bestScores, candidatesFor, candidatesPerLevel, joinRows, suppress } from '../../parts/postprocess.ts';
+import { bestScores, candidatesFor, candidatesPerLevel, suppress } from '../../parts/postprocess.ts';
 import { distanceCoder } from '../fcos/distances.ts';
 import { type AssignOptions, assignAligned } from './assignment.ts';
 import { CspBackbone } from './backbone.ts';
