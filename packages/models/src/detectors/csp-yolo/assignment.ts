@@ -33,14 +33,17 @@ export interface Positives {
   quality: Tensor;
 }
 
-/** [N, G, A]: whether each location lies in each box. As in YOLO26, a side under one `stride` counts as two. */
+/** [N, G, A]: whether each location lies in each box. As in YOLO26, a side counts as at least two strides, so that small objects have some. */
 function locationsInside(boxes: Tensor, squares: Tensor, stride: number): Tensor {
   const sizes = boxSizes(boxes);
-  const grown = boxesFromCentres(boxCentres(boxes), where(sizes.less(stride), 2 * stride, sizes));
+  const grown = boxesFromCentres(boxCentres(boxes), sizes.maximum(2 * stride));
   const [x1, y1, x2, y2] = edgesOf(grown.unsqueeze(2));
   const [x, y] = [0, 1].map((axis) => boxCentres(squares).slice(2, axis, axis + 1).reshape([1, 1, -1]));
   return x.greater(x1).mul(x.less(x2)).mul(y.greater(y1)).mul(y.less(y2));
 }
+
+/** An object whose best alignment is this low has no location that is fit to learn it yet. */
+const faintAlignment = 1e-9;
 
 /** √score · IoU⁶ */
 const alignmentOf = (logits: Tensor, overlaps: Tensor): Tensor =>
@@ -72,7 +75,7 @@ export function assignAligned(
 
   const [alignment, overlap] = [gather(alignments, kept), gather(overlaps, kept)];
   const best = alignment.max(1, { keep: true });
-  const quality = alignment.div(where(best.greater(0), best, 1)).mul(overlap.max(1, { keep: true }));
+  const quality = alignment.div(best.add(faintAlignment)).mul(overlap.max(1, { keep: true }));
   const objects = where(kept.reshape([batch, count, -1]).less(0), -1, arange(count).unsqueeze(1));
   return { locations: byImage(kept), objects: byImage(objects), quality: byImage(quality) };
 }
