@@ -74,6 +74,9 @@ const members: Record<string, Member> = {
   'yolov3-resnet18': { config: { channels: 64 } },
   'yolov3-resnet18-spp': { config: { channels: 64 } },
   'yolov3-resnet18-tiny': { config: { channels: 64 } },
+  'yolov8-resnet18-seg': {},
+  yolo11n: {},
+  'yolo26-resnet18': { config: { nmsFree: true } },
   'detr-resnet18': {
     steps: 300,
     learningRate: 2e-3,

@@ -1,4 +1,4 @@
-import { concat, gather, Module, parseOptions, type Tensor, where } from '@det/core';
+import { concat, DetError, gather, Module, parseOptions, type Tensor, where } from '@det/core';
 import { z } from 'zod';
 import type { Augmentation } from '../../network/augmentation.ts';
 import { type Backbone, coarsestStride } from '../../network/backbone.ts';
@@ -72,7 +72,7 @@ class CspYolo extends Module implements Network {
     super();
     const { backbone, plan } = config;
     const { oneToOne, masks } = plan.head;
-    if (config.nmsFree && !oneToOne) throw new Error('This model has no one-to-one head, as YOLO26 has. Leave out `nmsFree`.');
+    if (config.nmsFree && !oneToOne) throw new DetError('bad-option', 'Only YOLO26 has a one-to-one head. Leave out `nmsFree`.', { option: 'config.nmsFree' });
     this.preprocessing = { antialias: Boolean(backbone) };
     this.learnsFrom = masks ? ['boxes', 'masks'] : ['boxes'];
     this.backbone = backbone ? createBackbone({ ...config, backbone }) : new CspBackbone(plan.backbone, config);

@@ -1,4 +1,4 @@
-import { type Conv2d, concat, Module, type Tensor } from '@det/core';
+import { type Conv2d, concat, DetError, Module, type Tensor } from '@det/core';
 import type { FeatureShape } from '../../network/backbone.ts';
 import { fitMap } from '../../parts/fit-map.ts';
 import { CspBlock, siluLayers } from './blocks.ts';
@@ -16,7 +16,7 @@ export class PathAggregation extends Module {
     super();
     const [layer, top] = [siluLayers(), topDown.length];
     const inputs = all.slice(-top - 1);
-    if (inputs.length <= top) throw new Error(`This neck joins ${top + 1} maps, but the backbone gives ${all.length}.`);
+    if (inputs.length <= top) throw new DetError('unsupported', `This neck joins ${top + 1} maps, but the backbone gives ${all.length}.`);
     const descending = [inputs[top].channels, ...topDown.map(({ outputs }) => outputs)];
     const ascending = [descending[top], ...bottomUp.map(({ outputs }) => outputs)];
     this.topDown = topDown.map((plan, at) => new CspBlock(layer, descending[at] + inputs[top - 1 - at].channels, plan));

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
+import { DetError } from '@det/core';
 import type { Importer, ModelFiles } from '../importer.ts';
 import { publishedModels } from './published.ts';
 
@@ -26,6 +27,6 @@ export const ultralyticsImporter: Importer = {
   published: { models: publishedModels, load: (_, options) => load(options.weights, options) },
   checkRoles(model, weights) {
     if (/^yolo(v8|11|26)/.test(model) && isZippedPt(weights))
-      throw new Error(`${weights} describes its own network. Pass it as the model, alone.`);
+      throw new DetError('bad-option', `${weights} describes its own network. Pass it as the model, alone.`, { option: 'weights' });
   },
 };

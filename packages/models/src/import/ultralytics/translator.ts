@@ -1,4 +1,4 @@
-import type { StoredTensor } from '@det/core';
+import { DetError, type StoredTensor } from '@det/core';
 import type { ModuleRecord, SavedModule } from '@det/core/internal';
 import { normEpsilon } from '../../detectors/csp-yolo/blocks.ts';
 
@@ -39,8 +39,8 @@ export class Translator {
 
   /** The error for a module that det cannot build. */
   lacks({ path }: ModuleRecord, what: string): Error {
-    return new Error(
-      `${this.file} has ${what} at ${path || 'its top'}, which det lacks. det reads YOLOv8, YOLO11 and YOLO26, for boxes and masks.`,
+    return new DetError('unsupported',
+      `${this.file} has ${what}${path && ` at ${path}`}, which det lacks. det reads YOLOv8, YOLO11 and YOLO26, for boxes and masks.`,
     );
   }
 
@@ -99,7 +99,7 @@ export class Translator {
   layer(module: ModuleRecord, name: string, form: LayerForm = {}): number {
     this.expectClass(module, 'Conv', 'DWConv');
     if (!module.children.has('bn')) {
-      throw new Error(`${this.file} was saved after \`fuse()\`, without its batch norms. Give the file that training wrote.`);
+      throw new DetError('unsupported', `${this.file} was saved after \`fuse()\`, without its batch norms. Give the file that training wrote.`);
     }
     const [convolution, norm, activation] = this.parts(module, ['conv', 'bn', 'act']);
     this.expectClass(activation, form.linear ? 'Identity' : 'SiLU');
