@@ -1,13 +1,15 @@
-"""Records what the transformers library's DETR and RT-DETRv2 compute, for packages/models/src/detectors/parity.test.ts.
+"""Records what the transformers library's DETR, RT-DETRv2 and D-FINE compute, for det's parity.test.ts.
 
-python tools/parity/set_detectors.py    rewrites the committed fixtures. It needs transformers and scipy.
+python tools/parity/set_detectors.py [NAME...]    rewrites the committed fixtures. It needs transformers and scipy.
 """
 
 import json
 import re
+import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from functools import partial
 from typing import Callable
 from unittest.mock import patch
 
@@ -30,6 +32,8 @@ RELU_MARGIN = 2**-18
 # Some gradients are zero but for rounding error, such as that of a key's bias. A gradient's error is measured against
 # its norm, or against this share of the median norm if that is more.
 LEAST_NORM = 1e-2
+# D-FINE stores one over each level's number of points. That is this for six points, and shifted by as much for three.
+POINT_SCALE = 1 / 6
 NARROW_RESNET = {
     "embedding_size": 8,
     "hidden_sizes": [8, 16, 32, 64],
@@ -50,6 +54,14 @@ DISTRIBUTIONS = [
     (r"bbox.*layers\.2\.weight", 0, 0.5),
     (r"(_proj|fc2|class\w+(\.\d)?|score_head)\.weight", 0, 1),
 ]
+D_FINE_DISTRIBUTIONS = [
+    (r"num_points_scale", POINT_SCALE, 0),
+    (r"decoder\.up", 0.5, 0),
+    (r"reg_scale", 4, 0),
+    (r"lab\.scale|normalization\.weight|gateway\.norm\.weight", 1, 0.12),
+    (r"[qk]_proj\.weight|sampling_offsets\.weight", 0, 0.7),
+    (r"bbox_embed.*layers\.2\.weight", 0, 1),
+]
 
 
 @dataclass
@@ -61,6 +73,9 @@ class Family:
     losses: Callable
     # det's options for the training step.
     training: dict
+    # These come before the usual ones.
+    distributions: list = field(default_factory=list)
+    relu_margin: float = RELU_MARGIN
 
 
 def build_detr():
@@ -98,6 +113,46 @@ def build_rt_detr():
     return transformers.RTDetrV2ForObjectDetection(config)
 
 
+def build_d_fine(sizes):
+    """One of the two published sizes on HGNetV2-B0, with fewer classes and queries."""
+    levels = len(sizes["decoder_n_points"])
+    widths = [64, 256, 512, 1024]
+    backbone = transformers.HGNetV2Config(
+        stem_channels=[3, 16, 16],
+        hidden_sizes=widths,
+        stage_in_channels=[16, *widths[:-1]],
+        stage_mid_channels=[16, 32, 64, 128],
+        stage_out_channels=widths,
+        stage_num_blocks=[1, 1, 2, 1],
+        stage_numb_of_layers=[3] * 4,
+        use_learnable_affine_block=True,
+        out_indices=[2, 3, 4][-levels:],
+    )
+    channels = sizes["d_model"]
+    config = transformers.DFineConfig(
+        **sizes,
+        backbone_config=backbone,
+        num_feature_levels=levels,
+        feat_strides=[8, 16, 32][-levels:],
+        encode_proj_layers=[levels - 1],
+        encoder_in_channels=widths[-levels:],
+        encoder_hidden_dim=channels,
+        encoder_ffn_dim=4 * channels,
+        decoder_in_channels=[channels] * levels,
+        decoder_ffn_dim=4 * channels,
+        decoder_layers=3,
+        num_queries=30,
+        num_denoising=DENOISING,
+        num_labels=CLASSES,
+        # The published files have a head of their own for each layer.
+        tie_word_embeddings=False,
+    )
+    model = transformers.DFineForObjectDetection(config)
+    # These two are copies of the decoder's heads, which nothing calls and the published files lack.
+    del model.class_embed, model.bbox_embed
+    return model
+
+
 def sum_terms(terms, pattern):
     return sum(value for name, value in terms.items() if re.fullmatch(pattern, name))
 
@@ -129,33 +184,54 @@ def denoising_draws(labels):
     return torch.tensor(np.stack(draws), dtype=torch.float32)
 
 
-def rt_detr_losses(model, inputs, labels):
+def rt_detr_losses(model, inputs, labels, **more_kinds):
     draws = denoising_draws(labels)
     uniform = [draws[..., 0], draws[..., 6:]]
     whole = [(draws[..., 1] * CLASSES).int(), (draws[..., 2:6] * 2).floor()]
     with patch("torch.rand_like", side_effect=uniform), patch("torch.randint_like", side_effect=whole):
         found = model(**inputs, labels=labels)
-    kinds = {"class": "vfl", "box": "bbox", "giou": "giou"}
+    kinds = {"class": "vfl", "box": "bbox", "giou": "giou"} | more_kinds
     terms = {name: sum_terms(found.loss_dict, f"loss_{kind}(_aux.*)?") for name, kind in kinds.items()}
     return found.loss, terms | {"denoising": sum_terms(found.loss_dict, ".*_dn_.*")}
 
 
+def d_fine(name, **sizes):
+    return Family(
+        name,
+        partial(build_d_fine, sizes),
+        transformers.RTDetrImageProcessor(),
+        partial(rt_detr_losses, edges="fgl", distillation="ddf"),
+        {"denoising": DENOISING},
+        D_FINE_DISTRIBUTIONS,
+        # At full width, nearly every seed has some input within the usual margin.
+        RELU_MARGIN / 8,
+    )
+
+
 FAMILIES = {
-    "detr": Family("detr-resnet18", build_detr, transformers.DetrImageProcessor(), detr_losses, {"dropout": 0}),
-    "rt-detr": Family(
+    "detr-resnet18": Family(
+        "detr-resnet18", build_detr, transformers.DetrImageProcessor(), detr_losses, {"dropout": 0}
+    ),
+    "rt-detr-resnet18": Family(
         "rt-detr-v2-resnet18",
         build_rt_detr,
         transformers.RTDetrImageProcessor(),
         rt_detr_losses,
         {"denoising": DENOISING},
     ),
+    "d-fine-n": d_fine("d-fine-n", d_model=128, decoder_n_points=[6, 6], hidden_expansion=0.34, depth_mult=0.5),
 }
 
 
 def seeded_model(family, seed):
-    """The model, its config.json, each weight's description, and the file's name for each name in the model."""
+    """The model, its config.json, each weight's description, their shifts, and the file's name for each name in the model."""
     model = family.build()
     state = {name: value for name, value in model.state_dict().items() if value.is_floating_point()}
+    shifted = {
+        name: (value > 1.5 * POINT_SCALE).nonzero().ravel().tolist()
+        for name, value in state.items()
+        if name.endswith("num_points_scale")
+    }
     # The library renames tensors as it saves them, so each is marked to be found again.
     for mark, value in enumerate(state.values()):
         value.fill_(mark)
@@ -166,13 +242,16 @@ def seeded_model(family, seed):
     stored = {value.flatten()[0].item(): name for name, value in saved.items() if value.is_floating_point()}
     names = {name: stored[value.flatten()[0].item()] for name, value in state.items()}
     weights = {}
+    distributions = family.distributions + DISTRIBUTIONS
     for name, value in state.items():
-        weight = [names[name], list(value.shape), *distribution(names[name], value.shape, DISTRIBUTIONS)]
+        weight = [names[name], list(value.shape), *distribution(names[name], value.shape, distributions)]
         value.copy_(torch.from_numpy(seeded.weight(seed, *weight)))
+        if name in shifted:
+            value[shifted[name]] += POINT_SCALE
         weights[names[name]] = weight
     for name, parameter in model.named_parameters():
-        parameter.requires_grad_(not re.search(r"backbone.*(embedder|stages\.0)", name))
-    return model, config, list(weights.values()), names
+        parameter.requires_grad_(not re.search(r"backbone.*(embedder|stages\.0)|decoder\.(up|reg_scale)", name))
+    return model, config, list(weights.values()), {"amount": POINT_SCALE, "channels": shifted}, names
 
 
 def to_inputs(processor, places):
@@ -205,14 +284,14 @@ def to_label(image):
     return {"boxes": boxes, "class_labels": rows[:, 4].long()}
 
 
-def checked_relu(x, *options, relu=torch.nn.functional.relu, **named):
-    if x.requires_grad and (x.abs() < RELU_MARGIN).any():
+def checked_relu(margin, x, *options, relu=torch.nn.functional.relu, **named):
+    if x.requires_grad and (x.abs() < margin).any():
         raise Tie("a ReLU's input lies near zero")
     return relu(x, *options, **named)
 
 
-def record(family, seed, path):
-    model, config, weights, names = seeded_model(family, seed)
+def record(family, seed, path, whole):
+    model, config, weights, shifts, names = seeded_model(family, seed)
     places = range(len(IMAGES))
     tensors = {f"batch.{at}": rows for at, rows in enumerate(detect(model, family.processor, places))}
     tensors |= {f"alone.{at}": next(detect(model, family.processor, [at])) for at in places}
@@ -220,14 +299,16 @@ def record(family, seed, path):
         raise Tie("every query of an image has the same class")
 
     statistics = {name: value.clone() for name, value in model.named_buffers() if "running_" in name}
-    with patch("torch.nn.functional.relu", checked_relu):
+    with patch("torch.nn.functional.relu", partial(checked_relu, family.relu_margin)):
         total, losses = family.losses(model.train(), to_inputs(family.processor, places), [*map(to_label, IMAGES)])
     torch.testing.assert_close(sum(losses.values()), total)
     total.backward()
     found = {name: value.grad for name, value in model.named_parameters() if value.requires_grad}
     least = LEAST_NORM * np.median([value.norm().item() for value in found.values()])
     found |= {name: new for name, old in statistics.items() if not old.equal(new := model.get_buffer(name))}
-    tensors |= {names[name]: seeded.sketch(value.contiguous().numpy(), SKETCH_LENGTH) for name, value in found.items()}
+    for name, value in found.items():
+        values = value.contiguous().numpy()
+        tensors[names[name]] = values if whole else seeded.sketch(values, SKETCH_LENGTH)
 
     description = {
         "model": family.model,
@@ -238,22 +319,25 @@ def record(family, seed, path):
         "training": family.training,
         "configJson": config,
         "weights": weights,
-        "shifts": {"amount": 0, "channels": {}},
+        "shifts": shifts,
         "losses": {name: value.item() for name, value in losses.items()},
         "norms": {names[name]: round(max(value.norm().item(), least), 6) for name, value in found.items()},
-        "whole": False,
+        "whole": whole,
     }
     metadata = {"case": json.dumps(description, separators=(",", ":")), "transformers": transformers.__version__}
     save_file(tensors, path, metadata)
 
 
+def record_untied(family, path, whole=False):
+    """Records the first seed without a tie. `whole` keeps each gradient, and not just its sketch."""
+    for seed in range(MAX_SEEDS):
+        try:
+            return record(family, seed, path, whole)
+        except Tie as tie:
+            print(f"{path.stem}: passing over seed {seed}, where {tie}.")
+    raise SystemExit(f"{path.stem} has a tie at each of {MAX_SEEDS} seeds. Make the case smaller.")
+
+
 if __name__ == "__main__":
-    for name, family in FAMILIES.items():
-        for seed in range(MAX_SEEDS):
-            try:
-                record(family, seed, DETECTORS / "fixtures" / f"{name}-resnet18.safetensors")
-                break
-            except Tie as tie:
-                print(f"{name}: passing over seed {seed}, where {tie}.")
-        else:
-            raise SystemExit(f"{name} has a tie at each of {MAX_SEEDS} seeds. Make the case smaller.")
+    for name in sys.argv[1:] or FAMILIES:
+        record_untied(FAMILIES[name], DETECTORS / "fixtures" / f"{name}.safetensors")

@@ -2,6 +2,7 @@ import type { Architecture } from '../network/network.ts';
 import { type BackboneName, backboneNames } from '../parts/backbones/backbones.ts';
 import { centerNetVariants } from './centernet/variants.ts';
 import { classifierVariants } from './classifier/classifier.ts';
+import { cspYoloVariants } from './csp-yolo/variants.ts';
 import { dFineVariants } from './d-fine/variants.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
 import { detrVariants } from './detr/variants.ts';
@@ -31,6 +32,7 @@ const variants = {
   ...centerNetVariants,
   ...ssdVariants,
   ...yoloVariants,
+  ...cspYoloVariants,
   ...detrVariants,
   ...rtDetrVariants,
   ...dFineVariants,

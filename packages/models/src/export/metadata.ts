@@ -1,11 +1,14 @@
 import type { ImageSize } from '@det/core';
+import type { FieldSettings } from '../fields/field.ts';
 import { resolveOptions } from '../inference/detect-options.ts';
 import type { Detector } from '../inference/detector.ts';
 import type { Preprocessing } from '../network/preprocessing.ts';
 
 /** What an exported file says of itself. Each field is an entry of its metadata, as JSON. */
-export interface ExportMetadata {
+export interface ExportMetadata extends FieldSettings {
   model: string;
+  /** That of the weights that the detector started from, where det knows it. */
+  licence?: string;
   /** The names, by the numbers in the `classes` output. */
   classes: readonly string[];
   /** The value for the `threshold` input that `detect` would use. */
@@ -16,8 +19,6 @@ export interface ExportMetadata {
   preprocessing: Preprocessing;
   /** Where the file takes only one size of image. */
   imageSize?: ImageSize;
-  /** With masks: the `snapped` of `pasteMask`. */
-  snapsMasks?: boolean;
   /** Where classes form a tree: each one's parent, or −1 for a root. */
   parents?: number[];
 }
@@ -25,7 +26,7 @@ export interface ExportMetadata {
 type Choices = Partial<Pick<ExportMetadata, 'threshold' | 'nms' | 'imageSize'>> & { maxDetections: number };
 
 export function describeExport(detector: Detector, choices: Choices): ExportMetadata {
-  const { name: model, classes, preprocessing, network } = detector;
+  const { name: model, licence, classes, preprocessing, network } = detector;
   const { maxDetections, imageSize } = choices;
   const { threshold, nms } = resolveOptions(
     detector,
@@ -33,6 +34,16 @@ export function describeExport(detector: Detector, choices: Choices): ExportMeta
     'exportOnnx',
   );
   const parents = network.pathOf && classes.map((_, classId) => network.pathOf?.(classId).at(-2) ?? -1);
-  const { snapsMasks } = network;
-  return { model, classes, threshold, nms, maxDetections, preprocessing, imageSize, snapsMasks, parents };
+  return {
+    model,
+    licence,
+    classes,
+    threshold,
+    nms,
+    maxDetections,
+    preprocessing,
+    imageSize,
+    ...network.fieldSettings,
+    parents,
+  };
 }

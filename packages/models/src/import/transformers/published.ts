@@ -56,4 +56,22 @@ export const transformersModels: Record<string, PretrainedModel> = {
     sha256: 'a144baff3a27bfd538fe37b11fa8d4fca5744b8c054b5301e7c699a1379cd18f',
     bytes: 41_497_620,
   }),
+  'd-fine-m': dFine(0.523, {
+    repository: 'ustc-community/dfine-medium-coco',
+    revision: '4ab9f5e466432f4fcf9a9a023da6aa5ecc9c9829',
+    sha256: '5a53154fb87af91ad1ca3081599f21423a5681c46b613e15f2ff556837b02634',
+    bytes: 78_699_728,
+  }),
+  'd-fine-l': dFine(0.54, {
+    repository: 'ustc-community/dfine-large-coco',
+    revision: 'aa8f8211545e4cff5adf52ea512f9ac74a9824ec',
+    sha256: '4e9d77ba937ab6eb8537b183c1c05372262daaa552e7682d721417042e24a8dc',
+    bytes: 125_618_504,
+  }),
+  'd-fine-x': dFine(0.558, {
+    repository: 'ustc-community/dfine-xlarge-coco',
+    revision: 'ea4f6be7350bbe3c199ec6febc74168346cb5a68',
+    sha256: '3ac6ea37c6c995ed65a10beeda703249e97aac1bb40bda18cfaa1c2f6cdca4c5',
+    bytes: 251_619_400,
+  }),
 };
