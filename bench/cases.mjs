@@ -126,6 +126,7 @@ export const cases = [
   yoloFastest('yolo-fastest-1.1-xl'),
   transformer('detr-resnet50'),
   transformer('rt-detr-v2-resnet18'),
+  transformer('d-fine-n'),
   training('faster-rcnn-resnet18-fpn', 640, 3),
   training('retinanet-resnet18-fpn', 640, 2),
   training('ssd300-vgg16', 300, 2),

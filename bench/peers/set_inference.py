@@ -1,4 +1,4 @@
-"""Detection with the transformers library's DETR and RT-DETRv2."""
+"""Detection with the transformers library's DETR, RT-DETRv2 and D-FINE."""
 
 from dataclasses import replace
 from types import SimpleNamespace
@@ -31,9 +31,16 @@ def seeded_rt_detr():
     return set_detectors.seeded_model(family, 0)[0]
 
 
+def seeded_d_fine():
+    """The architecture of ustc-community/dfine-nano-coco."""
+    family = set_detectors.FAMILIES["d-fine-n"]
+    return set_detectors.seeded_model(replace(family, build=lambda: family.build(num_queries=300, num_labels=80)), 0)[0]
+
+
 MODELS = {
     "detr-resnet50": (published_detr, transformers.DetrImageProcessor),
     "rt-detr-v2-resnet18": (seeded_rt_detr, transformers.RTDetrImageProcessor),
+    "d-fine-n": (seeded_d_fine, transformers.RTDetrImageProcessor),
 }
 
 

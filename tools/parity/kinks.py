@@ -45,7 +45,7 @@ def shift_biases(model, forward):
 
     def checked(activation, kinks, x, *options, **named):
         # The last bias before a ReLU is a term of its input, in a residual block too.
-        values = x.data.transpose(0, 1)
+        values = x.data.transpose(0, 1 if x.dim() == 4 else -1)
         while x.requires_grad and (near := sum((values - at).abs() < MARGIN for at in kinks).flatten(1).any(1)).any():
             values[near] += SHIFT
             latest["bias"].data[near] += SHIFT

@@ -18,7 +18,7 @@ import seeded
 import torch
 import transformers
 from families import distribution
-from kinks import Tie
+from kinks import SHIFT, Tie, shift_biases
 from reference import DEFAULTS, DETECTORS, IMAGES, MAX_SEEDS, SKETCH_LENGTH
 from safetensors.numpy import save_file
 from safetensors.torch import load_file
@@ -32,8 +32,6 @@ RELU_MARGIN = 2**-18
 # Some gradients are zero but for rounding error, such as that of a key's bias. A gradient's error is measured against
 # its norm, or against this share of the median norm if that is more.
 LEAST_NORM = 1e-2
-# D-FINE stores one over each level's number of points. That is this for six points, and shifted by as much for three.
-POINT_SCALE = 1 / 6
 NARROW_RESNET = {
     "embedding_size": 8,
     "hidden_sizes": [8, 16, 32, 64],
@@ -54,10 +52,9 @@ DISTRIBUTIONS = [
     (r"bbox.*layers\.2\.weight", 0, 0.5),
     (r"(_proj|fc2|class\w+(\.\d)?|score_head)\.weight", 0, 1),
 ]
+# The tensors of D-FINE that follow from its configuration, and so keep their values.
+SETTINGS = r"num_points_scale|decoder\.(up|reg_scale)"
 D_FINE_DISTRIBUTIONS = [
-    (r"num_points_scale", POINT_SCALE, 0),
-    (r"decoder\.up", 0.5, 0),
-    (r"reg_scale", 4, 0),
     (r"lab\.scale|normalization\.weight|gateway\.norm\.weight", 1, 0.12),
     (r"[qk]_proj\.weight|sampling_offsets\.weight", 0, 0.7),
     (r"bbox_embed.*layers\.2\.weight", 0, 1),
@@ -75,7 +72,8 @@ class Family:
     training: dict
     # These come before the usual ones.
     distributions: list = field(default_factory=list)
-    relu_margin: float = RELU_MARGIN
+    # Whether it is so wide that every seed has a ReLU's input near zero, and needs its biases shifted.
+    is_wide: bool = False
 
 
 def build_detr():
@@ -113,7 +111,7 @@ def build_rt_detr():
     return transformers.RTDetrV2ForObjectDetection(config)
 
 
-def build_d_fine(sizes):
+def build_d_fine(sizes, **changes):
     """One of the two published sizes on HGNetV2-B0, with fewer classes and queries."""
     levels = len(sizes["decoder_n_points"])
     widths = [64, 256, 512, 1024]
@@ -147,6 +145,7 @@ def build_d_fine(sizes):
         # The published files have a head of their own for each layer.
         tie_word_embeddings=False,
     )
+    config.update(changes)
     model = transformers.DFineForObjectDetection(config)
     # These two are copies of the decoder's heads, which nothing calls and the published files lack.
     del model.class_embed, model.bbox_embed
@@ -203,16 +202,13 @@ def d_fine(name, **sizes):
         partial(rt_detr_losses, edges="fgl", distillation="ddf"),
         {"denoising": DENOISING},
         D_FINE_DISTRIBUTIONS,
-        # At full width, nearly every seed has some input within the usual margin.
-        RELU_MARGIN / 8,
+        is_wide=True,
     )
 
 
 FAMILIES = {
-    "detr-resnet18": Family(
-        "detr-resnet18", build_detr, transformers.DetrImageProcessor(), detr_losses, {"dropout": 0}
-    ),
-    "rt-detr-resnet18": Family(
+    "detr": Family("detr-resnet18", build_detr, transformers.DetrImageProcessor(), detr_losses, {"dropout": 0}),
+    "rt-detr": Family(
         "rt-detr-v2-resnet18",
         build_rt_detr,
         transformers.RTDetrImageProcessor(),
@@ -224,14 +220,11 @@ FAMILIES = {
 
 
 def seeded_model(family, seed):
-    """The model, its config.json, each weight's description, their shifts, and the file's name for each name in the model."""
+    """The model, its config.json, each weight's description, and the file's name for each name in the model."""
     model = family.build()
     state = {name: value for name, value in model.state_dict().items() if value.is_floating_point()}
-    shifted = {
-        name: (value > 1.5 * POINT_SCALE).nonzero().ravel().tolist()
-        for name, value in state.items()
-        if name.endswith("num_points_scale")
-    }
+    settings = {name: value.tolist() for name, value in state.items() if re.search(SETTINGS, name)}
+    settings = {name: values if len(set(values)) > 1 else values[0] for name, values in settings.items()}
     # The library renames tensors as it saves them, so each is marked to be found again.
     for mark, value in enumerate(state.values()):
         value.fill_(mark)
@@ -244,14 +237,13 @@ def seeded_model(family, seed):
     weights = {}
     distributions = family.distributions + DISTRIBUTIONS
     for name, value in state.items():
-        weight = [names[name], list(value.shape), *distribution(names[name], value.shape, distributions)]
+        spread = (settings[name], 0) if name in settings else distribution(names[name], value.shape, distributions)
+        weight = [names[name], list(value.shape), *spread]
         value.copy_(torch.from_numpy(seeded.weight(seed, *weight)))
-        if name in shifted:
-            value[shifted[name]] += POINT_SCALE
         weights[names[name]] = weight
     for name, parameter in model.named_parameters():
-        parameter.requires_grad_(not re.search(r"backbone.*(embedder|stages\.0)|decoder\.(up|reg_scale)", name))
-    return model, config, list(weights.values()), {"amount": POINT_SCALE, "channels": shifted}, names
+        parameter.requires_grad_(not re.search(rf"backbone.*(embedder|stages\.0)|{SETTINGS}", name))
+    return model, config, list(weights.values()), names
 
 
 def to_inputs(processor, places):
@@ -284,27 +276,37 @@ def to_label(image):
     return {"boxes": boxes, "class_labels": rows[:, 4].long()}
 
 
-def checked_relu(margin, x, *options, relu=torch.nn.functional.relu, **named):
-    if x.requires_grad and (x.abs() < margin).any():
+def checked_relu(x, *options, relu=torch.nn.functional.relu, **named):
+    if x.requires_grad and (x.abs() < RELU_MARGIN).any():
         raise Tie("a ReLU's input lies near zero")
     return relu(x, *options, **named)
 
 
 def record(family, seed, path, whole):
-    model, config, weights, shifts, names = seeded_model(family, seed)
+    model, config, weights, names = seeded_model(family, seed)
     places = range(len(IMAGES))
+    statistics = {name: value.clone() for name, value in model.named_buffers() if "running_" in name}
+
+    def compute_losses():
+        return family.losses(model.train(), to_inputs(family.processor, places), [*map(to_label, IMAGES)])
+
+    shifts = shift_biases(model, compute_losses) if family.is_wide else {}
+    model.load_state_dict(statistics, strict=False)
     tensors = {f"batch.{at}": rows for at, rows in enumerate(detect(model, family.processor, places))}
     tensors |= {f"alone.{at}": next(detect(model, family.processor, [at])) for at in places}
     if any(len(set(rows[:, 5])) < 2 for rows in tensors.values()):
         raise Tie("every query of an image has the same class")
 
-    statistics = {name: value.clone() for name, value in model.named_buffers() if "running_" in name}
-    with patch("torch.nn.functional.relu", partial(checked_relu, family.relu_margin)):
-        total, losses = family.losses(model.train(), to_inputs(family.processor, places), [*map(to_label, IMAGES)])
+    with patch("torch.nn.functional.relu", checked_relu):
+        total, losses = compute_losses()
     torch.testing.assert_close(sum(losses.values()), total)
     total.backward()
     found = {name: value.grad for name, value in model.named_parameters() if value.requires_grad}
     least = LEAST_NORM * np.median([value.norm().item() for value in found.values()])
+    # Each of HGNetV2's scales and shifts is one number, whose gradient is a sum over a whole map that may cancel by
+    # chance. So the least for each is the median of them all.
+    singles = {name: value.abs().item() for name, value in found.items() if ".lab." in name}
+    floors = {name: np.median([*singles.values()]) for name in singles}
     found |= {name: new for name, old in statistics.items() if not old.equal(new := model.get_buffer(name))}
     for name, value in found.items():
         values = value.contiguous().numpy()
@@ -319,9 +321,11 @@ def record(family, seed, path, whole):
         "training": family.training,
         "configJson": config,
         "weights": weights,
-        "shifts": shifts,
+        "shifts": {"amount": SHIFT, "channels": {names[name]: channels for name, channels in shifts.items()}},
         "losses": {name: value.item() for name, value in losses.items()},
-        "norms": {names[name]: round(max(value.norm().item(), least), 6) for name, value in found.items()},
+        "norms": {
+            names[name]: round(max(value.norm().item(), floors.get(name, least)), 6) for name, value in found.items()
+        },
         "whole": whole,
     }
     metadata = {"case": json.dumps(description, separators=(",", ":")), "transformers": transformers.__version__}
@@ -340,4 +344,4 @@ def record_untied(family, path, whole=False):
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or FAMILIES:
-        record_untied(FAMILIES[name], DETECTORS / "fixtures" / f"{name}.safetensors")
+        record_untied(FAMILIES[name], DETECTORS / "fixtures" / f"{FAMILIES[name].model.replace('-v2', '')}.safetensors")

@@ -44,6 +44,16 @@ const narrow = {
     decoderLayers: 1,
     queries: 20,
   },
+  'd-fine-s-resnet18': {
+    channels: 16,
+    heads: 2,
+    hidden: 16,
+    encoderChannels: 16,
+    encoderHidden: 16,
+    fusionChannels: 8,
+    decoderLayers: 2,
+    queries: 20,
+  },
 };
 
 /** A small detector whose classes all differ, in every variable that has rows for them. */
