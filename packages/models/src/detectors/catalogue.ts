@@ -3,6 +3,7 @@ import { type BackboneName, backboneNames } from '../parts/backbones/backbones.t
 import { centerNetVariants } from './centernet/variants.ts';
 import { classifierVariants } from './classifier/classifier.ts';
 import { cspYoloVariants } from './csp-yolo/variants.ts';
+import { dFineVariants } from './d-fine/variants.ts';
 import { darknet, darknetModel } from './darknet/architecture.ts';
 import { detrVariants } from './detr/variants.ts';
 import { dpmVariants } from './dpm/variants.ts';
@@ -34,6 +35,7 @@ const variants = {
   ...cspYoloVariants,
   ...detrVariants,
   ...rtDetrVariants,
+  ...dFineVariants,
   ...violaJonesVariants,
   ...dpmVariants,
   ...classifierVariants,
