@@ -76,6 +76,9 @@ const works = {
   detect: detectImported,
   detectSet: detectImported,
 
+  detectUltralytics: async ({ file, size, detect }) =>
+    detectWith(await loadDetector(join(job.data, file), { size, ...engine }), detect),
+
   detectDarknet: async ({ cfg, size, detect }) =>
     detectWith(
       await loadDetector(join(job.data, cfg), { weights: inFolder('model.weights'), size, ...engine }),

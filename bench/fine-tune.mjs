@@ -1,22 +1,25 @@
-// Gives det and torchvision the same minutes on one data set, and scores all of them with pycocotools.
-// Usage: pnpm build && node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [SIDE…]
-// The sides are det, faster-rcnn and retinanet. Each one's detections are kept in OUT, and a second run goes on from them.
+// Gives det, torchvision and Ultralytics the same minutes on one data set, and scores all of them with pycocotools.
+// Usage: pnpm build && node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [--yolo FILE] [SIDE…]
+// The sides are det, faster-rcnn and retinanet, and with --yolo, det-yolo and ultralytics, which start from that .pt file.
+// Each one's detections are kept in OUT, and a second run goes on from them.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { resolveTarget } from '../packages/core/dist/index.js';
 import { loadDetector } from '../packages/models/dist/index.js';
-import { detectSplit, loadDataset } from '../packages/train/dist/index.js';
+import { detectSplit, loadDataset, writeDataset } from '../packages/train/dist/index.js';
 import { beside } from './sides.mjs';
 
 const { values, positionals } = parseArgs({
-  options: { minutes: { type: 'string', default: '20' }, 'peer-size': { type: 'string', default: '512' } },
+  options: { minutes: { type: 'string', default: '20' }, 'peer-size': { type: 'string', default: '512' }, yolo: { type: 'string' } },
   allowPositionals: true,
 });
+const yoloSides = ['det-yolo', 'ultralytics'];
 const [dataset, out, ...asked] = positionals;
 if (!out)
-  throw new Error('usage: node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [SIDE…]');
+  throw new Error('usage: node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [--yolo FILE] [SIDE…]');
+if (!values.yolo && asked.some((side) => yoloSides.includes(side))) throw new Error(`${yoloSides.join(' and ')} need --yolo FILE.`);
 const data = await loadDataset(dataset);
 const labels = join(out, 'labels.json');
 const toRow = ({ box, classId }) => [box.x1, box.y1, box.x2, box.y2, classId];
@@ -24,11 +27,14 @@ const run = (command, ...words) => execFileSync(command, words, { stdio: ['ignor
 const python = (script, ...words) =>
   run(beside('../.cache/bench/python/bin/python'), beside(script), ...words);
 
-async function trainDet(results) {
-  const folder = join(out, `det-${values.minutes}-minutes`);
+async function trainDet(side, results) {
+  const folder = join(out, `${side}-${values.minutes}-minutes`);
   const flags = ['--data', dataset, '--out', folder, '--minutes', values.minutes];
+  // With one validation, at the end, the best checkpoint is the last step's weight average, as Ultralytics' is.
+  if (side === 'det-yolo') flags.push('--model', values.yolo, '--size', values['peer-size'], '--validate-every', '1000');
+  const checkpoint = join(folder, side === 'det' ? 'last.safetensors' : 'best.safetensors');
   run(process.execPath, beside('../apps/cli/bin/det.js'), 'train', ...flags);
-  const { detections } = await detectSplit(await loadDetector(join(folder, 'last.safetensors')), data, {
+  const { detections } = await detectSplit(await loadDetector(checkpoint), data, {
     split: 'val',
     threshold: 0.001,
   });
@@ -38,7 +44,7 @@ async function trainDet(results) {
   );
 }
 
-function trainPeer(family, results) {
+async function trainPeer(family, results) {
   const job = {
     model: `${family}-resnet18-fpn`,
     size: Number(values['peer-size']),
@@ -47,7 +53,10 @@ function trainPeer(family, results) {
     labels,
     results,
   };
-  python('peers/fine_tune.py', JSON.stringify(job));
+  if (family !== 'ultralytics') return python('peers/fine_tune.py', JSON.stringify(job));
+  const folder = join(out, 'ultralytics');
+  if (!existsSync(folder)) await writeDataset(data, folder, { format: 'yolo', masks: false });
+  return python('peers/fine_tune_ultralytics.py', JSON.stringify({ ...job, model: values.yolo, folder }));
 }
 
 run('bash', beside('install-peers.sh'));
@@ -61,9 +70,9 @@ const [train, val] = [data.splits.train, data.splits.val].map((samples) =>
 );
 writeFileSync(labels, JSON.stringify({ classes: data.classes.length, train, val }));
 console.log('| side | AP | AP50 |\n|---|--:|--:|');
-for (const side of asked.length > 0 ? asked : ['det', 'faster-rcnn', 'retinanet']) {
+for (const side of asked.length > 0 ? asked : values.yolo ? yoloSides : ['det', 'faster-rcnn', 'retinanet']) {
   const results = join(out, `${side}-${values.minutes}-minutes.json`);
-  if (!existsSync(results)) await (side === 'det' ? trainDet(results) : trainPeer(side, results));
+  if (!existsSync(results)) await (side.startsWith('det') ? trainDet : trainPeer)(side, results);
   const figures = JSON.parse(python('peers/score_rows.py', labels, results));
   console.log(`| ${[side, ...figures.map((figure) => figure.toFixed(3))].join(' | ')} |`);
 }

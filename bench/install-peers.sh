@@ -4,11 +4,14 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 peers=.cache/bench
 onnxruntime=1.31.1
+ultralytics=8.4.190
 
 if ! cmp --silent bench/requirements.txt $peers/requirements.txt; then
   echo "Installing PyTorch, OpenVINO and OpenCV into $peers, which takes several gigabytes."
   python3 -m venv $peers/python
   $peers/python/bin/python -m pip install --quiet --requirement bench/requirements.txt
+  # Its own list of requirements would replace the OpenCV above.
+  $peers/python/bin/python -m pip install --quiet --no-deps ultralytics==$ultralytics
   # OpenVINO works without it, and then reports to nobody.
   $peers/python/bin/python -m pip uninstall --quiet --yes openvino-telemetry
   cp bench/requirements.txt $peers/requirements.txt

@@ -16,6 +16,6 @@ async function runModel() {
 }
 
 await serve(
-  { detect: runModel, detectDarknet: runModel, detectSet: runModel },
+  { detect: runModel, detectDarknet: runModel, detectSet: runModel, detectUltralytics: runModel },
   { version: `onnxruntime-node ${runtime.env.versions.node}` },
 );

@@ -18,5 +18,5 @@ def run_model(**_):
     return {"output": run()[0].copy()}, wall_time(run)
 
 
-works = dict.fromkeys(["detect", "detectDarknet", "detectSet"], run_model)
+works = dict.fromkeys(["detect", "detectDarknet", "detectSet", "detectUltralytics"], run_model)
 serve(works, version=f"OpenVINO {openvino.__version__.split('-')[0]}")

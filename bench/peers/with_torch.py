@@ -34,6 +34,12 @@ def detect_set(**options):
     return set_inference.detect(**options)
 
 
+def detect_ultralytics(**options):
+    import with_ultralytics
+
+    return with_ultralytics.detect(**options)
+
+
 torch.set_num_threads(side.JOB["threads"])
 torch.manual_seed(0)
 side.serve(
@@ -44,6 +50,7 @@ side.serve(
         "detect": inference.detect,
         "detectDarknet": inference.detect_darknet,
         "detectSet": detect_set,
+        "detectUltralytics": detect_ultralytics,
         "train": training.train,
         "startUp": start_up,
     },

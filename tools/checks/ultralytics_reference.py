@@ -80,7 +80,7 @@ def write_weights(name, files, out, batch):
     return path
 
 
-def outputs_and_losses(path, batch):
+def outputs_and_losses(path, files, batch):
     model = YOLO(path).model.float().eval()
     found = model(batch["img"])[1]
     heads = {"head": found["one2many"], "oneToOneHead": found["one2one"]} if "one2one" in found else {"head": found}
@@ -90,9 +90,14 @@ def outputs_and_losses(path, batch):
         outputs["prototypes"] = heads["head"]["proto"].permute(0, 2, 3, 1)
     model.args = get_cfg(overrides={"overlap_mask": False})
     total, reported = model.train().loss(batch)
-    outputs["losses.total"] = total / len(batch["img"])
-    outputs["losses.reported"] = torch.stack(list(reported.values())) if isinstance(reported, dict) else reported
-    return outputs
+    losses = torch.stack([total / len(batch["img"]), torch.stack(list(reported.values()))])
+    if "prototypes" in outputs and "one2one" in found:
+        # docs/yolo.md says why the model without masks gives all but the masks' loss.
+        judge = YOLO(files / "yolo26n.pt").model.float()
+        judge.args = model.args
+        total, reported = judge.loss(batch, model(batch["img"]))
+        losses[:, [0, 2, 3]] = torch.stack([total / len(batch["img"]), torch.stack(list(reported.values()))])
+    return outputs | {"losses.total": losses[0].clone(), "losses.reported": losses[1].clone()}
 
 
 def detect(path, truth, coco, **options):
@@ -123,7 +128,7 @@ else:
     with torch.set_grad_enabled(name == "fine-tuned"):
         path = write_weights(name, files, out, batch)
     with torch.no_grad():
-        tensors = inputs | outputs_and_losses(path, batch)
+        tensors = inputs | outputs_and_losses(path, files, batch)
     if not name.endswith("-seeded"):
         (out / f"{name}.json").write_text(detect(path, truth, coco))
     if name == "yolo26n":

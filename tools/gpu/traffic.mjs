@@ -12,6 +12,7 @@ import { createStep } from './step.mjs';
 const models = {
   'retinanet-resnet18-fpn': { size: 256 },
   'yolov3-resnet18': { size: 256 },
+  yolo26n: { size: 256 },
   'detr-resnet18': { size: 256, config: { encoderLayers: 2, decoderLayers: 2 } },
   'mask-rcnn-resnet18-fpn': { size: 128, config: { sampledRegions: 32 } },
 };

@@ -12,7 +12,7 @@ import { resolveNames } from '../../weights/class-names.ts';
 import { fromCheckpoint } from '../checkpoint/importer.ts';
 import { engineOf, type ResolvedLoadOptions } from '../options.ts';
 import { readNetwork } from './network.ts';
-import { threshold } from './published.ts';
+import { licence, threshold } from './published.ts';
 import { Translator } from './translator.ts';
 
 const usualSize = 640;
@@ -63,6 +63,6 @@ export async function fromUltralytics(path: string, options: ResolvedLoadOptions
   const convention = { nameOf: (name: string) => name, channelsFirst: true, spare: /$^/ };
   await assignWeights(network.variables(), { path, tensors: translator.tensors }, convention);
   const model = cspYoloName(preset.version, preset.scale, preset.masks);
-  const description = { model, classes, preprocessing: preprocessingOf(network, size), threshold };
+  const description = { model, classes, preprocessing: preprocessingOf(network, size), threshold, licence };
   return new Detector(network, description, engineOf(options));
 }

@@ -1,0 +1,16 @@
+import { join } from 'node:path';
+import { readCheckpoint } from '@det/models/internal';
+import { expect, test } from 'vitest';
+import { createTiny, data, recipe } from './fixtures/small-runs.ts';
+import { train } from './train.ts';
+
+test.each([
+  [{ ema: 0.9 }, {}, true],
+  [{ ema: 0.9 }, { ema: 0 }, false],
+  [{}, {}, false],
+])('a network with %o, trained with %o, keeps a weight average: %s', async (own, asked, isKept) => {
+  const options = recipe({ epochs: 1, ...asked });
+  await train(await createTiny({}, own), data, options);
+  const { tensors } = await readCheckpoint(join(options.out, 'last.safetensors'));
+  expect(tensors.has('average.first.weight')).toBe(isKept);
+});
