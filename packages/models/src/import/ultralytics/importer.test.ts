@@ -50,10 +50,10 @@ test.each([
     expect(found.flatMap(({ box, score, classId }) => [box.x1, box.y1, box.x2, box.y2, score, classId])).toEqual(
       rows.map((value) => expect.closeTo(value, 2)),
     );
-    // The two differ along a mask's outline, by up to a pixel.
+    // The two cut a mask at its box differently, by about half a pixel along each edge.
     for (const [at, area] of areas.entries()) {
-      const { mask } = found[at];
-      expect(Math.abs((mask ? maskArea(mask) : 0) - area)).toBeLessThan(2 * Math.sqrt(area));
+      const { mask, box } = found[at];
+      expect(Math.abs((mask ? maskArea(mask) : 0) - area)).toBeLessThan(box.x2 - box.x1 + (box.y2 - box.y1));
     }
   }
 });
