@@ -19,3 +19,4 @@ export { type MaskedObject, type MaskGrid, packMasks } from './parts/masks/targe
 export { assignWeights } from './weights/assign.ts';
 export { type Checkpoint, readCheckpoint } from './weights/checkpoint.ts';
 export { isUnusedSlot } from './weights/coco-classes.ts';
+export { takeLicenceNotice } from './weights/licence.ts';

@@ -7,6 +7,8 @@ import type { Preprocessing } from '../network/preprocessing.ts';
 /** What an exported file says of itself. Each field is an entry of its metadata, as JSON. */
 export interface ExportMetadata extends FieldSettings {
   model: string;
+  /** That of the weights that the detector started from, where det knows it. */
+  licence?: string;
   /** The names, by the numbers in the `classes` output. */
   classes: readonly string[];
   /** The value for the `threshold` input that `detect` would use. */
@@ -24,7 +26,7 @@ export interface ExportMetadata extends FieldSettings {
 type Choices = Partial<Pick<ExportMetadata, 'threshold' | 'nms' | 'imageSize'>> & { maxDetections: number };
 
 export function describeExport(detector: Detector, choices: Choices): ExportMetadata {
-  const { name: model, classes, preprocessing, network } = detector;
+  const { name: model, licence, classes, preprocessing, network } = detector;
   const { maxDetections, imageSize } = choices;
   const { threshold, nms } = resolveOptions(
     detector,
@@ -34,6 +36,7 @@ export function describeExport(detector: Detector, choices: Choices): ExportMeta
   const parents = network.pathOf && classes.map((_, classId) => network.pathOf?.(classId).at(-2) ?? -1);
   return {
     model,
+    licence,
     classes,
     threshold,
     nms,

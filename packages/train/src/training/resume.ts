@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Checkpoint } from '@det/models/internal';
+import { type Checkpoint, takeLicenceNotice } from '@det/models/internal';
 import type { Dataset } from '../data/dataset.ts';
 import { fieldsOf } from '../fields/fields.ts';
 import { noLosses } from '../history/loss-means.ts';
@@ -25,6 +25,8 @@ export function fingerprints({ model, data }: Pick<Job, 'model' | 'data'>): RunS
 
 export function startAnew(job: Job, recipe: Recipe): Start {
   const { validationImages } = recipe;
+  const notice = takeLicenceNotice(job.model.name, job.model.licence);
+  if (notice) job.report({ type: 'warning', message: notice });
   return {
     data: job.data,
     state: {

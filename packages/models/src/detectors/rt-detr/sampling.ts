@@ -19,10 +19,10 @@ export interface SamplingOptions {
 /** A value for each point of each head. `rank` counts from 0 among the `count` points of its level. */
 const forPoints = <Value>(
   { heads, points }: SamplingOptions,
-  valueOf: (head: number, rank: number, count: number) => Value,
+  describe: (head: number, rank: number, count: number) => Value,
 ): Value[] =>
   Array.from({ length: heads }).flatMap((_, head) =>
-    points.flatMap((count) => Array.from({ length: count }, (_, rank) => valueOf(head, rank, count))),
+    points.flatMap((count) => Array.from({ length: count }, (_, rank) => describe(head, rank, count))),
   );
 
 /** Each head starts out looking its own way, with its points ever further from the box's centre. */
