@@ -12,14 +12,21 @@ import { detectSplit, loadDataset, writeDataset } from '../packages/train/dist/i
 import { beside } from './sides.mjs';
 
 const { values, positionals } = parseArgs({
-  options: { minutes: { type: 'string', default: '20' }, 'peer-size': { type: 'string', default: '512' }, yolo: { type: 'string' } },
+  options: {
+    minutes: { type: 'string', default: '20' },
+    'peer-size': { type: 'string', default: '512' },
+    yolo: { type: 'string' },
+  },
   allowPositionals: true,
 });
 const yoloSides = ['det-yolo', 'ultralytics'];
 const [dataset, out, ...asked] = positionals;
 if (!out)
-  throw new Error('usage: node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [--yolo FILE] [SIDE…]');
-if (!values.yolo && asked.some((side) => yoloSides.includes(side))) throw new Error(`${yoloSides.join(' and ')} need --yolo FILE.`);
+  throw new Error(
+    'usage: node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [--yolo FILE] [SIDE…]',
+  );
+if (!values.yolo && asked.some((side) => yoloSides.includes(side)))
+  throw new Error(`${yoloSides.join(' and ')} need --yolo FILE.`);
 const data = await loadDataset(dataset);
 const labels = join(out, 'labels.json');
 const toRow = ({ box, classId }) => [box.x1, box.y1, box.x2, box.y2, classId];
@@ -31,7 +38,8 @@ async function trainDet(side, results) {
   const folder = join(out, `${side}-${values.minutes}-minutes`);
   const flags = ['--data', dataset, '--out', folder, '--minutes', values.minutes];
   // With one validation, at the end, the best checkpoint is the last step's weight average, as Ultralytics' is.
-  if (side === 'det-yolo') flags.push('--model', values.yolo, '--size', values['peer-size'], '--validate-every', '1000');
+  if (side === 'det-yolo')
+    flags.push('--model', values.yolo, '--size', values['peer-size'], '--validate-every', '1000');
   const checkpoint = join(folder, side === 'det' ? 'last.safetensors' : 'best.safetensors');
   run(process.execPath, beside('../apps/cli/bin/det.js'), 'train', ...flags);
   const { detections } = await detectSplit(await loadDetector(checkpoint), data, {

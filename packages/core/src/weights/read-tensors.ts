@@ -41,7 +41,10 @@ export async function readTensorNames(path: string): Promise<string[]> {
  * The module that `torch.save` pickled whole, in a zip, under the first of `keys` that has one. Its objects are read as
  * records, and no code is run. Without such a module, the result is undefined.
  */
-export async function readSavedModule(path: string, keys: readonly string[]): Promise<SavedModule | undefined> {
+export async function readSavedModule(
+  path: string,
+  keys: readonly string[],
+): Promise<SavedModule | undefined> {
   const { readModule } = await import('./pytorch/modules.ts');
   return withFile(path, async (file) => readModule(path, (await file.stat()).size, keys));
 }

@@ -53,7 +53,11 @@ function describeTree(top: Instance): { root: ModuleRecord; tensors: Map<string,
   return { root: describe(top, ''), tensors };
 }
 
-export async function readModule(path: string, fileBytes: number, keys: readonly string[]): Promise<SavedModule | undefined> {
+export async function readModule(
+  path: string,
+  fileBytes: number,
+  keys: readonly string[],
+): Promise<SavedModule | undefined> {
   const container = await openZip(path, 'recorded');
   try {
     const { saved } = container;

@@ -60,7 +60,11 @@ function gatherValues(source: TypedArray, dtype: DType, { offset, shape, strides
 }
 
 /** The values of some of a file's tensors, under the same names. */
-export async function readValues({ read }: Container, wanted: ReadonlyMap<string, PickledTensor>, fileBytes: number): Promise<Map<string, StoredTensor>> {
+export async function readValues(
+  { read }: Container,
+  wanted: ReadonlyMap<string, PickledTensor>,
+  fileBytes: number,
+): Promise<Map<string, StoredTensor>> {
   const layouts = [...wanted].map(([name, tensor]) => ({ name, ...layoutOf(name, tensor) }));
   const storages = [...new Set(layouts.map(({ storage }) => storage))];
   const counts = [storages.map(({ length }) => length), layouts.map(({ shape }) => sizeOf(shape))];

@@ -1,5 +1,15 @@
 // Task-aligned assignment, from TOOD (Feng et al., 2021), with the exponents of YOLOv10 (Wang et al., 2024).
-import { arange, boxCentres, boxesFromCentres, boxSizes, gather, scatterAdd, type Tensor, topK, where } from '@det/core';
+import {
+  arange,
+  boxCentres,
+  boxesFromCentres,
+  boxSizes,
+  gather,
+  scatterAdd,
+  type Tensor,
+  topK,
+  where,
+} from '@det/core';
 import type { Targets } from '../../network/network.ts';
 import { bestOfEach } from '../../parts/picks.ts';
 import { completeIou, edgesOf } from './complete-iou.ts';
@@ -38,7 +48,11 @@ function locationsInside(boxes: Tensor, squares: Tensor, stride: number): Tensor
   const sizes = boxSizes(boxes);
   const grown = boxesFromCentres(boxCentres(boxes), sizes.maximum(2 * stride));
   const [x1, y1, x2, y2] = edgesOf(grown.unsqueeze(2));
-  const [x, y] = [0, 1].map((axis) => boxCentres(squares).slice(2, axis, axis + 1).reshape([1, 1, -1]));
+  const [x, y] = [0, 1].map((axis) =>
+    boxCentres(squares)
+      .slice(2, axis, axis + 1)
+      .reshape([1, 1, -1]),
+  );
   return x.greater(x1).mul(x.less(x2)).mul(y.greater(y1)).mul(y.less(y2));
 }
 
@@ -63,15 +77,29 @@ export function assignAligned(
   const total = guesses.logits.shape[1];
   const byObject = (values: Tensor): Tensor => values.reshape([batch * count, -1]);
   const byImage = (values: Tensor): Tensor => values.reshape([batch, -1]);
-  const isCandidate = locationsInside(boxes, guesses.squares, stride).mul(labels.greaterEqual(0).unsqueeze(2));
-  const overlaps = byObject(completeIou(boxes.unsqueeze(2), guesses.boxes.detach().unsqueeze(1)).relu().mul(isCandidate));
-  const alignments = alignmentOf(byObject(gather(guesses.logits.detach().transpose([0, 2, 1]), labels)), overlaps);
+  const isCandidate = locationsInside(boxes, guesses.squares, stride).mul(
+    labels.greaterEqual(0).unsqueeze(2),
+  );
+  const overlaps = byObject(
+    completeIou(boxes.unsqueeze(2), guesses.boxes.detach().unsqueeze(1)).relu().mul(isCandidate),
+  );
+  const alignments = alignmentOf(
+    byObject(gather(guesses.logits.detach().transpose([0, 2, 1]), labels)),
+    overlaps,
+  );
 
   const claimed = topK(alignments, Math.min(claims, total), 0);
-  const bids = scatterAdd(gather(overlaps, claimed).unsqueeze(2), claimed, total).reshape([batch, count, total]);
+  const bids = scatterAdd(gather(overlaps, claimed).unsqueeze(2), claimed, total).reshape([
+    batch,
+    count,
+    total,
+  ]);
   const owners = bestOfEach(gather(bids.transpose([0, 2, 1]), byImage(claimed)), 0);
   const isOwn = owners.reshape([batch, count, -1]).equal(arange(count).unsqueeze(1));
-  const kept = gather(claimed, topK(gather(alignments, claimed).mul(byObject(isOwn)), Math.min(keeps, total), 0));
+  const kept = gather(
+    claimed,
+    topK(gather(alignments, claimed).mul(byObject(isOwn)), Math.min(keeps, total), 0),
+  );
 
   const [alignment, overlap] = [gather(alignments, kept), gather(overlaps, kept)];
   const best = alignment.max(1, { keep: true });

@@ -1,5 +1,15 @@
 // A pointwise layer whose output the papers split is here one layer for each part, so that no map is copied apart.
-import { activate, attention, type Conv2d, concat, conv2d, Module, maxPool2d, resize, type Tensor } from '@det/core';
+import {
+  activate,
+  attention,
+  type Conv2d,
+  concat,
+  conv2d,
+  Module,
+  maxPool2d,
+  resize,
+  type Tensor,
+} from '@det/core';
 import { type CreateLayer, normedLayers } from '../../parts/backbones/layers.ts';
 import { applyLayers, type Layer } from '../../parts/chain.ts';
 import type { BlockPlan, CspPlan } from './plan.ts';
@@ -13,7 +23,8 @@ export const siluLayers = (frozenNorm = false): CreateLayer =>
 const linear = { activation: 'linear' } as const;
 
 /** `map` [N, h, w, C] at the size of `other`. */
-export const enlargeTo = (map: Tensor, other: Tensor): Tensor => resize(map, [other.shape[1], other.shape[2]]);
+export const enlargeTo = (map: Tensor, other: Tensor): Tensor =>
+  resize(map, [other.shape[1], other.shape[2]]);
 
 /**
  * A pointwise `layer` with SiLU, on `coarse` enlarged and joined with `fine`. The coarse part is convolved before it is
@@ -61,7 +72,9 @@ class NestedCsp extends Module {
   }
 
   forward(x: Tensor): Tensor {
-    return this.exit.forward(concat([applyLayers([this.entry, ...this.units], x), this.bypass.forward(x)], 3));
+    return this.exit.forward(
+      concat([applyLayers([this.entry, ...this.units], x), this.bypass.forward(x)], 3),
+    );
   }
 }
 
@@ -99,7 +112,10 @@ class AttentionUnit extends Module {
 const units = {
   bottleneck: (layer, plan) => [new Bottleneck(layer, plan.hidden, plan)],
   nested: (layer, plan) => [new NestedCsp(layer, plan)],
-  attention: (layer, plan) => [new Bottleneck(layer, plan.hidden, plan), new AttentionUnit(layer, plan.hidden)],
+  attention: (layer, plan) => [
+    new Bottleneck(layer, plan.hidden, plan),
+    new AttentionUnit(layer, plan.hidden),
+  ],
 } satisfies Record<CspPlan['unit'], (layer: CreateLayer, plan: CspPlan) => Layer[]>;
 
 /** A CSP block that joins both halves with the output of every unit, as ELAN does. */

@@ -38,7 +38,10 @@ export function completeIou(first: Tensor, second: Tensor): Tensor {
   const shared = across.shared.mul(down.shared);
   const iou = shared.div(a.area.add(b.area).sub(shared).add(tiny));
   const distance = across.apart.add(down.apart).div(across.hull.add(down.hull).add(tiny));
-  const shape = a.slant.sub(b.slant).square().mul(4 / Math.PI ** 2);
+  const shape = a.slant
+    .sub(b.slant)
+    .square()
+    .mul(4 / Math.PI ** 2);
   const tradeOff = shape.div(shape.sub(iou).add(1).maximum(tiny)).detach();
   return iou.sub(distance).sub(shape.mul(tradeOff));
 }

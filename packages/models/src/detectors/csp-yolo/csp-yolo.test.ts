@@ -38,13 +38,18 @@ test('the neck and the head take every backbone, and use all of their variables'
     const { scores, masks } = network.predict(images, { threshold: full([], 0), nms: 0.5, maxDetections: 7 });
     expect(masks?.shape, backbone).toEqual([1, 7, 64, 64]);
     const used = new Set(nodesOf([masks ?? scores]));
-    expect([...network.variables()].filter(([, variable]) => !used.has(variable)).map(([key]) => key), backbone).toEqual([]);
+    expect(
+      [...network.variables()].filter(([, variable]) => !used.has(variable)).map(([key]) => key),
+      backbone,
+    ).toEqual([]);
   }
 });
 
 test("complete IoU is the paper's formula", async () => {
   const shape = (4 / Math.PI ** 2) * (Math.atan(4 / 2) - Math.atan(1 / 8)) ** 2;
   const [iou, distance] = [2 / 14, (0.5 ** 2 + 3 ** 2) / (4 ** 2 + 8 ** 2)];
-  const [found] = await evaluateTensors([completeIou(tensor([0, 0, 4, 2], [1, 4]), tensor([1, 0, 2, 8], [1, 4]))]);
+  const [found] = await evaluateTensors([
+    completeIou(tensor([0, 0, 4, 2], [1, 4]), tensor([1, 0, 2, 8], [1, 4])),
+  ]);
   expect(found[0]).toBeCloseTo(iou - distance - shape ** 2 / (1 - iou + shape), 4);
 });

@@ -2,7 +2,15 @@ import { concat, DetError, gather, Module, parseOptions, type Tensor, where } fr
 import { z } from 'zod';
 import type { Augmentation } from '../../network/augmentation.ts';
 import { type Backbone, coarsestStride } from '../../network/backbone.ts';
-import type { Architecture, ImageBatch, Network, Predictions, PredictOptions, Targets, Task } from '../../network/network.ts';
+import type {
+  Architecture,
+  ImageBatch,
+  Network,
+  Predictions,
+  PredictOptions,
+  Targets,
+  Task,
+} from '../../network/network.ts';
 import { backboneNames, backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
 import { bestOfEach } from '../../parts/picks.ts';
 import { bestScores, candidatesFor, candidatesPerLevel, suppress } from '../../parts/postprocess.ts';
@@ -72,12 +80,18 @@ class CspYolo extends Module implements Network {
     super();
     const { backbone, plan } = config;
     const { oneToOne, masks } = plan.head;
-    if (config.nmsFree && !oneToOne) throw new DetError('bad-option', 'Only YOLO26 has a one-to-one head. Leave out `nmsFree`.', { option: 'config.nmsFree' });
+    if (config.nmsFree && !oneToOne)
+      throw new DetError('bad-option', 'Only YOLO26 has a one-to-one head. Leave out `nmsFree`.', {
+        option: 'config.nmsFree',
+      });
     this.preprocessing = { antialias: Boolean(backbone) };
     this.learnsFrom = masks ? ['boxes', 'masks'] : ['boxes'];
-    this.backbone = backbone ? createBackbone({ ...config, backbone }) : new CspBackbone(plan.backbone, config);
+    this.backbone = backbone
+      ? createBackbone({ ...config, backbone })
+      : new CspBackbone(plan.backbone, config);
     this.neck = new PathAggregation(this.backbone.features, plan);
-    const createHead = (): LevelHead[] => this.neck.features.map((level) => new LevelHead(level, plan.head, task));
+    const createHead = (): LevelHead[] =>
+      this.neck.features.map((level) => new LevelHead(level, plan.head, task));
     this.head = createHead();
     this.oneToOneHead = oneToOne ? createHead() : undefined;
     this.prototypes = masks && new Prototypes(this.neck.features, masks);
@@ -90,23 +104,49 @@ class CspYolo extends Module implements Network {
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
     const maps = this.neck.forward(this.backbone.forward(images.pixels));
     const prototypes = this.prototypes?.forward(maps);
-    const lossesOf = (head: LevelHead[], inputs: Tensor[], shared: Tensor | undefined, counts: Omit<AssignOptions, 'stride'>) => {
+    const lossesOf = (
+      head: LevelHead[],
+      inputs: Tensor[],
+      shared: Tensor | undefined,
+      counts: Omit<AssignOptions, 'stride'>,
+    ) => {
       const join = (each: (level: LevelHead, map: Tensor, stride: number) => Tensor | undefined): Tensor =>
-        concat(head.flatMap((level, at) => each(level, inputs[at], this.neck.features[at].stride) ?? []), 1);
+        concat(
+          head.flatMap((level, at) => each(level, inputs[at], this.neck.features[at].stride) ?? []),
+          1,
+        );
       const logits = join(({ classes }, map) => classes.forward(map));
       const outputs = join(({ box }, map) => box.forward(map));
       const squares = join((_, map, stride) => squaresOf(map, stride));
-      const guesses = { logits, outputs, squares, boxes: distanceCoder.decode(distancesOf(outputs), squares) };
+      const guesses = {
+        logits,
+        outputs,
+        squares,
+        boxes: distanceCoder.decode(distancesOf(outputs), squares),
+      };
       const positives = assignAligned(guesses, targets, { ...counts, stride: this.neck.features[0].stride });
-      const mask = shared && this.prototypes?.loss(shared, join(({ coefficients }, map) => coefficients?.forward(map)), positives, targets);
-      return { ...detectionLosses(guesses, positives, images, targets), ...(mask && { mask: mask.mul(gains.mask) }) };
+      const mask =
+        shared &&
+        this.prototypes?.loss(
+          shared,
+          join(({ coefficients }, map) => coefficients?.forward(map)),
+          positives,
+          targets,
+        );
+      return {
+        ...detectionLosses(guesses, positives, images, targets),
+        ...(mask && { mask: mask.mul(gains.mask) }),
+      };
     };
     const losses = lossesOf(this.head, maps, prototypes, { claims: 10, keeps: 10 });
     if (!this.oneToOneHead) return losses;
     // The second head learns from the first one's features, and does not change them.
     const fixed = maps.map((map) => map.detach());
     const second = lossesOf(this.oneToOneHead, fixed, prototypes?.detach(), { claims: 7, keeps: 1 });
-    return { ...losses, ...Object.fromEntries(Object.entries(second).map(([name, loss]) => [`${name}OneToOne`, loss])) };
+    return {
+      ...losses,
+      ...Object.fromEntries(Object.entries(second).map(([name, loss]) => [`${name}OneToOne`, loss])),
+    };
   }
 
   predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
@@ -118,7 +158,11 @@ class CspYolo extends Module implements Network {
     const head = (nmsFree && this.oneToOneHead) || this.head;
     const levels = head.map(({ classes, box, coefficients }, at) => {
       const map = maps[at];
-      const { rows, scores, ...best } = (nmsFree ? bestScores : bestLocations)(classes.forward(map), count, minLogit);
+      const { rows, scores, ...best } = (nmsFree ? bestScores : bestLocations)(
+        classes.forward(map),
+        count,
+        minLogit,
+      );
       const squares = gather(squaresOf(map, this.neck.features[at].stride), rows);
       const boxes = distanceCoder.decode(distancesOf(box.forwardAt(map, rows)), squares).sub(shifts);
       return { ...best, scores: scores.sigmoid(), boxes, coefficients: coefficients?.forwardAt(map, rows) };
@@ -126,8 +170,22 @@ class CspYolo extends Module implements Network {
     // No IoU exceeds 1.
     const { rows, ...found } = suppress(levels, images, { iou: nmsFree ? 1 : nms, limit: maxDetections });
     if (!this.prototypes) return found;
-    const coefficients = gather(concat(levels.flatMap((level) => level.coefficients ?? []), 1), rows);
-    return { ...found, masks: this.prototypes.masks(this.prototypes.forward(maps), coefficients, found.boxes.add(shifts), rows) };
+    const coefficients = gather(
+      concat(
+        levels.flatMap((level) => level.coefficients ?? []),
+        1,
+      ),
+      rows,
+    );
+    return {
+      ...found,
+      masks: this.prototypes.masks(
+        this.prototypes.forward(maps),
+        coefficients,
+        found.boxes.add(shifts),
+        rows,
+      ),
+    };
   }
 }
 
@@ -139,5 +197,8 @@ export const cspYolo: Architecture<CspYoloOptions> = (task, options) => {
   // The family's own backbone is small, and trains whole.
   const defaults = options?.backbone ? {} : { frozenNorm: false, frozenStages: 0 };
   const config = parseOptions(schemaFor(task), { ...defaults, ...options }, 'cspYolo');
-  return new CspYolo(task, { ...config, plan: config.plan ?? planOf(config.version, config.scale, config.masks) });
+  return new CspYolo(task, {
+    ...config,
+    plan: config.plan ?? planOf(config.version, config.scale, config.masks),
+  });
 };

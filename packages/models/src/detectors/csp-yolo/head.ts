@@ -30,8 +30,12 @@ class Branch extends Module {
   forwardAt(map: Tensor, picks: Tensor): Tensor {
     const [batch, rows, columns] = map.shape;
     const reach = [markPicks(picks, rows * columns).reshape([batch, rows, columns, 1])];
-    while (reach.length < this.hidden.length) reach.unshift(maxPool2d(reach[0], 3, { stride: 1, padding: 1 }));
-    const hidden = this.hidden.reduce((x, layer, at) => layer.forward(x, reach[at].reshape([batch, rows, columns])), map);
+    while (reach.length < this.hidden.length)
+      reach.unshift(maxPool2d(reach[0], 3, { stride: 1, padding: 1 }));
+    const hidden = this.hidden.reduce(
+      (x, layer, at) => layer.forward(x, reach[at].reshape([batch, rows, columns])),
+      map,
+    );
     const picked = gather(hidden.reshape([batch, rows * columns, -1]), picks);
     return this.output.forward(picked.unsqueeze(1)).reshape([...picks.shape, -1]);
   }
@@ -51,9 +55,15 @@ export class LevelHead extends Module {
     const { boxWidth, classWidth, bins, masks } = plan;
     const layer = siluLayers();
     const plain = (width: number): Conv2d[] => [layer(channels, width, 3), layer(width, width, 3)];
-    const separable = (inputs: number): Conv2d[] => [layer(inputs, inputs, 3, { groups: inputs }), layer(inputs, classWidth, 1)];
+    const separable = (inputs: number): Conv2d[] => [
+      layer(inputs, inputs, 3, { groups: inputs }),
+      layer(inputs, classWidth, 1),
+    ];
     // A geometric distribution with that mean.
-    const firstBins = Array.from({ length: 4 * bins }, (_, at) => -(at % bins) * Math.log(1 + 1 / firstDistance));
+    const firstBins = Array.from(
+      { length: 4 * bins },
+      (_, at) => -(at % bins) * Math.log(1 + 1 / firstDistance),
+    );
     this.box = new Branch(plain(boxWidth), 4 * bins, bins > 1 ? firstBins : firstDistance);
     // A level starts by expecting about one object of each class in an image.
     this.classes = new Branch(
@@ -75,5 +85,7 @@ export function squaresOf(map: Tensor, stride: number): Tensor {
 export function distancesOf(outputs: Tensor): Tensor {
   const [batch, count, width] = outputs.shape;
   if (width === 4) return outputs;
-  return softmax(outputs.reshape([batch, count, 4, -1])).mul(arange(width / 4).cast('f32')).sum(3);
+  return softmax(outputs.reshape([batch, count, 4, -1]))
+    .mul(arange(width / 4).cast('f32'))
+    .sum(3);
 }

@@ -13,7 +13,14 @@ export const gains = { box: 7.5, class: 0.5, distance: 1.5, mask: 7.5 };
 /** GFL's distribution focal loss: the cross-entropy of `outputs` [N, K, 4·bins] with the two bins around `wanted`. */
 function distributionLoss(outputs: Tensor, wanted: Tensor): Tensor {
   const bins = outputs.shape[2] / 4;
-  const shares = wanted.clamp(0, bins - 1.01).unsqueeze(3).sub(arange(bins).cast('f32')).abs().neg().add(1).relu();
+  const shares = wanted
+    .clamp(0, bins - 1.01)
+    .unsqueeze(3)
+    .sub(arange(bins).cast('f32'))
+    .abs()
+    .neg()
+    .add(1)
+    .relu();
   return logSoftmax(outputs.reshape(shares.shape)).mul(shares).sum(3).neg().mean(2);
 }
 
@@ -21,19 +28,30 @@ function distributionLoss(outputs: Tensor, wanted: Tensor): Tensor {
 export function detectionLosses(
   { logits, squares, outputs }: Guesses & { outputs: Tensor },
   { locations, objects, quality }: Positives,
-  { pixels: { shape: [batch, height, width] } }: ImageBatch,
+  {
+    pixels: {
+      shape: [batch, height, width],
+    },
+  }: ImageBatch,
   targets: Pick<Targets, 'boxes' | 'labels'>,
 ): Record<'box' | 'class' | 'distance', Tensor> {
   const [, total, classCount] = logits.shape;
   const isPadding = locations.less(0);
   // Padding takes the first location's square, so that its distances are finite.
-  const [truth, ownSquares] = [gather(targets.boxes, objects), gather(squares, where(isPadding, 0, locations))];
+  const [truth, ownSquares] = [
+    gather(targets.boxes, objects),
+    gather(squares, where(isPadding, 0, locations)),
+  ];
   const ownOutputs = gather(outputs, locations);
   const boxes = distanceCoder.decode(distancesOf(ownOutputs), ownSquares);
   const misses =
     outputs.shape[2] > 4
       ? distributionLoss(ownOutputs, distanceCoder.encode(truth, ownSquares))
-      : boxes.sub(truth).abs().div(tensor([width, height, width, height], [4])).mean(2);
+      : boxes
+          .sub(truth)
+          .abs()
+          .div(tensor([width, height, width, height], [4]))
+          .mean(2);
 
   // Binary cross-entropy is softplus(logit) − logit · target, and only the positives have a target.
   const isCounted = where(matchCrowds(squares, targets).equal(IGNORED), markPicks(locations, total), 1);

@@ -16,12 +16,20 @@ export class PathAggregation extends Module {
     super();
     const [layer, top] = [siluLayers(), topDown.length];
     const inputs = all.slice(-top - 1);
-    if (inputs.length <= top) throw new DetError('unsupported', `This neck joins ${top + 1} maps, but the backbone gives ${all.length}.`);
+    if (inputs.length <= top)
+      throw new DetError(
+        'unsupported',
+        `This neck joins ${top + 1} maps, but the backbone gives ${all.length}.`,
+      );
     const descending = [inputs[top].channels, ...topDown.map(({ outputs }) => outputs)];
     const ascending = [descending[top], ...bottomUp.map(({ outputs }) => outputs)];
-    this.topDown = topDown.map((plan, at) => new CspBlock(layer, descending[at] + inputs[top - 1 - at].channels, plan));
+    this.topDown = topDown.map(
+      (plan, at) => new CspBlock(layer, descending[at] + inputs[top - 1 - at].channels, plan),
+    );
     this.halvings = bottomUp.map((_, at) => layer(ascending[at], ascending[at], 3, { stride: 2 }));
-    this.bottomUp = bottomUp.map((plan, at) => new CspBlock(layer, ascending[at] + descending[top - 1 - at], plan));
+    this.bottomUp = bottomUp.map(
+      (plan, at) => new CspBlock(layer, ascending[at] + descending[top - 1 - at], plan),
+    );
     this.features = inputs.map(({ stride }, level) => ({ stride, channels: ascending[level] }));
   }
 

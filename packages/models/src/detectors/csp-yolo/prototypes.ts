@@ -1,6 +1,20 @@
 // YOLACT's masks (Bolya et al., 2019): each is a weighted sum of prototypes that the whole image shares.
 import {
-  binaryCrossEntropy, type Conv2d, concat, conv2d, conv2dTransposed, countRows, gather, globalCount, Module, roiAlign, type Tensor, topK, uniform, Variable, where,
+  binaryCrossEntropy,
+  type Conv2d,
+  concat,
+  conv2d,
+  conv2dTransposed,
+  countRows,
+  gather,
+  globalCount,
+  Module,
+  roiAlign,
+  type Tensor,
+  topK,
+  uniform,
+  Variable,
+  where,
 } from '@det/core';
 import type { FeatureShape } from '../../network/backbone.ts';
 import type { Targets } from '../../network/network.ts';
@@ -26,7 +40,10 @@ export class Prototypes extends Module {
   readonly after: Conv2d[];
   readonly #stride: number;
 
-  constructor([finest, ...coarser]: readonly FeatureShape[], { prototypes, prototypeWidth: width, fused }: MaskPlan) {
+  constructor(
+    [finest, ...coarser]: readonly FeatureShape[],
+    { prototypes, prototypeWidth: width, fused }: MaskPlan,
+  ) {
     super();
     const layer = siluLayers();
     this.laterals = fused ? coarser.map(({ channels }) => layer(channels, finest.channels, 1)) : [];
@@ -39,7 +56,10 @@ export class Prototypes extends Module {
 
   /** The neck's maps give [N, H, W, prototypes], at twice the resolution of the finest. */
   forward([finest, ...coarser]: readonly Tensor[]): Tensor {
-    const fused = this.laterals.reduce((sum, lateral, at) => sum.add(enlargeTo(lateral.forward(coarser[at]), sum)), finest);
+    const fused = this.laterals.reduce(
+      (sum, lateral, at) => sum.add(enlargeTo(lateral.forward(coarser[at]), sum)),
+      finest,
+    );
     const doubled = conv2dTransposed(applyLayers(this.before, fused), this.doublingWeight, { stride: 2 });
     return applyLayers(this.after, doubled.add(this.doublingBias));
   }
@@ -53,7 +73,12 @@ export class Prototypes extends Module {
   }
 
   /** The mean cross-entropy inside an object's box, over a draw of the positives. `coefficients` are [N, A, prototypes]. */
-  loss(prototypes: Tensor, coefficients: Tensor, { locations, objects }: Positives, targets: Targets): Tensor {
+  loss(
+    prototypes: Tensor,
+    coefficients: Tensor,
+    { locations, objects }: Positives,
+    targets: Targets,
+  ): Tensor {
     if (!targets.masks) throw new Error("A mask head needs the objects' masks, but the batch has none.");
     const count = locations.shape[1];
     const lots = where(locations.less(0), -Infinity, uniform(targets.seeds, count, drawStream));
@@ -61,15 +86,30 @@ export class Prototypes extends Module {
     const matches = gather(objects, drawn);
     const [boxes, size] = [gather(targets.boxes, matches), sides.training];
     const { shares, known } = maskTargets(targets.masks, { boxes, matches }, { size, aligned: true });
-    const logits = this.#logits(prototypes, gather(coefficients, gather(locations, drawn)), boxes, drawn, size);
+    const logits = this.#logits(
+      prototypes,
+      gather(coefficients, gather(locations, drawn)),
+      boxes,
+      drawn,
+      size,
+    );
     const losses = binaryCrossEntropy(logits.reshape(shares.shape), shares).mean([1, 2]);
     return losses.mul(known).sum().div(globalCount(known.sum()));
   }
 
-  #logits(prototypes: Tensor, coefficients: Tensor, boxes: Tensor, rows: Tensor, size: number, counts?: Tensor): Tensor {
+  #logits(
+    prototypes: Tensor,
+    coefficients: Tensor,
+    boxes: Tensor,
+    rows: Tensor,
+    size: number,
+    counts?: Tensor,
+  ): Tensor {
     const [batch, height, width, depth] = prototypes.shape;
     const whole = Array.from({ length: batch }, (_, image) => {
-      const [points, filter] = [coefficients, prototypes].map((all) => all.slice(0, image, image + 1).reshape([-1, 1, 1, depth]));
+      const [points, filter] = [coefficients, prototypes].map((all) =>
+        all.slice(0, image, image + 1).reshape([-1, 1, 1, depth]),
+      );
       return conv2d(points, filter, { count: counts?.slice(0, image, image + 1), leaveUncounted: true });
     });
     const levels = where(rows.less(0), -1, 0).cast('i32').reshape([-1, 1]);

@@ -21,7 +21,11 @@ function readBottleneck(from: Translator, module: ModuleRecord, name: string): U
 function readAttentionUnit(from: Translator, module: ModuleRecord, name: string): void {
   const [attention, feedForward] = from.parts(from.expectClass(module, 'PSABlock'), ['attn', 'ffn']);
   if (module.attributes.get('add') !== true) throw from.lacks(module, 'attention without a residual');
-  const [joint, projection, positions] = from.parts(from.expectClass(attention, 'Attention'), ['qkv', 'proj', 'pe']);
+  const [joint, projection, positions] = from.parts(from.expectClass(attention, 'Attention'), [
+    'qkv',
+    'proj',
+    'pe',
+  ]);
   const channels = from.layer(projection, `${name}.projection`, { linear: true });
   const heads = headsFor(channels);
   const depth = channels / heads / 2;

@@ -3,7 +3,12 @@ import type { HeadPlan, MaskPlan } from '../../detectors/csp-yolo/plan.ts';
 import { isOneOf, type Translator } from './translator.ts';
 
 /** One branch on every level. It gives the finest level's form, which the others must share to fit. */
-function readBranches(from: Translator, list: ModuleRecord, levels: number, nameAt: (level: number) => string) {
+function readBranches(
+  from: Translator,
+  list: ModuleRecord,
+  levels: number,
+  nameAt: (level: number) => string,
+) {
   return from.list(list, levels).map((branch, level) => {
     const [first, second, output] = from.list(branch, 3);
     const separable = isOneOf(first, 'Sequential');
@@ -30,7 +35,11 @@ function readPrototypes(from: Translator, module: ModuleRecord): Omit<MaskPlan, 
 }
 
 /** Files the tensors of a head on this many `levels`. */
-export function readHead(from: Translator, module: ModuleRecord, levels: number): { head: HeadPlan; classCount: number } {
+export function readHead(
+  from: Translator,
+  module: ModuleRecord,
+  levels: number,
+): { head: HeadPlan; classCount: number } {
   const hasMasks = !isOneOf(from.expectClass(module, 'Detect', 'Segment', 'Segment26'), 'Detect');
   const oneToOne = module.children.has('one2one_cv2');
   const own = hasMasks ? ['cv2', 'cv3', 'cv4'] : ['cv2', 'cv3'];
@@ -38,7 +47,10 @@ export function readHead(from: Translator, module: ModuleRecord, levels: number)
   // `dfl` holds only the bins' numbers.
   const parts = from.parts(module, [...names, ...(hasMasks ? ['proto'] : [])], ['dfl']);
   const [box, classes, coefficients] = names.map((_, at) => {
-    const [head, branch] = [at < own.length ? 'head' : 'oneToOneHead', ['box', 'classes', 'coefficients'][at % own.length]];
+    const [head, branch] = [
+      at < own.length ? 'head' : 'oneToOneHead',
+      ['box', 'classes', 'coefficients'][at % own.length],
+    ];
     return readBranches(from, parts[at], levels, (level) => `${head}.${level}.${branch}`);
   });
   return {
@@ -49,7 +61,9 @@ export function readHead(from: Translator, module: ModuleRecord, levels: number)
       separable: classes.separable,
       bins: box.outputs / 4,
       oneToOne,
-      ...(hasMasks && { masks: { ...readPrototypes(from, parts[names.length]), coefficientWidth: coefficients.width } }),
+      ...(hasMasks && {
+        masks: { ...readPrototypes(from, parts[names.length]), coefficientWidth: coefficients.width },
+      }),
     },
   };
 }

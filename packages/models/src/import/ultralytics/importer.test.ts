@@ -23,7 +23,8 @@ const expectedOf = async (path: string, key: string): Promise<number[]> => [
 const engine = { precision: 'f32', threads: 1 } as const;
 
 function pattern(height: number, width: number) {
-  const shade = (at: number) => at * 7 + Math.floor(at / 1000) * 61 + Math.floor((Math.floor(at / 3) % width) ** 2 / 9);
+  const shade = (at: number) =>
+    at * 7 + Math.floor(at / 1000) * 61 + Math.floor((Math.floor(at / 3) % width) ** 2 / 9);
   return { width, height, data: Uint8Array.from({ length: height * width * 3 }, (_, at) => shade(at)) };
 }
 
@@ -37,35 +38,57 @@ test.each([
   ['yolov8n', plain, false],
   ['yolo26n-seg', masked, false],
   ['yolo26n-seg', masked, true],
-])("%s has its file's classes, size and letterbox, and detects as in Ultralytics", async (name, path, nmsFree) => {
-  const detector = await loadDetector(path, { ...engine, config: { nmsFree } });
-  expect(detector).toMatchObject({ name, classes: ['cat', 'dog', 'bird'], threshold: 0.25, licence: 'AGPL-3.0', preprocessing: { size: 96 } });
-  for (const [shape, image] of Object.entries({ wide: pattern(43, 96), tall: pattern(96, 50), square: pattern(96, 96) })) {
-    const key = shape + (nmsFree ? '.nmsFree' : '');
-    const [rows, areas] = [await expectedOf(path, key), await expectedOf(path, `${key}.areas`)];
-    const { detections } = await detector.detect(image, { threshold: 0.01, nms: 1, maxDetections: 10 });
-    expect(rows.length).toBeGreaterThanOrEqual(18);
-    // Ultralytics leaves out a detection whose mask is empty.
-    const found = detections.filter(({ mask }) => !mask || maskArea(mask) > 0);
-    expect(found.flatMap(({ box, score, classId }) => [box.x1, box.y1, box.x2, box.y2, score, classId])).toEqual(
-      rows.map((value) => expect.closeTo(value, 2)),
-    );
-    // The two cut a mask at its box differently, by about half a pixel along each edge.
-    for (const [at, area] of areas.entries()) {
-      const { mask, box } = found[at];
-      expect(Math.abs((mask ? maskArea(mask) : 0) - area)).toBeLessThan(box.x2 - box.x1 + (box.y2 - box.y1));
+])(
+  "%s has its file's classes, size and letterbox, and detects as in Ultralytics",
+  async (name, path, nmsFree) => {
+    const detector = await loadDetector(path, { ...engine, config: { nmsFree } });
+    expect(detector).toMatchObject({
+      name,
+      classes: ['cat', 'dog', 'bird'],
+      threshold: 0.25,
+      licence: 'AGPL-3.0',
+      preprocessing: { size: 96 },
+    });
+    for (const [shape, image] of Object.entries({
+      wide: pattern(43, 96),
+      tall: pattern(96, 50),
+      square: pattern(96, 96),
+    })) {
+      const key = shape + (nmsFree ? '.nmsFree' : '');
+      const [rows, areas] = [await expectedOf(path, key), await expectedOf(path, `${key}.areas`)];
+      const { detections } = await detector.detect(image, { threshold: 0.01, nms: 1, maxDetections: 10 });
+      expect(rows.length).toBeGreaterThanOrEqual(18);
+      // Ultralytics leaves out a detection whose mask is empty.
+      const found = detections.filter(({ mask }) => !mask || maskArea(mask) > 0);
+      expect(
+        found.flatMap(({ box, score, classId }) => [box.x1, box.y1, box.x2, box.y2, score, classId]),
+      ).toEqual(rows.map((value) => expect.closeTo(value, 2)));
+      // The two cut a mask at its box differently, by about half a pixel along each edge.
+      for (const [at, area] of areas.entries()) {
+        const { mask, box } = found[at];
+        expect(Math.abs((mask ? maskArea(mask) : 0) - area)).toBeLessThan(
+          box.x2 - box.x1 + (box.y2 - box.y1),
+        );
+      }
     }
-  }
-});
+  },
+);
 
 test.each([
   [plain, ['box', 'class', 'distance']],
   [masked, ['boxOneToOne', 'classOneToOne', 'distanceOneToOne']],
 ])("the losses are Ultralytics'", async (path, terms) => {
   const { network } = await loadDetector(path, engine);
-  const boxes = [[5, 10, 60, 70], [30, 20, 90, 88], [70, 5, 76, 11]];
+  const boxes = [
+    [5, 10, 60, 70],
+    [30, 20, 90, 88],
+    [70, 5, 76, 11],
+  ];
   const masks = packMasks([[]], 3);
-  const pixels = tensor(Float32Array.from(pattern(96, 96).data, (shade) => (shade - 114) / 255), [1, 96, 96, 3]);
+  const pixels = tensor(
+    Float32Array.from(pattern(96, 96).data, (shade) => (shade - 114) / 255),
+    [1, 96, 96, 3],
+  );
   const targets = {
     boxes: tensor(boxes.flat(), [1, 3, 4]),
     labels: tensor(Int32Array.of(0, 1, 2), [1, 3]),
@@ -75,7 +98,10 @@ test.each([
     seen: full([], 0),
   };
   const lossOf = () => network.loss({ pixels, sizes: full([1, 2], 96) }, targets);
-  const [losses, expected] = [await compile(lossOf, { ...engine, training: true })({}), await expectedOf(path, 'losses')];
+  const [losses, expected] = [
+    await compile(lossOf, { ...engine, training: true })({}),
+    await expectedOf(path, 'losses'),
+  ];
   for (const [at, term] of terms.entries()) {
     expect(losses[term].data[0] / expected[at], term).toBeCloseTo(1, 3);
   }
@@ -87,7 +113,9 @@ test('fine-tuning keeps the rows of the classes that stay, in both heads, and th
   await (await withClasses(trained, ['fish', 'bird'])).save(path);
   const model = await loadDetector(path, engine);
   for (const name of ['head.0.classes.output.weight', 'oneToOneHead.2.classes.output.weight']) {
-    const [before, after] = await Promise.all([trained, model].map(({ network }) => network.variables().get(name)?.data()));
+    const [before, after] = await Promise.all(
+      [trained, model].map(({ network }) => network.variables().get(name)?.data()),
+    );
     const width = Number(after?.length) / 2;
     expect(after?.slice(width)).toEqual(before?.slice(2 * width));
     expect(after?.slice(0, width)).not.toEqual(before?.slice(0, width));
@@ -102,13 +130,21 @@ test('published files go by name and start training, and a file is no `weights`'
 });
 
 const open = async (path: string) => (await readSavedModule(path, ['model'])) as SavedModule;
-const everyModule = (module: ModuleRecord): ModuleRecord[] => [module, ...[...module.children.values()].flatMap(everyModule)];
-const setAttribute = (key: string, value: unknown) => (module: ModuleRecord) => (module.attributes as Map<unknown, unknown>).set(key, value);
+const everyModule = (module: ModuleRecord): ModuleRecord[] => [
+  module,
+  ...[...module.children.values()].flatMap(everyModule),
+];
+const setAttribute = (key: string, value: unknown) => (module: ModuleRecord) =>
+  (module.attributes as Map<unknown, unknown>).set(key, value);
 const setType = (type: string) => (module: ModuleRecord) => Object.assign(module, { type });
 
 test.each([
   ["the task 'pose'", '', setType('ultralytics.nn.tasks.PoseModel')],
-  ['the layer ultralytics.nn.modules.block.A2C2f at model.6', 'model.6', setType('ultralytics.nn.modules.block.A2C2f')],
+  [
+    'the layer ultralytics.nn.modules.block.A2C2f at model.6',
+    'model.6',
+    setType('ultralytics.nn.modules.block.A2C2f'),
+  ],
   ['the layer __main__.C2f at model.2', 'model.2', setType('__main__.C2f')],
   ['ReLU at model.0.act', 'model.0.act', setType('torch.nn.modules.activation.ReLU')],
   ['a Conv2d whose dilation is not 1 at model.1.conv', 'model.1.conv', setAttribute('dilation', [2, 2])],
@@ -126,18 +162,28 @@ async function uncheckedBytes(): Promise<{ bytes: Buffer; start: number; length:
   const entry = bytes.lastIndexOf('data.pkl');
   const header = bytes.lastIndexOf('PK\x01\x02', entry);
   bytes.writeUInt32LE(0, header + 16);
-  return { bytes, start: bytes.indexOf('data.pkl') + 'data.pkl'.length, length: bytes.readUInt32LE(header + 24) };
+  return {
+    bytes,
+    start: bytes.indexOf('data.pkl') + 'data.pkl'.length,
+    length: bytes.readUInt32LE(header + 24),
+  };
 }
 
 test('a pickle with random damage loads, or gives a short error that names the file', async () => {
   const [{ bytes, start, length }, path] = [await uncheckedBytes(), join(folder, 'damaged.pt')];
   const outcomes = new Set<string>();
-  const damage = fc.array(fc.tuple(fc.noBias(fc.nat(length - 1)), fc.nat(255)), { minLength: 1, maxLength: 2 });
+  const damage = fc.array(fc.tuple(fc.noBias(fc.nat(length - 1)), fc.nat(255)), {
+    minLength: 1,
+    maxLength: 2,
+  });
   const property = fc.asyncProperty(damage, async (changes) => {
     const damaged = Buffer.from(bytes);
     for (const [at, value] of changes) damaged[start + at] = value;
     await writeFile(path, damaged);
-    const error = await loadDetector(path, engine).then(() => undefined, (cause) => cause);
+    const error = await loadDetector(path, engine).then(
+      () => undefined,
+      (cause) => cause,
+    );
     outcomes.add(error?.code ?? 'loaded');
     if (!error) return;
     expect(error).toBeInstanceOf(DetError);
@@ -152,7 +198,10 @@ test('a pickle with random damage loads, or gives a short error that names the f
 
 test('a module that holds itself is refused, and a call of `os.system` is only a record', async () => {
   const [{ bytes, start }, path] = [await uncheckedBytes(), join(folder, 'hostile.pt')];
-  const [text, marker] = [(value: string) => `U${String.fromCharCode(value.length)}${value}`, join(folder, 'ran')];
+  const [text, marker] = [
+    (value: string) => `U${String.fromCharCode(value.length)}${value}`,
+    join(folder, 'ran'),
+  ];
   const pickles = {
     'nest too deeply': `}${text('model')}cm\nM\n)\x81q\x00}${text('_modules')}}${text('self')}h\x00ssbs.`,
     'names the Python object os.system': `}${text('model')}cos\nsystem\n${text(`touch ${marker}`)}\x85Rs.`,

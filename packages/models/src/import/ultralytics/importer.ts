@@ -20,13 +20,16 @@ function isZippedPt(path: string): boolean {
   return start.toString('latin1') === 'PK\x03\x04';
 }
 
-const load: ModelFiles['load'] = async (path, options) => (await import('./load.ts')).fromUltralytics(path, options);
+const load: ModelFiles['load'] = async (path, options) =>
+  (await import('./load.ts')).fromUltralytics(path, options);
 
 export const ultralyticsImporter: Importer = {
   modelFiles: { matches: isZippedPt, load },
   published: { models: publishedModels, load: (_, options) => load(options.weights, options) },
   checkRoles(model, weights) {
     if (/^yolo(v8|11|26)/.test(model) && isZippedPt(weights))
-      throw new DetError('bad-option', `${weights} describes its own network. Pass it as the model, alone.`, { option: 'weights' });
+      throw new DetError('bad-option', `${weights} describes its own network. Pass it as the model, alone.`, {
+        option: 'weights',
+      });
   },
 };

@@ -1,7 +1,14 @@
 import { parseOptions } from '@det/core';
 import { readSavedModule, type SavedModule } from '@det/core/internal';
 import { cspYolo } from '../../detectors/csp-yolo/csp-yolo.ts';
-import { type Plan, planOf, planSchema, type Scale, scales, type Version } from '../../detectors/csp-yolo/plan.ts';
+import {
+  type Plan,
+  planOf,
+  planSchema,
+  type Scale,
+  scales,
+  type Version,
+} from '../../detectors/csp-yolo/plan.ts';
 import { cspYoloName } from '../../detectors/csp-yolo/variants.ts';
 import { Detector } from '../../inference/detector.ts';
 import { withFixed } from '../../network/fixed-options.ts';
@@ -34,16 +41,20 @@ function storedClasses({ root }: SavedModule, count: number): string[] {
 function storedSize({ saved }: SavedModule): number {
   const options = saved.get('train_args');
   const size = options instanceof Map ? options.get('imgsz') : undefined;
-  const sides = (Array.isArray(size) ? size.slice(0, 2) : [size]).map((side) => sizeSchema.safeParse(side).data ?? usualSize);
+  const sides = (Array.isArray(size) ? size.slice(0, 2) : [size]).map(
+    (side) => sizeSchema.safeParse(side).data ?? usualSize,
+  );
   return sides.length > 0 ? Math.max(...sides) : usualSize;
 }
 
 /** The preset that is most like a plan. It only names the model. */
 function nearestPreset({ backbone, head }: Plan): { version: Version; scale: Scale; masks: boolean } {
-  const version = head.oneToOne || head.bins === 1 ? '26' : backbone.some(({ kind }) => kind === 'attention') ? '11' : 'v8';
+  const version =
+    head.oneToOne || head.bins === 1 ? '26' : backbone.some(({ kind }) => kind === 'attention') ? '11' : 'v8';
   const bulk = (blocks: Plan['backbone']): number =>
     blocks.reduce((sum, block) => sum + block.outputs * ('repeats' in block ? block.repeats : 1), 0);
-  const gap = (scale: Scale): number => Math.abs(bulk(planOf(version, scale, false).backbone) - bulk(backbone));
+  const gap = (scale: Scale): number =>
+    Math.abs(bulk(planOf(version, scale, false).backbone) - bulk(backbone));
   return { version, scale: scales.toSorted((a, b) => gap(a) - gap(b))[0], masks: Boolean(head.masks) };
 }
 

@@ -18,7 +18,11 @@ const release = (
     licence,
     published,
     checkedWith: ranWith.includes(name) ? 'real weights' : 'seeded weights',
-    weights: { url: `https://github.com/ultralytics/assets/releases/download/v8.4.0/${name}.pt`, sha256, bytes },
+    weights: {
+      url: `https://github.com/ultralytics/assets/releases/download/v8.4.0/${name}.pt`,
+      sha256,
+      bytes,
+    },
     threshold,
     startsTraining: true,
   },

@@ -24,7 +24,8 @@ function takeRows(tensor: StoredTensor, takes: LayerForm['takes']): StoredTensor
   const length = tensor.data.length / count;
   const rows = Array.from({ length: length ? count : 0 }, (_, row) => row).filter((row) => takes(row, count));
   const data = new Float32Array(rows.length * length);
-  for (const [at, row] of rows.entries()) data.set(tensor.data.subarray(row * length, (row + 1) * length), at * length);
+  for (const [at, row] of rows.entries())
+    data.set(tensor.data.subarray(row * length, (row + 1) * length), at * length);
   return { dtype: 'f32', shape: tensor.shape.with(0, rows.length), data };
 }
 
@@ -39,7 +40,8 @@ export class Translator {
 
   /** The error for a module that det cannot build. */
   lacks({ path }: ModuleRecord, what: string): Error {
-    return new DetError('unsupported',
+    return new DetError(
+      'unsupported',
       `${this.file} has ${what}${path && ` at ${path}`}, which det lacks. det reads YOLOv8, YOLO11 and YOLO26, for boxes and masks.`,
     );
   }
@@ -99,19 +101,28 @@ export class Translator {
   layer(module: ModuleRecord, name: string, form: LayerForm = {}): number {
     this.expectClass(module, 'Conv', 'DWConv');
     if (!module.children.has('bn')) {
-      throw new DetError('unsupported', `${this.file} was saved after \`fuse()\`, without its batch norms. Give the file that training wrote.`);
+      throw new DetError(
+        'unsupported',
+        `${this.file} was saved after \`fuse()\`, without its batch norms. Give the file that training wrote.`,
+      );
     }
     const [convolution, norm, activation] = this.parts(module, ['conv', 'bn', 'act']);
     this.expectClass(activation, form.linear ? 'Identity' : 'SiLU');
     this.expectAttributes(this.expectClass(norm, 'BatchNorm2d', 'SyncBatchNorm'), { eps: normEpsilon });
     if (this.stored.has(`${convolution.path}.bias`)) throw this.lacks(convolution, 'a bias before a norm');
-    for (const [own, field] of Object.entries(normFields)) this.tensor(norm, field, `${name}.norm.${own}`, form.takes);
+    for (const [own, field] of Object.entries(normFields))
+      this.tensor(norm, field, `${name}.norm.${own}`, form.takes);
     return this.#filter(convolution, name, form);
   }
 
   /** The window's size and the groups show in the filter's shape, which is checked when the weights are set. */
   #filter(module: ModuleRecord, name: string, { stride = 1, takes }: LayerForm): number {
-    const [outputs, , side] = this.tensor(this.expectClass(module, 'Conv2d'), 'weight', `${name}.weight`, takes);
+    const [outputs, , side] = this.tensor(
+      this.expectClass(module, 'Conv2d'),
+      'weight',
+      `${name}.weight`,
+      takes,
+    );
     this.expectAttributes(module, { stride, dilation: 1, padding: side >> 1, padding_mode: 'zeros' });
     return outputs;
   }
