@@ -8,6 +8,7 @@ import { type ModuleRecord, readSavedModule, type SavedModule } from '@det/core/
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { packMasks } from '../../parts/masks/targets.ts';
+import { createDetector } from '../create.ts';
 import { listModels } from '../importers.ts';
 import { loadDetector } from '../load.ts';
 import { resolveSource } from '../source.ts';
@@ -126,6 +127,7 @@ test('published files go by name and start training, and a file is no `weights`'
   expect(listModels().find(({ name }) => name === 'yolo26n')?.weights?.licence).toBe('AGPL-3.0');
   expect(await resolveSource('yolo11s', undefined, 'train')).toMatchObject({ kind: 'published' });
   await expect(loadDetector('yolov8n', { weights: plain })).rejects.toThrow('Pass it as the model');
+  await expect(createDetector('yolov8x', { classes: ['a'], weights: plain })).rejects.toThrow('as the model');
   await expect(loadDetector(plain, { config: { nmsFree: true } })).rejects.toThrow('one-to-one');
 });
 
@@ -192,7 +194,7 @@ test('a pickle with random damage loads, or gives a short error that names the f
     expect(error.message).toContain(path);
     expect(error.message.length).toBeLessThan(700);
   });
-  await fc.assert(property, { seed: 26, numRuns: Number(process.env.RUNS ?? 60) });
+  await fc.assert(property, { seed: 26, numRuns: 60 });
   expect([...outcomes]).toEqual(expect.arrayContaining(['bad-file', 'loaded']));
 });
 

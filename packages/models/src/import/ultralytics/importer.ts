@@ -3,10 +3,10 @@ import { DetError } from '@det/core';
 import type { Importer, ModelFiles } from '../importer.ts';
 import { publishedModels } from './published.ts';
 
-/** A checkpoint of det's may have any name, so the file must also begin as PyTorch's zips do. */
-function isZippedPt(path: string): boolean {
-  if (!/\.pt$/i.test(path)) return false;
-  const start = Buffer.alloc(4);
+/** The first bytes of a `.pt` file, as text. Any other path gives none. */
+function startOf(path: string): string {
+  if (!/\.pt$/i.test(path)) return '';
+  const start = Buffer.alloc(4096);
   try {
     const file = openSync(path, 'r');
     try {
@@ -17,7 +17,19 @@ function isZippedPt(path: string): boolean {
   } catch {
     // The checkpoints' reader reports why it cannot be read.
   }
-  return start.toString('latin1') === 'PK\x03\x04';
+  return start.toString('latin1');
+}
+
+/** A checkpoint of det's may have any name, so the file must also begin as PyTorch's zips do. */
+const isZippedPt = (path: string): boolean => startOf(path).startsWith('PK\x03\x04');
+
+/** Tells a whole model from a `state_dict`, which is rightly given as `weights`. */
+const namesModelClass = (path: string): boolean => startOf(path).includes('ultralytics.nn.tasks');
+
+function refuseAsWeights(path: string): never {
+  throw new DetError('bad-option', `${path} describes its own network. Pass it as the model, alone.`, {
+    option: 'weights',
+  });
 }
 
 const load: ModelFiles['load'] = async (path, options) =>
@@ -26,10 +38,8 @@ const load: ModelFiles['load'] = async (path, options) =>
 export const ultralyticsImporter: Importer = {
   modelFiles: { matches: isZippedPt, load },
   published: { models: publishedModels, load: (_, options) => load(options.weights, options) },
-  checkRoles(model, weights) {
-    if (/^yolo(v8|11|26)/.test(model) && isZippedPt(weights))
-      throw new DetError('bad-option', `${weights} describes its own network. Pass it as the model, alone.`, {
-        option: 'weights',
-      });
+  startingWeights: { matches: namesModelClass, load: async ({ weights }) => refuseAsWeights(weights) },
+  checkRoles(_, weights) {
+    if (namesModelClass(weights)) refuseAsWeights(weights);
   },
 };
