@@ -4,6 +4,7 @@ import { open, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { DetError } from '../errors.ts';
 import { writeFailure } from './failure.ts';
+import { makeFolder } from './folder.ts';
 import { withCleanUpAtExit } from './process-end.ts';
 
 /** Makes a file or a folder survive a power cut. */
@@ -17,7 +18,7 @@ async function withPartial<Result>(
   folder: string,
   task: (partial: string) => Promise<Result>,
 ): Promise<Result> {
-  mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   const partial = join(folder, `.${randomUUID()}.partial`);
   const remove = () => rmSync(partial, { recursive: true, force: true, maxRetries: 3 });
   return withCleanUpAtExit(remove, () => task(partial).finally(remove));
