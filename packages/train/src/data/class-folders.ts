@@ -1,8 +1,9 @@
 import { join, relative, resolve, sep } from 'node:path';
-import { listImages, probeImage } from '@det/core';
+import { DetError, listImages, probeImage } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Dataset, Problem } from './dataset.ts';
 import { mapFiles, stemOf } from './files.ts';
+import { withoutDrawings } from './own-pictures.ts';
 import { problemsByFolder } from './problems.ts';
 import { forgetSplitFolders, type SplitName, splitOfFolder, splitOfWord } from './split-names.ts';
 import { arrangeSplits, type PlacedSample } from './splits.ts';
@@ -31,7 +32,8 @@ function findSplitFolders(root: string, paths: readonly string[][]): Map<string,
  */
 export async function loadClassFolders(path: string): Promise<Dataset> {
   const root = resolve(path);
-  const files = await listImages(root);
+  const problems: Problem[] = [];
+  const files = await withoutDrawings(await listImages(root), problems);
   const paths = files.map((file) => relative(root, file).split(sep).slice(0, -1));
   const splitFolders = findSplitFolders(root, paths);
   const images = files.map((file, index) => {
@@ -44,11 +46,14 @@ export async function loadClassFolders(path: string): Promise<Dataset> {
   const used = images.filter(({ splits }) => !isSplit || splits.length > 0);
   const classes = [...new Set(used.flatMap(({ name }) => name ?? []))].sort();
   if (classes.length === 0) {
-    throw new Error(`${path}: no class folders were found. Put each class's images in a folder of its name.`);
+    throw new DetError(
+      'bad-dataset',
+      `${path}: no class folders were found. Put each class's images in a folder of its name.`,
+    );
   }
   const classIds = new Map(classes.map((name, classId) => [name as string | undefined, classId]));
   const loose = images.filter(({ name }) => !classIds.has(name)).map(({ file }) => file);
-  const problems: Problem[] = problemsByFolder(loose, 'in no class folder left out');
+  problems.push(...problemsByFolder(loose, 'in no class folder left out'));
   const place = async ({ file, splits, name }: (typeof images)[number]): Promise<PlacedSample[]> => {
     const classId = classIds.get(name);
     if (classId === undefined) return [];

@@ -1,6 +1,7 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { z } from 'zod';
 import type { Sample } from '../data/dataset.ts';
+import { choices, evaluateDefaults } from '../defaults.ts';
 import type { LearntField } from '../fields/field.ts';
 import { fields } from '../fields/fields.ts';
 import { boxGeometry, type Geometry } from '../geometry/overlaps.ts';
@@ -16,10 +17,10 @@ import {
 import { type Ranking, rankDetections } from './ranking.ts';
 import { scoreVoc } from './voc.ts';
 
-export const METRIC_NAMES = ['coco', 'voc', 'voc07'] as const;
+export const METRIC_NAMES = choices.metric;
 export type MetricName = (typeof METRIC_NAMES)[number];
 
-export const COCO_DETECTION_LIMIT = 100;
+export const COCO_DETECTION_LIMIT: number = evaluateDefaults.maxDetections;
 
 /** For each instance field, such as `masks`: whether to score it, if the labels have it. Default: whether a detection does. */
 export type FieldChoices = Partial<Record<LearntField['target'], boolean>>;
@@ -37,7 +38,7 @@ export interface ScoreOptions extends FieldChoices {
 
 const scoreOptions = z.object({
   classes: z.array(z.string()),
-  metric: z.enum(METRIC_NAMES).default('coco'),
+  metric: z.enum(METRIC_NAMES).default(evaluateDefaults.metric),
   iou: z.number().gt(0).max(1).optional(),
   maxDetections: z.int().min(1).optional(),
   ...Object.fromEntries(fields.map(({ target }) => [target, z.boolean().optional()])),
@@ -49,7 +50,8 @@ export function checkInputs(
   classCount: number,
 ) {
   if (detections.length !== samples.length) {
-    throw new Error(
+    throw new DetError(
+      'bad-option',
       `scoreDetections: got ${detections.length} lists of detections for ${samples.length} samples. ` +
         'Pass one list for each sample, empty where nothing was found.',
     );
@@ -57,7 +59,8 @@ export function checkInputs(
   for (const [index, { file, objects }] of samples.entries()) {
     const checkClass = ({ classId }: { classId: number }) => {
       if (Number.isInteger(classId) && classId >= 0 && classId < classCount) return;
-      throw new Error(
+      throw new DetError(
+        'bad-option',
         `scoreDetections: ${file} has class ${classId}, but there are ${classCount} classes. ` +
           "Number objects and detections by the data set's classes, from 0.",
       );
@@ -67,7 +70,8 @@ export function checkInputs(
       checkClass(detection);
       const { score, box } = detection;
       if (Number.isFinite(score + box.x1 + box.y1 + box.x2 + box.y2)) continue;
-      throw new Error(
+      throw new DetError(
+        'bad-option',
         `scoreDetections: a detection in ${file} has a score or corner that is not a finite number. ` +
           'Check the model that made it.',
       );
@@ -83,7 +87,8 @@ function checkField(
   for (const [index, sample] of samples.entries()) {
     for (const detection of detections[index]) {
       const fault = field.faultOf(detection[field.name], sample);
-      if (fault) throw new Error(`scoreDetections: a detection in ${sample.file} has ${fault}`);
+      if (fault)
+        throw new DetError('bad-option', `scoreDetections: a detection in ${sample.file} has ${fault}`);
     }
   }
 }
