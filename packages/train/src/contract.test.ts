@@ -31,6 +31,17 @@ const yoloV1 = {
   learningRate: 2e-3,
   config: { channels: 64, hidden: 512, dropout: 0.1 },
 };
+const realTime = {
+  channels: 32,
+  hidden: 64,
+  heads: 4,
+  encoderChannels: 32,
+  encoderHidden: 64,
+  fusionChannels: 16,
+  decoderLayers: 2,
+  queries: 30,
+  denoising: 12,
+};
 
 /** A detector joins with one line, under a name that `listModels` gives. Run one with `-t NAME`. */
 const members: Record<string, Member> = {
@@ -90,19 +101,9 @@ const members: Record<string, Member> = {
       dropout: 0.01,
     },
   },
-  'rt-detr-v2-resnet18': {
-    config: {
-      channels: 32,
-      hidden: 64,
-      heads: 4,
-      encoderChannels: 32,
-      encoderHidden: 64,
-      fusionChannels: 16,
-      decoderLayers: 2,
-      queries: 30,
-      denoising: 12,
-    },
-  },
+  'rt-detr-v2-resnet18': { config: realTime },
+  'd-fine-n': { config: realTime },
+  'd-fine-s-resnet18': { config: realTime },
 };
 
 test('every family has a member', () => {
