@@ -19,6 +19,8 @@ export const models = [
   { name: 'fcos-resnet18-fpn-lite', profile: both, peer: ['train'], size: 512, alias: lite },
   { name: 'rt-detr-v2-resnet18', profile: both, tiny: { channels: 32, encoderChannels: 32, queries: 50 } },
   { name: 'd-fine-n', profile: both, tiny: { channels: 32, encoderChannels: 32, queries: 50 } },
+  { name: 'yolo26n', profile: both },
+  { name: 'yolov8-resnet18-seg' },
   { name: 'ssdlite320-mobilenet-v3', profile: both, size: 320 },
   { name: 'mask-rcnn-resnet18-fpn', profile: ['detect'], tiny: { ...twoStage, maskChannels: 16 } },
   { name: 'yolov3-resnet18' },
