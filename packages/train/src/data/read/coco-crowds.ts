@@ -1,5 +1,7 @@
 // In COCO, a mask of pixels goes with `iscrowd: 1`. So CVAT and other tools set it on every painted object.
+
 import { isRle } from '@det/core';
+import { mention } from '@det/core/wording';
 import { areMostLabels, unclearCrowds } from '../crowds.ts';
 import type { Problem } from '../dataset.ts';
 import { isYes, namesCrowd } from './attributes.ts';
@@ -43,7 +45,7 @@ export function settleCrowds(file: string, { annotations }: CocoFile, problems: 
     for (const annotation of painted) annotation.iscrowd = 0;
     problems.push({
       file,
-      message: `${counted}, as CVAT writes every painted mask; they are read as objects, unless \`--crowds regions\` is given`,
+      message: `${counted}, as CVAT writes every painted mask; they are read as objects, unless ${mention({ crowds: 'regions' })} is given`,
     });
   } else if (areMost || painted.some(isFromCvat)) {
     throw unclearCrowds(file, counted);
