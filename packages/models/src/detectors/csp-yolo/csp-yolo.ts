@@ -34,8 +34,6 @@ const schemaFor = (task: Task) =>
     masks: z.boolean().default(false),
     /** The layers, in the place of those that `version`, `scale` and `masks` stand for. */
     plan: planSchema.optional(),
-    /** The cells along a box's side in a detection's mask. */
-    maskSide: z.int().min(4).max(256).default(64),
     /** Detects with the one-to-one head, which needs no NMS. */
     nmsFree: z.boolean().default(false),
   });
@@ -96,7 +94,7 @@ class CspYolo extends Module implements Network {
       this.neck.features.map((level) => new LevelHead(level, plan.head, task));
     this.head = createHead();
     this.oneToOneHead = oneToOne ? createHead() : undefined;
-    this.prototypes = masks && new Prototypes(this.neck.features, masks, config.maskSide);
+    this.prototypes = masks && new Prototypes(this.neck.features, masks);
   }
 
   get stride(): number {

@@ -24,8 +24,8 @@ import type { Positives } from './assignment.ts';
 import { enlargeTo, siluLayers } from './blocks.ts';
 import type { MaskPlan } from './plan.ts';
 
-/** The cells along a box's side in the loss. */
-const trainingSide = 28;
+/** The cells along a box's side, in a detection's mask and in the loss. */
+const sides = { detection: 64, training: 28 };
 /** As in YOLACT, the loss draws at most this many masks from an image. */
 const maskDraws = 100;
 const drawStream = 26;
@@ -39,12 +39,10 @@ export class Prototypes extends Module {
   readonly doublingBias: Variable;
   readonly after: Conv2d[];
   readonly #stride: number;
-  readonly #side: number;
 
   constructor(
     [finest, ...coarser]: readonly FeatureShape[],
     { prototypes, prototypeWidth: width, fused }: MaskPlan,
-    side: number,
   ) {
     super();
     const layer = siluLayers();
@@ -53,7 +51,6 @@ export class Prototypes extends Module {
     this.doublingWeight = new Variable([width, 2, 2, width], { deviation: Math.sqrt(1 / width) });
     this.doublingBias = new Variable([width]);
     this.after = [layer(width, width, 3), layer(width, prototypes, 1)];
-    this.#side = side;
     this.#stride = finest.stride / 2;
   }
 
@@ -72,7 +69,7 @@ export class Prototypes extends Module {
    * i32 [N, K] is negative for the padding at each list's end, which is skipped.
    */
   masks(prototypes: Tensor, coefficients: Tensor, boxes: Tensor, rows: Tensor): Tensor {
-    return this.#logits(prototypes, coefficients, boxes, rows, this.#side, countRows(rows)).sigmoid();
+    return this.#logits(prototypes, coefficients, boxes, rows, sides.detection, countRows(rows)).sigmoid();
   }
 
   /** The mean cross-entropy inside an object's box, over a draw of the positives. `coefficients` are [N, A, prototypes]. */
@@ -87,7 +84,7 @@ export class Prototypes extends Module {
     const lots = where(locations.less(0), -Infinity, uniform(targets.seeds, count, drawStream));
     const drawn = topK(lots, Math.min(count, maskDraws));
     const matches = gather(objects, drawn);
-    const [boxes, size] = [gather(targets.boxes, matches), trainingSide];
+    const [boxes, size] = [gather(targets.boxes, matches), sides.training];
     const { shares, known } = maskTargets(targets.masks, { boxes, matches }, { size, aligned: true });
     const logits = this.#logits(
       prototypes,
