@@ -34,6 +34,8 @@ const schemaFor = (task: Task) =>
     masks: z.boolean().default(false),
     /** The layers, in the place of those that `version`, `scale` and `masks` stand for. */
     plan: planSchema.optional(),
+    /** A factor on the learning rate of the layers that score the classes. */
+    classRate: z.number().positive().default(1),
     /** Detects with the one-to-one head, which needs no NMS. */
     nmsFree: z.boolean().default(false),
   });
@@ -62,7 +64,6 @@ function bestLocations(logits: Tensor, count: number, threshold: Tensor): Return
 
 class CspYolo extends Module implements Network {
   readonly nms = 0.7;
-  readonly rateShare = 2.5;
   readonly ema = 0.999;
   readonly augmentation = augmentation;
   readonly preprocessing: Network['preprocessing'];
@@ -94,6 +95,8 @@ class CspYolo extends Module implements Network {
       this.neck.features.map((level) => new LevelHead(level, plan.head, task));
     this.head = createHead();
     this.oneToOneHead = oneToOne ? createHead() : undefined;
+    for (const { classes } of [...this.head, ...(this.oneToOneHead ?? [])])
+      classes.output.learnAt(config.classRate);
     this.prototypes = masks && new Prototypes(this.neck.features, masks);
   }
 
@@ -194,8 +197,10 @@ class CspYolo extends Module implements Network {
  * task-aligned assignment. YOLO26 has a second head that needs no NMS, and each can predict masks from prototypes.
  */
 export const cspYolo: Architecture<CspYoloOptions> = (task, options) => {
-  // The family's own backbone is small, and trains whole.
-  const defaults = options?.backbone ? {} : { frozenNorm: false, frozenStages: 0 };
+  // The family's own backbone is small, and trains whole. In a trained detector, only the classes' rows are new.
+  const defaults = options?.backbone
+    ? {}
+    : { frozenNorm: false, frozenStages: 0, classRate: task.pretrained ? 25 : 1 };
   const config = parseOptions(schemaFor(task), { ...defaults, ...options }, 'cspYolo');
   return new CspYolo(task, {
     ...config,

@@ -117,6 +117,7 @@ test('fine-tuning keeps the rows of the classes that stay, in both heads, and th
     const [before, after] = await Promise.all(
       [trained, model].map(({ network }) => network.variables().get(name)?.data()),
     );
+    expect(model.network.variables().get(name)?.rateShare).toBe(25);
     const width = Number(after?.length) / 2;
     expect(after?.slice(width)).toEqual(before?.slice(2 * width));
     expect(after?.slice(0, width)).not.toEqual(before?.slice(0, width));
