@@ -93,6 +93,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
         throw new DetError('bad-option', 'train: give either epochs or minutes, not both.', {
           option: 'minutes',
         });
+      if (options.ema === undefined) recipe.ema = model.network.ema ?? 0;
       const data = arrangeData(model, dataset, imageLabelled);
       return { out, resumes, skipUnreadable, recipe, job: { ...caller, model, data } };
     });
