@@ -131,7 +131,7 @@ export const cases = [
     ...small,
     name: `detect ${model}`,
     work: 'detectUltralytics',
-    options: { file: `ultralytics/${model}.pt`, size: 640, detect },
+    options: { file: `ultralytics/${model}.pt`, size: 640, detect: { ...detect, threshold: 0.02 } },
     sides: ['PyTorch', ...runtimes, 'det'],
     lines: [{ target: 1.3 }],
     needsData: true,

@@ -223,7 +223,7 @@ def seeded_model(family, seed):
     """The model, its config.json, each weight's description, and the file's name for each name in the model."""
     model = family.build()
     state = {name: value for name, value in model.state_dict().items() if value.is_floating_point()}
-    settings = {name: value.clone() for name, value in state.items() if re.search(SETTINGS, name)}
+    settings = {name: value.tolist() for name, value in state.items() if re.search(SETTINGS, name)}
     # The library renames tensors as it saves them, so each is marked to be found again.
     for mark, value in enumerate(state.values()):
         value.fill_(mark)
@@ -236,11 +236,9 @@ def seeded_model(family, seed):
     weights = {}
     distributions = family.distributions + DISTRIBUTIONS
     for name, value in state.items():
-        if name in settings:
-            weight = [names[name], list(value.shape), value.copy_(settings[name]).min().item(), 0]
-        else:
-            weight = [names[name], list(value.shape), *distribution(names[name], value.shape, distributions)]
-            value.copy_(torch.from_numpy(seeded.weight(seed, *weight)))
+        spread = (settings[name], 0) if name in settings else distribution(names[name], value.shape, distributions)
+        weight = [names[name], list(value.shape), *spread]
+        value.copy_(torch.from_numpy(seeded.weight(seed, *weight)))
         weights[names[name]] = weight
     for name, parameter in model.named_parameters():
         parameter.requires_grad_(not re.search(rf"backbone.*(embedder|stages\.0)|{SETTINGS}", name))
@@ -283,15 +281,6 @@ def checked_relu(x, *options, relu=torch.nn.functional.relu, **named):
     return relu(x, *options, **named)
 
 
-def shifts_of_settings(model):
-    """A setting is described by its least value. These shifts give the others, near enough to tell the points' counts."""
-    return {
-        name: np.repeat(np.arange(len(value)), ((value - value.min()) / SHIFT).round().int()).tolist()
-        for name, value in model.state_dict().items()
-        if re.search(SETTINGS, name)
-    }
-
-
 def record(family, seed, path, whole):
     model, config, weights, names = seeded_model(family, seed)
     places = range(len(IMAGES))
@@ -300,7 +289,7 @@ def record(family, seed, path, whole):
     def compute_losses():
         return family.losses(model.train(), to_inputs(family.processor, places), [*map(to_label, IMAGES)])
 
-    shifts = shift_biases(model, compute_losses) | shifts_of_settings(model) if family.is_wide else {}
+    shifts = shift_biases(model, compute_losses) if family.is_wide else {}
     model.load_state_dict(statistics, strict=False)
     tensors = {f"batch.{at}": rows for at, rows in enumerate(detect(model, family.processor, places))}
     tensors |= {f"alone.{at}": next(detect(model, family.processor, [at])) for at in places}
