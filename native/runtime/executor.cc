@@ -1,11 +1,17 @@
 #include "runtime/executor.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "runtime/ranks.h"
 
 namespace det {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// After a run on the GPU, the thread polls this long for the next. Waking it would delay a small model.
+constexpr auto kStayAwake = std::chrono::milliseconds(2);
 
 std::optional<std::string> errorOf(const std::function<void()>& work) {
   try {
@@ -72,14 +78,22 @@ void Executor::finishOnGpu() {
 
 void Executor::serve() {
   flushDenormals();
+  Clock::time_point awakeUntil;
   while (true) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return stopping_ || onGpu_ || !jobs_.empty(); });
+    const auto isWanted = [this] { return stopping_ || onGpu_ || !jobs_.empty(); };
+    if (!isWanted() && Clock::now() < awakeUntil) {
+      lock.unlock();
+      std::this_thread::yield();
+      continue;
+    }
+    changed_.wait(lock, isWanted);
     if (stopping_) return;
     if (jobs_.empty()) {
       // CUDA's own wait polls too, but would not notice a new job.
       lock.unlock();
       gpu_->canFinish() ? finishOnGpu() : std::this_thread::yield();
+      awakeUntil = Clock::now() + kStayAwake;
       continue;
     }
     Job job = std::move(jobs_.front());
