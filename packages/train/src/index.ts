@@ -2,7 +2,6 @@
 export type { VariedImage } from './batches/arguments.ts';
 export { noAugmentation } from './batches/augmentation.ts';
 export { type Batch, Batches, type BatchOptions } from './batches/batches.ts';
-export type { VariedObject } from './geometry/objects.ts';
 export { drawSamples, type PreviewOptions, previewAugmentation } from './batches/sheet.ts';
 export { type CheckedDataset, checkDataset } from './data/check.ts';
 export { loadClassFolders } from './data/class-folders.ts';
@@ -22,6 +21,7 @@ export { type ClassStatistics, describeDataset, type Statistics } from './data/s
 export { type DetectedImage, writeDetections } from './data/write/detections.ts';
 export { type WritableFormat, type WriteDatasetOptions, writeDataset } from './data/write/write.ts';
 export { detectSplit, type EvaluateOptions, evaluate, type SplitDetections } from './evaluate.ts';
+export type { VariedObject } from './geometry/objects.ts';
 export type { StageEvent, StepEvent, TaskEvent, TrainEvent, Validation } from './history/events.ts';
 export type { ClassFigures, Figures, Metrics, ScoredBox } from './metrics/metrics.ts';
 export { readDetections, writeResults } from './metrics/results.ts';

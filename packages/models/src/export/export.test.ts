@@ -257,7 +257,7 @@ test("refuses a name that is no export's, weights under any name, a bad photo an
     /^Cannot read image/,
   );
   const preprocessing = { ...detector.preprocessing, size: 16_384 };
-  const fine = new Detector(Object.assign(detector.network, { stride: 8 }), {
+  const fine = new Detector(Object.defineProperty(detector.network, 'stride', { value: 8 }), {
     ...detector.description,
     preprocessing,
   });

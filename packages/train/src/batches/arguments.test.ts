@@ -1,9 +1,9 @@
 // Compares with OpenCV's warpAffine. tools/fixtures/warps.py writes the fixture.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { chain, translation } from '../geometry/transform.ts';
 import { variedArguments } from './arguments.ts';
 import { render } from './fixtures/painted.ts';
-import { chain, translation } from '../geometry/transform.ts';
 
 const { side, source, warps } = JSON.parse(
   readFileSync(new URL('fixtures/warps.json', import.meta.url), 'utf8'),

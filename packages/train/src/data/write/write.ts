@@ -1,8 +1,9 @@
-import { appendFileSync, closeSync, constants, existsSync, mkdirSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, constants, existsSync, openSync } from 'node:fs';
 import { copyFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { DetError, parseOptions } from '@det/core';
+import { makeFolder } from '@det/core/internal';
 import { z } from 'zod';
 import { type Dataset, imageOf, type Sample } from '../dataset.ts';
 import { SPLIT_NAMES, type SplitName } from '../split-names.ts';
@@ -57,7 +58,7 @@ async function writeFiles(folder: string, files: Iterable<OutputFile>, copies: C
   const made = new Set<string>();
   const place = (path: string): string => {
     const file = join(folder, path);
-    if (!made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true });
+    if (!made.has(dirname(file))) makeFolder(dirname(file));
     made.add(dirname(file));
     return file;
   };
