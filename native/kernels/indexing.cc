@@ -24,6 +24,16 @@ struct Gathering {
                                                 : bitCast<Floats>(splat(missing));
     store(y + pick * width + channel, lanes, count);
   }
+
+  /// Copies the next kLanes picks at once if they name consecutive rows, as when an image is shifted.
+  DET_INLINE bool copyRun(int64_t image, int64_t pick) const {
+    const int32_t row = indices[pick];
+    if (row < 0 || row + int64_t{kLanes} > rows || any(load(indices + pick) - laneIndices() != row))
+      return false;
+    for (int64_t at = 0; at < width * kLanes; at += kLanes)
+      store(y + pick * width + at, load(x + image * batchStride + row * width + at));
+    return true;
+  }
 };
 
 /// One input of a concatenation, and where its channels lie among those of its launch.
@@ -109,8 +119,13 @@ void gather(const Call& call) {
     return launchRows(call, indices.shape[0], picks, width,
                       [=] DET_BODY(int64_t image, int64_t begin, int64_t end) {
                         const Gathering own = gathering;
-                        for (int64_t pick = image * picks + begin; pick < image * picks + end; ++pick)
-                          own.copy(image, pick, 0, own.width);
+                        int64_t pick = image * picks + begin;
+                        const int64_t last = image * picks + end;
+                        while (pick < last) {
+                          const int64_t next = minimum(last, pick + kLanes);
+                          if (kLanes > 1 && next == pick + kLanes && own.copyRun(image, pick)) pick = next;
+                          for (; pick < next; ++pick) own.copy(image, pick, 0, own.width);
+                        }
                       });
   }
   const Raster everyPick(1, indices.shape[0], picks);

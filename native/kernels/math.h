@@ -15,6 +15,7 @@ DET_INLINE Floats squareRoot(Floats x) { return sqrtf(x); }
 DET_INLINE Floats roundDown(Floats x) { return floorf(x); }
 DET_INLINE Floats exponential(Floats x) { return expf(x); }
 DET_INLINE Floats logarithm(Floats x) { return logf(x); }
+DET_INLINE Floats powerOfTwo(Floats x) { return exp2f(x); }
 
 #else
 
@@ -54,6 +55,26 @@ DET_INLINE Floats exponential(Floats x) {
   // Two factors, since 2^n alone can leave the range of floats when the result does not.
   const Words biased = bitCast<Words>(shifted) - bitCast<uint32_t>(kRounder) + 2 * 127;
   return series * bitCast<Floats>(biased >> 1 << 23) * bitCast<Floats>((biased - (biased >> 1)) << 23);
+#endif
+}
+
+/// 2^x = 2^n 2^r, with |r| ≤ ½ and 2^r from a minimax polynomial. It has half the steps of `exponential`, but
+/// may reach zero and infinity early, by up to a factor of √2.
+DET_INLINE Floats powerOfTwo(Floats x) {
+  const auto ofRemainder = [](Floats r) {
+    Floats series = splat(0.00132647272f);
+    for (float term : {0.00967151281f, 0.0555073374f, 0.240222421f, 0.693146978f, 1.f})
+      series = series * r + term;
+    return series;
+  };
+#if DET_LANES == 16 && defined(__AVX512DQ__)
+  const Floats r = _mm512_maskz_reduce_ps(0xffff, x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+  return _mm512_maskz_scalef_ps(0xffff, ofRemainder(r), x - r);
+#else
+  constexpr float kRounder = (3 << 22) + 127;  // Adding it leaves the biased exponent in the low bits.
+  x = clamp(x, splat(-127.f), splat(128.f));
+  const Floats shifted = x + kRounder;
+  return ofRemainder(x - (shifted - kRounder)) * bitCast<Floats>(bitCast<Words>(shifted) << 23);
 #endif
 }
 

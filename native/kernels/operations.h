@@ -15,6 +15,7 @@
   X(leakyRelu, leakyRelu(a))                    \
   X(hardSwish, hardSwish(a))                    \
   X(silu, silu(a))                              \
+  X(siluSlope, siluSlope(a))                    \
   X(gate, b > 0.f ? a : Floats{})               \
   X(abs, absolute(a))                           \
   X(exp, exponential(a))                        \

@@ -50,7 +50,7 @@ std::vector<ConvolutionShape> samples() {
   return {square(4, {9, 10}, 67, 70, 3),      square(4, {7, 6}, 300, 83, 1),
           square(4, {9, 8}, 70, 66, 3, 2),    square(4, {6, 13}, 21, 21, 3, 1, 21),
           square(4, {5, 5}, 12, 18, 3, 1, 3), square(4, {5, 31}, 3, 28, 3, 2),
-          square(4, {1, 3}, 20, 44, 1)};
+          square(4, {1, 3}, 20, 44, 1),       square(4, {8, 37}, 16, 24, 3)};
 }
 
 TEST_P(Convolution, DetectorLayers) {
@@ -278,6 +278,17 @@ TEST_P(Convolution, NonFiniteValuesReachTheResult) {
   }
 }
 
+/// A patch that is parallel to a filter gives the largest sum that their norms allow.
+TEST_P(Convolution, EqualValuesOverflowNoSum) {
+  for (const ConvolutionShape& shape : samples()) {
+    ConvolutionCase test(shape);
+    for (Tensor* tensor : {&test.x, &test.filter, &test.dy}) std::ranges::fill(tensor->values(), 0.75f);
+    forEachAlgorithm(test, kDirections, [&](Direction direction, const ConvolutionPlan& plan, bool reduced) {
+      EXPECT_LT(relativeError(test.run(direction, plan), test.reference(direction)), tolerance(reduced));
+    });
+  }
+}
+
 /// Rounds to the nearest bfloat16.
 void roundValues(Tensor& tensor) {
   for (float& value : tensor.values())
@@ -285,7 +296,8 @@ void roundValues(Tensor& tensor) {
 }
 
 TEST_P(Convolution, ReducedPrecisionIsAsGoodAsBfloat16) {
-  for (const ConvolutionShape& shape : {square(2, {16, 16}, 256, 64, 3), square(2, {16, 16}, 512, 128, 1)}) {
+  for (const ConvolutionShape& shape : {square(2, {16, 16}, 256, 64, 3), square(2, {16, 16}, 512, 128, 1),
+                                        square(2, {8, 40}, 16, 16, 3), square(2, {8, 40}, 96, 32, 1)}) {
     for (const float scale : {1.0f, 1e-12f, 1e12f}) {
       // Activations are rectified, and gradients vary widely from pixel to pixel.
       ConvolutionCase test(shape);

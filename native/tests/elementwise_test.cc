@@ -44,6 +44,7 @@ const std::map<std::string, Reference> kReferences{
     {"leakyRelu", {DET_RESULT(a < 0 ? 0.1 * a : a)}},
     {"hardSwish", {DET_RESULT(a * std::clamp(a + 3, 0.0, 6.0) / 6)}},
     {"silu", {DET_RESULT(a / (1 + std::exp(-a)))}},
+    {"siluSlope", {DET_RESULT((1 + a / (1 + std::exp(a))) / (1 + std::exp(-a)))}},
     {"gate", {DET_RESULT(b > 0 ? a : 0)}},
     {"abs", {DET_RESULT(std::abs(a))}},
     {"exp", {DET_RESULT(std::exp(a))}},

@@ -52,9 +52,13 @@ Tensor indicesInto(int64_t rows, int64_t batch, int64_t picks) {
   return indices;
 }
 
-Row gatherRow(Shape shape, int64_t batch, int64_t picks, DType dtype = DType::f32) {
+/// With a `shift`, the indices are consecutive, and start that far before the first row.
+Row gatherRow(Shape shape, int64_t batch, int64_t picks, DType dtype = DType::f32, int shift = 0) {
   const int64_t rows = shape[1], width = shape[2];
-  const Tensor x = randomOf(dtype, shape, 1), indices = indicesInto(rows, batch, picks);
+  const Tensor x = randomOf(dtype, shape, 1);
+  Tensor indices = indicesInto(rows, batch, picks);
+  for (int64_t pick = 0; shift > 0 && pick < batch * picks; ++pick)
+    indices.values<int32_t>()[pick] = pick % picks - shift;
   const auto values = numbersOf(x);
   Expected y{{batch, picks, width}, {}, dtype};
   for (int64_t pick = 0; pick < batch * picks; ++pick) {
@@ -68,9 +72,13 @@ Row gatherRow(Shape shape, int64_t batch, int64_t picks, DType dtype = DType::f3
 }
 
 DET_KERNEL_ROWS(gather) {
-  return {
-      gatherRow({2, 7, 19}, 2, 11),  gatherRow({1, 50, 4}, 3, 3000), gatherRow({2, 9, 1}, 2, 33, DType::i32),
-      gatherRow({1, 3, 1001}, 1, 2), gatherRow({2, 0, 3}, 2, 4),     gatherRow({2, 5, 3}, 2, 0)};
+  return {gatherRow({2, 7, 19}, 2, 11),
+          gatherRow({1, 50, 4}, 3, 3000),
+          gatherRow({2, 9, 1}, 2, 33, DType::i32),
+          gatherRow({1, 3, 1001}, 1, 2),
+          gatherRow({2, 0, 3}, 2, 4),
+          gatherRow({2, 5, 3}, 2, 0),
+          gatherRow({2, 90, 3}, 2, 130, DType::f32, 5)};
 }
 
 Row scatterRow(Shape shape, int64_t rows) {

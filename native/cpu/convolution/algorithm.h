@@ -12,9 +12,11 @@ enum class Scheme {
   winograd,
   largeWinograd,
   stridedWinograd,
-  /// Forward, in 16 bits, from an image's few channels.
-  stem,
-  last = stem,
+  /// A shallow product in 16 bits, whose source is encoded a line at a time.
+  lines,
+  /// The gradient of a small filter, in float32.
+  thin,
+  last = thin,
 };
 
 struct Algorithm {

@@ -1,6 +1,8 @@
 // A depthwise convolution with the pointwise ones before and after it, a line at a time. The wide maps
 // between them are never stored: a thread keeps a ring of the expanded lines that its next line reads.
+#include "cpu/convolution/algorithm.h"
 #include "cpu/convolution/depthwise_line.h"
+#include "cpu/convolution/lines.h"
 #include "cpu/convolution/method.h"
 #include "cpu/convolution/shallow.h"
 #include "kernels/kernels.h"
@@ -24,6 +26,24 @@ Stage readStage(const Call& call, int index, int64_t packedFloats, int64_t filte
            .activation = Activation(checkedInteger(activation, 0, int(Activation::last), "activations"))}};
 }
 
+/// Of the pointwise stage `index`, whose algorithm is direct in float32, or by lines.
+ProductLayout readLayout(const Call& call, int index, int64_t channels, int64_t filters) {
+  const double code = call.attributes.list("algorithms", 3)[index];
+  const Algorithm algorithm =
+      Algorithm::fromCode(checkedInteger(code, 0, Algorithm::kCodes - 1, "algorithms"));
+  require(algorithm.reduced ? algorithm.scheme == Scheme::lines && kHasPairs && channels % 2 == 0
+                            : algorithm.scheme == Scheme::direct,
+          "the algorithm does not suit a block");
+  return {algorithm.reduced ? kPairs : kFloat32, channels, filters};
+}
+
+/// `words` is scratch memory for `multiplyLine`.
+void multiply(const float* source, int64_t pixels, const ProductLayout& layout, const float* packed,
+              const Epilogue& epilogue, int64_t target, float* words) {
+  layout.format.paired ? multiplyLine(source, pixels, layout, packed, epilogue, target, words)
+                       : multiplyPixels(source, pixels, layout, packed, epilogue, target);
+}
+
 class Block {
  public:
   explicit Block(const Call& call)
@@ -34,8 +54,8 @@ class Block {
         expanded_(checkedMap(input_.height, input_.width, readGroups(call.attributes))),
         geometry_(readLayer(call.attributes, expanded_, expanded_).geometry),
         sweep_(forwardSweep(geometry_)),
-        expanding_{kFloat32, input_.channels, expanded_.channels},
-        projecting_{kFloat32, expanded_.channels, output_.channels},
+        expanding_(readLayout(call, 0, input_.channels, expanded_.channels)),
+        projecting_(readLayout(call, 2, expanded_.channels, output_.channels)),
         expansion_(readStage(call, 0, expanding_.size(), expanded_.channels)),
         depthwise_(readStage(call, 1, kDepthwise.packedFloats(kFloat32, geometry_, Direction::forward),
                              expanded_.channels)),
@@ -66,8 +86,11 @@ class Block {
     device.parallelFor(lines.blocks, [&](int64_t task, int thread) {
       const int64_t ringSize = roundUp(expanded_.offset(0, geometry_.y.taps, 0), kLine);
       const int64_t lineSize = roundUp(output_.width * expanded_.channels, kLine);
-      float* ring = device.scratch<float>(thread, ringSize + lineSize + depthwise::tableFloats(geometry_));
-      const Memory memory{ring, ring + ringSize, ring + ringSize + lineSize, held + thread * places};
+      const int64_t wordsSize = roundUp(maximum(input_.width * input_.channels, lineSize) / 2, kLine) + kLine;
+      float* words =
+          device.scratch<float>(thread, wordsSize + ringSize + lineSize + depthwise::tableFloats(geometry_));
+      float* ring = words + wordsSize;
+      const Memory memory{words, ring, ring + ringSize, ring + ringSize + lineSize, held + thread * places};
       const Range some = lines.block(task);
       for (int64_t line = some.begin; line < some.end; ++line)
         computeLine(line / output_.height, line % output_.height, memory);
@@ -76,7 +99,7 @@ class Block {
 
  private:
   struct Memory {
-    float *ring, *filtered, *table;
+    float *words, *ring, *filtered, *table;
     int64_t* held;
   };
 
@@ -88,8 +111,8 @@ class Block {
     for (int64_t line = maximum<int64_t>(top, 0); line < minimum(top + taps, input_.height); ++line) {
       const int64_t name = image * input_.height + line;
       if (std::exchange(memory.held[line % taps], name) == name) continue;
-      multiplyPixels(x_.data + input_.offset(image, line, 0), input_.width, expanding_, expansion_.packed,
-                     epilogue, expanded_.offset(0, line % taps, 0));
+      multiply(x_.data + input_.offset(image, line, 0), input_.width, expanding_, expansion_.packed, epilogue,
+               expanded_.offset(0, line % taps, 0), memory.words);
     }
   }
 
@@ -107,8 +130,8 @@ class Block {
     Epilogue epilogue = depthwise_.epilogue;
     epilogue.output = memory.filtered;
     convolveLine(line, depthwise_.packed, epilogue, 0);
-    multiplyPixels(memory.filtered, output_.width, projecting_, projection_.packed, projection_.epilogue,
-                   target);
+    multiply(memory.filtered, output_.width, projecting_, projection_.packed, projection_.epilogue, target,
+             memory.words);
   }
 
   const Array<const float> x_;
@@ -127,8 +150,8 @@ namespace det::kernels {
 
 /// x [N, H, W, C], then a packed filter and a bias for each of the expansion, the depthwise convolution and
 /// the projection, then a residual → y [N, OH, OW, K]. Only x and the depthwise filter are required, and each
-/// filter has a plan that is `fusible`. Attributes: the depthwise geometry, three `activations` and
-/// `lateResidual`.
+/// filter has a plan that is `fusible`. Attributes: the depthwise geometry, three `algorithms`, three
+/// `activations` and `lateResidual`.
 void convolutionBlock(const Call& call) { convolution::Block(call).run(*call.device); }
 
 }  // namespace det::kernels

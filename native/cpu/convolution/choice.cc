@@ -1,5 +1,6 @@
 #include "cpu/convolution/choice.h"
 
+#include "cpu/convolution/lines.h"
 #include "cpu/convolution/method.h"
 #include "cpu/convolution/winograd_grid.h"
 #include "cpu/convolution/winograd_transforms.h"
@@ -20,6 +21,13 @@ constexpr int64_t kPairedShallowColumns = 56;
 
 /// The other forms have larger filters or save less, so they need more tiles and channels to pay.
 constexpr int64_t kManyTiles = 96, kManyChannels = 64;
+
+/// The methods that work a line at a time need lines that fill their tiles, and enough of them for the
+/// threads.
+constexpr int64_t kLineWidth = 16, kLeastLines = 8;
+/// In pairs of a channel and a filter: the layers so narrow that lines beat Winograd, and the pointwise ones
+/// whose gradient is thin. Wider vectors leave more of the other methods' panels empty.
+constexpr int64_t kNarrowPairs = 32 * kLanes, kThinPairs = 25 * kLanes * kLanes;
 
 template <class Form>
 int64_t tilesOf(const Geometry& geometry, const Map& target) {
@@ -76,12 +84,28 @@ bool pairsPay(const Geometry& geometry, Direction direction, Scheme scheme) {
   return depth >= kPairedDepth && sweep.targetChannels >= (shallow ? kPairedShallowColumns : kPairedColumns);
 }
 
+bool linesPay(const PlanRequest& request, Scheme otherwise) {
+  const auto& [geometry, input, output] = request.layer;
+  if (!fitsLines(geometry, request.direction)) return false;
+  const bool readsImage =
+      request.direction == Direction::forward && geometry.channels <= 4 && geometry.taps() > 1;
+  return readsImage ||
+         (output.width >= kLineWidth && output.height >= kLeastLines &&
+          (otherwise == Scheme::direct || geometry.channels * geometry.filters <= kNarrowPairs));
+}
+
+bool isThin(const Layer& layer) {
+  const Geometry& geometry = layer.geometry;
+  return kThin.supports(geometry) && layer.output.width >= kLineWidth &&
+         geometry.channels * geometry.filters <= (geometry.taps() > 1 ? kThinPairs / 12 : kThinPairs);
+}
+
 }  // namespace
 
 Algorithm chooseAlgorithm(const PlanRequest& request) {
-  if (request.reduced && request.direction == Direction::forward && kStem.supports(request.layer.geometry))
-    return {Scheme::stem, true};
   const Scheme scheme = chooseScheme(request);
+  if (request.reduced && linesPay(request, scheme)) return {Scheme::lines, true};
+  if (request.direction == Direction::filterGradient && isThin(request.layer)) return {Scheme::thin, false};
   return {scheme, request.reduced && pairsPay(request.layer.geometry, request.direction, scheme)};
 }
 
@@ -94,8 +118,9 @@ bool isFusible(const PlanRequest& request, Algorithm algorithm) {
   const auto keeps = [](const Window& window) {
     return window.taps == 1 && window.stride == 1 && window.padding == 0;
   };
-  return !algorithm.reduced && keeps(geometry.y) && keeps(geometry.x) && geometry.groups == 1 &&
-         geometry.channels <= kChunk && maximum(input.size(), output.size()) >= kFusedValues;
+  return (!algorithm.reduced || algorithm.scheme == Scheme::lines) && keeps(geometry.y) &&
+         keeps(geometry.x) && geometry.groups == 1 && geometry.channels <= kChunk &&
+         maximum(input.size(), output.size()) >= kFusedValues;
 }
 
 }  // namespace det::convolution

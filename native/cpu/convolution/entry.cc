@@ -29,7 +29,7 @@ struct Implementation {
 Implementation prepare(Algorithm algorithm, Geometry& geometry) {
   // In the order of Scheme.
   const Method* const methods[] = {&kDirect,        &kDepthwise,       &kDirect, &kWinograd,
-                                   &kLargeWinograd, &kStridedWinograd, &kStem};
+                                   &kLargeWinograd, &kStridedWinograd, &kLines,  &kThin};
   const Method& method = *methods[int(algorithm.scheme)];
   require(method.supports(geometry), "the algorithm does not support this geometry");
   if (algorithm.scheme == Scheme::singleWindow) {

@@ -17,7 +17,7 @@ struct Method {
   void (*filterGradient)(Device&, const Format&, const FilterGradient&);
 };
 
-extern const Method kDirect, kDepthwise, kWinograd, kLargeWinograd, kStridedWinograd, kStem;
+extern const Method kDirect, kDepthwise, kWinograd, kLargeWinograd, kStridedWinograd, kLines, kThin;
 
 void directFilterGradient(Device&, const Format&, const FilterGradient&);
 void depthwiseFilterGradient(Device&, const Format&, const FilterGradient&);

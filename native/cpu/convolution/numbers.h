@@ -37,11 +37,10 @@ struct Int16 {
     return load(norms) * (1 / kNorm);
   }
 
-  static DET_INLINE Words pair(Floats low, Floats high) {
-    // Adding this rounds to a whole number and leaves it, in two's complement, in the lowest bits.
-    constexpr float kRounder = 0x1.8p23f;
-    return (bitCast<Words>(low + kRounder) & 0xffff) | bitCast<Words>(high + kRounder) << 16;
-  }
+  /// The lowest 16 bits hold the nearest whole number, in two's complement.
+  static DET_INLINE Words round(Floats value) { return bitCast<Words>(value + 0x1.8p23f); }
+
+  static DET_INLINE Words pair(Floats low, Floats high) { return (round(low) & 0xffff) | round(high) << 16; }
 
   static DET_INLINE void multiplyAdd(Sums& sums, Floats a, Floats b) {
 #if DET_LANES == 16 && defined(__AVX512VNNI__)

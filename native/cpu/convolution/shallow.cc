@@ -32,6 +32,30 @@ struct Stretch {
   int64_t scalesOffset = 0;
 };
 
+/// The sums of the stretch's first pixels.
+template <class Number, int kRows, int kVectors>
+DET_INLINE void sumPatches(const Stretch& stretch, typename Number::Sums (&result)[kRows][kVectors]) {
+  typename Number::Sums sums[kRows][kVectors] = {};
+  const int64_t step = stretch.sourceStep;
+  for (int64_t line = 0; line < stretch.lines.count; ++line) {
+    for (int64_t run = 0; run < (Number::kPaired ? 1 : stretch.runs.count); ++run) {
+      const float* values = stretch.source + line * stretch.lines.sourceStep + run * stretch.runs.sourceStep;
+      const float* panel = stretch.panel + line * stretch.lines.panelStep + run * stretch.runs.panelStep;
+      for (const float* end = values + stretch.length; values != end; ++values, panel += kPanel)
+        multiplyWord<Number>(sums, values, step, panel);
+    }
+  }
+  DET_UNROLL
+  for (int index = 0; index < kRows * kVectors; ++index)
+    result[index / kVectors][index % kVectors] = sums[index / kVectors][index % kVectors];
+}
+
+template <class Number, int kRows, int kVectors>
+__attribute__((noinline)) void sumApart(const Stretch& stretch,
+                                        typename Number::Sums (&result)[kRows][kVectors]) {
+  sumPatches<Number>(stretch, result);
+}
+
 /// Takes tiles off the front of the stretch, and leaves at least `kept` pixels. A lone vector may hold just
 /// `count` channels.
 template <class Number, int kRows, int kVectors>
@@ -39,17 +63,10 @@ void multiplyTiles(Stretch& stretch, const Epilogue& epilogue, int64_t channel, 
                    int64_t kept = 0) {
   const int64_t step = stretch.sourceStep;
   for (; stretch.pixels >= kRows + kept; stretch.pixels -= kRows) {
-    typename Number::Sums raw[kRows][kVectors] = {};
-    for (int64_t line = 0; line < stretch.lines.count; ++line) {
-      for (int64_t run = 0; run < stretch.runs.count; ++run) {
-        const float* values =
-            stretch.source + line * stretch.lines.sourceStep + run * stretch.runs.sourceStep;
-        const float* panel = stretch.panel + line * stretch.lines.panelStep + run * stretch.runs.panelStep;
-        for (const float* end = values + stretch.length; values != end; ++values, panel += kPanel) {
-          multiplyWord<Number>(raw, values, step, panel);
-        }
-      }
-    }
+    typename Number::Sums raw[kRows][kVectors];
+    // With 16 registers, these products need them all. Beside the epilogue, GCC would keep their sums in
+    // memory.
+    Number::kPaired&& kLanes == 8 ? sumApart<Number>(stretch, raw) : sumPatches<Number>(stretch, raw);
     Floats sums[kRows][kVectors];
     DET_UNROLL
     for (int index = 0; index < kRows * kVectors; ++index) {
@@ -168,13 +185,13 @@ void multiplyPixels(const float* source, int64_t pixels, const ProductLayout& la
 }
 
 void multiplyPairedLine(const PairedLine& line, const ProductLayout& layout, const float* packed,
-                        const Epilogue& epilogue, int64_t target) {
+                        const Epilogue& epilogue, int64_t target, int64_t targetStep) {
   const Walk lines{line.lines, line.lineWords, line.runWords * kPanel};
   multiplyStretch<Int16>({line.words,
                           packed,
                           target,
                           line.pixels,
-                          layout.columns,
+                          targetStep,
                           line.pixelWords,
                           line.runWords,
                           lines,

@@ -25,6 +25,6 @@ struct PairedLine {
 };
 
 void multiplyPairedLine(const PairedLine& line, const ProductLayout& layout, const float* packed,
-                        const Epilogue& epilogue, int64_t target);
+                        const Epilogue& epilogue, int64_t target, int64_t targetStep);
 
 }  // namespace det::convolution

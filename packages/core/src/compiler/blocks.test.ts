@@ -12,12 +12,13 @@ const plans = fc.record({
   parts: fc.constantFrom([true, true], [true, false], [false, true]),
   activations: fc.tuple(activation, activation, activation),
   threads: fc.constantFrom(1, 3),
+  precision: fc.constantFrom('f32', 'auto'),
 });
 
 test('a block is one call, with the bits of its separate convolutions', async () => {
   const property = fc.asyncProperty(
     plans,
-    async ({ inputs, wide, kernel, stride, parts, activations, threads }) => {
+    async ({ inputs, wide, kernel, stride, parts, activations, threads, precision }) => {
       const [expands, projects] = parts;
       const layers = [
         expands && new Conv2d(inputs, wide, 1, { activation: activations[0], bias: 0.2 }),
@@ -34,7 +35,7 @@ test('a block is one call, with the bits of its separate convolutions', async ()
               ...(keepsMaps && { first: maps[1], second: maps[layers.length - 1] }),
             };
           },
-          { device: 'cpu', precision: 'f32', threads },
+          { device: 'cpu', precision, threads },
         );
       const [rows, columns] = [21, 75].map((side) => side * stride);
       const slide = (side: number) => Math.floor((side + 2 * ((kernel - 1) >> 1) - kernel) / stride) + 1;
@@ -51,5 +52,5 @@ test('a block is one call, with the bits of its separate convolutions', async ()
       expect(actual.equals(expected)).toBe(true);
     },
   );
-  await fc.assert(property, { numRuns: 12, seed: 1 });
+  await fc.assert(property, { numRuns: 20, seed: 1 });
 });

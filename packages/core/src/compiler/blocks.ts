@@ -29,6 +29,7 @@ function join(stages: Stages): Tensor {
       padding,
       dilation,
       groups,
+      algorithms: stages.map((stage) => Number(stage?.attributes.algorithm ?? 0)),
       activations: stages.map((stage) => Number(stage?.attributes.activation ?? 0)),
       lateResidual: last.attributes.lateResidual,
     },

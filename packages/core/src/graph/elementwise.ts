@@ -25,9 +25,10 @@ const rules = {
     const x = y.input(0);
     return step('gate', where(x.less(3), g.mul(x.mul(1 / 3).add(0.5)), g), x.add(3));
   },
-  silu(g, y): Tensor {
+  silu: (g, y): Tensor => g.mul(step('siluSlope', y.input(0))),
+  siluSlope(g, y): Tensor {
     const gain = y.input(0).sigmoid();
-    return g.mul(gain.add(gain.mul(y.input(0)).mul(gain.neg().add(1))));
+    return g.mul(gain.sub(gain.square())).mul(gain.mul(-2).add(1).mul(y.input(0)).add(2));
   },
   gate: (g, y, index): Tensor | undefined => (index === 0 ? step('gate', g, y.input(1)) : undefined),
   abs: (g, y) => g.mul(y.input(0).greater(0).sub(y.input(0).less(0))),

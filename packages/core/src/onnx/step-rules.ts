@@ -50,6 +50,11 @@ const steps: Record<StepName, Step> = {
   leakyRelu: (x) => operation('LeakyRelu', [x], { alpha: { float: 0.1 } }),
   hardSwish: apply('HardSwish'),
   silu: (x) => operation('Mul', [x, operation('Sigmoid', [x])]),
+  siluSlope(x) {
+    const gain = operation('Sigmoid', [x]);
+    const rest = operation('Mul', [x, operation('Sub', [number(1), gain])]);
+    return operation('Mul', [gain, operation('Add', [number(1), rest])]);
+  },
   gate: (x, gate) => operation('Where', [operation('Greater', [gate, number(0)]), x, number(0)]),
   abs: apply('Abs'),
   exp: apply('Exp'),

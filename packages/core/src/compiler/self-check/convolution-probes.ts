@@ -1,6 +1,7 @@
 import type { Attributes } from '@det/native';
 import { concat } from '../../graph/layout.ts';
 import type { Tensor } from '../../graph/tensor.ts';
+import { activate } from '../../layers/activation.ts';
 import { conv2d } from '../../ops/convolution.ts';
 import { maxPool2d } from '../../ops/pooling.ts';
 import { resize } from '../../ops/resample.ts';
@@ -81,6 +82,11 @@ function buildNarrowMaps(draw: Draw): Tensor[] {
 
 export const convolutionProbes: readonly Probe[] = [
   ...layers.flatMap(probesOf),
+  {
+    name: 'a convolution with SiLU',
+    half: 'f16',
+    build: (draw) => layers.slice(0, 3).map((layer) => activate(convolve(draw, 12, layer)[0], 'silu')),
+  },
   { name: 'feature maps in float16', half: 'f16', build: (draw) => [buildNarrowMaps(draw)[0]] },
   {
     name: 'feature maps in bfloat16',
