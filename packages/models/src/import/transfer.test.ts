@@ -33,6 +33,9 @@ const narrow = {
   'yolov2-resnet18': { channels: 64 },
   'yolo9000-resnet18': {},
   'yolov3-resnet18': { channels: 64 },
+  'yolov8-resnet18': {},
+  'yolo11-resnet18': {},
+  'yolo26-resnet18-seg': {},
   'detr-resnet18': { channels: 16, heads: 2, hidden: 16, encoderLayers: 1, decoderLayers: 1, queries: 8 },
   'rt-detr-v2-resnet18': {
     channels: 16,
@@ -44,7 +47,7 @@ const narrow = {
     decoderLayers: 1,
     queries: 20,
   },
-  'd-fine-s-resnet18': {
+  'd-fine-s': {
     channels: 16,
     heads: 2,
     hidden: 16,
@@ -61,7 +64,7 @@ async function createVaried(name, options) {
   const create = (names) =>
     createDetector(name, {
       ...{ classes: names, size: 64, weights: 'none', precision: 'f32', threads: 1 },
-      config: { stemChannels: 4, ...narrow[name], ...options },
+      config: { ...(name.includes('resnet') && { stemChannels: 4 }), ...narrow[name], ...options },
     });
   const [model, other] = [await create(classes), options ? undefined : await create(['one'])];
   for (const [key, variable] of model.network.variables()) {
