@@ -45,8 +45,8 @@ add_library(det_runtime STATIC ${runtime_sources} ${search_sources} cpu/device.c
 target_link_libraries(det_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # `wide` is for tests: the AVX-512 path's code and tile sizes, in instructions that any processor has.
-set(flags_avx512 -DDET_LANES=16 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma)
-set(flags_avx2 -DDET_LANES=8 -mavx2 -mfma -mtune=haswell)
+set(flags_avx512 -DDET_LANES=16 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mprfchw)
+set(flags_avx2 -DDET_LANES=8 -mavx2 -mfma -mprfchw -mtune=haswell)
 set(flags_portable -DDET_LANES=4)
 set(flags_wide -DDET_LANES=16)
 

@@ -86,6 +86,7 @@ struct Interpreter : Chain {
       const Register from = registers[results[index]];
       float* to = outputs[index].as<float>() + begin;
       storeRun(to, from, count);
+      for (int at = 0; at < kTile; at += kCacheLine) prefetchToWrite(to, 2 * kTile + at);
     }
   }
 };

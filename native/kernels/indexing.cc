@@ -10,6 +10,9 @@
 namespace det::kernels {
 namespace {
 
+/// In floats: how far a copy prefetches its output.
+constexpr int64_t kWriteAhead = 1024;
+
 /// A body works on a copy of this, which its stores cannot alias.
 struct Gathering {
   const float* x;
@@ -30,8 +33,10 @@ struct Gathering {
     const int32_t row = indices[pick];
     if (row < 0 || row + int64_t{kLanes} > rows || any(load(indices + pick) - laneIndices() != row))
       return false;
-    for (int64_t at = 0; at < width * kLanes; at += kLanes)
+    for (int64_t at = 0; at < width * kLanes; at += kLanes) {
       store(y + pick * width + at, load(x + image * batchStride + row * width + at));
+      prefetchToWrite(y, pick * width + at + kWriteAhead);
+    }
     return true;
   }
 };
@@ -62,6 +67,8 @@ struct Joining {
         Floats values[decltype(groups)::kCount];
         from.read(c - part.begin, values, count);
         to.write(c, values, count);
+        for (int at = 0; at < decltype(groups)::kCount * kLanes; at += kLanes)
+          prefetchToWrite(to.data, c + at + kWriteAhead);
       });
       begin = part.end;
     } while (kLanes > 1 && begin < end);

@@ -155,6 +155,14 @@ DET_INLINE void store(int32_t* to, Ints lanes, int64_t count = kLanes) {
 
 #endif
 
+/// Takes a cache line from whichever core wrote it last, ahead of a store. Between cores that share no cache,
+/// that takes hundreds of nanoseconds. The address need not be valid.
+DET_INLINE void prefetchToWrite([[maybe_unused]] const void* base, [[maybe_unused]] int64_t floats) {
+#if DET_LANES > 1
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(base) + floats * sizeof(float)), 1);
+#endif
+}
+
 /// Whether a comparison holds in some lane.
 template <class Mask>
 DET_INLINE bool any(Mask mask) {

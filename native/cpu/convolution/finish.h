@@ -9,7 +9,7 @@ namespace det::convolution {
 /// Prefetches what the epilogue touches. A tile's pixels are too far apart for the processor to foresee.
 DET_INLINE void prefetchPixel(const Epilogue& epilogue, int64_t offset, int64_t count) {
   for (int64_t at = offset; at < offset + count; at += kLine) {
-    prefetchFar(epilogue.output, at);
+    prefetchToWrite(epilogue.output, at);
     if (epilogue.residual) prefetchFar(epilogue.residual, at);
     if (epilogue.gate) prefetchFar(epilogue.gate, at);
   }

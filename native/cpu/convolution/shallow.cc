@@ -77,9 +77,9 @@ void multiplyTiles(Stretch& stretch, const Epilogue& epilogue, int64_t channel, 
     }
     int64_t pixels[kRows];
     for (int row = 0; row < kRows; ++row) pixels[row] = stretch.target + row * stretch.targetStep;
-    if constexpr (kVectors > 1) {
-      for (const int64_t pixel : pixels)
-        prefetchFar(epilogue.output, pixel + channel + kBlockPixels * stretch.targetStep);
+    for (const int64_t pixel : pixels) {
+      for (int64_t at = 0; at < kVectors * kLanes; at += kLine)
+        prefetchToWrite(epilogue.output, pixel + channel + at + kBlockPixels * stretch.targetStep);
     }
     if (kVectors > 1 || count == kLanes) {
       epilogue.finish(sums, pixels, channel);
