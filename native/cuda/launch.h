@@ -177,6 +177,26 @@ DET_INLINE void accumulate(float* to, const Floats (&groups)[kGroups], int64_t c
   }
 }
 
+/// Stores one record for each thread of a warp, so that each instruction writes whole sectors. The records
+/// must lie end to end in the order of the threads, and the whole warp must call this.
+template <int kSize>
+DET_INLINE void storeByWarp([[maybe_unused]] float* to, [[maybe_unused]] const float (&record)[kSize]) {
+#ifdef DET_HAS_GPU_INSTRUCTIONS
+  const int lane = threadIdx.x % gpu::kWarp;
+  DET_UNROLL
+  for (int turn = 0; turn < kSize; ++turn) {
+    const int at = turn * gpu::kWarp + lane;
+    float value = 0;
+    DET_UNROLL
+    for (int field = 0; field < kSize; ++field) {
+      const float other = __shfl_sync(0xffffffff, record[field], at / kSize);
+      if (field == at % kSize) value = other;
+    }
+    to[at - lane * kSize] = value;
+  }
+#endif
+}
+
 template <class T>
 T* workspace(const Call& call, int64_t count) {
   return reinterpret_cast<T*>(call.device->workspace(count * sizeof(T)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/math.h"
+#include "launch.h"
 
 namespace det::kernels {
 
@@ -93,8 +94,12 @@ class Canvas {
     for (; done < size; ++done) to[done] += values[done];
   }
 
-  DET_INLINE void finish() const {
-    for (int c = 0; kLanes == 1 && c < 3; ++c) at(owned.top, owned.left)[c] = pixel_[c];
+  DET_INLINE void finish([[maybe_unused]] int64_t height) const {
+#if DET_LANES == 1
+    float* to = at(owned.top, owned.left);
+    if (height * width_ % gpu::kWarp == 0) return storeByWarp(to, pixel_);
+    for (int c = 0; c < 3; ++c) to[c] = pixel_[c];
+#endif
   }
 
  private:

@@ -19,8 +19,17 @@ DET_INLINE Ints lanesOf(const ValueOf& valueOf) {
 #endif
 }
 
-/// One pixel a lane, with red in the low byte. A fourth byte is read along where one is known to follow.
+/// One pixel a lane, with red in the low byte. With `hasSlack`, another pixel follows, whose bytes may be
+/// read along.
 DET_INLINE Ints loadPixels(const uint8_t* bytes, Ints pixels, bool hasSlack) {
+#if DET_LANES == 1
+  // A GPU would read an unaligned word a byte at a time.
+  if (hasSlack && uintptr_t(bytes) % 4 == 0) {
+    const uint32_t* words = reinterpret_cast<const uint32_t*>(bytes) + pixels * 3 / 4;
+    const int skipped = pixels * 3 % 4;
+    return int32_t((uint64_t(skipped > 1 ? words[1] : 0) << 32 | words[0]) >> 8 * skipped);
+  }
+#endif
   int32_t offsets[kLanes];
   store(offsets, pixels * 3);
   return lanesOf([&](int lane) {

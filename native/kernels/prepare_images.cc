@@ -121,7 +121,7 @@ void prepareImages(const Call& call) {
                                    : pieceOf(reinterpret_cast<const Placement*>(placements.data)[n]);
         paint(piece, sources.of[band.row * pieces + at], antialias, varied, normal, canvas);
       }
-      canvas.finish();
+      canvas.finish(height);
     };
     launchRows(call, bands.size(), width, 16 * kBandRows, body);
   }

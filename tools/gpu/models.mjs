@@ -30,7 +30,8 @@ export const models = [
   { name: 'dssd513-resnet18', tiny: fpn },
   { name: 'yolov2-resnet18' },
   { name: 'yolo9000-resnet18' },
-  { name: 'yolov1-resnet18', tinySize: 192 },
+  // With two predictors in a cell, rounding can change which answers for an object, and with it 40% of the gradient.
+  { name: 'yolov1-resnet18', config: { boxesPerCell: 1 }, tinySize: 192 },
   { name: 'fast-rcnn-resnet18', tiny: regions },
   { name: 'spp-net-resnet18', tiny: regions },
   // R-CNN runs its backbone on each region, which with the paper's counts would keep the CPU for minutes.

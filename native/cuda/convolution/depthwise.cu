@@ -57,6 +57,29 @@ DET_INLINE void readPixels(StoredInput map, const int (&pixels)[kTogether], int 
   });
 }
 
+/// The widest load has four floats. So that a warp's loads cover whole sectors, each tap of a packed filter
+/// has the first half of every thread's kWidest channels, and then the second halves.
+constexpr int kHalf = kWidest / 2;
+
+DET_INLINE int placeInTap(int channel, int channels) {
+  if (channels % kWidest != 0) return channel;
+  return channel / kHalf % 2 * (channels / 2) + channel / kWidest * kHalf + channel % kHalf;
+}
+
+template <int kWidth>
+DET_INLINE void readWeights(const std::byte* filter, const int (&taps)[kTogether], int channels, int packet,
+                            float (&weights)[kTogether][kWidth]) {
+  constexpr int kPart = kWidth == kWidest ? kHalf : kWidth;
+  DET_UNROLL
+  for (int part = 0; part < kWidth / kPart; ++part) {
+    float some[kTogether][kPart];
+    readPixels({filter}, taps, channels, part * (channels / 2) + packet * kPart, some);
+    DET_UNROLL
+    for (int at = 0; at < kTogether * kPart; ++at)
+      weights[at / kPart][part * kPart + at % kPart] = some[at / kPart][at % kPart];
+  }
+}
+
 template <int kWidth>
 DET_INLINE void addProducts(float (&sums)[kWidth], const float (&a)[kTogether][kWidth],
                             const float (&b)[kTogether][kWidth]) {
@@ -91,7 +114,7 @@ struct Convolve {
           taps[at] = across < 0 ? -1 : i * x.taps.value() + j + at;
         }
         float values[kTogether][kWidth], weights[kTogether][kWidth];
-        readPixels({filter}, taps, target.channels, packet * kWidth, weights);
+        readWeights(filter, taps, target.channels, packet, weights);
         readPixels(source, pixels, target.channels, packet * kWidth, values);
         addProducts(sums[0], values, weights);
       }
@@ -146,8 +169,14 @@ void transpose(const Call& call, const float* from, int64_t rows, int64_t column
 }  // namespace
 
 void packDepthwise(const Call& call, const Packing& packing) {
-  transpose(call, packing.filter, packing.geometry.channels, packing.geometry.taps(),
-            reinterpret_cast<float*>(packing.packed.data));
+  const Divisor channels(narrow(packing.geometry.channels));
+  const int64_t taps = packing.geometry.taps();
+  const float* from = packing.filter;
+  float* to = reinterpret_cast<float*>(packing.packed.data);
+  launch(call, narrow(taps * channels.value()), 1, [=] DET_BODY(int64_t index) {
+    const auto [tap, channel] = channels.divide(int(index));
+    to[index - channel + placeInTap(channel, channels.value())] = from[channel * taps + tap];
+  });
 }
 
 void convolveDepthwise(const Call& call, const Pass& pass) {
