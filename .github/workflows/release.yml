@@ -29,7 +29,6 @@ jobs:
     container: ${{ matrix.container }}
     timeout-minutes: 60
     env:
-      DET_CUDA_ARCHITECTURES: 80,86,89,90
       MACOSX_DEPLOYMENT_TARGET: "13.5"
     steps:
       - uses: actions/checkout@v5

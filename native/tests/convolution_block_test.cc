@@ -48,7 +48,7 @@ struct Layers {
 TEST_P(ConvolutionBlock, EqualsItsLayers) {
   if (backend().isGpu) GTEST_SKIP() << "a GPU runs the layers separately";
   for (const Layers& layers : {Layers({17, 40}, 8, 96, 3, 1), Layers({14, 53}, 5, 35, 5, 2),
-                               Layers({1, 3}, 20, 256, 4, 3), Layers({17, 41}, 10, 70, 3, 2, true)}) {
+                               Layers({1, 3}, 20, 256, 4, 3), Layers({17, 41}, 18, 70, 3, 2, true)}) {
     for (const auto& [first, last] : {std::pair(0, 2), {0, 1}, {1, 2}}) {
       for (const int threads : {1, 5}) EXPECT_TRUE(layers.run(first, last, threads) == layers.maps[last + 1]);
     }

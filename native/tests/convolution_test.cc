@@ -289,6 +289,23 @@ TEST_P(Convolution, EqualValuesOverflowNoSum) {
   }
 }
 
+/// A transformer's tokens, and the gradients of a class head, differ by orders of magnitude.
+TEST_P(Convolution, ALargePixelCostsTheOthersOfAPointwiseLayerNoAccuracy) {
+  ConvolutionCase test(square(1, {8, 53}, 72, 80, 1));
+  const auto isLarge = [](int64_t at, int64_t channels) { return at / channels % 53 == 20; };
+  for (Tensor* map : {&test.x, &test.dy}) {
+    for (int64_t at = 0; at < map->size(); ++at) map->values()[at] *= isLarge(at, map->shape()[3]) ? 1e4f : 1;
+  }
+  forEachAlgorithm(test, kPasses, [&](Direction direction, const ConvolutionPlan& plan, bool reduced) {
+    Tensor actual = test.run(direction, plan);
+    std::vector<double> expected = test.reference(direction);
+    for (int64_t at = 0; at < actual.size(); ++at) {
+      if (isLarge(at, actual.shape()[3])) expected[at] = actual.values()[at] = 0;
+    }
+    EXPECT_LT(relativeError(actual, expected), tolerance(reduced));
+  });
+}
+
 /// Rounds to the nearest bfloat16.
 void roundValues(Tensor& tensor) {
   for (float& value : tensor.values())

@@ -164,7 +164,8 @@ for (const name of asked.length > 0 ? asked : everyName) {
   const [path, results] = ['pt', 'safetensors'].map((extension) => join(out, `${name}.${extension}`));
   if (!existsSync(results)) reference('run', name, files, coco, out);
   const expected = Object.fromEntries((await readSafetensors(results)).tensors);
-  const detector = await loadDetector(path, { precision: 'f32' });
+  // In training, Ultralytics normalises by the batch.
+  const detector = await loadDetector(path, { precision: 'f32', config: { start: 'new-classes' } });
   await checkOutputs(name, detector, expected);
   await checkLosses(name, detector, expected);
   // Seeded weights find nothing, in either library.

@@ -30,6 +30,8 @@ const warmUp = tiny ? 0 : 5;
 const turns = tiny ? { detect: 1, train: 1 } : { detect: warmUp + 51, train: warmUp + 11 };
 /** Any seconds beyond these go to waiting for the compilers. */
 const timingSeconds = 240;
+/** A ratio under this is marked, but is no failure. */
+const goal = 2;
 
 function createRow({ name, size = 640, alias }, work) {
   const own = cases.find((row) => row.name === `${work} ${name}`)?.options;
@@ -191,7 +193,8 @@ function printRatio(row) {
     det.text,
     ...untimed.map((variant) => `no time for ${nameOf(variant)}`),
   ];
-  print(name, det.passed ? 'passed' : 'FAILED', notes.join('; '));
+  const result = theirs / ours >= goal ? 'passed' : `under ${goal}×`;
+  print(name, det.passed ? result : 'FAILED', notes.join('; '));
 }
 
 /** Compiling takes minutes, so each row fills Inductor's cache in a process of its own. */

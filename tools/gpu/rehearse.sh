@@ -38,15 +38,15 @@ echo '== The stages, but for the sanitizers, which need a card'
 expect "$work/whole" training
 
 echo '== A run that is killed keeps its rows'
-"${run[@]}" "$work/killed" kernels parity --seconds 120 &
+"${run[@]}" "$work/killed" kernels self-check parity --seconds 120 &
 running=$!
-until grep -qs '^| card |' "$work/killed/results.md"; do
+until grep -qs '^| self-check |' "$work/killed/results.md"; do
   kill -0 $running
   sleep 0.1
 done
 kill -KILL $running
 wait $running && fail 'The run ended before it was killed.'
-expect "$work/killed" card
+expect "$work/killed" self-check
 
 echo '== Without a card'
 status=0

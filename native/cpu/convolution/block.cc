@@ -37,10 +37,9 @@ ProductLayout readLayout(const Call& call, int index, int64_t channels, int64_t 
   return {algorithm.reduced ? kPairs : kFloat32, channels, filters};
 }
 
-/// `words` is scratch memory for `multiplyLine`.
 void multiply(const float* source, int64_t pixels, const ProductLayout& layout, const float* packed,
-              const Epilogue& epilogue, int64_t target, float* words) {
-  layout.format.paired ? multiplyLine(source, pixels, layout, packed, epilogue, target, words)
+              const Epilogue& epilogue, int64_t target) {
+  layout.format.paired ? multiplyLine(source, pixels, layout, packed, epilogue, target)
                        : multiplyPixels(source, pixels, layout, packed, epilogue, target);
 }
 
@@ -86,11 +85,8 @@ class Block {
     device.parallelFor(lines.blocks, [&](int64_t task, int thread) {
       const int64_t ringSize = roundUp(expanded_.offset(0, geometry_.y.taps, 0), kLine);
       const int64_t lineSize = roundUp(output_.width * expanded_.channels, kLine);
-      const int64_t wordsSize = roundUp(maximum(input_.width * input_.channels, lineSize) / 2, kLine) + kLine;
-      float* words =
-          device.scratch<float>(thread, wordsSize + ringSize + lineSize + depthwise::tableFloats(geometry_));
-      float* ring = words + wordsSize;
-      const Memory memory{words, ring, ring + ringSize, ring + ringSize + lineSize, held + thread * places};
+      float* ring = device.scratch<float>(thread, ringSize + lineSize + depthwise::tableFloats(geometry_));
+      const Memory memory{ring, ring + ringSize, ring + ringSize + lineSize, held + thread * places};
       const Range some = lines.block(task);
       for (int64_t line = some.begin; line < some.end; ++line)
         computeLine(line / output_.height, line % output_.height, memory);
@@ -99,7 +95,7 @@ class Block {
 
  private:
   struct Memory {
-    float *words, *ring, *filtered, *table;
+    float *ring, *filtered, *table;
     int64_t* held;
   };
 
@@ -112,7 +108,7 @@ class Block {
       const int64_t name = image * input_.height + line;
       if (std::exchange(memory.held[line % taps], name) == name) continue;
       multiply(x_.data + input_.offset(image, line, 0), input_.width, expanding_, expansion_.packed, epilogue,
-               expanded_.offset(0, line % taps, 0), memory.words);
+               expanded_.offset(0, line % taps, 0));
     }
   }
 
@@ -130,8 +126,7 @@ class Block {
     Epilogue epilogue = depthwise_.epilogue;
     epilogue.output = memory.filtered;
     convolveLine(line, depthwise_.packed, epilogue, 0);
-    multiply(memory.filtered, output_.width, projecting_, projection_.packed, projection_.epilogue, target,
-             memory.words);
+    multiply(memory.filtered, output_.width, projecting_, projection_.packed, projection_.epilogue, target);
   }
 
   const Array<const float> x_;

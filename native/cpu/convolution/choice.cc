@@ -25,6 +25,8 @@ constexpr int64_t kManyTiles = 96, kManyChannels = 64;
 /// The methods that work a line at a time need lines that fill their tiles, and enough of them for the
 /// threads.
 constexpr int64_t kLineWidth = 16, kLeastLines = 8;
+/// With no more channels than this, finding a step for each pixel costs what 16 bits would save.
+constexpr int64_t kScaledChannels = 16;
 /// In pairs of a channel and a filter: the layers so narrow that lines beat Winograd, and the pointwise ones
 /// whose gradient is thin. Wider vectors leave more of the other methods' panels empty.
 constexpr int64_t kNarrowPairs = 32 * kLanes, kThinPairs = 25 * kLanes * kLanes;
@@ -87,6 +89,8 @@ bool pairsPay(const Geometry& geometry, Direction direction, Scheme scheme) {
 bool linesPay(const PlanRequest& request, Scheme otherwise) {
   const auto& [geometry, input, output] = request.layer;
   if (!fitsLines(geometry, request.direction)) return false;
+  if (geometry.taps() == 1 && firstSweep(geometry, request.direction).sourceChannels <= kScaledChannels)
+    return false;
   const bool readsImage =
       request.direction == Direction::forward && geometry.channels <= 4 && geometry.taps() > 1;
   return readsImage ||

@@ -7,46 +7,16 @@
 #include <utility>
 
 #include "cpu/convolution/copy.h"
-#include "cpu/convolution/numbers.h"
+#include "cpu/convolution/row_steps.h"
 
 namespace det::convolution {
 namespace {
 
-/// The lanes add up to the sum of the squares.
-DET_INLINE Floats sumSquares(const float* values, int64_t depth) {
-  constexpr int kChains = 4;
-  Floats squares[kChains] = {};
-  int64_t at = 0;
-  for (; at + kChains * kLanes <= depth; at += kChains * kLanes) {
-    for (int chain = 0; chain < kChains; ++chain) {
-      const Floats value = load(values + at + chain * kLanes);
-      squares[chain] += value * value;
-    }
-  }
-  for (; at < depth; at += kLanes) {
-    const Floats value = load(values + at, depth - at);
-    squares[0] += value * value;
-  }
-  return (squares[0] + squares[1]) + (squares[2] + squares[3]);
-}
-
-/// The step of each row, a row to a lane: one row's sum across lanes and square root would be a long wait.
-template <class Number>
-Floats findRowSteps(std::span<const float* const> values, int64_t depth) {
-  Floats squares[kLanes];
-  for (size_t row = 0; row < kLanes; ++row)
-    squares[row] = row < values.size() ? sumSquares(values[row], depth) : Floats{};
-  transposeSquare(squares);
-  for (int half = kLanes / 2; half > 0; half /= 2) {
-    for (int lane = 0; lane < half; ++lane) squares[lane] += squares[lane + half];
-  }
-  return Number::steps(squares[0]);
-}
-
 template <class Number>
 void encodeRows(std::span<const float* const> values, int64_t depth, float* rows, int64_t rowStride) {
   Floats steps = splat(1.0f);
-  if constexpr (Number::kPaired) steps = findRowSteps<Number>(values, depth);
+  if constexpr (Number::kPaired)
+    steps = findRowSteps(values.size(), depth, [&](int64_t row) { return values[row]; });
   const Floats factors = 1 / steps;
   for (size_t row = 0; row < values.size(); ++row) {
     const float* from = values[row];

@@ -1,6 +1,6 @@
 // Shallow products in 16 bits. Their patches are so short that encoding each would take as long as
 // multiplying it. So the lines under a line of the target are encoded once, with one step, and the patches
-// are read where they lie.
+// are read where they lie. In a pointwise layer, no patches overlap, so each pixel has its own step.
 //
 // A word pairs two neighbouring values. The packed filter has, for each sweep, one chunk of [tap y][word of a
 // run].
@@ -8,7 +8,7 @@
 
 #include "cpu/convolution/filter_strip.h"
 #include "cpu/convolution/method.h"
-#include "cpu/convolution/numbers.h"
+#include "cpu/convolution/row_steps.h"
 #include "cpu/convolution/shallow.h"
 #include "kernels/math.h"
 
@@ -91,7 +91,7 @@ DET_INLINE Shorts lowHalves(Shorts first, Shorts second, std::integer_sequence<i
 }
 
 /// Writes zeros up to the end of the last vector, and prefetches the values `ahead` floats further on.
-void encode(const float* values, int64_t count, float factor, int16_t* to, int64_t ahead) {
+DET_INLINE void encode(const float* values, int64_t count, float factor, int16_t* to, int64_t ahead) {
   const auto write = [&](int64_t at, Floats first, Floats second) {
     const Shorts both = lowHalves(Shorts(Int16::round(first * factor)), Shorts(Int16::round(second * factor)),
                                   std::make_integer_sequence<int, 2 * kLanes>());
@@ -102,7 +102,9 @@ void encode(const float* values, int64_t count, float factor, int16_t* to, int64
     for (int64_t line = 0; line < 2 * kLanes; line += kLine) prefetchFar(values, ahead + at + line);
     write(at, load(values + at), load(values + at + kLanes));
   }
-  if (at < count) write(at, loadPadded(values, at, count), loadPadded(values, at + kLanes, count));
+  if (at == count) return;
+  prefetchFar(values, ahead + at);
+  write(at, loadPadded(values, at, count), loadPadded(values, at + kLanes, count));
 }
 
 /// Bounds the patches of some lines.
@@ -151,6 +153,11 @@ struct LinePass {
     const bool needed = isNeeded(image, y);
     const Range taps =
         needed ? inside(sweep.y.source(y), sweep.y.spacing, sweep.y.taps, source.height) : Range{};
+    const int64_t start = target.offset(image, sweep.y.target(y), sweep.x.first);
+    if (pass.geometry.taps() == 1 && taps.size() == 1 && width <= source.width) {
+      const ProductLayout plain{layout.format, source.channels, layout.columns};
+      return multiplyLine(lineAt(image, y, 0), width, plain, packed, pass.epilogue, start);
+    }
     PatchBound bound;
     for (int64_t tap = taps.begin; tap < taps.end; ++tap) bound.add(lineAt(image, y, tap), length);
     const float step = bound.step(runOf(sweep));
@@ -165,10 +172,9 @@ struct LinePass {
         std::fill_n(line, lineWords, 0.f);
       }
     }
-    multiplyPairedLine({words + skipped, step, width, pixelWords, runWords(sweep), lines, lineWords}, layout,
-                       packed, needed ? pass.epilogue : Epilogue{.output = pass.epilogue.output},
-                       target.offset(image, sweep.y.target(y), sweep.x.first),
-                       sweep.x.step * target.channels);
+    multiplyPairedLine({words + skipped, &step, 0, width, pixelWords, runWords(sweep), lines, lineWords},
+                       layout, packed, needed ? pass.epilogue : Epilogue{.output = pass.epilogue.output},
+                       start, sweep.x.step * target.channels);
   }
 
   void run(Device& device, const Images& images) const {
@@ -209,14 +215,26 @@ bool fitsLines(const Geometry& geometry, Direction direction) {
 }
 
 void multiplyLine(const float* source, int64_t pixels, const ProductLayout& layout, const float* packed,
-                  const Epilogue& epilogue, int64_t target, float* words) {
-  const int64_t channels = layout.depth, length = pixels * channels;
-  PatchBound bound;
-  bound.add(source, length);
-  const float step = bound.step(channels);
-  if (step != 0) encode(source, length, 1 / step, reinterpret_cast<int16_t*>(words), length);
-  multiplyPairedLine({words, step, pixels, channels / 2, channels / 2, step != 0, 0}, layout, packed,
-                     epilogue, target, layout.columns);
+                  const Epilogue& epilogue, int64_t target) {
+  constexpr int64_t kPiece = 48;
+  const int64_t channels = layout.depth;
+  alignas(64) float words[kPiece * kChunk / 2 + kLanes], steps[kPiece], factors[kLanes];
+  for (int64_t done = 0; done < pixels; done += kPiece) {
+    const int64_t count = minimum(kPiece, pixels - done);
+    for (int64_t first = 0; first < count; first += kLanes) {
+      const int64_t rows = minimum<int64_t>(kLanes, count - first);
+      const auto rowAt = [&](int64_t row) { return source + (done + first + row) * channels; };
+      const Floats own = findRowSteps(rows, channels, rowAt);
+      store(steps + first, own);
+      store(factors, 1 / own);
+      for (int64_t row = 0; row < rows; ++row) {
+        encode(rowAt(row), channels, factors[row],
+               reinterpret_cast<int16_t*>(words) + (first + row) * channels, kPiece * channels);
+      }
+    }
+    multiplyPairedLine({words, steps, 1, count, channels / 2, channels / 2, 1, 0}, layout, packed, epilogue,
+                       target + done * layout.columns, layout.columns);
+  }
 }
 
 constinit const Method kLines{supports, packedFloats, pack, convolve, directFilterGradient};

@@ -10,8 +10,8 @@ namespace det::convolution {
 bool fitsLines(const Geometry& geometry, Direction direction);
 
 /// A pointwise convolution of [pixels][depth], on the calling thread. Its output starts at the offset
-/// `target`. `words` has room for half the source's floats and one more vector.
+/// `target`.
 void multiplyLine(const float* source, int64_t pixels, const ProductLayout& layout, const float* packed,
-                  const Epilogue& epilogue, int64_t target, float* words);
+                  const Epilogue& epilogue, int64_t target);
 
 }  // namespace det::convolution

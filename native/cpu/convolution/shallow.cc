@@ -27,9 +27,9 @@ struct Stretch {
   int64_t target, pixels, targetStep;
   int64_t sourceStep = 0, length = 0;
   Walk lines = {1, 0, 0}, runs = {1, 0, 0};
-  /// For 16-bit values: the source's step, and how far past `panel` its columns' steps lie.
-  float scale = 1;
-  int64_t scalesOffset = 0;
+  /// For 16-bit values: each pixel's step, and how far past `panel` its columns' steps lie.
+  const float* scales = nullptr;
+  int64_t scaleStride = 0, scalesOffset = 0;
 };
 
 /// The sums of the stretch's first pixels.
@@ -66,14 +66,19 @@ void multiplyTiles(Stretch& stretch, const Epilogue& epilogue, int64_t channel, 
     typename Number::Sums raw[kRows][kVectors];
     // With 16 registers, these products need them all. Beside the epilogue, GCC would keep their sums in
     // memory.
-    Number::kPaired&& kLanes == 8 ? sumApart<Number>(stretch, raw) : sumPatches<Number>(stretch, raw);
+    if constexpr (Number::kPaired && kLanes == 8) {
+      sumApart<Number>(stretch, raw);
+    } else {
+      sumPatches<Number>(stretch, raw);
+    }
     Floats sums[kRows][kVectors];
     DET_UNROLL
     for (int index = 0; index < kRows * kVectors; ++index) {
       Floats& sum = sums[index / kVectors][index % kVectors];
       sum = convert<Floats>(raw[index / kVectors][index % kVectors]);
       if constexpr (Number::kPaired)
-        sum *= stretch.scale * load(stretch.panel + stretch.scalesOffset + index % kVectors * kLanes);
+        sum *= stretch.scales[index / kVectors * stretch.scaleStride] *
+               load(stretch.panel + stretch.scalesOffset + index % kVectors * kLanes);
     }
     int64_t pixels[kRows];
     for (int row = 0; row < kRows; ++row) pixels[row] = stretch.target + row * stretch.targetStep;
@@ -87,6 +92,7 @@ void multiplyTiles(Stretch& stretch, const Epilogue& epilogue, int64_t channel, 
       epilogue.finish(sums, pixels, channel, count);
     }
     stretch.source += kRows * step;
+    stretch.scales += kRows * stretch.scaleStride;
     stretch.target += kRows * stretch.targetStep;
   }
 }
@@ -118,6 +124,7 @@ void multiplyStretch(const Stretch& whole, const ProductLayout& layout, int64_t 
   Stretch block = whole;
   for (int64_t done = 0; done < whole.pixels; done += kBlockPixels) {
     block.pixels = minimum(kBlockPixels, whole.pixels - done);
+    block.scales = whole.scales + done * whole.scaleStride;
     block.target = whole.target + done * whole.targetStep;
     for (int64_t group = 0; group < groups; ++group) {
       block.source = whole.source + done * whole.sourceStep + group * groupChannels;
@@ -196,7 +203,8 @@ void multiplyPairedLine(const PairedLine& line, const ProductLayout& layout, con
                           line.runWords,
                           lines,
                           {1, 0, 0},
-                          line.step,
+                          line.steps,
+                          line.stepStride,
                           layout.words(0) * kPanel},
                          layout, 1, 0, epilogue);
 }

@@ -16,11 +16,11 @@ bool convolveShallow(Device& device, const Pass& pass, const Images& images, con
 void multiplyPixels(const float* source, int64_t pixels, const ProductLayout& layout, const float* packed,
                     const Epilogue& epilogue, int64_t target);
 
-/// The source under one line of the target, as pairs of int16 values that are multiples of `step`. A patch
-/// is `runWords` words of each of `lines` lines.
+/// The source under one line of the target, as pairs of int16 values. A patch is `runWords` words of each of
+/// `lines` lines, and those of pixel i are multiples of `steps[i × stepStride]`.
 struct PairedLine {
-  const float* words;
-  float step;
+  const float *words, *steps;
+  int64_t stepStride;
   int64_t pixels, pixelWords, runWords, lines, lineWords;
 };
 
