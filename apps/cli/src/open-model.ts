@@ -11,6 +11,7 @@ export interface ModelFlags extends EngineOptions {
   weights?: string;
   names?: string;
   size?: number;
+  config?: Record<string, unknown>;
 }
 
 /** Runs `task`, and shows the downloads that it reports. */
@@ -23,12 +24,14 @@ export const withDownloads = <Result>(
     ),
   );
 
-export async function openModel(flags: ModelFlags, config?: Record<string, unknown>): Promise<Detector> {
-  const { model, weights, names, size, device, precision, threads } = flags;
+export async function openModel(flags: ModelFlags): Promise<Detector> {
+  const { model, weights, names, size, config, device, precision, threads } = flags;
   if (!model)
     throw new Error('Name a detector with --model, such as the best.safetensors that `det train` writes.');
   if (!isKnownName(model) && !existsSync(model)) {
-    throw new Error(`--model ${model} is neither a file nor a model's name. \`det models\` lists the names.`);
+    const name = model.replace(/\.pt$/, '');
+    const remedy = isKnownName(name) ? `The model's name is ${name}.` : '`det models` lists the names.';
+    throw new Error(`--model ${model} is neither a file nor a model's name. ${remedy}`);
   }
   return withDownloads((onDownload) =>
     loadDetector(model, { weights, names, size, config, device, precision, threads, onDownload }),

@@ -38,7 +38,7 @@ function noise(): Pixels {
 }
 
 async function openAnyModel(flags: Flags): Promise<Detector> {
-  const { model, weights, size, device, precision, threads } = flags;
+  const { model, weights, size, config, device, precision, threads } = flags;
   const isUntrained =
     model &&
     isModelName(model) &&
@@ -46,7 +46,7 @@ async function openAnyModel(flags: Flags): Promise<Detector> {
   if (!isUntrained) return openModel(flags);
   note(`${model} is untrained here, with 80 classes. A trained one finds more, which takes longer.`);
   const classes = Array.from({ length: 80 }, (_, index) => `class ${index}`);
-  return createDetector(model, { classes, weights: 'none', size, device, precision, threads });
+  return createDetector(model, { classes, weights: 'none', size, config, device, precision, threads });
 }
 
 async function repeat<Result>(count: number, work: () => Promise<Result>): Promise<Result[]> {

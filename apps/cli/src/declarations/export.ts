@@ -12,7 +12,7 @@ function imageSize(text: string): { width: number; height: number } {
 
 export function declareExport(program: Command): void {
   addCommand(program, 'export', 'write a detector as an ONNX file, and check it', [
-    ...modelOptions("a checkpoint, a Darknet cfg or a pretrained model's name"),
+    ...modelOptions("a checkpoint, an Ultralytics .pt, a Darknet cfg or a pretrained model's name"),
     ...filterOptions(),
   ])
     .argument('[photo...]', 'photos to check the file on (default: generated pictures)')

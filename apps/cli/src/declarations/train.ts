@@ -5,15 +5,12 @@ import { augmentationOptions } from '../flags/augmentation.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
 import { forceOption } from '../flags/force.ts';
 import { modelOptions } from '../flags/model.ts';
-import { belowOne, count, integer, jsonObject, nonNegative, positive } from '../flags/values.ts';
+import { belowOne, count, integer, nonNegative, positive } from '../flags/values.ts';
 import { dataOptions } from './data.ts';
 
 /** What one step does, in `train` and in `lr-find`. */
 const stepOptions = (): Option[] => [
   ...inGroup('Architecture options:', [
-    new Option('--config <json>', `the architecture's options, such as '{"channels": 128}'`).argParser(
-      jsonObject,
-    ),
     new Option('--tree <file>', "YOLO9000's hierarchy of classes, as a Darknet .tree"),
   ]),
   ...inGroup('Data options:', [
@@ -74,7 +71,7 @@ const rateFinderOptions = (): Option[] => [
   ...stepOptions(),
 ];
 
-const modelToTrain = `a model's name, a Darknet cfg, or a checkpoint to go on from (default: ${defaultModels.train})`;
+const modelToTrain = `a model's name, a Darknet cfg, or a checkpoint or Ultralytics .pt to go on from (default: ${defaultModels.train})`;
 
 /** Adds `det train` and `det lr-find`. */
 export function declareTrain(program: Command): void {

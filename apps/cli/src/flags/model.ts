@@ -1,8 +1,9 @@
 import { Option } from 'commander';
 import { inGroup } from './command.ts';
-import { count } from './values.ts';
+import { count, jsonObject } from './values.ts';
 
-export const modelHelp = "a checkpoint, a Darknet cfg, an OpenCV cascade or a model's name";
+export const modelHelp =
+  "a checkpoint, an Ultralytics .pt, a Darknet cfg, an OpenCV cascade or a model's name";
 
 /** The same on every command. `help` is that of `--model`. */
 export const modelOptions = (help = modelHelp): Option[] =>
@@ -14,6 +15,9 @@ export const modelOptions = (help = modelHelp): Option[] =>
     ),
     new Option('--names <file>', "other names for the model's classes, one a line"),
     new Option('--size <pixels>', 'the longer side of a resized image').argParser(count),
+    new Option('--config <json>', `the architecture's options, such as '{"channels": 128}'`).argParser(
+      jsonObject,
+    ),
     new Option('--device <device>', 'where to run').choices(['auto', 'cpu', 'cuda']),
     new Option('--precision <precision>', 'auto may multiply in 16 bits').choices(['auto', 'f32']),
     new Option('--threads <count>', 'CPU threads (default: the usable cores)').argParser(count),

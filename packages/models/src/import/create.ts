@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { DetError, parseOptions } from '@det/core';
 import { engineOptionsSchema, functionSchema } from '@det/core/internal';
 import { advice } from '@det/core/wording';
@@ -144,7 +145,8 @@ async function buildDetector(blueprint: Blueprint, options: ResolvedOptions): Pr
 }
 
 /**
- * A detector that is ready to train, from a model's name, a Darknet cfg or an architecture of your own.
+ * A detector that is ready to train, from a model's name, a Darknet cfg, a trained detector's file or an architecture of
+ * your own.
  *
  * @example
  * const model = await createDetector('retinanet-resnet18-fpn', { classes: ['cat', 'dog'], size: 416 });
@@ -167,7 +169,7 @@ export async function createDetector(
   if (typeof model !== 'string')
     return buildDetector({ name: 'custom', architecture: model, config: {} }, resolved);
   const source = await resolveSource(model, resolved.weights, 'train');
-  if (source.kind === 'file') throw unknownModel(model);
+  if (source.kind === 'file' && !existsSync(model)) throw unknownModel(model);
   return source.kind === 'untrained'
     ? buildDetector(source.blueprint, resolved)
     : fineTuned(model, source, resolved);

@@ -76,7 +76,7 @@ export async function loadSource(source: ModelSource, options: ResolvedLoadOptio
 }
 
 /**
- * A trained detector: from a checkpoint's path, from a pretrained model's name, from a Darknet cfg with its `weights`
+ * A trained detector: from a checkpoint or Ultralytics' `.pt` file, from a pretrained model's name, from a Darknet cfg with its `weights`
  * and `names`, from one of OpenCV's Haar cascades, or from an architecture's name with the `weights` of torchvision
  * or of transformers.
  *

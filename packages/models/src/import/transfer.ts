@@ -2,6 +2,7 @@ import { DetError, parseOptions } from '@det/core';
 import { functionSchema } from '@det/core/internal';
 import { z } from 'zod';
 import { findArchitecture } from '../detectors/catalogue.ts';
+import { cspYolo } from '../detectors/csp-yolo/csp-yolo.ts';
 import { Detector } from '../inference/detector.ts';
 import type { Architecture, LabelledImage, Network } from '../network/network.ts';
 import { enoughQueries, hasQueries } from '../network/queries.ts';
@@ -49,10 +50,12 @@ export async function withClasses(
   const classes = [...new Set([...(isTree ? trained.classes : []), ...asked.classes])];
   const { network: old } = trained;
   const queries = hasQueries(old) && old.hasFreeQueries && enoughQueries(old.config.queries, asked.samples);
+  const isAnyNew = classes.some((name) => !trained.classes.includes(name));
   const build = (names: string[]): Network =>
     architecture({ classCount: names.length, classes: names, size: preprocessing.size, pretrained: true }, {
       ...config,
       ...(queries && { queries }),
+      ...(architecture === cspYolo && { start: isAnyNew ? 'new-classes' : 'same-classes' }),
       ...(parents && { parents: names.map((_, node) => parents[node] ?? -1) }),
     } as never);
 

@@ -81,6 +81,8 @@ export interface Network extends Module {
   readonly augmentation?: Partial<Augmentation>;
   /** A factor on the optimiser's default learning rate. */
   readonly rateShare?: number;
+  /** AdamW's default for this network. */
+  readonly weightDecay?: number;
   /** The decay of the moving average of its weights that training keeps by default. Without it, none is kept. */
   readonly ema?: number;
   /** The kinds of label that its loss reads. By default, boxes alone. */

@@ -38,7 +38,8 @@ export const maskField: LearntField<Rle> = {
   words: {
     title: 'Mask',
     labels: 'outlines',
-    remedy: 'Export them with their polygons, or train a model for boxes, such as faster-rcnn-resnet18-fpn.',
+    remedy:
+      'Export them with their polygons, or train a model for boxes, such as faster-rcnn-resnet18-fpn or a YOLO without -seg.',
   },
   move({ source, transform, box }) {
     const parts = polygonsOf(source).map((part) => clipRing(movePoints(part, transform), box));

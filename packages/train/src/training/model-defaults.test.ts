@@ -14,3 +14,14 @@ test.each([
   const { tensors } = await readCheckpoint(join(options.out, 'last.safetensors'));
   expect(tensors.has('average.first.weight')).toBe(isKept);
 });
+
+test.each([
+  [{}, 1],
+  [{ weightDecay: 0 }, 0],
+  [{ optimiser: 'sgd' }, undefined],
+])("with %o, a network's own weight decay becomes %s", async (asked, expected) => {
+  const options = recipe({ epochs: 1, ...asked });
+  await train(await createTiny({}, { weightDecay: 1 }), data, options);
+  const { metadata } = await readCheckpoint(join(options.out, 'last.safetensors'));
+  expect(JSON.parse(metadata.run).recipe.weightDecay).toBe(expected);
+});

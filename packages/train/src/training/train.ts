@@ -94,6 +94,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
           option: 'minutes',
         });
       if (options.ema === undefined) recipe.ema = model.network.ema ?? 0;
+      if (recipe.optimiser === 'adamw') recipe.weightDecay ??= model.network.weightDecay;
       const data = arrangeData(model, dataset, imageLabelled);
       return { out, resumes, skipUnreadable, recipe, job: { ...caller, model, data } };
     });

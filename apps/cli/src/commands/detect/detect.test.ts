@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { probeImage } from '@det/core';
-import { type Detector, drawDetections } from '@det/models';
+import { type Detector, drawDetections, loadDetector } from '@det/models';
 import { generateScenes, loadDataset } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
 import { expectFailure, jsonLines, smallModel, workspace } from '../../fixtures/det.ts';
@@ -31,6 +31,26 @@ test("--json gives the API's results in input order, and bad inputs spare the ot
   expect(jsonLines(stdout)).toEqual(sources.map((source, index) => ({ source, ...results[index] })));
   expect(stderr).toMatch(/^Device: .*\nerror: .*nothing.*\nerror: .*empty\.png.*\nerror: .*gone\.jpg.*\n$/);
   expect(code).toBe(1);
+});
+
+test("an Ultralytics file detects with --config's head, and a published one's file name is put right", async () => {
+  const file = new URL(
+    '../../../../../packages/models/src/import/ultralytics/fixtures/yolo26n-seg.pt',
+    import.meta.url,
+  );
+  cpSync(file, path('best.pt'));
+  const scoresWith = async (flags) => {
+    const { stdout } = await det(
+      `detect --model best.pt --threshold 0 --max-detections 3 --json ${flags}${scene(0)}`,
+    );
+    return jsonLines(stdout)[0].detections.map(({ score }) => score);
+  };
+  const oneToOne = await loadDetector(path('best.pt'), { config: { nmsFree: true } });
+  const { detections } = await oneToOne.detect(path(scene(0)), { threshold: 0, maxDetections: 3 });
+  const expected = detections.map(({ score }) => score);
+  expect(await scoresWith('--config {"nmsFree":true} ')).toEqual(expected);
+  expect(await scoresWith('')).not.toEqual(expected);
+  expectFailure(await det(`detect --model yolo26n.pt ${scene(0)}`), /The model's name is yolo26n\./);
 });
 
 test('--out draws every image, spares the inputs, and shows names as text', async () => {

@@ -17,13 +17,13 @@ export interface LabelFlags extends ForceFlag {
 
 /** Refuses what would lose the labels, before any image is read. Only this path pays for loading @det/train. */
 export async function openLabels(inputs: string[], flags: LabelFlags & ModelFlags & DetectOptions) {
-  const { labels, labelFormat, out, force, model, weights, names, size } = flags;
+  const { labels, labelFormat, out, force, model, weights, names, size, config } = flags;
   if (labelFormat && !labels) throw new Error('--label-format needs --labels, the folder for the labels.');
   if (!labels) return undefined;
   if (out && liesIn(out, labels))
     throw new Error('The labels need a folder of their own. Choose another --out.');
   const format = labelFormat ?? 'coco';
-  const settings = { model, weights, names, size, ...detectOptionsOf(flags) };
+  const settings = { model, weights, names, size, config, ...detectOptionsOf(flags) };
   const fillFolder = await openOutputFolder(labels, { inputs, format, settings }, { force });
   const { writeDetections } = await import('@det/train');
   const images: DetectedImage[] = [];

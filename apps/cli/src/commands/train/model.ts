@@ -11,7 +11,6 @@ import { note } from '../../terminal.ts';
 /** The flags that choose a model to train. */
 export interface TrainedModelFlags extends ModelFlags {
   tree?: string;
-  config?: Record<string, unknown>;
   seed?: number;
 }
 
@@ -27,7 +26,7 @@ function newModel(name: string, { classes, splits }: Dataset, flags: TrainedMode
 
 /** A run keeps its architecture, so --config may only repeat what its checkpoint holds. */
 async function storedModel(flags: TrainedModelFlags): Promise<Detector> {
-  const model = await openModel(flags);
+  const model = await openModel({ ...flags, config: undefined });
   const stored = model.description.config;
   for (const [key, value] of Object.entries(flags.config ?? {})) {
     if (isDeepStrictEqual(value, stored[key])) continue;
@@ -54,7 +53,7 @@ export async function resumedModel(flags: TrainedModelFlags & { out: string }): 
 
 /** A trained detector, with the data set's classes in the place of its own. */
 async function fineTunedModel(flags: TrainedModelFlags, { classes, splits }: Dataset): Promise<Detector> {
-  const stored = await openModel(flags, flags.config);
+  const stored = await openModel(flags);
   const samples = flags.config?.queries === undefined ? splits.train : undefined;
   const hasSameClasses = isDeepStrictEqual(stored.classes, classes);
   if (hasSameClasses && !queryShortage(stored, samples ?? [])) return stored;

@@ -34,8 +34,8 @@ const schemaFor = (task: Task) =>
     masks: z.boolean().default(false),
     /** The layers, in the place of those that `version`, `scale` and `masks` stand for. */
     plan: planSchema.optional(),
-    /** A factor on the learning rate of the layers that score the classes. */
-    classRate: z.number().positive().default(1),
+    /** What training starts from, which decides its rates. `withClasses` sets it. */
+    start: z.enum(['new-head', 'new-classes', 'same-classes']).default('new-head'),
     /** Detects with the one-to-one head, which needs no NMS. */
     nmsFree: z.boolean().default(false),
   });
@@ -56,6 +56,23 @@ const augmentation: Partial<Augmentation> = {
   hue: 0.015,
 };
 
+interface Recipe extends Pick<Network, 'weightDecay'> {
+  rateShare: number;
+  /** A further factor on the rate of the layers that score the classes. */
+  classRate: number;
+  keepsNorms: boolean;
+}
+
+/**
+ * The strong decay changes little in a short run, and keeps a long one from overfitting. A detector that knows its
+ * classes is only nudged, and keeps its norms, whose statistics a small batch would spoil.
+ */
+const recipes: Record<Config['start'], Recipe> = {
+  'new-head': { rateShare: 1, classRate: 1, keepsNorms: false },
+  'new-classes': { rateShare: 1, classRate: 25, keepsNorms: false, weightDecay: 1 },
+  'same-classes': { rateShare: 0.25, classRate: 1, keepsNorms: true },
+};
+
 /** The best `count` locations of `logits` [N, A, classes] over `threshold`, each with its best class alone. */
 function bestLocations(logits: Tensor, count: number, threshold: Tensor): ReturnType<typeof bestScores> {
   const best = bestScores(logits.max(2, { keep: true }), count, threshold);
@@ -66,6 +83,8 @@ class CspYolo extends Module implements Network {
   readonly nms = 0.7;
   readonly ema = 0.999;
   readonly augmentation = augmentation;
+  readonly rateShare: number;
+  readonly weightDecay: number | undefined;
   readonly preprocessing: Network['preprocessing'];
   readonly learnsFrom: Network['learnsFrom'];
   readonly backbone: Backbone;
@@ -95,9 +114,14 @@ class CspYolo extends Module implements Network {
       this.neck.features.map((level) => new LevelHead(level, plan.head, task));
     this.head = createHead();
     this.oneToOneHead = oneToOne ? createHead() : undefined;
-    for (const { classes } of [...this.head, ...(this.oneToOneHead ?? [])])
-      classes.output.learnAt(config.classRate);
     this.prototypes = masks && new Prototypes(this.neck.features, masks);
+
+    const { rateShare, classRate, keepsNorms, weightDecay } = recipes[config.start];
+    this.rateShare = rateShare;
+    this.weightDecay = weightDecay;
+    for (const { classes } of [...this.head, ...(this.oneToOneHead ?? [])]) classes.output.learnAt(classRate);
+    for (const [name, variable] of keepsNorms ? this.variables() : [])
+      if (name.includes('.norm.')) variable.trainable = false;
   }
 
   get stride(): number {
@@ -197,10 +221,8 @@ class CspYolo extends Module implements Network {
  * task-aligned assignment. YOLO26 has a second head that needs no NMS, and each can predict masks from prototypes.
  */
 export const cspYolo: Architecture<CspYoloOptions> = (task, options) => {
-  // The family's own backbone is small, and trains whole. In a trained detector, only the classes' rows are new.
-  const defaults = options?.backbone
-    ? {}
-    : { frozenNorm: false, frozenStages: 0, classRate: task.pretrained ? 25 : 1 };
+  // The family's own backbone is small, and trains whole.
+  const defaults = options?.backbone ? {} : { frozenNorm: false, frozenStages: 0 };
   const config = parseOptions(schemaFor(task), { ...defaults, ...options }, 'cspYolo');
   return new CspYolo(task, {
     ...config,

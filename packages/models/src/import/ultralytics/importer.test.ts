@@ -79,7 +79,8 @@ test.each([
   [plain, ['box', 'class', 'distance']],
   [masked, ['boxOneToOne', 'classOneToOne', 'distanceOneToOne']],
 ])("the losses are Ultralytics'", async (path, terms) => {
-  const { network } = await loadDetector(path, engine);
+  // Ultralytics normalises by the batch.
+  const { network } = await loadDetector(path, { ...engine, config: { start: 'new-classes' } });
   const boxes = [
     [5, 10, 60, 70],
     [30, 20, 90, 88],
@@ -122,6 +123,19 @@ test('fine-tuning keeps the rows of the classes that stay, in both heads, and th
     expect(after?.slice(width)).toEqual(before?.slice(2 * width));
     expect(after?.slice(0, width)).not.toEqual(before?.slice(0, width));
   }
+});
+
+test('a file of any name starts `createDetector`, and is only nudged if it knows the classes', async () => {
+  const path = join(folder, 'best.pth');
+  await writeFile(path, await readFile(plain));
+  const recipeFor = async (classes) => {
+    const { network } = await createDetector(path, { ...engine, classes });
+    const variables = network.variables();
+    const normsLearn = [...variables].some(([name, { trainable }]) => name.includes('.norm.') && trainable);
+    return [network.rateShare, variables.get('head.0.classes.output.weight').rateShare, normsLearn];
+  };
+  expect(await recipeFor(['dog', 'cat'])).toEqual([0.25, 1, false]);
+  expect(await recipeFor(['dog', 'fish'])).toEqual([1, 25, true]);
 });
 
 test('published files go by name and start training, and a file is no `weights`', async () => {

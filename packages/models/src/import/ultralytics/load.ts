@@ -70,7 +70,10 @@ export async function fromUltralytics(path: string, options: ResolvedLoadOptions
   const classes = await resolveNames(options.names, storedClasses(file, found.classCount));
   const size = options.size ?? storedSize(file);
   const task = { classCount: classes.length, classes, size, pretrained: true };
-  const network = cspYolo(task, withFixed(options.config, { ...preset, plan, backbone: undefined }, path));
+  const network = cspYolo(
+    task,
+    withFixed({ start: 'same-classes', ...options.config }, { ...preset, plan, backbone: undefined }, path),
+  );
   const convention = { nameOf: (name: string) => name, channelsFirst: true, spare: /$^/ };
   await assignWeights(network.variables(), { path, tensors: translator.tensors }, convention);
   const model = cspYoloName(preset.version, preset.scale, preset.masks);
