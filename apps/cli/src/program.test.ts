@@ -14,7 +14,7 @@ test('help loads no addon, and every command has the same model options', async 
     expect(code).toBe(0);
     const section = stdout.split('Model options:')[1].split('\n\n')[0];
     expect(section.match(/^ {2}--\w+/gm).join('')).toBe(
-      '  --model  --weights  --names  --size  --device  --precision  --threads',
+      '  --model  --weights  --names  --size  --config  --device  --precision  --threads',
     );
   }
 });
