@@ -22,6 +22,8 @@ constexpr int kOwned = kVectors * kLanes;
 /// So many passing tokens' lines stay in the first-level cache.
 constexpr int kBlock = 32;
 
+constexpr float kLog2E = 1.442695041f;
+
 /// One value for each owned token.
 struct Line {
   Floats vectors[kVectors];
@@ -110,10 +112,10 @@ struct RunningSoftmax {
       DET_EACH_VECTOR(v) top[v] = maximum(top[v], scores[key][v]);
     }
     for (int key = 0; key < count; ++key) {
-      DET_EACH_VECTOR(v) added[v] += scores[key][v] = exponential(scores[key][v] - top[v]);
+      DET_EACH_VECTOR(v) added[v] += scores[key][v] = powerOfTwo((scores[key][v] - top[v]) * kLog2E);
     }
     DET_EACH_VECTOR(v) {
-      kept[v] = exponential(highest[v] - top[v]);
+      kept[v] = powerOfTwo((highest[v] - top[v]) * kLog2E);
       total[v] = total[v] * kept[v] + added[v];
     }
     for (int channel = 0; channel < depth; ++channel) {
@@ -179,12 +181,14 @@ struct Attention {
   int64_t batch;
   Side queries, keys;
   float scale;
+  /// The queries' and the keys' channels from here on are zero.
+  int keyDepth;
 
   static Attention of(const det::attention::Operands& in) {
     const auto side = [&](const det::attention::Tokens& tokens) {
       return Side{tokens.length, in.heads, in.depth, tokens.groups};
     };
-    return {in.q, in.k, in.v, in.batch, side(in.queries), side(in.keys), in.scale};
+    return {in.q, in.k, in.v, in.batch, side(in.queries), side(in.keys), in.scale, in.depth};
   }
 
   /// Calls `add(block, weights)` for each block of keys. It is to add the weights' share to `sums`.
@@ -198,7 +202,9 @@ struct Attention {
     RunningSoftmax softmax;
     for (int64_t first = 0; first < keys.length; first += kBlock) {
       const Span block = keys.block(own, first);
-      multiply<false>(keys.of(k, block), lines, weights);
+      Matrix passing = keys.of(k, block);
+      passing.columns = keyDepth;
+      multiply<false>(passing, lines, weights);
       for (int key = 0; key < block.count; ++key) {
         const int32_t group = keys.group(block, key);
         if (group == 0) continue;
@@ -294,10 +300,12 @@ void launchSpans(const Call& call, int64_t batch, const Side& side, const Side& 
 
 }  // namespace
 
-/// kernels/attention.h documents the operands of both kernels.
+/// kernels/attention.h documents the operands of both kernels. The optional attribute `keyDepth` spares the
+/// products of zeros.
 void attention(const Call& call) {
   const auto operands = det::attention::readForward(call);
-  const Attention task = Attention::of(operands);
+  Attention task = Attention::of(operands);
+  task.keyDepth = int(call.attributes.integer("keyDepth", 0, operands.depth, operands.depth));
   launchSpans(call, task.batch, task.queries, task.keys,
               [task, y = operands.y](int64_t index) { task.attend(task.queries.owned(index), y); });
 }

@@ -34,8 +34,12 @@ DET_INLINE void withActivation(Activation activation, const Use& use) {
 }
 
 #if DET_LANES > 1
-/// Unrolled into every tile's epilogue, SiLU would crowd the products out of the instruction cache.
-__attribute__((noinline)) inline void applySilu(Floats* values, int count) {
+/// Unrolled into every tile's epilogue, SiLU and GELU would crowd the products out of the instruction cache.
+__attribute__((noinline)) inline void applySmooth(Activation activation, Floats* values, int count) {
+  if (activation == Activation::gelu) {
+    for (int at = 0; at < count; ++at) values[at] = gelu(values[at]);
+    return;
+  }
   DET_UNROLL_BY_4
   for (int at = 0; at < count; ++at) values[at] = silu(values[at]);
 }
@@ -53,6 +57,9 @@ struct Epilogue {
   bool lateResidual = false;
 
 #if DET_LANES > 1
+  /// Null, or one value each: the activation's result is multiplied by the first, and gains the second.
+  const float *scale = nullptr, *shift = nullptr;
+
   /// Finishes kVectors vectors of channels, from `channel` on, of the pixels whose values start at `pixels`.
   /// A lone vector may hold just `count` channels. Each step covers the whole tile, so that its test is made
   /// once.
@@ -73,16 +80,20 @@ struct Epilogue {
     };
     if (bias) each([&](Floats& value, int64_t, int64_t at) { value += load(bias + at, count); });
     if (residual && !lateResidual) each(addResidual);
-    if (activation == Activation::silu) {
+    if (activation == Activation::silu || activation == Activation::gelu) {
       Floats values[kPixels * kVectors], *next = values;
       each([&](Floats& value, int64_t, int64_t) { *next++ = value; });
-      applySilu(next = values, kPixels * kVectors);
+      applySmooth(activation, next = values, kPixels * kVectors);
       each([&](Floats& value, int64_t, int64_t) { value = *next++; });
     } else {
       withActivation(activation, [&](auto function) __attribute__((always_inline)) {
         each([&](Floats& value, int64_t, int64_t) { value = function(value); });
       });
     }
+    if (scale)
+      each([&, a = *scale, b = shift ? *shift : 0](Floats& value, int64_t, int64_t) {
+        value = value * a + b;
+      });
     if (residual && lateResidual) each(addResidual);
     if (gate) {
       each([&](Floats& value, int64_t pixel, int64_t at) {

@@ -31,7 +31,8 @@ struct Gathering {
   /// Copies the next kLanes picks at once if they name consecutive rows, as when an image is shifted.
   DET_INLINE bool copyRun(int64_t image, int64_t pick) const {
     const int32_t row = indices[pick];
-    if (row < 0 || row + int64_t{kLanes} > rows || any(load(indices + pick) - laneIndices() != row))
+    if (row < 0 || row + int64_t{kLanes} > rows ||
+        any(load(indices + pick) != bitCast<Ints>(bitCast<Words>(laneIndices()) + uint32_t(row))))
       return false;
     for (int64_t at = 0; at < width * kLanes; at += kLanes) {
       store(y + pick * width + at, load(x + image * batchStride + row * width + at));

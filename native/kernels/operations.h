@@ -16,6 +16,8 @@
   X(hardSwish, hardSwish(a))                    \
   X(silu, silu(a))                              \
   X(siluSlope, siluSlope(a))                    \
+  X(gelu, gelu(a))                              \
+  X(normalDistribution, normalDistribution(a))  \
   X(gate, b > 0.f ? a : Floats{})               \
   X(abs, absolute(a))                           \
   X(exp, exponential(a))                        \
@@ -49,7 +51,7 @@
 #define DET_OPERATIONS(X) DET_SOURCE_OPERATIONS(X) DET_FLOAT_OPERATIONS(X) DET_INTEGER_OPERATIONS(X)
 
 /// The operations that a convolution's epilogue can apply too, in the order of their codes from 1.
-#define DET_ACTIVATIONS(X) X(relu) X(relu6) X(leakyRelu) X(hardSwish) X(silu)
+#define DET_ACTIVATIONS(X) X(relu) X(relu6) X(leakyRelu) X(hardSwish) X(silu) X(gelu)
 
 namespace det {
 

@@ -45,6 +45,8 @@ const std::map<std::string, Reference> kReferences{
     {"hardSwish", {DET_RESULT(a * std::clamp(a + 3, 0.0, 6.0) / 6)}},
     {"silu", {DET_RESULT(a / (1 + std::exp(-a)))}},
     {"siluSlope", {DET_RESULT((1 + a / (1 + std::exp(a))) / (1 + std::exp(-a)))}},
+    {"gelu", {DET_RESULT(a * std::erfc(-a / M_SQRT2) / 2)}},
+    {"normalDistribution", {DET_RESULT(std::erfc(-a / M_SQRT2) / 2)}},
     {"gate", {DET_RESULT(b > 0 ? a : 0)}},
     {"abs", {DET_RESULT(std::abs(a))}},
     {"exp", {DET_RESULT(std::exp(a))}},

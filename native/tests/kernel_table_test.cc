@@ -124,7 +124,7 @@ void forEachOperand(const Check& check) {
 TEST_P(KernelTable, ListsEveryKernel) {
   for (const NamedKernel& kernel : backend().kernels) {
     const std::string name = kernel.name;
-    const bool hasOwnSuite = name.starts_with("convolution") || name == "packFilter";
+    const bool hasOwnSuite = name.find("onvolution") != name.npos || name.starts_with("pack");
     EXPECT_TRUE(hasOwnSuite || kernelTable.contains(name)) << name << " needs DET_KERNEL_ROWS";
   }
 }

@@ -4,6 +4,7 @@ import { declareData } from './declarations/data.ts';
 import { declareDetect } from './declarations/detect.ts';
 import { declareEval } from './declarations/eval.ts';
 import { declareExport } from './declarations/export.ts';
+import { declareQuantize } from './declarations/quantize.ts';
 import { declareServe } from './declarations/serve.ts';
 import { declareTrain } from './declarations/train.ts';
 import { addCommand } from './flags/command.ts';
@@ -22,6 +23,7 @@ export const program = new Command('det')
 declareDetect(program);
 declareTrain(program);
 declareEval(program);
+declareQuantize(program);
 declareExport(program);
 declareData(program);
 declareServe(program);

@@ -4,6 +4,7 @@
 #include "cpu/convolution/method.h"
 #include "cpu/convolution/winograd_grid.h"
 #include "cpu/convolution/winograd_transforms.h"
+#include "cpu/quantized/filter.h"
 
 namespace det::convolution {
 namespace {
@@ -125,6 +126,17 @@ bool isFusible(const PlanRequest& request, Algorithm algorithm) {
   return (!algorithm.reduced || algorithm.scheme == Scheme::lines) && keeps(geometry.y) &&
          keeps(geometry.x) && geometry.groups == 1 && geometry.channels <= kChunk &&
          maximum(input.size(), output.size()) >= kFusedValues;
+}
+
+bool bytesPay(const PlanRequest& request, Algorithm algorithm) {
+  const Geometry& geometry = request.layer.geometry;
+  if (!kHasPairs || !request.reduced || request.direction != Direction::forward || geometry.groups > 1 ||
+      geometry.filterSize() > quantized::kMaxDepth) {
+    return false;
+  }
+  static const int64_t kWinogradPairs = getenv("DET_TUNE") ? atoi(getenv("DET_TUNE")) : 128 * 128;
+  return algorithm.scheme != Scheme::winograd || geometry.channels * geometry.filters < kWinogradPairs ||
+         tilesOf<winograd::SmallTiles>(geometry, request.layer.output) < kManyTiles;
 }
 
 }  // namespace det::convolution

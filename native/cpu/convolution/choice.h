@@ -11,4 +11,7 @@ Algorithm chooseAlgorithm(const PlanRequest& request);
 
 bool isFusible(const PlanRequest& request, Algorithm algorithm);
 
+/// Whether 8-bit products would be faster than `algorithm`.
+bool bytesPay(const PlanRequest& request, Algorithm algorithm);
+
 }  // namespace det::convolution

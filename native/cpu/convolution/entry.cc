@@ -4,6 +4,7 @@
 #include "cpu/convolution/choice.h"
 #include "cpu/convolution/method.h"
 #include "cpu/launch.h"
+#include "cpu/quantized/filter.h"
 #include "kernels/kernels.h"
 
 namespace det::convolution {
@@ -71,6 +72,8 @@ Images selectImages(const Call& call, const Pass& pass) {
 
 void runPass(const Call& call, Direction direction) {
   Pass pass = readPass(call, direction);
+  pass.epilogue.scale = call.optional<float>(8, {1}).data;
+  pass.epilogue.shift = call.optional<float>(9, {1}).data;
   const Implementation chosen = prepare(call, pass);
   chosen.checkPacked(pass.geometry, direction, pass.packed.data, pass.packed.size);
   if (pass.batch == 0 || pass.targetMap().pixels() == 0) return;
@@ -91,7 +94,8 @@ ConvolutionPlan planConvolution(const Attributes& attributes) {
   const Algorithm algorithm = chooseAlgorithm(request);
   const Implementation chosen = prepare(algorithm, request.layer.geometry);
   return {algorithm.code(), chosen.packedBytes(request.layer.geometry, request.direction),
-          isFusible(request, algorithm)};
+          isFusible(request, algorithm),
+          bytesPay(request, algorithm) ? quantized::FilterLayout(request.layer.geometry).bytes() : 0};
 }
 
 /// filter [K, R, S, C / groups] → packed u8 [packedBytes], for one `algorithm` and `direction`.
@@ -102,8 +106,9 @@ void packFilter(const Call& call) {
   chosen.method.pack(*call.device, chosen.format, packing, reinterpret_cast<float*>(packing.packed.data));
 }
 
-/// x [N, H, W, C], packed, bias [K]?, residual?, gate?, counts i32 [G]?, needed [N, OH, OW]? → y [N, OH, OW,
-/// K]. Attributes: the geometry, `algorithm`, `activation`, `lateResidual` and `leaveUncounted`.
+/// x [N, H, W, C], packed, bias [K]?, residual?, gate?, counts i32 [G]?, needed [N, OH, OW]?, a GPU's alarm?,
+/// scale [1]?, shift [1]? → y [N, OH, OW, K]. Attributes: the geometry, `algorithm`, `activation`,
+/// `lateResidual` and `leaveUncounted`.
 void convolution(const Call& call) { runPass(call, Direction::forward); }
 
 /// dy [N, OH, OW, K], packed, bias [C]?, residual?, gate?, counts i32 [G]? → dx [N, H, W, C]. This is also

@@ -16,7 +16,8 @@ export {
 } from './network/preprocessing.ts';
 export { queryShortage } from './network/queries.ts';
 export { type MaskedObject, type MaskGrid, packMasks } from './parts/masks/targets.ts';
+export { Calibration } from './quantization/calibration.ts';
 export { assignWeights } from './weights/assign.ts';
-export { type Checkpoint, readCheckpoint } from './weights/checkpoint.ts';
+export { type Checkpoint, isQuantizedCheckpoint, readCheckpoint } from './weights/checkpoint.ts';
 export { isUnusedSlot } from './weights/coco-classes.ts';
 export { takeLicenceNotice } from './weights/licence.ts';

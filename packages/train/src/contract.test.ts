@@ -21,6 +21,7 @@ import {
   withObjects,
 } from './fixtures/contract.ts';
 import { detectWithOnnx, photos, unmatched } from './fixtures/onnx.ts';
+import { quantize } from './quantize.ts';
 import { generateScenes } from './scenes/generate.ts';
 
 const fewRegions = { proposals: 100, trainingProposals: 100, sampledRegions: 32, headWidth: 64 };
@@ -212,6 +213,12 @@ describe.each(Object.entries(members))('%s', (name, member) => {
         const loaded = await loadDetector(checkpoint, { ...detector().engine, threads: 3 });
         expect(await detectAlone(loaded)).toEqual(await detectAlone(detector()));
       });
+    });
+
+    test('finds their objects in 8 bits', async () => {
+      const loaded = await loadDetector(checkpoint, { threads: 1 });
+      const { after } = await quantize(loaded, await loadDataset(folder), { split: 'train', maxLoss: 1 });
+      expect(after.box.ap50).toBeGreaterThanOrEqual(0.9);
     });
 
     test('detects the same on real photos once exported, unless it needs Selective Search', async () => {

@@ -25,6 +25,12 @@ export const evaluateDefaults = {
   counts: [100, 300, 1000, 2000],
 } as const;
 
+export const quantizeDefaults = {
+  photos: 64,
+  /** Against its own detections a model has an AP of 1, so any change at all counts as a loss. */
+  maxLoss: { labels: 0.01, detections: 0.1 },
+} as const;
+
 export const choices = {
   optimiser: ['adamw', 'sgd', 'lars'],
   schedule: ['cosine', '1cycle', 'step'],

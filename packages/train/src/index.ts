@@ -39,6 +39,7 @@ export {
   type RecallOptions,
   scoreProposals,
 } from './proposals/recall.ts';
+export { type QuantizeOptions, type QuantizeResult, quantize } from './quantize.ts';
 export {
   type AnalyseOptions,
   type Analysis,

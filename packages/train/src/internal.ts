@@ -1,4 +1,6 @@
 // @det/train/internal: for det's own packages. Any release may change it.
+
+export { NoLabelsError } from './data/load.ts';
 export { representativeSamples } from './data/statistics.ts';
 export { fields } from './fields/fields.ts';
 export { scoredFields } from './metrics/metrics.ts';

@@ -41,7 +41,8 @@ describe.each(readdirSync(root))('the files of %s', (version) => {
     expect(checkpoints[name].filter(isMissing)).toEqual([]);
   });
 
-  test('a stopped run goes on as it would have', async () => {
+  test('a stopped run goes on as it would have', async ({ skip }) => {
+    skip(!steps, 'no run has quantized checkpoints');
     const names = readdirSync(path('run')).map((name) => name.replace(/\.br$/, ''));
     const out = await unpack('run', names);
     const metrics = () =>

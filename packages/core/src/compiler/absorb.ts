@@ -3,6 +3,7 @@ import type { Tensor } from '../graph/tensor.ts';
 import { isDense } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { rewrite } from './rewrite.ts';
+import type { Target } from './target.ts';
 
 export const hasEpilogue = ({ primitive }: Tensor): boolean =>
   primitive.name === 'convolution' || primitive.name === 'convolutionDataGradient';
@@ -27,12 +28,35 @@ function withAddend(convolution: Tensor, addend: Tensor): Tensor | undefined {
   return isDense(addend) ? withInput(convolution, 'residual', addend) : undefined;
 }
 
-/** The epilogue runs in a fixed order: bias, activation, gate. The residual comes before or after the activation. */
-function extendEpilogue(convolution: Tensor, node: Tensor, index: number): Tensor | undefined {
+/** Takes in a product with one value, and then a sum with one, as HGNet has after each ReLU. */
+function withRescaling(convolution: Tensor, name: string, operand: Tensor): Tensor | undefined {
+  const value = operand.primitive.name === 'broadcast' ? operand.input(0) : operand;
+  if (value.size !== 1 || convolution.attributes.lateResidual) return undefined;
+  const { scale, shift } = convolutionInputs;
+  if (name === 'mul' && !convolution.inputs[shift])
+    return withInput(convolution, 'scale', value.reshape([1]));
+  return name === 'add' && convolution.inputs[scale]
+    ? withInput(convolution, 'shift', value.reshape([1]))
+    : undefined;
+}
+
+/**
+ * The epilogue runs in a fixed order: bias, activation, on a CPU a scale and a shift, and gate. The residual comes before
+ * the activation or before the gate.
+ */
+function extendEpilogue(
+  convolution: Tensor,
+  node: Tensor,
+  index: number,
+  isCpu: boolean,
+): Tensor | undefined {
   const { name } = node.primitive;
   if (convolution.inputs[convolutionInputs.gate]) return undefined;
   if (name === 'gate') return index === 0 ? withInput(convolution, 'gate', node.input(1)) : undefined;
   if (convolution.attributes.activation) {
+    const rescaled =
+      isCpu && node.inputs.length === 2 && withRescaling(convolution, name, node.input(1 - index));
+    if (rescaled) return rescaled;
     const isResidual = name === 'add' && isDense(node.input(1 - index));
     const joined = isResidual ? withInput(convolution, 'residual', node.input(1 - index)) : undefined;
     return joined?.withInputs(joined.inputs, { ...joined.attributes, lateResidual: 1 });
@@ -44,9 +68,10 @@ function extendEpilogue(convolution: Tensor, node: Tensor, index: number): Tenso
     : undefined;
 }
 
-function intoConvolution(node: Tensor, isOnlyUse: (index: number) => boolean): Tensor {
+function intoConvolution(node: Tensor, isOnlyUse: (index: number) => boolean, isCpu: boolean): Tensor {
   for (const [index, input] of node.inputs.entries()) {
-    const fused = input && hasEpilogue(input) && isOnlyUse(index) && extendEpilogue(input, node, index);
+    const fused =
+      input && hasEpilogue(input) && isOnlyUse(index) && extendEpilogue(input, node, index, isCpu);
     if (fused) return fused;
   }
   return node;
@@ -62,10 +87,10 @@ export function factorsUnder(reduction: Tensor): Tensor[] | undefined {
 }
 
 /** Moves elementwise work into the neighbouring kernel, where that can do it on the way. */
-export function absorb(roots: readonly Tensor[]): Tensor[] {
+export function absorb(roots: readonly Tensor[], { device }: Target): Tensor[] {
   return rewrite(roots, (node, isOnlyUse) => {
     // A sum of products needs no array of the products.
     if (node.primitive.name === 'reduce') return node.withInputs(factorsUnder(node) ?? node.inputs);
-    return node.primitive.kind === 'step' ? intoConvolution(node, isOnlyUse) : node;
+    return node.primitive.kind === 'step' ? intoConvolution(node, isOnlyUse, device === 'cpu') : node;
   });
 }

@@ -1,5 +1,6 @@
 import type { TypedArray } from '@det/native';
 import { LRUCache } from 'lru-cache';
+import { watchQuantization } from '../graph/quantization.ts';
 import type { Shape } from '../graph/shape.ts';
 import { argument, checkLength, dtypeOf } from '../graph/sources.ts';
 import { evaluateWith, type Tensor } from '../graph/tensor.ts';
@@ -46,6 +47,7 @@ export interface Compiled<Inputs, Outputs, Settings> {
 interface Entry {
   program: Program;
   outputs: [name: string, shape: Shape][];
+  isCurrent(): boolean;
 }
 
 const cachedPrograms = 64;
@@ -96,13 +98,14 @@ export function compile<Inputs extends Tensors, Outputs extends Record<string, T
   function find(inputs: Arguments<Inputs>, settings: Settings) {
     const key = JSON.stringify([mapArguments(inputs, typeOf), settings]);
     let entry = cache.get(key);
-    if (!entry) {
+    if (!entry?.isCurrent()) {
       let position = 0;
       const tensors = mapArguments(inputs, (value, name) => argument(position++, typeOf(value, name)));
       const { result, updates } = trace(training, () => build(tensors as Inputs, settings));
       entry = {
         program: Program.compile(Object.values(result), updates, target, usage),
         outputs: Object.entries(result).map(([name, { shape }]) => [name, shape]),
+        isCurrent: watchQuantization(training ? [] : Object.values(result)),
       };
       cache.set(key, entry);
     }

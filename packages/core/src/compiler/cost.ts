@@ -24,6 +24,8 @@ const channelsOf = (map?: Operand): number => map?.shape[3] ?? 1;
 const products: Record<string, ((call: KernelCall, taps: number, groups: number) => number) | undefined> = {
   convolution: ({ inputs, outputs }, taps, groups) =>
     (valuesOf(outputs[0]) * taps * channelsOf(inputs[0])) / groups,
+  quantizedConvolution: ({ outputs: [y], attributes: { filters, input } }, taps) =>
+    (valuesOf(y) / channelsOf(y)) * Number(filters) * taps * (input as number[])[2],
   convolutionDataGradient: ({ inputs, outputs }, taps, groups) =>
     (valuesOf(inputs[0]) * taps * channelsOf(outputs[0])) / groups,
   convolutionFilterGradient: ({ inputs }, taps, groups) =>

@@ -34,12 +34,13 @@ export function lower(
     if (node.primitive.kind !== 'kernel') return node;
     const inputs = node.inputs.map((input) => input && inMemory(input));
     const describe = directions[node.primitive.name];
-    if (node.primitive.name.startsWith('attention')) return node.withInputs(inputs, { reduced });
+    if (node.primitive.name.startsWith('attention'))
+      return node.withInputs(inputs, { ...node.attributes, reduced });
     if (!describe) return node.withInputs(inputs);
 
     const [direction, x, y] = describe(node);
     const { activation = 0, lateResidual = 0, ...geometry } = node.attributes;
-    const { algorithm, packedBytes, fusible } = addon.planConvolution(target.path, {
+    const { algorithm, packedBytes, fusible, quantizedBytes } = addon.planConvolution(target.path, {
       ...geometry,
       input: x.shape.slice(1),
       output: y.shape.slice(1),
@@ -63,6 +64,7 @@ export function lower(
       activation,
       lateResidual,
       fusible: Number(fusible),
+      quantizedBytes,
       plannedBatch: Math.max(plannedBatch, 1),
     });
   }

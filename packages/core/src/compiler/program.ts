@@ -24,6 +24,7 @@ import { type Layout, planMemory } from './memory.ts';
 import { chooseNarrowValues } from './narrow.ts';
 import { chooseNumerics, Float16Overflow, type Numerics, type Usage } from './numerics.ts';
 import { pairSums } from './pair-sums.ts';
+import { quantizeLayers } from './quantize.ts';
 import { schedule } from './schedule.ts';
 import { simplify } from './simplify.ts';
 import type { Target } from './target.ts';
@@ -67,10 +68,10 @@ function checkMemory(bytes: number, { device }: Target): void {
 }
 
 const formatOperand = ({ dtype, shape }: Operand): string =>
-  (dtype.endsWith('16') ? dtype : '') + formatShape(shape);
+  (dtype.endsWith('16') || (dtype === 'u8' && shape.length > 1) ? dtype : '') + formatShape(shape);
 
 const optimise = (roots: readonly Tensor[], target: Target, numerics: Numerics): Tensor[] =>
-  joinBlocks(lower(absorb(pairSums(simplify(roots))), target, numerics));
+  joinBlocks(lower(absorb(pairSums(simplify(roots)), target), target, numerics));
 
 function layOut(
   results: readonly Tensor[],
@@ -106,7 +107,8 @@ export class Program {
   static compile(results: readonly Tensor[], updates: Updates, target: Target, usage: Usage = {}): Program {
     const given = [...results, ...updates.values()];
     const numerics = chooseNumerics(given, target, usage, updates.size > 0);
-    const lowered = optimise(given, target, numerics);
+    const optimised = optimise(given, target, numerics);
+    const lowered = usage.training || updates.size > 0 ? optimised : quantizeLayers(optimised);
     const { roots, derived } = hoist(lowered, new Set(updates.keys()), target.path);
     // A value that is only passed on gets memory of its own, since its source may be about to change.
     const owned = roots.map((root) => (updates.size > 0 && sourceOf(holderOf(root)) ? copy(root) : root));

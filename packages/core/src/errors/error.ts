@@ -11,6 +11,7 @@ export type ErrorCode =
   | 'unsupported'
   | 'out-of-memory'
   | 'diverged'
+  | 'inaccurate'
   | 'rank-failed'
   | 'stopped';
 

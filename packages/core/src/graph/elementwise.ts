@@ -8,6 +8,13 @@ import { Tensor, type Value } from './tensor.ts';
 const route = (first: Tensor, gradient: Tensor, index: number): Tensor =>
   index === 0 ? where(first, gradient, 0) : where(first, 0, gradient);
 
+const normalDensity = (x: Tensor): Tensor =>
+  x
+    .square()
+    .mul(-0.5)
+    .exp()
+    .mul(1 / Math.sqrt(2 * Math.PI));
+
 /** Each operation of the elementwise kernel, with its gradient if it has one. */
 const rules = {
   copy: (g) => g,
@@ -30,6 +37,9 @@ const rules = {
     const gain = y.input(0).sigmoid();
     return g.mul(gain.sub(gain.square())).mul(gain.mul(-2).add(1).mul(y.input(0)).add(2));
   },
+  gelu: (g, y): Tensor =>
+    g.mul(step('normalDistribution', y.input(0)).add(y.input(0).mul(normalDensity(y.input(0))))),
+  normalDistribution: (g, y) => g.mul(normalDensity(y.input(0))),
   gate: (g, y, index): Tensor | undefined => (index === 0 ? step('gate', g, y.input(1)) : undefined),
   abs: (g, y) => g.mul(y.input(0).greater(0).sub(y.input(0).less(0))),
   exp: (g, y) => g.mul(y),

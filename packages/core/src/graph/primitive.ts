@@ -42,7 +42,8 @@ type TrainingKernel =
   | 'uniform';
 
 /** Only the compiler's passes make these. */
-type FusedKernel = 'convolutionBlock' | 'moments' | 'packFilter';
+type FusedKernel =
+  'convolutionBlock' | 'moments' | 'packFilter' | 'packQuantizedFilter' | 'quantizedConvolution';
 
 export type KernelName = InferenceKernel | TrainingKernel | FusedKernel | 'prepareImages' | 'scanCascade';
 

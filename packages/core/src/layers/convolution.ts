@@ -1,7 +1,11 @@
+import { concat } from '../graph/layout.ts';
+import { mayHaveGrid } from '../graph/quantization.ts';
 import { type Shape, sizeOf } from '../graph/shape.ts';
 import { expectTensor, type Tensor } from '../graph/tensor.ts';
+import { isTraining } from '../graph/trace.ts';
 import { Variable } from '../graph/variable.ts';
 import { type ConvolutionOptions, conv2d } from '../ops/convolution.ts';
+import { resize } from '../ops/resample.ts';
 import type { Pair } from '../ops/window.ts';
 import { type Activation, activate } from './activation.ts';
 import { Module } from './module.ts';
@@ -63,6 +67,38 @@ export class Conv2d extends Module {
    */
   forwardPadded(x: Tensor, { count, valid }: { count?: Tensor; valid?: Tensor }): Tensor {
     return activate(this.#convolve(x, { count, leaveUncounted: true }, valid), this.#activation);
+  }
+
+  /**
+   * `forward` on the channels of several maps, side by side. Before a pointwise layer, a smaller map is enlarged to the
+   * size of the last. The maps are never joined in memory: each has its own part of the filter, and meets it while it is
+   * small.
+   */
+  forwardJoined(maps: readonly Tensor[]): Tensor {
+    const [, rows, columns] = maps[maps.length - 1].shape;
+    const isSmaller = ({ shape }: Tensor): boolean => shape[1] !== rows || shape[2] !== columns;
+    const enlarge = (x: Tensor, map: Tensor): Tensor => (isSmaller(map) ? resize(x, [rows, columns]) : x);
+    // The 8-bit kernel reads the maps where they lie.
+    if (mayHaveGrid(this.weight) && !isTraining())
+      return this.forward(
+        concat(
+          maps.map((map) => enlarge(map, map)),
+          3,
+        ),
+      );
+    const folded = this.folded();
+    const filter = folded?.filter ?? this.weight;
+    let channel = 0;
+    const sum = maps.reduce<Tensor | undefined>((earlier, map) => {
+      const part = filter.slice(3, channel, channel + map.shape[3]);
+      channel += map.shape[3];
+      const own = enlarge(conv2d(map, part, this.#options), map);
+      return earlier ? own.add(earlier) : own;
+    }, undefined) as Tensor;
+    return activate(
+      folded ? sum.add(folded.bias) : (this.norm as BatchNorm | GroupNorm).forward(sum),
+      this.#activation,
+    );
   }
 
   /** The filter and the bias that do the same as the convolution with its norm, where there are such. */

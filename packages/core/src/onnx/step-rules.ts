@@ -37,6 +37,11 @@ function divide(a: Expression, b: Expression): Expression {
   return operation('Mul', [a, operation('Pow', [b.inputs[0], number(-0.5)])]);
 }
 
+function normalDistribution(x: Expression): Expression {
+  const erf = operation('Erf', [operation('Div', [x, number(Math.SQRT2)])]);
+  return operation('Mul', [operation('Add', [erf, number(1)]), number(0.5)]);
+}
+
 const steps: Record<StepName, Step> = {
   copy: (x) => x,
   add: apply('Add'),
@@ -55,6 +60,8 @@ const steps: Record<StepName, Step> = {
     const rest = operation('Mul', [x, operation('Sub', [number(1), gain])]);
     return operation('Mul', [gain, operation('Add', [number(1), rest])]);
   },
+  gelu: (x) => operation('Mul', [x, normalDistribution(x)]),
+  normalDistribution,
   gate: (x, gate) => operation('Where', [operation('Greater', [gate, number(0)]), x, number(0)]),
   abs: apply('Abs'),
   exp: apply('Exp'),

@@ -62,6 +62,6 @@ export function attention(queries: Tensor, keys: Tensor, values: Tensor, options
   );
   if (queryGroups) expectTensor('attention', 'queryGroups', queryGroups, 'i32', q.shape.slice(0, 2));
   if (keyGroups) expectTensor('attention', 'keyGroups', keyGroups, 'i32', k.shape.slice(0, 2));
-  const found = new Tensor(attending, [q, k, v, queryGroups, keyGroups], q.shape);
+  const found = new Tensor(attending, [q, k, v, queryGroups, keyGroups], q.shape, 'f32', { keyDepth });
   return found.slice(3, 0, valueDepth).reshape(queries.shape.with(-1, heads * valueDepth));
 }

@@ -26,6 +26,8 @@ export const convolutionInputs = {
   count: 5,
   needed: 6,
   alarm: 7,
+  scale: 8,
+  shift: 9,
 } as const;
 
 const ofFilter: Primitive = { kind: 'kernel', name: 'convolutionFilterGradient' };

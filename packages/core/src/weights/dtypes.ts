@@ -7,6 +7,10 @@ export interface StoredTensor {
   data: TypedArray;
 }
 
+/** What can be written: also the narrow integers, which are read back as `i32`. */
+export type WritableTensor =
+  StoredTensor | { dtype: 'i8' | 'i16'; shape: number[]; data: Int8Array | Int16Array };
+
 interface FileDtype {
   /** Bytes an element in the file. */
   size: number;
@@ -54,6 +58,8 @@ export const fileDtypes = new Map<string, FileDtype>([
   ['BF16', { size: 2, dtype: 'f32', decode: decodeBfloats }],
   ['I64', { size: 8, dtype: 'i32', decode: decodeLongs }],
   ['I32', { size: 4, dtype: 'i32', decode: (buffer) => new Int32Array(buffer) }],
+  ['I16', { size: 2, dtype: 'i32', decode: (buffer) => new Int32Array(new Int16Array(buffer)) }],
+  ['I8', { size: 1, dtype: 'i32', decode: (buffer) => new Int32Array(new Int8Array(buffer)) }],
   ['U8', { size: 1, dtype: 'u8', decode: (buffer) => new Uint8Array(buffer) }],
   ['BOOL', { size: 1, dtype: 'u8', decode: (buffer) => new Uint8Array(buffer) }],
 ]);

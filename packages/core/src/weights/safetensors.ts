@@ -6,7 +6,7 @@ import { DetError } from '../errors/error.ts';
 import { writeFileAtomically } from '../files/atomic.ts';
 import { sizeOf } from '../graph/shape.ts';
 import { damaged, readBytes, truncated, withFile } from './bytes.ts';
-import { fileDtypes, type StoredTensor } from './dtypes.ts';
+import { fileDtypes, type StoredTensor, type WritableTensor } from './dtypes.ts';
 
 export interface Safetensors {
   tensors: Map<string, StoredTensor>;
@@ -24,7 +24,13 @@ const entrySchema = z.object({
   data_offsets: z.tuple([count, count]),
 });
 const metadataSchema = z.record(z.string(), z.string()).nullish();
-const arrayNames = { f32: 'Float32Array', i32: 'Int32Array', u8: 'Uint8Array' };
+const arrayNames = {
+  f32: 'Float32Array',
+  i32: 'Int32Array',
+  i16: 'Int16Array',
+  i8: 'Int8Array',
+  u8: 'Uint8Array',
+};
 
 function foreignFile(start: string): Error {
   if (/^(\xef\xbb\xbf)?\s*</.test(start)) return damaged('it is an HTML page, not a safetensors file');
@@ -87,7 +93,7 @@ async function readHeader(file: FileHandle) {
 
 /**
  * Reads a whole safetensors file, each tensor straight into a buffer of its own. F16, BF16 and F64 become
- * `f32`, I64 becomes `i32` and BOOL becomes `u8`.
+ * `f32`, I64, I16 and I8 become `i32`, and BOOL becomes `u8`.
  */
 export function readSafetensors(path: string): Promise<Safetensors> {
   return withFile(path, async (file) => {
@@ -117,7 +123,7 @@ export function readSafetensorsNames(path: string): Promise<string[]> {
  */
 export async function writeSafetensors(
   path: string,
-  tensors: ReadonlyMap<string, StoredTensor>,
+  tensors: ReadonlyMap<string, WritableTensor>,
   metadata: Record<string, string> = {},
 ): Promise<void> {
   // Wider elements go first, which keeps every tensor aligned for readers that map the file.

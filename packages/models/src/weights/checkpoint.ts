@@ -1,10 +1,20 @@
-import { DetError, parseOptions, readTensors, type Variable, writeSafetensors } from '@det/core';
+import {
+  DetError,
+  parseOptions,
+  readSafetensorsMetadata,
+  readTensors,
+  type Variable,
+  writeSafetensors,
+} from '@det/core';
+import { type Rounding, roundingOf, type WritableTensor } from '@det/core/internal';
 import { advice } from '@det/core/wording';
 import { z } from 'zod';
 import { preprocessingSchema } from '../network/preprocessing.ts';
 import { readWeights, type WeightFile } from './assign.ts';
+import { restoreRounded, storeRounded } from './rounded.ts';
 
-const formatVersion = 1;
+/** A checkpoint has the lowest version that can hold it, so that earlier releases open all that they can. */
+const formatVersions = { float: 1, quantized: 2 };
 
 export const classesSchema = z
   .array(z.string())
@@ -42,7 +52,17 @@ export async function writeCheckpoint(
   variables: ReadonlyMap<string, Variable>,
   extras: CheckpointExtras,
 ): Promise<void> {
-  const tensors = await readWeights(new Map([...variables, ...(extras.variables ?? [])]));
+  const all = new Map([...variables, ...(extras.variables ?? [])]);
+  const roundings = new Map([...all].map(([name, variable]) => [name, roundingOf(variable)]));
+  const tensors = new Map(
+    [...(await readWeights(all))].flatMap(([name, weight]): [string, WritableTensor][] => {
+      const rounding = roundings.get(name);
+      return rounding ? storeRounded(name, weight, rounding) : [[name, weight]];
+    }),
+  );
+  const formatVersion = [...roundings.values()].some(Boolean)
+    ? formatVersions.quantized
+    : formatVersions.float;
   await writeSafetensors(path, tensors, {
     ...extras.metadata,
     ...(licence && { licence }),
@@ -53,22 +73,31 @@ export async function writeCheckpoint(
 export interface Checkpoint extends WeightFile {
   description: Description;
   metadata: Record<string, string>;
+  /** How the weights of a quantized checkpoint were rounded, by name. `tensors` has them as float32. */
+  roundings: ReadonlyMap<string, Rounding>;
 }
 
 /** A file of weights in any form that `readTensors` takes. */
 export type TensorFile = Omit<Checkpoint, 'description'>;
 
-export const readTensorFile = async (path: string): Promise<TensorFile> => ({
-  path,
-  ...(await readTensors(path)),
-});
+export async function readTensorFile(path: string) {
+  const { tensors, metadata } = await readTensors(path);
+  const roundings = metadata.det ? restoreRounded(path, tensors) : new Map<string, Rounding>();
+  return { path, tensors, metadata, roundings };
+}
+
+/** Whether a file is a quantized checkpoint. It reads no tensor. */
+export const isQuantizedCheckpoint = (path: string): Promise<boolean> =>
+  readSafetensorsMetadata(path)
+    .then(({ det }) => JSON.parse(det).formatVersion === formatVersions.quantized)
+    .catch(() => false);
 
 export const readCheckpoint = async (path: string): Promise<Checkpoint> =>
   asCheckpoint(await readTensorFile(path));
 
 export const asCheckpoint = (file: TensorFile): Checkpoint => ({ ...file, description: descriptionOf(file) });
 
-export function descriptionOf({ path, metadata }: Omit<TensorFile, 'tensors'>): Description {
+export function descriptionOf({ path, metadata }: Pick<TensorFile, 'path' | 'metadata'>): Description {
   if (!metadata.det) {
     throw new DetError(
       'bad-file',
@@ -82,10 +111,10 @@ export function descriptionOf({ path, metadata }: Omit<TensorFile, 'tensors'>): 
     throw new DetError('bad-file', `${path} is damaged: its description is not JSON.`, { cause });
   }
   const { formatVersion: version, ...description } = stored;
-  if (version !== formatVersion) {
+  if (!Object.values<unknown>(formatVersions).includes(version)) {
     throw new DetError(
       'unsupported',
-      `${path} has format version ${version}, and this det reads version ${formatVersion}. Upgrade det.`,
+      `${path} has format version ${version}, and this det reads versions ${Object.values(formatVersions).join(' and ')}. Upgrade det.`,
     );
   }
   const { licence } = metadata;

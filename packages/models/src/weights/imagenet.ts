@@ -1,7 +1,8 @@
-import { DetError, readTensors, type StoredTensor, type Variable } from '@det/core';
+import { DetError, type StoredTensor, type Variable } from '@det/core';
 import { mention } from '@det/core/wording';
 import type { Backbone } from '../network/backbone.ts';
 import { assignWeights, type Convention, type WeightFile } from './assign.ts';
+import { readTensorFile } from './checkpoint.ts';
 import { type FetchWeightsOptions, fetchWeights } from './download.ts';
 import { imagenetWeights } from './imagenet-sources.ts';
 import type { WeightsSource } from './sources.ts';
@@ -72,7 +73,7 @@ export async function loadBackbone(
   path: string,
   network: ReadonlyMap<string, Variable> = new Map(),
 ): Promise<void> {
-  const { tensors, metadata } = await readTensors(path);
+  const { tensors, metadata } = await readTensorFile(path);
   const convention: Convention = metadata.det
     ? { nameOf: (name) => `backbone.${name}`, channelsFirst: false, spare: /^(?!backbone\.)/ }
     : { nameOf: (name) => backbone.publishedName(name), channelsFirst: true, spare: classifierOnly };

@@ -42,12 +42,14 @@ const loadOptions = z.object({
   crowds: z.enum(['objects', 'regions']).optional(),
 });
 
+export class NoLabelsError extends DetError {}
+
 async function recognise(survey: Survey, wanted: readonly DatasetFormat[]): Promise<DatasetFormat[]> {
   const found: DatasetFormat[] = [];
   for (const name of wanted) if (await FORMATS[name].recognises(survey)) found.push(name);
   if (found.length === 0) {
     await refuseArchives(survey);
-    throw new DetError(
+    throw new NoLabelsError(
       'bad-dataset',
       `${survey.entry ?? survey.root}: no labels were found. Give the folder that holds the labels and images, ` +
         `in one of these formats: ${wanted.map((name) => FORMATS[name].description).join('; ')}.`,

@@ -83,9 +83,10 @@ function buildNarrowMaps(draw: Draw): Tensor[] {
 export const convolutionProbes: readonly Probe[] = [
   ...layers.flatMap(probesOf),
   {
-    name: 'a convolution with SiLU',
+    name: 'a convolution with SiLU or GELU',
     half: 'f16',
-    build: (draw) => layers.slice(0, 3).map((layer) => activate(convolve(draw, 12, layer)[0], 'silu')),
+    build: (draw) =>
+      layers.slice(0, 4).map((layer, at) => activate(convolve(draw, 12, layer)[0], at < 3 ? 'silu' : 'gelu')),
   },
   { name: 'feature maps in float16', half: 'f16', build: (draw) => [buildNarrowMaps(draw)[0]] },
   {

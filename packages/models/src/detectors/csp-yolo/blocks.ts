@@ -1,15 +1,5 @@
 // A pointwise layer whose output the papers split is here one layer for each part, so that no map is copied apart.
-import {
-  activate,
-  attention,
-  type Conv2d,
-  concat,
-  conv2d,
-  Module,
-  maxPool2d,
-  resize,
-  type Tensor,
-} from '@det/core';
+import { attention, type Conv2d, concat, Module, maxPool2d, type Tensor } from '@det/core';
 import { type CreateLayer, normedLayers } from '../../parts/backbones/layers.ts';
 import { applyLayers, type Layer } from '../../parts/chain.ts';
 import type { BlockPlan, CspPlan } from './plan.ts';
@@ -21,23 +11,6 @@ export const siluLayers = (frozenNorm = false): CreateLayer =>
   normedLayers({ frozenNorm, epsilon: normEpsilon }, { activation: 'silu' });
 
 const linear = { activation: 'linear' } as const;
-
-/** `map` [N, h, w, C] at the size of `other`. */
-export const enlargeTo = (map: Tensor, other: Tensor): Tensor =>
-  resize(map, [other.shape[1], other.shape[2]]);
-
-/**
- * A pointwise `layer` with SiLU, on `coarse` enlarged and joined with `fine`. The coarse part is convolved before it is
- * enlarged, which takes a quarter of the products and joins nothing.
- */
-function convolveLevels(layer: Conv2d, coarse: Tensor, fine: Tensor): Tensor {
-  const folded = layer.folded();
-  const filter = folded?.filter ?? layer.weight;
-  const above = enlargeTo(conv2d(coarse, filter.slice(3, 0, coarse.shape[3])), fine);
-  const own = conv2d(fine, filter.slice(3, coarse.shape[3], filter.shape[3]));
-  const normed = !folded && layer.norm?.forward(own.add(above));
-  return activate(normed || own.add(folded?.bias ?? 0).add(above), 'silu');
-}
 
 class Bottleneck extends Module {
   readonly layers: Conv2d[];
@@ -134,7 +107,7 @@ export class CspBlock extends Module {
 
   /** With a `coarse` map, the input is that map, enlarged, and then `x`. */
   forward(x: Tensor, coarse?: Tensor): Tensor {
-    const parts = this.halves.map((half) => (coarse ? convolveLevels(half, coarse, x) : half.forward(x)));
+    const parts = this.halves.map((half) => (coarse ? half.forwardJoined([coarse, x]) : half.forward(x)));
     for (const unit of this.units) parts.push(applyLayers(unit, parts[parts.length - 1]));
     return this.exit.forward(concat(parts, 3));
   }

@@ -9,6 +9,7 @@ import {
   gather,
   globalCount,
   Module,
+  resize,
   roiAlign,
   type Tensor,
   topK,
@@ -21,7 +22,7 @@ import type { Targets } from '../../network/network.ts';
 import { applyLayers } from '../../parts/chain.ts';
 import { maskTargets } from '../../parts/masks/targets.ts';
 import type { Positives } from './assignment.ts';
-import { enlargeTo, siluLayers } from './blocks.ts';
+import { siluLayers } from './blocks.ts';
 import type { MaskPlan } from './plan.ts';
 
 /** The cells along a box's side, in a detection's mask and in the loss. */
@@ -57,7 +58,7 @@ export class Prototypes extends Module {
   /** The neck's maps give [N, H, W, prototypes], at twice the resolution of the finest. */
   forward([finest, ...coarser]: readonly Tensor[]): Tensor {
     const fused = this.laterals.reduce(
-      (sum, lateral, at) => sum.add(enlargeTo(lateral.forward(coarser[at]), sum)),
+      (sum, lateral, at) => sum.add(resize(lateral.forward(coarser[at]), [sum.shape[1], sum.shape[2]])),
       finest,
     );
     const doubled = conv2dTransposed(applyLayers(this.before, fused), this.doublingWeight, { stride: 2 });

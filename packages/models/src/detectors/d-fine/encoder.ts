@@ -1,6 +1,6 @@
 // D-FINE's blocks for the hybrid encoder.
 import { type Conv2d, concat, Module, type Tensor } from '@det/core';
-import { applyToPair, CrossStage, type EncoderBlocks, normed } from '../rt-detr/hybrid-encoder.ts';
+import { CrossStage, type EncoderBlocks, normed } from '../rt-detr/hybrid-encoder.ts';
 
 export interface FusionOptions {
   encoderChannels: number;
@@ -17,14 +17,14 @@ class Aggregation extends Module {
 
   constructor({ encoderChannels: channels, fusionChannels: inner, fusionBlocks }: FusionOptions) {
     super();
-    this.input = normed(2 * channels, 2 * channels, 1);
+    this.input = normed(2 * channels, 2 * channels, 1, { activation: 'silu' });
     this.stages = [channels, inner].map((inputs) => new CrossStage(inputs, inner, inner, fusionBlocks));
     this.transitions = this.stages.map(() => normed(inner, inner, 3, { activation: 'silu' }));
     this.output = normed(2 * (channels + inner), channels, 1, { activation: 'silu' });
   }
 
   forward(arriving: Tensor, own: Tensor): Tensor {
-    const joint = applyToPair(this.input, arriving, own);
+    const joint = this.input.forwardJoined([arriving, own]);
     const channels = own.shape[3];
     const first = this.transitions[0].forward(this.stages[0].forward(joint.slice(3, channels, 2 * channels)));
     const second = this.transitions[1].forward(this.stages[1].forward(first));

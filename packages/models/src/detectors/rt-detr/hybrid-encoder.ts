@@ -6,8 +6,6 @@ import {
   type Conv2dOptions,
   conv2d,
   Module,
-  resize,
-  sameShape,
   type Tensor,
   tensor,
 } from '@det/core';
@@ -58,20 +56,7 @@ class RepVggBlock extends Module {
   }
 }
 
-/**
- * A pointwise layer with SiLU on the channels of `first`, enlarged to the size of `second`, and then those of `second`.
- * Each has its own half of the filter, so the maps are never joined and `first` is convolved while it is small.
- */
-export function applyToPair(layer: Conv2d, first: Tensor, second: Tensor): Tensor {
-  const folded = layer.folded();
-  const [filter, [, rows, columns, channels]] = [folded?.filter ?? layer.weight, second.shape];
-  const small = conv2d(first, filter.slice(3, 0, channels));
-  const ofFirst = sameShape(first.shape, second.shape) ? small : resize(small, [rows, columns]);
-  const sum = conv2d(second, filter.slice(3, channels, 2 * channels)).add(ofFirst);
-  return activate(folded ? sum.add(folded.bias) : (layer.norm as BatchNorm).forward(sum), 'silu');
-}
-
-/** A cross-stage partial block, on one map or on a pair as in `applyToPair`. */
+/** A cross-stage partial block, on one map or on a pair, of which the first may be smaller. */
 export class CrossStage extends Module {
   readonly main: Conv2d;
   readonly bypass: Conv2d;
@@ -80,15 +65,15 @@ export class CrossStage extends Module {
 
   constructor(inputs: number, inner: number, outputs: number, blocks: number) {
     super();
-    this.main = normed(inputs, inner, 1);
-    this.bypass = normed(inputs, inner, 1);
+    this.main = normed(inputs, inner, 1, { activation: 'silu' });
+    this.bypass = normed(inputs, inner, 1, { activation: 'silu' });
     this.blocks = Array.from({ length: blocks }, () => new RepVggBlock(inner));
     this.output = inner === outputs ? undefined : normed(inner, outputs, 1, { activation: 'silu' });
   }
 
   forward(first: Tensor, second?: Tensor): Tensor {
     const enter = (layer: Conv2d): Tensor =>
-      second ? applyToPair(layer, first, second) : activate(layer.forward(first), 'silu');
+      second ? layer.forwardJoined([first, second]) : layer.forward(first);
     const sum = applyLayers(this.blocks, enter(this.main)).add(enter(this.bypass));
     return this.output?.forward(sum) ?? sum;
   }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DetError } from '@det/core';
+import { setRoundings } from '@det/core/internal';
 import { findArchitecture, findPreset, isModelName, type Preset } from '../../detectors/catalogue.ts';
 import { darknetModel } from '../../detectors/darknet/architecture.ts';
 import { Detector } from '../../inference/detector.ts';
@@ -12,7 +13,7 @@ import type { Importer } from '../importer.ts';
 import { engineOf, type ResolvedLoadOptions } from '../options.ts';
 
 /** Whether a file is a checkpoint of a model: under either of its names, or as the network of its published cfg. */
-export function isCheckpointOf(file: Omit<TensorFile, 'tensors'>, preset: Preset): boolean {
+export function isCheckpointOf(file: Pick<TensorFile, 'path' | 'metadata'>, preset: Preset): boolean {
   if (!file.metadata.det) return false;
   const { model, config } = descriptionOf(file);
   if (!isModelName(model)) return model === darknetModel && config.file === `${preset.name}.cfg`;
@@ -63,6 +64,11 @@ export async function fromCheckpoint(
       { option: 'config' },
     );
   await assignWeights(variables, checkpoint);
+  const roundings = [...variables].flatMap(([name, variable]) => {
+    const rounding = checkpoint.roundings.get(name);
+    return rounding ? [[variable, rounding] as const] : [];
+  });
+  if (roundings.length > 0) setRoundings([...variables.values()], new Map(roundings));
   const description = {
     model,
     classes: await resolveNames(names, classes),

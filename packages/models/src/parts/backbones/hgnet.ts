@@ -61,7 +61,10 @@ class Unit extends Conv2d {
   /** Convolves the channels of all the `parts`. */
   apply(...parts: Pending[]): Pending {
     const { scale, shift } = this;
-    const map = this.#absorb(parts) ?? this.forward(concat(parts.map(settle), 3));
+    const isWide = this.weight.shape[1] > 1 && parts.length > 1;
+    const map = isWide
+      ? this.forwardJoined(parts.map(settle))
+      : (this.#absorb(parts) ?? this.forward(concat(parts.map(settle), 3)));
     return { map, affine: scale && shift && { scale, shift } };
   }
 

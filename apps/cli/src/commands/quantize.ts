@@ -1,0 +1,63 @@
+import { stat } from 'node:fs/promises';
+import { listImages } from '@det/core';
+import { isQuantizedCheckpoint } from '@det/models/internal';
+import { type Dataset, type QuantizeOptions, quantize } from '@det/train';
+import { NoLabelsError } from '@det/train/internal';
+import type { ForceFlag } from '../flags/force.ts';
+import { addProposals, type DataFlags, openData } from '../open-data.ts';
+import { type ModelFlags, openModel } from '../open-model.ts';
+import { checkOutputs } from '../output-files.ts';
+import { withProgress } from '../progress.ts';
+import { note, print, warn } from '../terminal.ts';
+import { formatCount } from '../wording.ts';
+
+interface Flags extends ModelFlags, DataFlags, ForceFlag, QuantizeOptions {
+  out: string;
+  json?: boolean;
+}
+
+/** A data set, or the photos of a folder that has no labels. */
+async function openPhotos(flags: Flags): Promise<Dataset | string[]> {
+  try {
+    return await openData(flags);
+  } catch (error) {
+    const wantsLabels =
+      flags.format ?? flags.images ?? flags.class ?? flags.split ?? flags.rename ?? flags.proposals;
+    if (!(error instanceof NoLabelsError) || wantsLabels) throw error;
+    const photos = await listImages(flags.data).catch(() => []);
+    if (photos.length === 0) throw error;
+    note(`${flags.data} has no labels, so the float model's detections stand in for them.`);
+    return photos;
+  }
+}
+
+export async function run(flags: Flags): Promise<void> {
+  const { out, json, maxLoss, photos, split, rename } = flags;
+  if (!out.endsWith('.safetensors')) throw new Error(`--out must name a .safetensors file, but is ${out}.`);
+  // A float checkpoint is det's too, but cannot be made again.
+  const force = flags.force || (await isQuantizedCheckpoint(out));
+  await checkOutputs([out], { force }, [flags.model, flags.weights, flags.names]);
+  const opened = await openPhotos(flags);
+  const model = await openModel({ ...flags, device: 'cpu' });
+  const data = Array.isArray(opened) ? opened : await addProposals(opened, flags, { model, split });
+  const result = await withProgress((progress) =>
+    quantize(model, data, {
+      maxLoss,
+      photos,
+      split,
+      rename,
+      onWarning: warn,
+      onProgress: ({ task, done, total }) =>
+        progress.show(done / total, `${task}, image ${done} of ${total}`),
+    }),
+  );
+  await model.save(out);
+  const { size: bytes } = await stat(out);
+  if (json) return print(JSON.stringify({ file: out, bytes, ...result }));
+  const { before, after, layers, sensitiveLayers, reference } = result;
+  await print(
+    `Wrote ${out}, ${(bytes / 1e6).toFixed(1)} MB. It keeps ${sensitiveLayers} of ${formatCount(layers, 'layer')} in 16 bits.`,
+  );
+  const against = reference === 'labels' ? '' : " against the float model's detections";
+  await print(`AP${against}: ${before.box.ap?.toFixed(3)} before, ${after.box.ap?.toFixed(3)} after.`);
+}

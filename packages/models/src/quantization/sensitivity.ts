@@ -1,0 +1,80 @@
+// How much each layer's rounding moves the detections, to first order. One backward pass measures all layers at once.
+
+import { concat, gradients, Random, type Tensor, tensor, type Variable } from '@det/core';
+import type { Grid } from '@det/core/internal';
+import type { Detector } from '../inference/detector.ts';
+import type { Predictions } from '../network/network.ts';
+import type { Rounded } from './round.ts';
+import { type Photo, runTrials } from './trial.ts';
+
+/** A side that moves by a tenth of its box counts as much as a score that moves by this many tenths. */
+const sideWeight = 2;
+
+/**
+ * A mean of the scores and the boxes' sides with random signs, in which confident detections count most. So the
+ * square of its error is, on average, the mean square of theirs.
+ */
+function mixOf({ boxes, scores }: Predictions): Tensor {
+  const extents = boxes
+    .slice(2, 2, 4)
+    .sub(boxes.slice(2, 0, 2))
+    .maximum(1)
+    .detach();
+  const figures = concat([scores.unsqueeze(2), boxes.div(concat([extents, extents], 2)).mul(sideWeight)], 2);
+  const random = new Random(1);
+  const signs = Array.from({ length: figures.size }, () => (random.next() < 0.5 ? -1 : 1));
+  const weights = scores.maximum(0).detach().unsqueeze(2);
+  return figures
+    .mul(tensor(signs, figures.shape))
+    .mul(weights)
+    .sum()
+    .div(weights.square().sum().add(1e-6).sqrt());
+}
+
+function errorOnGrid(x: Tensor, grid: Grid): Tensor {
+  const [steps, zeros] = [tensor(grid.steps), tensor(grid.zeros)];
+  return x.div(steps).add(0.5).floor().add(zeros).clamp(0, 255).sub(zeros).mul(steps).sub(x);
+}
+
+/** For each of the `rounded` weights, the mean square of the error that it and its input's grid would cause. */
+export async function measureNoise(
+  detector: Detector,
+  photos: readonly Photo[],
+  rounded: ReadonlyMap<Variable, Rounded>,
+  onPhoto: () => void,
+): Promise<Map<Variable, number>> {
+  const moved = new Map([...rounded].map(([weight, { values }]) => [weight, tensor(values, weight.shape)]));
+  const trials = runTrials(detector, photos, (all, found) => {
+    const changes = [...rounded].flatMap(([weight, { rounding }]) => [
+      { weight, of: weight as Tensor, by: (moved.get(weight) as Tensor).sub(weight) },
+      ...(all.get(weight) ?? []).map(({ node }) => ({
+        weight,
+        of: node.input(0),
+        by: errorOnGrid(node.input(0), rounding.grid as Grid),
+      })),
+    ]);
+    const slopes = gradients(
+      mixOf(found),
+      changes.map(({ of }) => of),
+    );
+    const noises = new Map<Variable, Tensor>();
+    changes.forEach(({ weight, by }, index) => {
+      noises.set(
+        weight,
+        slopes[index]
+          .mul(by)
+          .sum()
+          .square()
+          .add(noises.get(weight) ?? 0),
+      );
+    });
+    return noises;
+  });
+  const noises = new Map<Variable, number>();
+  for await (const trial of trials) {
+    for (const [weight, [noise]] of trial)
+      noises.set(weight, (noises.get(weight) ?? 0) + noise / photos.length);
+    onPhoto();
+  }
+  return noises;
+}
