@@ -1,7 +1,17 @@
 // The rows of the benchmark. `work` names a function of each of the row's `sides`, which gets `options`.
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { loadDataset, selectSplit } from '../packages/train/dist/index.js';
-import { noLowerRecall, sameDetections, sameLosses, samePicks, sameValues } from './checks.mjs';
+import { scratchFolder } from '../tools/parts/scratch.mjs';
+import {
+  littleLoss,
+  noLowerRecall,
+  sameCounts,
+  sameDetections,
+  sameLosses,
+  samePicks,
+  sameValues,
+} from './checks.mjs';
 
 const torch = ['PyTorch', 'PyTorch bf16'];
 const tunedTorch = [...torch, 'PyTorch compiled', 'PyTorch bf16 compiled'];
@@ -12,7 +22,7 @@ const large = {
   sides: [...tunedTorch, ...runtimes, 'det', 'det f32'],
   check: sameDetections(0.9),
   lines: [
-    { target: 1.3, mean: 'detect, large models' },
+    { mean: 'detect, large models' },
     {
       label: 'f32',
       det: 'det f32',
@@ -26,7 +36,7 @@ const large = {
 const small = {
   sides: [...tunedTorch, ...runtimes, 'det'],
   check: sameDetections(0.9),
-  lines: [{ target: 1.2 }],
+  lines: [{ target: 1.3 }],
   burst: 15,
 };
 
@@ -55,12 +65,51 @@ const yoloFastest = (model) =>
     detect: { ...detect, threshold: 0.005, nms: 0.45 },
   });
 
+/** Against peers without bfloat16, the newest small models have a higher target. */
+const newest = { target: 1.3, targetWithoutBfloat16: 2 };
+
 const transformer = (model) => ({
   ...small,
   name: `detect ${model}`,
   work: 'detectSet',
   options: { model, size: 640, detect: { ...detect, nms: 1 } },
   burst: 1,
+  needsData: true,
+});
+
+const int8 = { det: 'det int8', check: littleLoss };
+
+/** Five seconds of 1280×720 in H.264. */
+function panAcrossPhoto(data) {
+  const video = join(scratchFolder('bench'), 'pan.mp4');
+  const filter = 'scale=1600:-2,crop=1280:720:2*n:n,format=yuv420p';
+  const photo = join(data, 'darknet/data/kite.jpg');
+  execFileSync('ffmpeg', [
+    '-v',
+    'error',
+    '-loop',
+    '1',
+    '-i',
+    photo,
+    '-vf',
+    filter,
+    '-frames:v',
+    '125',
+    video,
+  ]);
+  return video;
+}
+
+const files = (kind, sourceIn) => ({
+  name: `${kind} yolo26n`,
+  work: 'detectFiles',
+  prepare: (data) => ({
+    options: { file: 'ultralytics/yolo26n.pt', size: 640, source: sourceIn(data), threshold: 0.25 },
+  }),
+  sides: ['Ultralytics', 'Ultralytics on OpenVINO', 'Ultralytics on OpenVINO, any size', 'det'],
+  check: sameCounts(0.05),
+  lines: [{ target: 2 }],
+  repeats: 3,
   needsData: true,
 });
 
@@ -95,7 +144,7 @@ const scoring = (name, options, target) => ({
   lines: [
     { peers: ['pycocotools'], target },
     { label: 'from the files', figure: 'fromFiles', peers: ['pycocotools'], target },
-    { label: 'beside hotcoco', peers: ['hotcoco'] },
+    { label: 'beside hotcoco', peers: ['hotcoco'], target: 1 },
   ],
   repeats: 3,
 });
@@ -126,20 +175,26 @@ export const cases = [
   yoloFastest('yolo-fastest-1.1-xl'),
   transformer('detr-resnet50'),
   transformer('rt-detr-v2-resnet18'),
-  transformer('d-fine-n'),
+  { ...transformer('d-fine-n'), lines: [newest], burst: 5 },
   ...['yolo26n', 'yolov8n'].map((model) => ({
     ...small,
     name: `detect ${model}`,
     work: 'detectUltralytics',
     options: { file: `ultralytics/${model}.pt`, size: 640, detect: { ...detect, threshold: 0.02 } },
-    sides: ['PyTorch', ...runtimes, 'det'],
-    lines: [{ target: 1.3 }],
+    sides: ['Ultralytics', ...runtimes, 'OpenVINO int8', 'det', 'det int8'],
+    lines: [
+      { ...(model === 'yolo26n' ? newest : { target: 1.3 }), peers: ['Ultralytics', ...runtimes] },
+      { ...int8, label: 'int8', peers: runtimes, target: 2 },
+      { ...int8, label: 'int8, beside NNCF', peers: ['OpenVINO int8'], target: 1.5 },
+    ],
     needsData: true,
   })),
-  training('faster-rcnn-resnet18-fpn', 640, 3),
-  training('retinanet-resnet18-fpn', 640, 2),
-  training('ssd300-vgg16', 300, 2),
-  training('ssdlite320-mobilenet-v3', 320, 2, { reducedTail: false }),
+  files('folder', (data) => join(data, 'coco-mini/val2017')),
+  files('video', panAcrossPhoto),
+  training('faster-rcnn-resnet18-fpn', 640, 4),
+  training('retinanet-resnet18-fpn', 640, 2.5),
+  training('ssd300-vgg16', 300, 2.5),
+  training('ssdlite320-mobilenet-v3', 320, 2.5, { reducedTail: false }),
   roiAlign('forward'),
   roiAlign('backward'),
   {
@@ -179,4 +234,7 @@ export const cases = [
 ].map((row) => ({ sides: ['PyTorch', 'det'], lines: [{}], repeats: 5, burst: 1, ...row }));
 
 /** The targets for the geometric means. */
-export const meanTargets = { 'detect, large models': 2, 'the same in f32': 2 };
+export const meanTargets = {
+  'detect, large models': { target: 2.2, targetWithoutBfloat16: 3.3 },
+  'the same in f32': { target: 2 },
+};

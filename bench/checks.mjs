@@ -43,6 +43,22 @@ export const sameDetections = (share) => (found, expected) => {
   };
 };
 
+/** `ap` is det's on labelled photos, before and after `quantize`. */
+export const littleLoss = ({ ap: [before, after] }) => ({
+  passed: before - after <= 0.01,
+  text: `AP ${before.toFixed(3)} → ${after.toFixed(3)}`,
+});
+
+/** `counts` has the number of detections in each photo or frame. */
+export const sameCounts = (tolerance) => (found, expected) => {
+  const total = expected.counts.reduce((sum, count) => sum + count);
+  const apart = expected.counts.reduce((sum, count, at) => sum + Math.abs(count - found.counts[at]), 0);
+  return {
+    passed: found.counts.length === expected.counts.length && apart <= tolerance * total,
+    text: `counts differ by ${apart} of ${total} detections`,
+  };
+};
+
 /** Proposals are named by the index of their sample. */
 export const noLowerRecall = (samples, classes) => (found, expected) => {
   const options = { classes, counts: [2000], ious: [0.5] };

@@ -29,10 +29,17 @@ function toOutputs({ detections }) {
   };
 }
 
+async function quantized(detector) {
+  const data = await training.loadDataset(join(job.data, 'coco-mini'));
+  const { before, after } = await training.quantize(detector, data, { onWarning() {} });
+  return { ap: [before.box.ap, after.box.ap] };
+}
+
 async function detectWith(detector, options) {
+  const scores = job.int8 && (await quantized(detector));
   const { pixels } = await core.loadImage(inFolder('0.png'));
   const run = () => detector.detect(pixels, options);
-  return { outputs: toOutputs(await run()), measure: wallTime(run) };
+  return { outputs: { ...toOutputs(await run()), ...scores }, measure: wallTime(run) };
 }
 
 const detectImported = async ({ model, size, detect }) =>
@@ -48,6 +55,22 @@ async function kernelAlone(kernel, build, inputs) {
   await summed(inputs);
   const time = async () => (await summed.profile(inputs)).find((call) => call.kernel === kernel).milliseconds;
   return { y: y.data, time };
+}
+
+/** Gives each line of `det detect --json`, with its time since the start. */
+async function runCommand(source, flags) {
+  const command = fileURLToPath(new URL('../apps/cli/bin/det.js', import.meta.url));
+  const words = Object.entries({ ...flags, ...engine }).map(([flag, value]) => `--${flag}=${value}`);
+  const start = performance.now();
+  const child = spawn(process.execPath, [command, 'detect', source, '--json', ...words], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const closed = once(child, 'close');
+  const lines = [];
+  for await (const line of createInterface(child.stdout)) lines.push([line, performance.now() - start]);
+  const [code] = await closed;
+  if (code !== 0) throw new Error(`det detect ${source} ${words.join(' ')} failed.`);
+  return lines.map(([line, milliseconds]) => ({ result: JSON.parse(line), milliseconds }));
 }
 
 const works = {
@@ -87,28 +110,22 @@ const works = {
 
   /** The `det` command, from its start to its first line. */
   async startUp({ model, size, detect: { threshold, maxDetections } }) {
-    const command = fileURLToPath(new URL('../apps/cli/bin/det.js', import.meta.url));
-    const flags = { model, weights, size, threshold, 'max-detections': maxDetections, threads: job.threads };
-    const words = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    async function run() {
-      const start = performance.now();
-      const child = spawn(
-        process.execPath,
-        [command, 'detect', inFolder('0.jpg'), '--json', '--device=cpu', ...words],
-        {
-          stdio: ['ignore', 'pipe', 'inherit'],
-        },
-      );
-      const closed = once(child, 'close');
-      const { value } = await createInterface(child.stdout)[Symbol.asyncIterator]().next();
-      const milliseconds = performance.now() - start;
-      await closed;
-      return { result: JSON.parse(value), milliseconds };
-    }
+    const flags = { model, weights, size, threshold, 'max-detections': maxDetections };
+    const run = async () => (await runCommand(inFolder('0.jpg'), flags))[0];
     return {
       outputs: toOutputs((await run()).result),
       measure: async () => ({ milliseconds: (await run()).milliseconds }),
     };
+  },
+
+  /** The `det` command, for each line after its first. */
+  async detectFiles({ file, size, source, threshold }) {
+    const run = () => runCommand(source, { model: join(job.data, file), size, threshold });
+    async function measure() {
+      const lines = await run();
+      return { milliseconds: (lines.at(-1).milliseconds - lines[0].milliseconds) / (lines.length - 1) };
+    }
+    return { outputs: { counts: (await run()).map(({ result }) => result.detections.length) }, measure };
   },
 
   async train({ model, size, width, height, batch: count, rate }) {

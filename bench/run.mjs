@@ -56,9 +56,9 @@ async function main() {
     for (const { markdown } of own) console.log(markdown);
     lines.push(...own);
   }
-  for (const [name, target] of Object.entries(meanTargets)) {
-    const ratios = lines.filter(({ mean }) => mean === name).map(({ ratio }) => ratio);
-    if (ratios.length > 1) console.log(formatMean(name, ratios, target));
+  for (const [name, targets] of Object.entries(meanTargets)) {
+    const members = lines.filter(({ mean }) => mean === name);
+    if (members.length > 1) console.log(formatMean(name, members, targets));
   }
   console.log(`\n${cpus()[0].model.trim()}, ${threads} threads, ${path}; ${[...versions].join(', ')}`);
   if (lines.some(({ passed }) => !passed)) process.exitCode = 1;

@@ -16,6 +16,7 @@ const torch = 'peers/with_torch.py';
 const sides = {
   det: { script: 'det.mjs', precision: 'auto' },
   'det f32': { script: 'det.mjs', precision: 'f32' },
+  'det int8': { script: 'det.mjs', precision: 'auto', int8: true },
   PyTorch: { script: torch },
   'PyTorch, default heap': { script: torch, returnsMemory: true },
   'PyTorch bf16': { script: torch, bfloat16: true, needsBfloat16: true },
@@ -23,6 +24,10 @@ const sides = {
   'PyTorch bf16 compiled': { script: torch, compile: true, bfloat16: true, needsBfloat16: true },
   OpenVINO: { script: 'peers/with_openvino.py' },
   'OpenVINO f32': { script: 'peers/with_openvino.py', float32: true, needsBfloat16: true },
+  'OpenVINO int8': { script: 'peers/with_openvino.py', int8: true },
+  Ultralytics: { script: torch },
+  'Ultralytics on OpenVINO': { script: torch, openvino: 'static' },
+  'Ultralytics on OpenVINO, any size': { script: torch, openvino: 'dynamic' },
   'ONNX Runtime': { script: 'peers/with-onnxruntime.mjs' },
   OpenCV: { script: 'peers/with_opencv.py' },
   pycocotools: { script: 'peers/with_coco.py' },
@@ -114,9 +119,16 @@ export async function measure(row, { python, compile, repeats = row.repeats, ...
       if (!passed)
         console.error(`${name} differs from PyTorch in '${row.name}': ${text}. Its time still counts.`);
     }
-    return started.map(({ name, version, outputs, runs }) => {
+    return started.map(({ name, version, hasBfloat16, outputs, runs }) => {
       const figures = Object.keys(runs[0]).map((key) => [key, median(runs.map((run) => run[key]))]);
-      return { name, version, outputs, ...Object.fromEntries(figures), mebibytes: runs.at(-1).mebibytes };
+      return {
+        name,
+        version,
+        hasBfloat16,
+        outputs,
+        ...Object.fromEntries(figures),
+        mebibytes: runs.at(-1).mebibytes,
+      };
     });
   } finally {
     for (const side of started) side.stop();

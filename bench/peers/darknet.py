@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 import torchvision
-from darknet_reference import read_sections, seeded_weights
+from fixtures.darknet import read_sections, seeded_weights
 from torch.nn import functional
 
 

@@ -40,6 +40,12 @@ def detect_ultralytics(**options):
     return with_ultralytics.detect(**options)
 
 
+def detect_files(**options):
+    import with_ultralytics
+
+    return with_ultralytics.detect_files(**options)
+
+
 torch.set_num_threads(side.JOB["threads"])
 torch.manual_seed(0)
 side.serve(
@@ -51,6 +57,7 @@ side.serve(
         "detectDarknet": inference.detect_darknet,
         "detectSet": detect_set,
         "detectUltralytics": detect_ultralytics,
+        "detectFiles": detect_files,
         "train": training.train,
         "startUp": start_up,
     },

@@ -42,6 +42,13 @@ void flushDenormals() {
 }
 
 Device::Device(int threads) : scratch_(threads), shares_(threads) {
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == threads) {
+    for (int core = 0, share = 0; share < threads; share += bool(CPU_ISSET(core, &cores)), ++core)
+      shareOfCore_.push_back(share);
+  }
+#endif
   try {
     for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { work(thread); });
   } catch (...) {
@@ -96,10 +103,20 @@ void Device::run(int64_t tasks, const void* body, Task task) {
   if (failed_.exchange(false)) std::rethrow_exception(error_);
 }
 
+// The caller wakes on any core, and then displaces a worker. So where each core has a thread, a share goes
+// with the core, whose cache holds that part of the maps.
+size_t Device::firstShare(int thread) const {
+#ifdef __linux__
+  if (const size_t core = sched_getcpu(); core < shareOfCore_.size()) return shareOfCore_[core];
+#endif
+  return thread;
+}
+
 void Device::drain(int thread) {
+  const size_t first = firstShare(thread);
   int finished = 0;
   for (size_t turn = 0; turn < shares_.size(); ++turn) {
-    Share& share = shares_[(thread + turn) % shares_.size()];
+    Share& share = shares_[(first + turn) % shares_.size()];
     // A successful claim keeps `run` from returning, so the job's fields are stable while they are read.
     for (int64_t left; share.unclaimed > 0 && (left = share.unclaimed.fetch_sub(1)) > 0; ++finished) {
       try {

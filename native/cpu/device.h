@@ -52,6 +52,7 @@ class Device {
 
   void run(int64_t tasks, const void* body, Task task);
   void work(int thread);
+  size_t firstShare(int thread) const;
   void drain(int thread);
   void stop();
   void steerWorkers();
@@ -59,6 +60,7 @@ class Device {
   std::vector<std::thread> workers_;
   std::deque<Buffer> scratch_;
   std::vector<Share> shares_;
+  std::vector<int> shareOfCore_;
   Buffer workspace_;
   int callerCore_ = -1;
 

@@ -170,7 +170,7 @@ inline Pass readPass(const Call& call, Direction direction) {
           toMap(source),
           call.input<uint8_t>(1, {kAny}),
           {toMap(target), call.optional<float>(2, {to.channels}).data, likeTarget(3), likeTarget(4),
-           Activation(call.attributes.integer("activation", 0, int(Activation::last))),
+           Activation(call.attributes.integer("activation", 0, int(kLastActivation))),
            call.attributes.integer("lateResidual", 0, 1) == 1},
           counts,
           call.optional<float>(6, {batch, to.height, to.width}).data};

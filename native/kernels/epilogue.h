@@ -8,8 +8,11 @@
 namespace det {
 
 #define DET_NAME(name) name,
-enum class Activation { none, DET_ACTIVATIONS(DET_NAME) end, last = end - 1 };
+enum class Activation { none, DET_ACTIVATIONS(DET_NAME) };
 #undef DET_NAME
+
+/// GELU would make a GPU's convolutions a sixth longer in code, for the sake of one layer in a model.
+constexpr Activation kLastActivation = kLanes > 1 ? Activation::gelu : Activation::silu;
 
 /// A convolution's feature maps. Only a GPU's may have 16 bits.
 using InputMap = std::conditional_t<kLanes == 1, StoredInput, const float*>;
@@ -27,8 +30,10 @@ auto toMap(const Stored<Byte>& stored) {
 /// Calls `use(function)` with an activation's function of lanes, unless it is `none`.
 template <class Use>
 DET_INLINE void withActivation(Activation activation, const Use& use) {
-#define DET_CASE(name) \
-  if (activation == Activation::name) return use([](Floats x) { return name(x); });
+#define DET_CASE(name)                                                                \
+  if constexpr (Activation::name <= kLastActivation) {                                \
+    if (activation == Activation::name) return use([](Floats x) { return name(x); }); \
+  }
   DET_ACTIVATIONS(DET_CASE)
 #undef DET_CASE
 }

@@ -23,7 +23,7 @@ Stage readStage(const Call& call, int index, int64_t packedFloats, int64_t filte
   const double activation = call.attributes.list("activations", 3)[index];
   return {reinterpret_cast<const float*>(packed.data),
           {.bias = call.optional<float>(2 + 2 * index, {filters}).data,
-           .activation = Activation(checkedInteger(activation, 0, int(Activation::last), "activations"))}};
+           .activation = Activation(checkedInteger(activation, 0, int(kLastActivation), "activations"))}};
 }
 
 /// Of the pointwise stage `index`, whose algorithm is direct in float32, or by lines.

@@ -99,7 +99,7 @@ class Convolution {
     finisher.scales = packed_ + layout_.scales();
     finisher.biases = packed_ + layout_.biases();
     finisher.filters = layer_.geometry.filters;
-    finisher.activation = Activation(call.attributes.integer("activation", 0, int(Activation::last)));
+    finisher.activation = Activation(call.attributes.integer("activation", 0, int(kLastActivation)));
     finisher.lateResidual = call.attributes.integer("lateResidual", 0, 1);
     if (call.has(kScale)) finisher.scale = *call.input<float>(kScale, {1}).data;
     if (call.has(kShift)) finisher.shift = *call.input<float>(kShift, {1}).data;

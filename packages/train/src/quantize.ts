@@ -56,18 +56,16 @@ async function labelWith(
   calibrated: number,
 ): Promise<Dataset> {
   if (images.length === 0) throw new DetError('bad-dataset', 'quantize: there are no photos.');
-  const all = new Random('quantize')
-    .shuffle(images)
-    .map(
-      (image, id): Sample => ({
-        id,
-        file: typeof image === 'string' ? image : `photo ${id}`,
-        image,
-        width: 0,
-        height: 0,
-        objects: [],
-      }),
-    );
+  const all = new Random('quantize').shuffle(images).map(
+    (image, id): Sample => ({
+      id,
+      file: typeof image === 'string' ? image : `photo ${id}`,
+      image,
+      width: 0,
+      height: 0,
+      objects: [],
+    }),
+  );
   const compared = all.slice(-Math.min(mostCompared, Math.max(all.length - calibrated, calibrated)));
   const results = await model.detect(compared.map(({ image }) => image as ImageInput));
   const val = compared.map((sample, at) => {

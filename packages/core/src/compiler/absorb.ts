@@ -63,7 +63,7 @@ function extendEpilogue(
   }
   if (name === 'add') return withAddend(convolution, node.input(1 - index));
   const activation = addon.elementwise.activations.indexOf(name);
-  return activation > 0
+  return activation > 0 && (isCpu || name !== 'gelu')
     ? convolution.withInputs(convolution.inputs, { ...convolution.attributes, activation })
     : undefined;
 }

@@ -7,19 +7,27 @@ export interface Lifetime {
   last: number;
 }
 
+export interface Arena {
+  readonly offsets: Map<Lifetime, number>;
+  readonly bytes: number;
+}
+
 const alignment = 64;
 
+const overlap = (a: Lifetime, b: Lifetime): boolean => a.first <= b.last && b.first <= a.last;
+const largestFirst = (blocks: readonly Lifetime[]): Lifetime[] =>
+  blocks.toSorted((a, b) => b.bytes - a.bytes);
+
 /** Gives each block an offset, so that blocks in use together do not overlap. Large blocks choose first. */
-export function planArena(blocks: readonly Lifetime[]): { offsets: Map<Lifetime, number>; bytes: number } {
+export function planArena(blocks: readonly Lifetime[]): Arena {
   const offsets = new Map<Lifetime, number>();
   const placed: { block: Lifetime; start: number; end: number }[] = [];
   let bytes = 0;
-  for (const block of blocks.toSorted((a, b) => b.bytes - a.bytes)) {
+  for (const block of largestFirst(blocks)) {
     let start = 0;
     for (const other of placed) {
       if (other.start >= start + block.bytes) break;
-      if (other.block.first <= block.last && block.first <= other.block.last)
-        start = Math.max(start, other.end);
+      if (overlap(block, other.block)) start = Math.max(start, other.end);
     }
     const end = start + roundUp(block.bytes, alignment);
     placed.splice(placed.findLastIndex((other) => other.start <= start) + 1, 0, { block, start, end });
@@ -27,4 +35,38 @@ export function planArena(blocks: readonly Lifetime[]): { offsets: Map<Lifetime,
     bytes = Math.max(bytes, end);
   }
   return { offsets, bytes };
+}
+
+/** Blocks that follow each other in one place share their middle. */
+function planCentred(blocks: readonly Lifetime[]): Arena {
+  const offsets = new Map<Lifetime, number>();
+  const slots: { start: number; blocks: Lifetime[] }[] = [];
+  let bytes = 0;
+  for (const block of largestFirst(blocks)) {
+    let slot = slots.find((slot) => !slot.blocks.some((other) => overlap(block, other)));
+    if (!slot) {
+      slot = { start: bytes, blocks: [] };
+      slots.push(slot);
+      bytes += roundUp(block.bytes, alignment);
+    }
+    slot.blocks.push(block);
+    offsets.set(
+      block,
+      slot.start + Math.floor((slot.blocks[0].bytes - block.bytes) / 2 / alignment) * alignment,
+    );
+  }
+  return { offsets, bytes };
+}
+
+/** What centring may add to an arena. */
+const spareBytes = 32 * 2 ** 20;
+
+/**
+ * For several CPU threads, each of which takes the same part of every map. With centred blocks, a core writes where it
+ * has worked before, and need not take that memory from another's cache. Between cores that share no cache, that
+ * would add a third to a small model's time.
+ */
+export function planSharedArena(blocks: readonly Lifetime[]): Arena {
+  const [packed, centred] = [planArena(blocks), planCentred(blocks)];
+  return centred.bytes <= packed.bytes + spareBytes ? centred : packed;
 }

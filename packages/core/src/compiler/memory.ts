@@ -5,7 +5,7 @@ import { bytesOf } from '../graph/storage.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import type { Updates } from '../graph/trace.ts';
 import { holderOf } from '../graph/view.ts';
-import { type Lifetime, planArena } from './arena.ts';
+import { type Lifetime, planArena, planSharedArena } from './arena.ts';
 import { Chain } from './chain.ts';
 import type { Instruction } from './instruction.ts';
 
@@ -88,7 +88,7 @@ export function planMemory(
       blocks.set(output, block);
     }
   });
-  const { offsets, bytes } = planArena([...new Set(blocks.values())]);
+  const { offsets, bytes } = (isConcurrent ? planArena : planSharedArena)([...new Set(blocks.values())]);
 
   const placeOf = (holder: Tensor): Place => {
     const source = sourceOf(homes.get(holder) ?? holder);

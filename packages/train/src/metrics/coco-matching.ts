@@ -59,6 +59,17 @@ function bestMatch(
   return best;
 }
 
+function ignoreOutside(
+  [least, most]: AreaRange,
+  areas: Float64Array,
+  { ranks, limit }: Ranking,
+  ignored: Uint16Array,
+): void {
+  // Sizes follow no pattern, so a branch would often be mispredicted.
+  for (let at = 0; at < areas.length; at++)
+    ignored[at] = -(+(areas[at] < least) | +(areas[at] > most) | +(ranks[at] >= limit));
+}
+
 /**
  * COCO's greedy matching at up to 16 IoU thresholds; the result has one entry for each size range.
  * A detection is ignored when it matches an ignored object, or matches nothing and is outside the range.
@@ -74,15 +85,17 @@ export function matchCoco(
   // The cap lets identical shapes match at a threshold of 1 despite rounding.
   const capped = thresholds.map((threshold) => Math.min(threshold, 1 - 1e-10));
   const leastOverlap = Math.min(...capped);
-  const ofRanges = ranges.map((range) => {
-    const required = Uint8Array.from(objects, (object) => Number(isRequired(object, range)));
-    const taken = new Uint16Array(objects.length);
-    const hits = new Uint16Array(detectionAreas.length);
-    const ignored = new Uint16Array(detectionAreas.length);
-    for (let detection = 0; detection < ignored.length; detection++) {
-      if (!contains(range, detectionAreas[detection])) ignored[detection] = 0xffff;
-    }
-    return { required, taken, hits, ignored };
+  const count = detectionAreas.length;
+  const all = new Uint16Array(2 * ranges.length * count);
+  const ofRanges = ranges.map((range, at) => {
+    const required = new Uint8Array(objects.length).map((_, object) =>
+      Number(isRequired(objects[object], range)),
+    );
+    const [hits, ignored] = [2 * at, 2 * at + 1].map((part) =>
+      all.subarray(part * count, (part + 1) * count),
+    );
+    ignoreOutside(range, detectionAreas, ranking, ignored);
+    return { required, taken: new Uint16Array(objects.length), hits, ignored };
   });
   function match(detection: number, candidates: Candidates): void {
     for (const { required, taken, hits, ignored } of ofRanges) {

@@ -4,16 +4,18 @@ import type { Ranking } from './ranking.ts';
 export interface Outcomes {
   /** Set when the detection found an object that counts. */
   hits: Uint16Array;
-  /** Set when the detection is neither right nor wrong. */
+  /** Set when the detection is neither right nor wrong, as is one past the ranking's limit. */
   ignored: Uint16Array;
 }
+
+const gathered = new Int32Array(1024);
 
 /**
  * One class's interpolated precision at each of `count` IoU thresholds: entry k of a curve is the best precision at
  * which k + 1 or more objects are found, so its length is the number of objects found.
  */
 export function precisionCurves(
-  { order, classStarts, ranks, limit }: Ranking,
+  { order, classStarts }: Ranking,
   { hits, ignored }: Outcomes,
   classId: number,
   count: number,
@@ -23,16 +25,25 @@ export function precisionCurves(
   // Most detections count at every threshold or at none, so only the exceptions are tallied for each.
   const exceptions = new Int32Array(count);
   let counted = 0;
-  for (let place = classStarts[classId]; place < classStarts[classId + 1]; place++) {
-    const detection = order[place];
-    const skipped = ignored[detection] & everyBit;
-    if (skipped === everyBit || ranks[detection] >= limit) continue;
-    counted++;
-    if (skipped === 0 && hits[detection] === 0) continue;
-    for (let index = 0; index < count; index++) {
-      exceptions[index] += (skipped >> index) & 1;
-      if ((hits[detection] >> index) & 1)
-        curves[index].push((curves[index].length + 1) / (counted - exceptions[index]));
+  for (let start = classStarts[classId]; start < classStarts[classId + 1]; start += gathered.length) {
+    // These reads are far apart. Without a branch between them, the processor waits for many at once.
+    const length = Math.min(gathered.length, classStarts[classId + 1] - start);
+    for (let at = 0; at < length; at++)
+      gathered[at] = (hits[order[start + at]] << 16) | (ignored[order[start + at]] & everyBit);
+    for (let at = 0; at < length; at++) {
+      const both = gathered[at];
+      const isIgnored = both & 1;
+      // One test for both usual cases, which alternate at random.
+      if (both === isIgnored * everyBit) {
+        counted += 1 - isIgnored;
+        continue;
+      }
+      counted++;
+      for (let index = 0; index < count; index++) {
+        exceptions[index] += (both >> index) & 1;
+        if ((both >> (16 + index)) & 1)
+          curves[index].push((curves[index].length + 1) / (counted - exceptions[index]));
+      }
     }
   }
   for (const curve of curves) {

@@ -1,64 +1,60 @@
-import { endianness } from 'node:os';
+/** A row is a key from `keyOf`, then two words that travel with it. */
+export const ROW = 3;
 
-/**
- * Stably sorts the indices in `order` by `keys[index]`, each key in [0, keyCount).
- * The indices with key k end up in `sorted[starts[k] .. starts[k + 1])`.
- */
-export function sortByKey(
-  order: Int32Array,
-  keys: Int32Array,
-  keyCount: number,
-): { sorted: Int32Array; starts: Int32Array } {
-  const starts = new Int32Array(keyCount + 1);
-  for (let index = 0; index < keys.length; index++) starts[keys[index] + 1]++;
-  for (let key = 0; key < keyCount; key++) starts[key + 1] += starts[key];
-  const next = starts.slice();
-  const sorted = new Int32Array(order.length);
-  for (let place = 0; place < order.length; place++) sorted[next[keys[order[place]]]++] = order[place];
-  return { sorted, starts };
+const float = new Float32Array(1);
+const bits = new Int32Array(float.buffer);
+
+/** As an unsigned number, it falls as the score rises. Scores that are one float32 share a key. */
+export function keyOf(score: number): number {
+  // −0 counts as 0. The bits of a float rise with its magnitude, so those of a positive one are inverted.
+  float[0] = score + 0;
+  return float[0] < 0 ? bits[0] : ~bits[0] & 0x7fffffff;
 }
 
 /** Few enough buckets that the places being written stay in the cache. */
-const DIGIT_BITS = 11;
+const DIGIT_BITS = 8;
 const DIGIT_MASK = 2 ** DIGIT_BITS - 1;
-/** Where a float64's two words lie in memory. */
-const [LOW, HIGH] = endianness() === 'LE' ? [0, 1] : [1, 0];
+const next = new Int32Array(DIGIT_MASK + 2);
 
-/** Stably moves rows of three words by one digit of their first two. Gives false, and moves none, if all share it. */
-function distribute(from: Int32Array, to: Int32Array, word: number, shift: number): boolean {
-  const next = new Int32Array(DIGIT_MASK + 2);
-  for (let at = word; at < from.length; at += 3) next[((from[at] >>> shift) & DIGIT_MASK) + 1] += 3;
-  if (next.includes(from.length)) return false;
+/** Stably moves rows by one digit of their keys. */
+function distribute(from: Int32Array, to: Int32Array, shift: number): void {
+  next.fill(0);
+  for (let at = 0; at < from.length; at += ROW) next[((from[at] >>> shift) & DIGIT_MASK) + 1] += ROW;
   for (let digit = 0; digit < DIGIT_MASK; digit++) next[digit + 1] += next[digit];
-  for (let at = 0; at < from.length; at += 3) {
-    const digit = (from[at + word] >>> shift) & DIGIT_MASK;
+  for (let at = 0; at < from.length; at += ROW) {
+    const digit = (from[at] >>> shift) & DIGIT_MASK;
     const place = next[digit];
-    next[digit] = place + 3;
+    next[digit] = place + ROW;
     to[place] = from[at];
     to[place + 1] = from[at + 1];
     to[place + 2] = from[at + 2];
   }
-  return true;
 }
 
-/** The indices of `scores` from the highest score to the lowest; equal scores keep their order. */
-export function orderByScore(scores: Float64Array): Int32Array {
-  const bits = new Int32Array(scores.buffer, scores.byteOffset, 2 * scores.length);
-  // Each key travels with its index, so that every pass reads in order.
-  let [rows, spare] = [new Int32Array(3 * scores.length), new Int32Array(3 * scores.length)];
-  for (let index = 0; index < scores.length; index++) {
-    // The bits of a float rise with its magnitude, so those of a positive one are inverted. −0 counts as 0.
-    const isNegative = scores[index] < 0;
-    rows[3 * index] = isNegative ? bits[2 * index + LOW] : ~bits[2 * index + LOW];
-    rows[3 * index + 1] = isNegative ? bits[2 * index + HIGH] : ~bits[2 * index + HIGH] & 0x7fffffff;
-    rows[3 * index + 2] = index;
+/** Orders rows that share a key by their exact scores. */
+function settleTies(rows: Int32Array, scoreOf: (index: number) => number): void {
+  const scores = Float64Array.from({ length: rows.length / ROW }, (_, row) => scoreOf(rows[ROW * row + 1]));
+  if (scores.every((score) => score === scores[0])) return;
+  const before = rows.slice();
+  [...scores.keys()]
+    .sort((a, b) => scores[b] - scores[a])
+    .forEach((from, to) => {
+      rows.set(before.subarray(ROW * from, ROW * (from + 1)), ROW * to);
+    });
+}
+
+/**
+ * Sorts rows in place, from the highest score to the lowest. Equal scores keep their order. `scoreOf` gives the score of
+ * a row's second word, and `spare` is at least as long as `rows`.
+ */
+export function sortByScore(rows: Int32Array, spare: Int32Array, scoreOf: (index: number) => number): void {
+  const other = spare.subarray(0, rows.length);
+  for (let shift = 0; shift < 32; shift += 2 * DIGIT_BITS) {
+    distribute(rows, other, shift);
+    distribute(other, rows, shift + DIGIT_BITS);
   }
-  for (const word of [0, 1]) {
-    for (let shift = 0; shift < 32; shift += DIGIT_BITS) {
-      if (distribute(rows, spare, word, shift)) [rows, spare] = [spare, rows];
-    }
+  for (let start = 0, end = ROW; start < rows.length; start = end, end += ROW) {
+    while (end < rows.length && rows[end] === rows[start]) end += ROW;
+    if (end - start > ROW) settleTies(rows.subarray(start, end), scoreOf);
   }
-  const order = new Int32Array(scores.length);
-  for (let place = 0; place < order.length; place++) order[place] = rows[3 * place + 2];
-  return order;
 }

@@ -1,6 +1,5 @@
-import { groupBy } from '@det/core/internal';
 import type { LabelledObject, Sample } from '../data/dataset.ts';
-import { orderByScore, sortByKey } from './radix-sort.ts';
+import { keyOf, ROW, sortByScore } from './radix-sort.ts';
 
 /** The objects and the detections, best first, of one class in one image, as indices into a `Ranking`. */
 export interface Group {
@@ -33,22 +32,36 @@ function compareIds({ id: a }: Sample, { id: b }: Sample): number {
   return a < b ? -1 : Number(a > b);
 }
 
-function flatten<Detection extends { classId: number; score: number }>(lists: readonly Detection[][]) {
-  const count = lists.reduce((sum, list) => sum + list.length, 0);
-  const rows = new Array<Detection>(count);
-  const images = new Int32Array(count);
-  const classIds = new Int32Array(count);
-  const scores = new Float64Array(count);
-  let index = 0;
-  for (const [image, list] of lists.entries()) {
-    for (const detection of list) {
-      rows[index] = detection;
-      images[index] = image;
-      classIds[index] = detection.classId;
-      scores[index++] = detection.score;
-    }
+/**
+ * Arrays of these lengths in one allocation. Each large one makes the garbage collector walk all the detections, so
+ * with many of them the time would grow faster than the job.
+ */
+function allocateTogether(...lengths: number[]): Int32Array[] {
+  const all = new Int32Array(lengths.reduce((sum, length) => sum + length, 0));
+  let end = 0;
+  return lengths.map((length) => {
+    end += length;
+    return all.subarray(end - length, end);
+  });
+}
+
+/** Turns counts, each one place after its own, into the places where their runs start. */
+function accumulate(starts: Int32Array): void {
+  for (let at = 1; at < starts.length; at++) starts[at] += starts[at - 1];
+}
+
+/** Writes each detection's key, index and image at the `next` place of its class. */
+function fillRows(
+  rows: Int32Array,
+  { classIds, images, keys }: Record<string, Int32Array>,
+  next: Int32Array,
+): void {
+  for (let detection = 0; detection < classIds.length; detection++) {
+    const at = ROW * next[classIds[detection]]++;
+    rows[at] = keys[detection];
+    rows[at + 1] = detection;
+    rows[at + 2] = images[detection];
   }
-  return { rows, images, classIds, scores };
 }
 
 /** Ranks `detections`, one list for each sample. Ties between images go by image id, as in pycocotools. */
@@ -59,35 +72,73 @@ export function rankDetections<Detection extends { classId: number; score: numbe
   limit: number,
 ): Ranking<Detection> {
   const byId = samples.map((_, index) => index).sort((a, b) => compareIds(samples[a], samples[b]));
-  const flat = flatten(byId.map((index) => detections[index]));
-  const { rows, images, classIds } = flat;
-  const { sorted: order, starts: classStarts } = sortByKey(orderByScore(flat.scores), classIds, classCount);
-  const { sorted, starts } = sortByKey(order, images, samples.length);
+  const [imageStarts, classStarts] = [new Int32Array(byId.length + 1), new Int32Array(classCount + 1)];
+  imageStarts.set(
+    byId.map((index) => detections[index].length),
+    1,
+  );
+  accumulate(imageStarts);
+  const count = imageStarts[byId.length];
+  const [classIds, images, ranks, order, byImage, rows] = allocateTogether(
+    count,
+    count,
+    count,
+    count,
+    count,
+    ROW * count,
+  );
+
+  const flat = new Array<Detection>(count);
+  // Until they are known, the ranks hold the keys.
+  byId.forEach((index, image) => {
+    const list = detections[index];
+    for (let at = 0, own = imageStarts[image]; at < list.length; at++, own++) {
+      const { classId, score } = list[at];
+      flat[own] = list[at];
+      images[own] = image;
+      classIds[own] = classId;
+      ranks[own] = keyOf(score);
+      classStarts[classId + 1]++;
+    }
+  });
+  const most = classStarts.reduce((a, b) => Math.max(a, b));
+  accumulate(classStarts);
+
+  // Each class is sorted alone, while it is in the cache.
+  fillRows(rows, { classIds, images, keys: ranks }, classStarts.slice());
+  const [spare, nextOfImage] = [new Int32Array(ROW * most), imageStarts.slice()];
+  for (let classId = 0; classId < classCount; classId++) {
+    const own = rows.subarray(ROW * classStarts[classId], ROW * classStarts[classId + 1]);
+    if (own.length > ROW) sortByScore(own, spare, (detection) => flat[detection].score);
+    for (let at = 0, place = classStarts[classId]; at < own.length; at += ROW, place++)
+      order[place] = byImage[nextOfImage[own[at + 2]]++] = own[at + 1];
+  }
+  byImage.forEach((own, place) => {
+    const previous = byImage[Math.max(place - 1, 0)];
+    const follows = place > 0 && images[own] === images[previous] && classIds[own] === classIds[previous];
+    ranks[own] = follows ? ranks[previous] + 1 : 0;
+  });
 
   const objects = byId.flatMap((index) => samples[index].objects);
-  const ranks = new Int32Array(sorted.length);
-  for (let place = 1; place < sorted.length; place++) {
-    const previous = sorted[place - 1];
-    const own = sorted[place];
-    if (images[own] === images[previous] && classIds[own] === classIds[previous])
-      ranks[own] = ranks[previous] + 1;
-  }
-
   function* groups(): Generator<Group> {
+    const objectsOfClass = new Array<number[] | undefined>(classCount).fill(undefined);
     let nextObject = 0;
     for (const [image, index] of byId.entries()) {
-      const own = samples[index].objects.map(() => nextObject++);
-      const objectsOfClass = groupBy(own, (object) => objects[object].classId);
-      for (let start = starts[image], end = start; start < starts[image + 1]; start = end) {
-        end++;
-        while (end < sorted.length && ranks[sorted[end]] > 0) end++;
-        const candidates = objectsOfClass.get(classIds[sorted[start]]);
-        if (!candidates) continue;
-        yield { objects: candidates, detections: sorted.subarray(start, Math.min(end, start + limit)) };
+      for (const { classId } of samples[index].objects) {
+        objectsOfClass[classId] ??= [];
+        objectsOfClass[classId].push(nextObject++);
       }
+      for (let start = imageStarts[image], end = start; start < imageStarts[image + 1]; start = end) {
+        end++;
+        while (end < count && ranks[byImage[end]] > 0) end++;
+        const candidates = objectsOfClass[classIds[byImage[start]]];
+        if (candidates)
+          yield { objects: candidates, detections: byImage.subarray(start, Math.min(end, start + limit)) };
+      }
+      for (const { classId } of samples[index].objects) objectsOfClass[classId] = undefined;
     }
   }
-  return { objects, detections: rows, classIds, images, order, classStarts, ranks, limit, groups };
+  return { objects, detections: flat, classIds, images, order, classStarts, ranks, limit, groups };
 }
 
 /** For each class, the number of its objects that `counts` accepts. */

@@ -7,12 +7,12 @@ const ELEVEN_RECALLS = Array.from({ length: 11 }, (_, index) => index / 10);
 
 /** Unlike in COCO, a detection gets only the object that it overlaps most, even when that one is taken. */
 export function matchVoc(
-  { objects, detections, groups }: Ranking,
+  { objects, detections, groups, ranks, limit }: Ranking,
   geometry: Geometry,
   iou: number,
 ): Outcomes {
   const hits = new Uint16Array(detections.length);
-  const ignored = new Uint16Array(detections.length);
+  const ignored = new Uint16Array(detections.length).map((_, at) => Number(ranks[at] >= limit));
   const taken = new Uint8Array(objects.length);
   for (const group of groups()) {
     for (const detection of group.detections) {

@@ -42,6 +42,6 @@ export function matchSplit(
     outcomes,
     iou,
     isRequired: ({ crowd, difficult }) => !crowd && (isCoco || !difficult),
-    counts: (detection) => ranking.ranks[detection] < ranking.limit && !outcomes.ignored[detection],
+    counts: (detection) => !outcomes.ignored[detection],
   };
 }
