@@ -82,7 +82,7 @@ const int8 = { det: 'det int8', check: littleLoss };
 /** Five seconds of 1280×720 in H.264. */
 function panAcrossPhoto(data) {
   const video = join(scratchFolder('bench'), 'pan.mp4');
-  const filter = 'scale=1600:-2,crop=1280:720:2*n:n,format=yuv420p';
+  const filter = 'scale=1600:-2,crop=1280:720:2*n:n,setsar=1,format=yuv420p';
   const photo = join(data, 'darknet/data/kite.jpg');
   execFileSync('ffmpeg', [
     '-v',

@@ -121,11 +121,13 @@ const works = {
   /** The `det` command, for each line after its first. */
   async detectFiles({ file, size, source, threshold }) {
     const run = () => runCommand(source, { model: join(job.data, file), size, threshold });
+    // In a video, weaker detections continue tracks.
+    const countOf = ({ result }) => result.detections.filter(({ score }) => score > threshold).length;
     async function measure() {
       const lines = await run();
       return { milliseconds: (lines.at(-1).milliseconds - lines[0].milliseconds) / (lines.length - 1) };
     }
-    return { outputs: { counts: (await run()).map(({ result }) => result.detections.length) }, measure };
+    return { outputs: { counts: (await run()).map(countOf) }, measure };
   },
 
   async train({ model, size, width, height, batch: count, rate }) {

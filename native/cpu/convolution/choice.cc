@@ -134,7 +134,8 @@ bool bytesPay(const PlanRequest& request, Algorithm algorithm) {
       geometry.filterSize() > quantized::kMaxDepth) {
     return false;
   }
-  static const int64_t kWinogradPairs = getenv("DET_TUNE") ? atoi(getenv("DET_TUNE")) : 128 * 128;
+  // From so many pairs of a channel and a filter, Winograd in 16 bits is as fast as a direct product in 8.
+  constexpr int64_t kWinogradPairs = 128 * 128;
   return algorithm.scheme != Scheme::winograd || geometry.channels * geometry.filters < kWinogradPairs ||
          tilesOf<winograd::SmallTiles>(geometry, request.layer.output) < kManyTiles;
 }

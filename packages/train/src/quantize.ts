@@ -40,7 +40,7 @@ export interface QuantizeResult {
 }
 
 /** Each try lets the layers in 8 bits move a score by this much, as a root mean square. */
-const allowedErrors = [0.05, 0.025, 0.012, 0.006];
+const allowedErrors = [0.1, 0.05, 0.025, 0.012, 0.006];
 
 /** Without labels, this many photos are enough to compare on. */
 const mostCompared = 200;

@@ -4,12 +4,14 @@ import {
   BatchNorm,
   Conv2d,
   compile,
+  concat,
   conv2d,
   cpuPaths,
   GroupNorm,
   gradients,
   LayerNorm,
   type Program,
+  resize,
   type Tensor,
   Variable,
 } from '../index.ts';
@@ -124,6 +126,45 @@ test('a convolution with a second reader, or with steps out of order, keeps its 
     map([sums, await valuesOf(bias), input], (sum, b, residual) => Math.max(2 * b - sum, 0) + residual).data,
   );
 });
+
+test.for([1, 3])(
+  'a scale, a shift and a residual join a %d-wide convolution after its ReLU',
+  async (side) => {
+    const filter = new Variable([8, side, side, 8], { deviation: 0.3 });
+    const [scale, shift] = [new Variable([1], { deviation: 1 }), new Variable([1], { deviation: 1 })];
+    const padding = [side >> 1, side >> 1];
+    const run = compile(
+      ({ x }) => ({ y: conv2d(x, filter, { padding }).relu().mul(scale).add(shift).add(x) }),
+      { ...exact, device: 'cpu' },
+    );
+    expect(kernelsOf(run.program({ x }))).toEqual(['convolution']);
+    const sums = convolve(input, await valuesOf(filter), shape, { padding });
+    const expected = map(
+      [sums, await valuesOf(scale), await valuesOf(shift), input],
+      (sum, a, b, residual) => Math.max(sum, 0) * a + b + residual,
+    );
+    expectClose((await run({ x })).y.data, expected.data);
+  },
+);
+
+test.for([false, true])(
+  'forwardJoined equals forward on the enlarged maps, training: %s',
+  async (training) => {
+    const layer = new Conv2d(12, 5, 1, { norm: new BatchNorm(5), activation: 'silu' });
+    const run = compile(
+      ({ small, large }) => ({
+        joined: layer.forwardJoined([small, large]),
+        plain: layer.forward(concat([resize(small, [6, 4]), large], 3)),
+      }),
+      { ...exact, training },
+    );
+    const { joined, plain } = await run({
+      small: toHost(random([2, 3, 2, 4])),
+      large: toHost(random([2, 6, 4, 8])),
+    });
+    expectClose(joined.data, plain.data);
+  },
+);
 
 test('steps fuse, products move into their sum, and repeated work is done once', () => {
   const run = compile(({ x }: { x: Tensor }) => ({

@@ -56,8 +56,11 @@ export function full(shape: Shape, value: number, dtype: DType = 'f32'): Tensor 
 }
 
 /** 0, 1, … up to `count`, as i32. */
-export const arange = (count: number): Tensor =>
-  tensor(new Int32Array(checkShape('arange', [count])[0]).map((_, index) => index));
+export function arange(count: number): Tensor {
+  const values = new Int32Array(checkShape('arange', [count])[0]);
+  for (let index = 0; index < count; index++) values[index] = index;
+  return tensor(values);
+}
 
 export function argument(
   position: number,

@@ -319,8 +319,8 @@ describe('a checkpoint', () => {
   });
 
   test('is refused when it is newer, foreign, incomplete or cut short', async () => {
-    const newer = (_, metadata) => Object.assign(metadata, { det: '{"formatVersion":2}' });
-    await expect(loadDetector(await rewritten(newer))).rejects.toThrow(/format version 2.*Upgrade/);
+    const newer = (_, metadata) => Object.assign(metadata, { det: '{"formatVersion":3}' });
+    await expect(loadDetector(await rewritten(newer))).rejects.toThrow(/format version 3.*Upgrade/);
     await expect(loadDetector(await rewritten((_, metadata) => delete metadata.det))).rejects.toThrow(
       /not a det checkpoint/,
     );

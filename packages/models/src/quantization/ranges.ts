@@ -19,7 +19,6 @@ export interface LayerInput {
   readonly products: number;
 }
 
-const T = JSON.parse(process.env.TUNE ?? '{}');
 /** The rows of a summary. The last is the largest value of the channel's whole map, in magnitude. */
 const [low, high, mean, square, reach] = [0, 1, 2, 3, 4];
 const rows = 5;
@@ -42,7 +41,7 @@ function summariseInput({ node }: Layer): Tensor {
 
 /** The mean of the largest few, which one odd photo moves less than it does the largest. */
 function upperEnd(values: number[]): number {
-  const top = values.sort((a, b) => b - a).slice(0, Math.ceil(values.length * (T.top ?? 0.1)));
+  const top = values.sort((a, b) => b - a).slice(0, Math.ceil(values.length * 0.04));
   return Math.max(top.reduce((sum, value) => sum + value) / top.length, 0);
 }
 
@@ -58,9 +57,9 @@ function describeInput(summaries: readonly Float32Array[]): Pick<LayerInput, 'gr
     // A channel that was quiet on these photos may not be on others, so it gets a share of its map's range.
     const whole = Math.max(upperEnd(seen(reach)), 1e-12);
     const own = Math.max(below + above, whole / 256);
-    const range = Math.max(own, own * (whole / own) ** (T.share ?? 0.25)) * (T.grow ?? 1);
+    const range = Math.max(own, own * (whole / own) ** 0.35);
     steps[channel] = range / 255;
-    zeros[channel] = Math.min(Math.ceil((255 * below) / (T.zs ? range : own)), 255);
+    zeros[channel] = Math.min(Math.ceil((255 * below) / own), 255);
     means[channel] = average(mean);
     variances[channel] = Math.max(average(square) - means[channel] ** 2, 0) + steps[channel] ** 2;
   }

@@ -45,27 +45,26 @@ export async function measureNoise(
 ): Promise<Map<Variable, number>> {
   const moved = new Map([...rounded].map(([weight, { values }]) => [weight, tensor(values, weight.shape)]));
   const trials = runTrials(detector, photos, (all, found) => {
-    const changes = [...rounded].flatMap(([weight, { rounding }]) => [
-      { weight, of: weight as Tensor, by: (moved.get(weight) as Tensor).sub(weight) },
-      ...(all.get(weight) ?? []).map(({ node }) => ({
-        weight,
-        of: node.input(0),
-        by: errorOnGrid(node.input(0), rounding.grid as Grid),
-      })),
+    const layers = [...rounded.keys()].flatMap((weight) => all.get(weight) ?? []);
+    const slopes = gradients(mixOf(found), [
+      ...layers.map(({ node }) => node),
+      ...layers.map(({ weight }) => weight),
     ]);
-    const slopes = gradients(
-      mixOf(found),
-      changes.map(({ of }) => of),
-    );
     const noises = new Map<Variable, Tensor>();
-    changes.forEach(({ weight, by }, index) => {
+    layers.forEach(({ node, weight }, index) => {
+      const { grid } = (rounded.get(weight) as Rounded).rounding;
+      // The input's whole gradient would also hold the shares of its other readers.
+      const ofInput = node.primitive.gradient?.(slopes[index], node, 0) as Tensor;
+      const ofWeight = slopes[layers.length + index].mul((moved.get(weight) as Tensor).sub(weight));
+      const earlier = noises.get(weight) ?? ofWeight.sum().square();
       noises.set(
         weight,
-        slopes[index]
-          .mul(by)
-          .sum()
-          .square()
-          .add(noises.get(weight) ?? 0),
+        earlier.add(
+          ofInput
+            .mul(errorOnGrid(node.input(0), grid as Grid))
+            .sum()
+            .square(),
+        ),
       );
     });
     return noises;

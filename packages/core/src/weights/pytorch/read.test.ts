@@ -35,6 +35,11 @@ test.each([
   expect(await readTensors(fixture(`${name}.pt`))).toEqual({ tensors, metadata: {} });
 });
 
+test('a tensor of 8-bit integers is read as i32', async () => {
+  const { tensors } = await readTensors(fixture('int8.pt'));
+  expect(tensors.get('weight')).toEqual({ dtype: 'i32', shape: [1], data: Int32Array.of(1) });
+});
+
 /** One tensor over the floats 1 to 4, as Python 2 and PyTorch 0.3 wrote it: a list of items, and a storage's view. */
 function early({ offset = 1, side = 2, stated = 4 } = {}) {
   const byte = (value: number) => `K${String.fromCharCode(value)}`;
@@ -68,7 +73,7 @@ test.each<[string, () => string | Promise<string>]>([
   ['calls what is not a function', () => legacy('ctorch\nFloatStorage\n)R')],
   ['several sets of weights (teacher, student)', () => bytesOf('two-models')],
   ['no named tensors', () => legacy('}q\x00U\x05modelh\x00s')],
-  ['has the type I8', () => bytesOf('int8')],
+  ['has the type C64', () => early().replace('Float', 'ComplexFloat') + '\0'.repeat(16)],
   ['far more values', () => bytesOf('repeated')],
   ['reaches past its storage', () => early({ side: 3 })],
   ['wrong length', () => early({ stated: 3 })],

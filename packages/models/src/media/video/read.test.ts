@@ -44,6 +44,11 @@ test("a phone's clip comes upright, with square pixels", async () => {
   expect(colourError(frame, [2, 0, 3, 1])).toBeLessThanOrEqual(4);
 });
 
+test('pixels that are square but for rounding are not resized', async () => {
+  still('resized.mp4', '-vf setsar=1280/1281:max=9999 -pix_fmt yuv420p', 1280, 720);
+  expect(sizes(await collect(readVideo(path('resized.mp4'))))).toEqual(['1280×720']);
+});
+
 test('each frame has its own size when that changes', async () => {
   const parts = [still('a.h264', '-pix_fmt yuv420p'), still('b.h264', '-pix_fmt yuv420p', 48, 64)];
   writeFileSync(path('both.h264'), Buffer.concat([0, 0, 1, 1, 0].map((part) => readFileSync(parts[part]))));

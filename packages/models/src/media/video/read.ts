@@ -32,13 +32,16 @@ export type ReadVideoOptions = z.input<typeof readOptionsSchema>;
 /** Twice 8K. */
 const maxFramePixels = 8192 * 8192;
 
+/** A pixel's width over its height. Resizing a video to even sides leaves that slightly off 1, which is not meant. */
+const pixelShape = 'if(lt(abs(sar-1),0.01),1,sar)';
+
 /**
  * Raw frames have no header, and their size may change. So each frame's first row and first column go to pipes of
  * their own, as lines of text that give the time and the length in bytes. The log would tell as much, but there the
  * threads' messages run into each other.
  */
 const filters = [
-  `[0:V:0]scale=w='round(iw*max(sar,1))':h='round(ih/min(sar,1))',format=${frameFormats},split=3[top][left][pixels]`,
+  `[0:V:0]scale=w='round(iw*max(${pixelShape},1))':h='round(ih/min(${pixelShape},1))',format=${frameFormats},split=3[top][left][pixels]`,
   '[top]crop=iw:1:0:0[row]',
   '[left]crop=1:ih:0:0[column]',
 ].join(';');
