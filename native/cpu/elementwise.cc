@@ -1,4 +1,6 @@
 // A chain of elementwise steps, interpreted over tiles that stay in the first-level cache.
+#include <algorithm>
+
 #include "cpu/launch.h"
 #include "cpu/view.h"
 #include "kernels/kernels.h"
@@ -6,7 +8,8 @@
 namespace det::kernels {
 namespace {
 
-constexpr int kTile = kTileGroups * kLanes;
+/// Enough values to repay finding each step's code.
+constexpr int kTile = 512;
 /// Room after a tile, so that a short run can be written as a whole lane group.
 constexpr int kSlack = kLanes;
 
@@ -26,6 +29,22 @@ DET_INLINE void storeRun(float* to, Register from, int count) {
 }
 
 struct Interpreter : Chain {
+  /// For each step, the output that it may write at once, if any.
+  float* destinations[kMaxSteps] = {};
+
+  /// An output may lie where an input does, and must then wait for the last step.
+  void findDestinations() {
+    for (int result = 0; result < resultCount; ++result) {
+      float* to = outputs[result].as<float>();
+      int index = stepCount - 1;
+      while (steps[index].target != results[result]) --index;
+      const bool isRead = std::any_of(views, views + viewCount,
+                                      [&](const View& view) { return view.values.as<float>() == to; });
+      if (steps[index].operation > Operation::integer && (!isRead || index == stepCount - 1))
+        destinations[index] = to;
+    }
+  }
+
   DET_INLINE static Register uniform(float bits, float* storage) {
     store(storage, splatBits(bits));
     return {storage, 0};
@@ -34,12 +53,20 @@ struct Interpreter : Chain {
   DET_INLINE static Register read(const View& view, int64_t begin, int count, float* storage) {
     const float* data = view.values.as<float>();
     if (view.rank == 1 && view.strides[0] == 0) return uniform(*data, storage);
-    if (view.rank == 1 && view.strides[0] == 1 && count == kTile) return {data + begin, kLanes};
+    if (view.rank == 1 && view.strides[0] == 1 && count == kTile) {
+      // The processor would fetch nothing while the later steps run.
+      for (int at = 0; at < kTile; at += kCacheLine) __builtin_prefetch(data + begin + 2 * kTile + at);
+      return {data + begin, kLanes};
+    }
     if (view.cycle) return {view.cycle + begin % view.shape[1], kLanes};
-    // A tile within one row of a matrix, such as a row of channels or of classes, needs no copy either.
-    if (view.rank == 2 && view.strides[1] <= 1 && begin % view.shape[1] + kTile <= view.shape[1]) {
-      const float* row = data + begin / view.shape[1] * view.strides[0];
-      return view.strides[1] == 0 ? uniform(*row, storage) : Register{row + begin % view.shape[1], kLanes};
+    // A tile within one row, such as a row of channels or of classes, needs no copy either.
+    const int last = view.rank - 1;
+    if (const int64_t width = view.shape[last]; view.strides[last] <= 1 && begin % width + kTile <= width) {
+      int64_t row = begin / width;
+      for (int axis = last - 1; axis > 0; row /= view.shape[axis--])
+        data += row % view.shape[axis] * view.strides[axis];
+      data += row * view.strides[0];
+      return view.strides[last] == 0 ? uniform(*data, storage) : Register{data + begin % width, kLanes};
     }
     copyFromView(view, begin, count, storage);
     return {storage, kLanes};
@@ -53,7 +80,7 @@ struct Interpreter : Chain {
     const int groups = int(divideUp(count, kLanes));
     for (int index = 0; index < stepCount; ++index) {
       const Step& step = steps[index];
-      float* to = storage[step.target];
+      float* to = destinations[index] && count == kTile ? destinations[index] + begin : storage[step.target];
       if (step.operation <= Operation::integer) {
         registers[step.target] = step.operation == Operation::read ? read(views[step.a], begin, count, to)
                                                                    : uniform(step.value, to);
@@ -85,7 +112,7 @@ struct Interpreter : Chain {
     for (int index = 0; index < resultCount; ++index) {
       const Register from = registers[results[index]];
       float* to = outputs[index].as<float>() + begin;
-      storeRun(to, from, count);
+      if (from.data != to) storeRun(to, from, count);
       for (int at = 0; at < kTile; at += kCacheLine) prefetchToWrite(to, 2 * kTile + at);
     }
   }
@@ -119,6 +146,7 @@ void launchDownColumns(const Call& call, const Interpreter& interpreter, int64_t
 void elementwise(const Call& call) {
   Interpreter interpreter{readChain(call)};
   if (interpreter.size == 0) return;
+  interpreter.findDestinations();
   const std::span views(interpreter.views, interpreter.viewCount);
   prepareCycles(call, views, interpreter.size);
   for (const View& view : views) {

@@ -7,9 +7,6 @@
 
 namespace det {
 
-/// How many lane groups a body should work through at once, when it has a choice.
-constexpr int kTileGroups = 256 / kLanes;
-
 /// A task should handle about this many values, to be worth handing to a thread.
 constexpr int64_t kTaskValues = 16384;
 

@@ -14,7 +14,7 @@ enum class Scheme {
   stridedWinograd,
   /// A shallow product in 16 bits, whose source is encoded a line at a time.
   lines,
-  /// The gradient of a small filter, in float32.
+  /// The gradient of a small filter, a band of lines at a time.
   thin,
   last = thin,
 };

@@ -29,7 +29,7 @@ constexpr int64_t kLineWidth = 16, kLeastLines = 8;
 /// With no more channels than this, finding a step for each pixel costs what 16 bits would save.
 constexpr int64_t kScaledChannels = 16;
 /// In pairs of a channel and a filter: the layers so narrow that lines beat Winograd, and the pointwise ones
-/// whose gradient is thin. Wider vectors leave more of the other methods' panels empty.
+/// whose gradient is thin in float32. Wider vectors leave more of the other methods' panels empty.
 constexpr int64_t kNarrowPairs = 32 * kLanes, kThinPairs = 25 * kLanes * kLanes;
 
 template <class Form>
@@ -99,10 +99,16 @@ bool linesPay(const PlanRequest& request, Scheme otherwise) {
           (otherwise == Scheme::direct || geometry.channels * geometry.filters <= kNarrowPairs));
 }
 
-bool isThin(const Layer& layer) {
-  const Geometry& geometry = layer.geometry;
-  return kThin.supports(geometry) && layer.output.width >= kLineWidth &&
-         geometry.channels * geometry.filters <= (geometry.taps() > 1 ? kThinPairs / 12 : kThinPairs);
+bool isThin(const Layer& layer, bool paired, Scheme otherwise) {
+  const auto& [geometry, input, output] = layer;
+  if (!kThin.supports(geometry)) return false;
+  const int64_t pairs = geometry.channels * geometry.filters;
+  if (!paired)
+    return output.width >= kLineWidth && pairs <= (geometry.taps() > 1 ? kThinPairs / 12 : kThinPairs);
+  // Each image adds to all of the sums, which must be worth it, and they should stay in the cache.
+  const int64_t mostWeights = 1024 * minimum<int64_t>(output.pixels(), 16 * kLanes);
+  return output.width >= 6 && output.height >= 6 &&
+         (otherwise == Scheme::direct ? pairs * geometry.taps() <= mostWeights : pairs <= 128 * kLanes);
 }
 
 }  // namespace
@@ -110,7 +116,9 @@ bool isThin(const Layer& layer) {
 Algorithm chooseAlgorithm(const PlanRequest& request) {
   const Scheme scheme = chooseScheme(request);
   if (request.reduced && linesPay(request, scheme)) return {Scheme::lines, true};
-  if (request.direction == Direction::filterGradient && isThin(request.layer)) return {Scheme::thin, false};
+  const bool paired = request.reduced && kHasPairs;
+  if (request.direction == Direction::filterGradient && isThin(request.layer, paired, scheme))
+    return {Scheme::thin, paired};
   return {scheme, request.reduced && pairsPay(request.layer.geometry, request.direction, scheme)};
 }
 

@@ -28,6 +28,7 @@ import { quantizeLayers } from './quantize.ts';
 import { schedule } from './schedule.ts';
 import { simplify } from './simplify.ts';
 import type { Target } from './target.ts';
+import { cutTraffic } from './traffic.ts';
 
 /** One kernel call of a program, with its time on one run. */
 export interface Timing extends Cost {
@@ -71,7 +72,7 @@ const formatOperand = ({ dtype, shape }: Operand): string =>
   (dtype.endsWith('16') || (dtype === 'u8' && shape.length > 1) ? dtype : '') + formatShape(shape);
 
 const optimise = (roots: readonly Tensor[], target: Target, numerics: Numerics): Tensor[] =>
-  joinBlocks(lower(absorb(pairSums(simplify(roots)), target), target, numerics));
+  joinBlocks(lower(absorb(cutTraffic(pairSums(simplify(roots)), target), target), target, numerics));
 
 function layOut(
   results: readonly Tensor[],

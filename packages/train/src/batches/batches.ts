@@ -1,4 +1,5 @@
 import { type Arguments, DetError, type ImageSize, NOTHING, Random, roundUp, seedOf } from '@det/core';
+import { memoryLimit } from '@det/core/internal';
 import {
   type Augmentation,
   type Network,
@@ -49,11 +50,11 @@ export interface BatchOptions {
   globalBatch?: number;
   seed: number;
   augmentation?: Partial<Augmentation>;
-  /** How many bytes of decoded images to keep for later epochs. By default, 256 MiB. */
+  /** How many bytes of decoded images to keep for later epochs. By default, an eighth of the memory, up to 2 GiB. */
   cacheBytes?: number;
 }
 
-export const defaultCacheBytes = 256 * 2 ** 20;
+export const defaultCacheBytes = (): number => Math.min(memoryLimit() / 8, 2 ** 31);
 /** Mosaic and mixup choose among this many images of earlier steps, which are still decoded, and their batch's. */
 const partnerImages = 16;
 /** At least this many images, and two batches, are decoded ahead of their turn. */
@@ -88,7 +89,7 @@ export class Batches {
   ) {
     if (samples.length === 0) throw new DetError('bad-dataset', 'There are no images to make batches of.');
     const { network, preprocessing } = model;
-    const { cacheBytes = defaultCacheBytes, ranks = { rank: 0, size: 1 } } = options;
+    const { cacheBytes = defaultCacheBytes(), ranks = { rank: 0, size: 1 } } = options;
     const whole = Math.min(options.globalBatch ?? options.batch * ranks.size, samples.length);
     if (whole < ranks.size) {
       throw new DetError(

@@ -1,6 +1,6 @@
 import { Ranks } from '@det/core';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Batches, defaultCacheBytes } from '../batches/batches.ts';
+import { Batches } from '../batches/batches.ts';
 import { createTiny, data } from './fixtures/small-runs.ts';
 import { Learner } from './learner.ts';
 import { checkMemory } from './memory-check.ts';
@@ -26,7 +26,7 @@ async function cachesWith(used) {
 }
 
 test('the image caches shrink to what the process and the run leave, and a run that cannot fit is refused', async () => {
-  expect((await cachesWith(0))[1]).toBe(defaultCacheBytes);
+  expect((await cachesWith(0))[1]).toBe(512 * mebibyte);
   const [training, validation] = await cachesWith(3896);
   expect([training > 0, training < 100 * mebibyte, validation]).toEqual([true, true, 0]);
   await expect(cachesWith(4090)).rejects.toThrow(/needs 4\.1 GiB of memory, but there are 4\.0 GiB/);

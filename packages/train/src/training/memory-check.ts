@@ -71,7 +71,7 @@ export async function checkMemory(learner: Learner, validation?: Batches): Promi
   // The first step needs this program anyway, and a plan grows no faster than its canvas.
   const growth = (largestCanvas.width * largestCanvas.height) / (batch.canvas.width * batch.canvas.height);
   const bound = 1.5 * growth * planFor();
-  if (fixed + bound + (2 * defaultCacheBytes) / cacheShare <= limit) return;
+  if (fixed + bound + (2 * defaultCacheBytes()) / cacheShare <= limit) return;
   const arena = planFor(largestCanvas);
   if (fixed + arena <= limit) return limitCaches(arena);
   const size = batch.samples.length;
