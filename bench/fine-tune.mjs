@@ -3,11 +3,12 @@
 // The sides are det, faster-rcnn and retinanet, and with --yolo, det-yolo and ultralytics, which start from that .pt file.
 // Each one's detections are kept in OUT, and a second run goes on from them.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { resolveTarget } from '../packages/core/dist/index.js';
 import { loadDetector } from '../packages/models/dist/index.js';
+import { trainDefaults } from '../packages/train/dist/defaults.js';
 import { detectSplit, loadDataset, writeDataset } from '../packages/train/dist/index.js';
 import { beside } from './sides.mjs';
 
@@ -41,7 +42,9 @@ async function trainDet(side, results) {
   if (side === 'det-yolo')
     flags.push('--model', values.yolo, '--size', values['peer-size'], '--validate-every', '1000');
   const checkpoint = join(folder, side === 'det' ? 'last.safetensors' : 'best.safetensors');
-  run(process.execPath, beside('../apps/cli/bin/det.js'), 'train', ...flags);
+  const printed = run(process.execPath, beside('../apps/cli/bin/det.js'), 'train', ...flags);
+  const steps = /Trained for ([\d,]+) steps/.exec(printed)[1].replaceAll(',', '');
+  writeFileSync(`${results}.images`, `${steps * trainDefaults.batch}`);
   const { detections } = await detectSplit(await loadDetector(checkpoint), data, {
     split: 'val',
     threshold: 0.001,
@@ -77,10 +80,11 @@ const [train, val] = [data.splits.train, data.splits.val].map((samples) =>
   })),
 );
 writeFileSync(labels, JSON.stringify({ classes: data.classes.length, train, val }));
-console.log('| side | AP | AP50 |\n|---|--:|--:|');
+console.log('| side | AP | AP50 | images a second |\n|---|--:|--:|--:|');
 for (const side of asked.length > 0 ? asked : values.yolo ? yoloSides : ['det', 'faster-rcnn', 'retinanet']) {
   const results = join(out, `${side}-${values.minutes}-minutes.json`);
   if (!existsSync(results)) await (side.startsWith('det') ? trainDet : trainPeer)(side, results);
   const figures = JSON.parse(python('peers/score_rows.py', labels, results));
-  console.log(`| ${[side, ...figures.map((figure) => figure.toFixed(3))].join(' | ')} |`);
+  const rate = readFileSync(`${results}.images`, 'utf8') / (60 * values.minutes);
+  console.log(`| ${[side, ...figures.map((figure) => figure.toFixed(3)), rate.toFixed(1)].join(' | ')} |`);
 }

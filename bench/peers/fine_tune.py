@@ -72,7 +72,7 @@ def train(model, batches):
         torch.nn.utils.clip_grad_norm_(trained, 35)
         optimiser.step()
         steps += 1
-    print(f"{JOB['model']}: {steps} steps of {BATCH} images", file=sys.stderr)
+    Path(JOB["results"] + ".images").write_text(str(steps * BATCH))
 
 
 @torch.no_grad()

@@ -168,6 +168,7 @@ Napi::Value planConvolution(const Napi::CallbackInfo& info) {
   result.Set("algorithm", plan.algorithm);
   result.Set("packedBytes", double(plan.packedBytes));
   result.Set("fusible", plan.fusible);
+  result.Set("joinable", plan.joinable);
   result.Set("quantizedBytes", double(plan.quantizedBytes));
   return result;
 }

@@ -107,9 +107,6 @@ struct TeamBody {
 
 }  // namespace gpu
 
-/// Neighbouring threads should touch neighbouring values, so a thread's tile is small.
-constexpr int kTileGroups = 4;
-
 /// One thread an index.
 template <class Body>
 void launch(const Call& call, int64_t count, int64_t, const Body& body) {

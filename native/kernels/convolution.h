@@ -140,6 +140,10 @@ struct Pass : Layer {
   Array<const int32_t> counts;
   /// Null, or [N, height, width] of the target. Where it is zero, an algorithm may write zeros.
   const float* needed;
+#if DET_LANES > 1
+  /// If not null, it takes the place of `source`.
+  const class JoinedMaps* joined = nullptr;
+#endif
 
   DET_INLINE const Map& sourceMap() const { return direction == Direction::forward ? input : output; }
   DET_INLINE const Map& targetMap() const { return direction == Direction::forward ? output : input; }
@@ -152,11 +156,13 @@ DET_INLINE bool isCounted(const Array<const int32_t>& counts, int64_t batch, int
   return image % segment < counts.data[image / segment];
 }
 
-inline Pass readPass(const Call& call, Direction direction) {
+/// The source has `moreChannels` besides those of the first input.
+inline Pass readPass(const Call& call, Direction direction, int64_t moreChannels = 0) {
   const auto source = storedInput(call, 0, {kAny, kAny, kAny, kAny});
   const int64_t batch = source.shape[0];
   const auto target = storedOutput(call, 0, {batch, kAny, kAny, kAny});
-  const Map from = mapOf(source), to = mapOf(target);
+  const Map from = checkedMap(source.shape[1], source.shape[2], source.shape[3] + moreChannels);
+  const Map to = mapOf(target);
   const auto likeTarget = [&](size_t index) {
     return toMap(storedOptional(call, index, {batch, to.height, to.width, to.channels}));
   };

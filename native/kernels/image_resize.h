@@ -160,11 +160,15 @@ inline void paintTile(const Painting& painting, const Region& tile, Canvas& canv
   }
 }
 
-/// Whether each pixel of the region is the source's at the same place, as when an image has the right size.
+/// Whether each pixel of the region is one of the source's, as when an image has the right size.
 inline bool isCopy(const Painting& painting, const Region& region) {
   const auto& map = painting.piece.toSource;
-  return !painting.recolours && map[0][0] == 1 && map[1][1] == 1 && map[0][2] == 0 && map[1][2] == 0 &&
-         region.right <= painting.extent[0] && region.bottom <= painting.extent[1];
+  const auto within = [&](int axis, int begin, int end) {
+    const double shift = map[axis][2];
+    return shift == std::floor(shift) && begin + shift >= 0 && end + shift <= painting.extent[axis];
+  };
+  return !painting.recolours && map[0][0] == 1 && map[1][1] == 1 && within(0, region.left, region.right) &&
+         within(1, region.top, region.bottom);
 }
 
 /// Three vectors hold a whole number of pixels, so their lanes' colours repeat.
@@ -176,8 +180,10 @@ inline void paintCopy(const Painting& painting, const Region& region, Canvas& ca
     shifts[at / kLanes][at % kLanes] = normal.shift[at % 3];
   }
   const int count = 3 * (region.right - region.left);
+  const int64_t across = int64_t(painting.piece.toSource[0][2]),
+                down = int64_t(painting.piece.toSource[1][2]);
   for (int64_t row = region.top; row < region.bottom; ++row) {
-    const uint8_t* from = painting.bytes + 3 * (row * painting.extent[0] + region.left);
+    const uint8_t* from = painting.bytes + 3 * ((row + down) * painting.extent[0] + region.left + across);
     float* to = canvas.at(row, region.left);
     int at = 0;
     while (at + 3 * kLanes <= count) {

@@ -162,6 +162,39 @@ void pool(const Call& call, const Windows& windows, StoredInput x, StoredOutput 
 
 #if DET_LANES > 1
 
+/// At stride 1, it takes the largest of each column under a line of windows, and then of each window's
+/// columns. Both are long runs of values, however few the channels.
+void poolDensely(const Call& call, const Windows& windows, int64_t batch, const float* x, float* y) {
+  const Axis &down = windows.down, &across = windows.across;
+  const int64_t channels = windows.channels, length = across.inputs * channels, lines = batch * down.outputs;
+  const int64_t grain = divideUp(kTaskValues, maximum<int64_t>(length * down.kernel, 1));
+  const auto largestOf = [](const float* first, int64_t step, int times, int64_t count, float* to) {
+    const auto visit = [&](int64_t at, int64_t lanes) __attribute__((always_inline)) {
+      Largest largest;
+      for (int time = 0; time < times; ++time) largest.add(load(first + time * step + at, lanes), 0);
+      store(to + at, largest.result(), lanes);
+    };
+    int64_t at = 0;
+    for (; at + kLanes <= count; at += kLanes) visit(at, kLanes);
+    if (at < count) visit(at, count - at);
+  };
+  call.device->parallelFor(divideUp(lines, grain), [&](int64_t task, int thread) {
+    float* columns = call.device->scratch<float>(thread, length);
+    for (int64_t line = task * grain; line < minimum(lines, (task + 1) * grain); ++line) {
+      const Range rows = down.inputsOf(int(line % down.outputs));
+      largestOf(x + (line / down.outputs * down.inputs + rows.begin) * length, length, rows.end - rows.begin,
+                length, columns);
+      float* to = y + line * across.outputs * channels;
+      for (int output = 0, pixels; output < across.outputs; output += pixels) {
+        const auto [begin, end] = across.inputsOf(output);
+        pixels = end - begin == across.kernel ? minimum(across.outputs - output, across.inputs - end + 1) : 1;
+        largestOf(columns + begin * channels, channels, end - begin, pixels * channels,
+                  to + output * channels);
+      }
+    }
+  });
+}
+
 /// Each window adds its gradient to its winner. With few channels, a CPU takes twice as long to gather.
 void unpool(const Call& call, const Windows& windows, StoredInput x, StoredInput dy,
             StoredArray<std::byte> dx) {
@@ -251,7 +284,12 @@ void unpool(const Call& call, const Windows& windows, StoredInput x, StoredInput
 void maxPool(const Call& call) {
   const auto x = storedInput(call, 0, {kAny, kAny, kAny, kAny});
   const auto y = storedOutput(call, 0, {x.shape[0], kAny, kAny, x.shape[3]});
-  pool<Largest>(call, Windows(call.attributes, x.shape, y.shape), x, y);
+  const Windows windows(call.attributes, x.shape, y.shape);
+#if DET_LANES > 1
+  if (windows.across.stride.value() == 1)
+    return poolDensely(call, windows, x.shape[0], x.as<float>(), y.as<float>());
+#endif
+  pool<Largest>(call, windows, x, y);
 }
 
 /// x [N, H, W, C], dy [N, OH, OW, C] → dx.

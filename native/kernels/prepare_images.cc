@@ -28,17 +28,18 @@ struct Sources {
   RaggedInput of[kCapacity];
 };
 
-/// A whole source, resized.
-DET_INLINE Piece pieceOf(const Placement& p) {
+/// A whole source, resized, with its corner at (`left`, `top`).
+DET_INLINE Piece pieceOf(const Placement& p, float left, float top) {
   const float width = float(p.sourceWidth), height = float(p.sourceHeight);
   const float across = width / float(maximum(p.width, 1)), down = height / float(maximum(p.height, 1));
   return {width,
           height,
-          {{p.mirrored ? -across : across, 0, p.mirrored ? width : 0}, {0, down, 0}},
-          0,
-          0,
-          float(p.width),
-          float(p.height),
+          {{p.mirrored ? -across : across, 0, p.mirrored ? width + left * across : -left * across},
+           {0, down, -top * down}},
+          left,
+          top,
+          left + float(p.width),
+          top + float(p.height),
           1,
           {}};
 }
@@ -82,14 +83,16 @@ DET_INLINE void paint(const Piece& piece, RaggedInput source, bool antialias, bo
 
 }  // namespace
 
-/// placements i32 [N, 5], then N or N × P arrays of packed RGB bytes, then optionally variations [N, P, 25] →
-/// [N, H, W, 3]. Each image lies at the top left of its canvas, or with variations is the sum of its pieces.
-/// The rest is zero, as is what lies outside a source. Attributes: mean and deviation (three each, on 0–255),
-/// antialias.
+/// placements i32 [N, 5 or 7], then N or N × P arrays of packed RGB bytes, then optionally variations [N, P,
+/// 25] → [N, H, W, 3]. Each image lies at the top left of its canvas, or at the x and y of the two extra
+/// columns, or with variations is the sum of its pieces. The rest is zero, as is what lies outside a source.
+/// Attributes: mean and deviation (three each, on 0–255), antialias.
 void prepareImages(const Call& call) {
   const auto y = call.output<float>(0, {kAny, kAny, kAny, 3});
   const int64_t batch = y.shape[0], height = y.shape[1], width = y.shape[2];
-  const auto placements = call.input<int32_t>(0, {batch, sizeof(Placement) / 4});
+  const auto placements = call.input<int32_t>(0, {batch, kAny});
+  const int64_t columns = placements.shape[1];
+  require(columns == 5 || columns == 7, "a placement has 5 or 7 numbers");
   const size_t last = call.inputs.size() - 1;
   const bool varied = call.has(last) && call.inputs[last].dtype == DType::f32;
   const auto variations =
@@ -116,9 +119,11 @@ void prepareImages(const Call& call) {
       const int top = band.column * kBandRows;
       const Region owned{int(begin), top, int(end), top + minimum(int{kBandRows}, int(height) - top)};
       Canvas canvas(y.data + n * height * width * 3, width, owned);
+      const int32_t* row = placements.data + n * columns;
+      const float shiftX = columns > 5 ? float(row[5]) : 0, shiftY = columns > 5 ? float(row[6]) : 0;
       for (int64_t at = 0; at < pieces; ++at) {
         const Piece piece = varied ? reinterpret_cast<const Piece*>(variations.data)[n * pieces + at]
-                                   : pieceOf(reinterpret_cast<const Placement*>(placements.data)[n]);
+                                   : pieceOf(*reinterpret_cast<const Placement*>(row), shiftX, shiftY);
         paint(piece, sources.of[band.row * pieces + at], antialias, varied, normal, canvas);
       }
       canvas.finish(height);

@@ -22,6 +22,8 @@ struct ConvolutionPlan {
   int64_t packedBytes;
   /// Whether it can be a part of a convolutionBlock, and gains by that.
   bool fusible = false;
+  /// Whether it can read a concatenation of channels from its parts.
+  bool joinable = false;
   /// The size of its filter for quantizedConvolution, or 0 unless that kernel would be faster.
   int64_t quantizedBytes = 0;
 };

@@ -92,7 +92,7 @@ export interface Addon {
   planConvolution(
     path: string,
     geometry: Attributes,
-  ): { algorithm: number; packedBytes: number; fusible: boolean; quantizedBytes: number };
+  ): { algorithm: number; packedBytes: number; fusible: boolean; joinable: boolean; quantizedBytes: number };
 }
 
 export const addon = loadAddon() as Addon;

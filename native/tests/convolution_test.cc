@@ -77,6 +77,36 @@ TEST_P(Convolution, ManyPixelsOrChannels) {
   expectCorrect(square(3, {60, 70}, 40, 40, 5, 1, 40));
 }
 
+/// Odd heights leave a band's lower half a line short.
+TEST_P(Convolution, NarrowLayersOnTallMaps) {
+  expectCorrect(square(3, {45, 31}, 24, 72, 1));
+  expectCorrect(square(1, {51, 70}, 5, 9, 3, 2));
+  expectCorrect(square(2, {27, 33}, 8, 16, 3));
+}
+
+TEST_P(Convolution, JoinedMapsGiveTheBitsOfTheirConcatenation) {
+  for (const std::vector<int64_t>& widths : {std::vector<int64_t>{16, 21, 3}, {100, 200, 7, 230}}) {
+    const int64_t channels = std::reduce(widths.begin(), widths.end()), pixels = 2 * 9 * 53;
+    const ConvolutionCase test(square(2, {9, 53}, channels, 70, 1));
+    const ConvolutionPlan plan = test.plan(kForward, true);
+    if (!plan.joinable) GTEST_SKIP() << "this path stores every concatenation";
+    std::vector<Tensor> maps;
+    for (int64_t first = 0; const int64_t width : widths) {
+      Tensor& map = maps.emplace_back(Shape{2, 9, 53, width});
+      for (int64_t at = 0; at < pixels * width; ++at)
+        map.values()[at] = test.x.values()[at / width * channels + first + at % width];
+      first += width;
+    }
+    const Tensor packed = test.pack(kForward, plan);
+    std::vector<const Tensor*> inputs{&maps[0], &packed};
+    inputs.resize(10);
+    for (const Tensor& map : std::span(maps).subspan(1)) inputs.push_back(&map);
+    Tensor y(test.resultShape(kForward));
+    run("convolution", inputs, {&y}, test.settings(kForward, plan));
+    EXPECT_TRUE(y == test.run(kForward, plan));
+  }
+}
+
 class Draws {
  public:
   int64_t between(int64_t low, int64_t high) { return low + int64_t(generator_() % (high - low + 1)); }

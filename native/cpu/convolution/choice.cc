@@ -111,6 +111,13 @@ bool isThin(const Layer& layer, bool paired, Scheme otherwise) {
          (otherwise == Scheme::direct ? pairs * geometry.taps() <= mostWeights : pairs <= 128 * kLanes);
 }
 
+bool isPointwise(const Geometry& geometry) {
+  const auto keeps = [](const Window& window) {
+    return window.taps == 1 && window.stride == 1 && window.padding == 0;
+  };
+  return keeps(geometry.y) && keeps(geometry.x) && geometry.groups == 1;
+}
+
 }  // namespace
 
 Algorithm chooseAlgorithm(const PlanRequest& request) {
@@ -128,12 +135,16 @@ bool isFusible(const PlanRequest& request, Algorithm algorithm) {
   const auto& [geometry, input, output] = request.layer;
   if (request.direction != Direction::forward || output.width < kFusedWidth) return false;
   if (algorithm.scheme == Scheme::depthwise) return geometry.y.dilation == 1;
-  const auto keeps = [](const Window& window) {
-    return window.taps == 1 && window.stride == 1 && window.padding == 0;
-  };
-  return (!algorithm.reduced || algorithm.scheme == Scheme::lines) && keeps(geometry.y) &&
-         keeps(geometry.x) && geometry.groups == 1 && geometry.channels <= kChunk &&
-         maximum(input.size(), output.size()) >= kFusedValues;
+  return (!algorithm.reduced || algorithm.scheme == Scheme::lines) && isPointwise(geometry) &&
+         geometry.channels <= kChunk && maximum(input.size(), output.size()) >= kFusedValues;
+}
+
+bool isJoinable(const Layer& layer, Direction direction, Algorithm algorithm) {
+  // These two copy each pixel as they encode it.
+  const bool encodes = kHasPairs && algorithm.reduced &&
+                       (algorithm.scheme == Scheme::lines || algorithm.scheme == Scheme::direct);
+  return encodes && direction == Direction::forward && isPointwise(layer.geometry) &&
+         layer.input.height == layer.output.height && layer.input.width == layer.output.width;
 }
 
 bool bytesPay(const PlanRequest& request, Algorithm algorithm) {

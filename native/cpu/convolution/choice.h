@@ -11,6 +11,8 @@ Algorithm chooseAlgorithm(const PlanRequest& request);
 
 bool isFusible(const PlanRequest& request, Algorithm algorithm);
 
+bool isJoinable(const Layer& layer, Direction direction, Algorithm algorithm);
+
 /// Whether 8-bit products would be faster than `algorithm`.
 bool bytesPay(const PlanRequest& request, Algorithm algorithm);
 

@@ -2,6 +2,7 @@
 //
 // The packed filter is [sweep][group] right operands.
 #include "cpu/convolution/filter_strip.h"
+#include "cpu/convolution/joined.h"
 #include "cpu/convolution/method.h"
 #include "cpu/convolution/patches.h"
 #include "cpu/convolution/shallow.h"
@@ -46,16 +47,16 @@ void pack(Device& device, const Format& format, const Packing& packing, float* p
   forEachProduct(format, packing.geometry, packing.direction, packSweep);
 }
 
-void encodePatches(const ProductLayout& layout, int64_t chunk, const PatchReader& reader,
-                   std::span<const Corner> corners, float* rows) {
-  const int64_t count = corners.size(), rowStride = layout.rowStride();
+/// `read(row, spare)` gives a patch's values, which it may put in `spare`.
+template <class Read>
+void encodePatches(const ProductLayout& layout, int64_t chunk, int64_t count, float* rows, const Read& read) {
+  const int64_t rowStride = layout.rowStride();
   alignas(64) float spare[kLanes][kChunk + kLanes];
   for (int64_t first = 0; first < count; first += kLanes) {
     const float* patches[kLanes];
     const int64_t end = minimum(count, first + kLanes);
     for (int64_t row = first; row < end; ++row) {
-      patches[row - first] =
-          reader.read(corners[row], layout.format.paired ? spare[row - first] : rows + row * rowStride);
+      patches[row - first] = read(row, layout.format.paired ? spare[row - first] : rows + row * rowStride);
     }
     layout.format.encodeRows({patches, size_t(end - first)}, layout.chunk(chunk).size(),
                              rows + first * rowStride, rowStride);
@@ -81,8 +82,16 @@ void convolveSweep(Device& device, const Pass& pass, const Images& images, const
     float* sums = device.scratch<float>(thread, sumsSize + rowsSize);
     float* rows = sums + sumsSize;
     for (int64_t chunk = 0; chunk < layout.chunks(); ++chunk) {
-      const PatchReader reader(sweep, pass.source, source, group, layout.chunk(chunk));
-      encodePatches(layout, chunk, reader, std::span(corners, steps.size()), rows);
+      if (pass.joined) {
+        encodePatches(layout, chunk, steps.size(), rows, [&](int64_t row, float* spare) {
+          pass.joined->copy(pixels[row] / target.channels, layout.chunk(chunk), spare);
+          return spare;
+        });
+      } else {
+        const PatchReader reader(sweep, pass.source, source, group, layout.chunk(chunk));
+        encodePatches(layout, chunk, steps.size(), rows,
+                      [&](int64_t row, float* spare) { return reader.read(corners[row], spare); });
+      }
       BlockProduct{layout, chunk, rows, steps.size(), packed + group * layout.size(), columns, sums}
           .accumulateInto(pass.epilogue, pixels, group * layout.columns);
     }

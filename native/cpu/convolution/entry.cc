@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cpu/convolution/choice.h"
+#include "cpu/convolution/joined.h"
 #include "cpu/convolution/method.h"
 #include "cpu/launch.h"
 #include "cpu/quantized/filter.h"
@@ -71,7 +72,20 @@ Images selectImages(const Call& call, const Pass& pass) {
 }
 
 void runPass(const Call& call, Direction direction) {
-  Pass pass = readPass(call, direction);
+  constexpr size_t kFirstJoined = 10;
+  const auto x = call.input<float>(0, {kAny, kAny, kAny, kAny});
+  JoinedMaps joined;
+  joined.add(x.data, x.shape[3]);
+  for (size_t index = kFirstJoined; index < call.inputs.size(); ++index) {
+    const auto map = call.input<float>(index, {x.shape[0], x.shape[1], x.shape[2], kAny});
+    joined.add(map.data, map.shape[3]);
+  }
+  Pass pass = readPass(call, direction, joined.channels() - x.shape[3]);
+  if (call.has(kFirstJoined)) {
+    require(isJoinable(pass, direction, readAlgorithm(call)) && !pass.needed,
+            "the algorithm cannot read joined maps");
+    pass.joined = &joined;
+  }
   pass.epilogue.scale = call.optional<float>(8, {1}).data;
   pass.epilogue.shift = call.optional<float>(9, {1}).data;
   const Implementation chosen = prepare(call, pass);
@@ -94,7 +108,7 @@ ConvolutionPlan planConvolution(const Attributes& attributes) {
   const Algorithm algorithm = chooseAlgorithm(request);
   const Implementation chosen = prepare(algorithm, request.layer.geometry);
   return {algorithm.code(), chosen.packedBytes(request.layer.geometry, request.direction),
-          isFusible(request, algorithm),
+          isFusible(request, algorithm), isJoinable(request.layer, request.direction, algorithm),
           bytesPay(request, algorithm) ? quantized::FilterLayout(request.layer.geometry).bytes() : 0};
 }
 
@@ -107,8 +121,8 @@ void packFilter(const Call& call) {
 }
 
 /// x [N, H, W, C], packed, bias [K]?, residual?, gate?, counts i32 [G]?, needed [N, OH, OW]?, a GPU's alarm?,
-/// scale [1]?, shift [1]? → y [N, OH, OW, K]. Attributes: the geometry, `algorithm`, `activation`,
-/// `lateResidual` and `leaveUncounted`.
+/// scale [1]?, shift [1]?, and if it is `joinable` the maps [N, H, W, …] whose channels follow x's → y [N,
+/// OH, OW, K]. Attributes: the geometry, `algorithm`, `activation`, `lateResidual` and `leaveUncounted`.
 void convolution(const Call& call) { runPass(call, Direction::forward); }
 
 /// dy [N, OH, OW, K], packed, bias [C]?, residual?, gate?, counts i32 [G]? → dx [N, H, W, C]. This is also

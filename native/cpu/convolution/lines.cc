@@ -7,6 +7,7 @@
 #include "cpu/convolution/lines.h"
 
 #include "cpu/convolution/filter_strip.h"
+#include "cpu/convolution/joined.h"
 #include "cpu/convolution/method.h"
 #include "cpu/convolution/row_steps.h"
 #include "cpu/convolution/shallow.h"
@@ -125,6 +126,32 @@ struct PatchBound {
   }
 };
 
+/// A pointwise layer on a line. `read(rows)` gives the values of up to kLanes pixels.
+template <class Read>
+void multiplyRows(const Read& read, int64_t pixels, const ProductLayout& layout, const float* packed,
+                  const Epilogue& epilogue, int64_t target) {
+  constexpr int64_t kPiece = 48;
+  const int64_t channels = layout.depth;
+  alignas(64) float words[kPiece * kChunk / 2 + kLanes], steps[kPiece], factors[kLanes];
+  for (int64_t done = 0; done < pixels; done += kPiece) {
+    const int64_t count = minimum(kPiece, pixels - done);
+    for (int64_t first = 0; first < count; first += kLanes) {
+      const int64_t rows = minimum<int64_t>(kLanes, count - first);
+      const float* source = read(Range{done + first, done + first + rows});
+      const auto rowAt = [&](int64_t row) { return source + row * channels; };
+      const Floats own = findRowSteps(rows, channels, rowAt);
+      store(steps + first, own);
+      store(factors, 1 / own);
+      for (int64_t row = 0; row < rows; ++row) {
+        encode(rowAt(row), channels, factors[row],
+               reinterpret_cast<int16_t*>(words) + (first + row) * channels, kPiece * channels);
+      }
+    }
+    multiplyPairedLine({words, steps, 1, count, channels / 2, channels / 2, 1, 0}, layout, packed, epilogue,
+                       target + done * layout.columns, layout.columns);
+  }
+}
+
 struct LinePass {
   const Pass& pass;
   const Sweep& sweep;
@@ -156,7 +183,14 @@ struct LinePass {
     const int64_t start = target.offset(image, sweep.y.target(y), sweep.x.first);
     if (pass.geometry.taps() == 1 && taps.size() == 1 && width <= source.width) {
       const ProductLayout plain{layout.format, source.channels, layout.columns};
-      return multiplyLine(lineAt(image, y, 0), width, plain, packed, pass.epilogue, start);
+      if (!pass.joined) return multiplyLine(lineAt(image, y, 0), width, plain, packed, pass.epilogue, start);
+      alignas(64) float spare[kLanes * kChunk + kLanes];
+      const auto join = [&, first = (image * source.height + y) * width](Range rows) {
+        for (int64_t row = 0; row < rows.size(); ++row)
+          pass.joined->copy(first + rows.begin + row, {0, plain.depth}, spare + row * plain.depth);
+        return spare;
+      };
+      return multiplyRows(join, width, plain, packed, pass.epilogue, start);
     }
     PatchBound bound;
     for (int64_t tap = taps.begin; tap < taps.end; ++tap) bound.add(lineAt(image, y, tap), length);
@@ -216,25 +250,8 @@ bool fitsLines(const Geometry& geometry, Direction direction) {
 
 void multiplyLine(const float* source, int64_t pixels, const ProductLayout& layout, const float* packed,
                   const Epilogue& epilogue, int64_t target) {
-  constexpr int64_t kPiece = 48;
-  const int64_t channels = layout.depth;
-  alignas(64) float words[kPiece * kChunk / 2 + kLanes], steps[kPiece], factors[kLanes];
-  for (int64_t done = 0; done < pixels; done += kPiece) {
-    const int64_t count = minimum(kPiece, pixels - done);
-    for (int64_t first = 0; first < count; first += kLanes) {
-      const int64_t rows = minimum<int64_t>(kLanes, count - first);
-      const auto rowAt = [&](int64_t row) { return source + (done + first + row) * channels; };
-      const Floats own = findRowSteps(rows, channels, rowAt);
-      store(steps + first, own);
-      store(factors, 1 / own);
-      for (int64_t row = 0; row < rows; ++row) {
-        encode(rowAt(row), channels, factors[row],
-               reinterpret_cast<int16_t*>(words) + (first + row) * channels, kPiece * channels);
-      }
-    }
-    multiplyPairedLine({words, steps, 1, count, channels / 2, channels / 2, 1, 0}, layout, packed, epilogue,
-                       target + done * layout.columns, layout.columns);
-  }
+  multiplyRows([&](Range rows) { return source + rows.begin * layout.depth; }, pixels, layout, packed,
+               epilogue, target);
 }
 
 constinit const Method kLines{supports, packedFloats, pack, convolve, directFilterGradient};

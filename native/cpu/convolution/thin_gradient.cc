@@ -173,11 +173,11 @@ struct ThinGradient {
   const int64_t margin = geometry.x.padding * input.channels;
   const int64_t sumsStep = roundUp(geometry.filters, kLanes), size = geometry.filterSize() * sumsStep;
   /// Of one image.
-  const Cut bands{output.height, kFolds, kFolds* divideUp(kBandWords, output.width)};
+  const Cut bands{output.height, kFolds, kFolds * divideUp(kBandWords, output.width)};
   const int64_t xLine =
       roundUp(maximum(margin + input.width * input.channels, output.width* xStep + run), kLanes) + kLanes;
   const BandEncoder ofX{input, margin, xLine, run};
-  const BandEncoder ofDy{output, 0, output.width* output.channels, output.channels};
+  const BandEncoder ofDy{output, 0, output.width * output.channels, output.channels};
 
   int64_t linesUnder(int64_t lines) const { return (lines - 1) * geometry.y.stride + geometry.y.taps; }
 
@@ -228,7 +228,8 @@ struct ThinGradient {
       }
       transposeSquare(square);
       for (int64_t row = 0; row < minimum<int64_t>(kLanes, geometry.filters - filter); ++row)
-        store(gradient.dw + (filter + row) * geometry.filterSize() + values.begin, square[row], values.size());
+        store(gradient.dw + (filter + row) * geometry.filterSize() + values.begin, square[row],
+              values.size());
     }
   }
 

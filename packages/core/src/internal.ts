@@ -28,6 +28,7 @@ export { sharedArea } from './masks/algebra.ts';
 export { maxCoordinate, toSpans } from './masks/rasterise.ts';
 export { decodeRle, encodeRle, forEachColumnRun, type Spans, SpanWriter } from './masks/rle.ts';
 export { type Layer, layersOf } from './ops/layers.ts';
+export { shiftImages } from './ops/prepare-images.ts';
 export { functionSchema } from './options.ts';
 export { selectiveSearchSchema, selectiveSearchVersion } from './proposals/selective-search.ts';
 export type { WritableTensor } from './weights/dtypes.ts';

@@ -22,8 +22,11 @@ const channelsOf = (map?: Operand): number => map?.shape[3] ?? 1;
 
 /** The products of attention, and of each kind of convolution, whose window has `taps` taps. */
 const products: Record<string, ((call: KernelCall, taps: number, groups: number) => number) | undefined> = {
-  convolution: ({ inputs, outputs }, taps, groups) =>
-    (valuesOf(outputs[0]) * taps * channelsOf(inputs[0])) / groups,
+  convolution: ({ inputs, outputs }, taps, groups) => {
+    const joined = inputs.slice(convolutionInputs.joined);
+    const channels = joined.reduce((sum, map) => sum + channelsOf(map), channelsOf(inputs[0]));
+    return (valuesOf(outputs[0]) * taps * channels) / groups;
+  },
   quantizedConvolution: ({ outputs: [y], attributes: { filters, input } }, taps) =>
     (valuesOf(y) / channelsOf(y)) * Number(filters) * taps * (input as number[])[2],
   convolutionDataGradient: ({ inputs, outputs }, taps, groups) =>

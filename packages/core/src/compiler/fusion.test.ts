@@ -12,6 +12,7 @@ import {
   LayerNorm,
   type Program,
   resize,
+  resolveTarget,
   type Tensor,
   Variable,
 } from '../index.ts';
@@ -165,6 +166,44 @@ test.for([false, true])(
     expectClose(joined.data, plain.data);
   },
 );
+
+test('a pointwise layer reads joined maps where they lie, unless the join has another reader', async ({
+  skip,
+}) => {
+  skip(resolveTarget({ device: 'cpu' }).path === 'portable', 'the portable path stores every concatenation');
+  const layer = new Conv2d(48, 64, 1, { activation: 'silu' });
+  const inputs = { a: toHost(random([2, 9, 20, 16])), b: toHost(random([2, 9, 20, 32])) };
+  const [skipping, storing] = [false, true].map((isKept) =>
+    compile(
+      ({ a, b }) => {
+        const joined = concat([a, b], 3);
+        return { y: layer.forward(joined), ...(isKept && { joined }) };
+      },
+      { device: 'cpu' },
+    ),
+  );
+  expect(kernelsOf(skipping.program(inputs))).toEqual(['convolution']);
+  expect(kernelsOf(storing.program(inputs))).toEqual(['concat', 'convolution']);
+  expect((await skipping(inputs)).y).toEqual((await storing(inputs)).y);
+});
+
+test('training stores two maps for a convolution with batch norm and SiLU', () => {
+  const image = { x: toHost(random([2, 32, 32, 8])) };
+  const arenaOf = (depth) => {
+    const layers = Array.from(
+      { length: depth },
+      () => new Conv2d(8, 8, 1, { norm: new BatchNorm(8), activation: 'silu' }),
+    );
+    const step = ({ x }) => ({
+      slope: gradients(
+        layers.reduce((y, layer) => layer.forward(y), x).sum(),
+        layers.map(({ weight }) => weight),
+      ).reduce((sum, each) => sum.add(each)),
+    });
+    return compile(step, { ...exact, training: true, device: 'cpu', threads: 1 }).program(image).arenaBytes;
+  };
+  expect((arenaOf(12) - arenaOf(2)) / 10 / image.x.data.byteLength).toBeCloseTo(2, 0);
+});
 
 test('steps fuse, products move into their sum, and repeated work is done once', () => {
   const run = compile(({ x }: { x: Tensor }) => ({

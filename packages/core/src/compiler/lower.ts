@@ -40,7 +40,7 @@ export function lower(
 
     const [direction, x, y] = describe(node);
     const { activation = 0, lateResidual = 0, ...geometry } = node.attributes;
-    const { algorithm, packedBytes, fusible, quantizedBytes } = addon.planConvolution(target.path, {
+    const { algorithm, packedBytes, fusible, joinable, quantizedBytes } = addon.planConvolution(target.path, {
       ...geometry,
       input: x.shape.slice(1),
       output: y.shape.slice(1),
@@ -64,6 +64,7 @@ export function lower(
       activation,
       lateResidual,
       fusible: Number(fusible),
+      joinable: Number(joinable),
       quantizedBytes,
       plannedBatch: Math.max(plannedBatch, 1),
     });

@@ -19,6 +19,7 @@ import { absorb } from './absorb.ts';
 import { joinBlocks } from './blocks.ts';
 import { type Cost, costOf } from './cost.ts';
 import { type Derived, hoist } from './hoist.ts';
+import { skipJoins } from './joins.ts';
 import { lower } from './lower.ts';
 import { type Layout, planMemory } from './memory.ts';
 import { chooseNarrowValues } from './narrow.ts';
@@ -109,7 +110,7 @@ export class Program {
     const given = [...results, ...updates.values()];
     const numerics = chooseNumerics(given, target, usage, updates.size > 0);
     const optimised = optimise(given, target, numerics);
-    const lowered = usage.training || updates.size > 0 ? optimised : quantizeLayers(optimised);
+    const lowered = usage.training || updates.size > 0 ? optimised : skipJoins(quantizeLayers(optimised));
     const { roots, derived } = hoist(lowered, new Set(updates.keys()), target.path);
     // A value that is only passed on gets memory of its own, since its source may be about to change.
     const owned = roots.map((root) => (updates.size > 0 && sourceOf(holderOf(root)) ? copy(root) : root));

@@ -28,6 +28,8 @@ export const convolutionInputs = {
   alarm: 7,
   scale: 8,
   shift: 9,
+  /** From here on, on a CPU: more maps, whose channels follow those of `x`. */
+  joined: 10,
 } as const;
 
 const ofFilter: Primitive = { kind: 'kernel', name: 'convolutionFilterGradient' };

@@ -1,5 +1,8 @@
+import { concat } from '../graph/layout.ts';
 import { checkShape } from '../graph/shape.ts';
+import { arange } from '../graph/sources.ts';
 import { expectTensor, Tensor } from '../graph/tensor.ts';
+import { gather } from './indexing.ts';
 
 export interface PrepareOptions {
   /** The canvas, in pixels. */
@@ -41,4 +44,20 @@ export function prepareImages(
     'f32',
     { mean, deviation, antialias: Number(antialias) },
   );
+}
+
+/**
+ * Moves each image of `pixels` [N, H, W, 3] into its padding, by `down` and any `right`, which are i32 [N, 1]. Pixels
+ * that come straight from `prepareImages` are painted in their new place, at no cost.
+ */
+export function shiftImages(pixels: Tensor, down: Tensor, right?: Tensor): Tensor {
+  const [batch, height, width] = pixels.shape;
+  const [placements, ...others] = pixels.inputs as Tensor[];
+  if (pixels.primitive.name === 'prepareImages' && placements.shape[1] === 5 && !others.at(-1))
+    return pixels.withInputs([concat([placements, right ?? down.mul(0), down], 1), ...others]);
+  // What leaves a row on the right is padding, so one shift of the whole image moves it along both axes.
+  const moved = right
+    ? gather(pixels.reshape([batch, -1, 3]), arange(height * width).sub(down.mul(width).add(right)))
+    : gather(pixels.reshape([batch, height, -1]), arange(height).sub(down));
+  return moved.reshape(pixels.shape);
 }

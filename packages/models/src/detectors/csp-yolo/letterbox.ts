@@ -1,4 +1,5 @@
-import { arange, concat, gather, type Tensor, tensor } from '@det/core';
+import { concat, type Tensor, tensor } from '@det/core';
+import { shiftImages } from '@det/core/internal';
 import type { ImageBatch } from '../../network/network.ts';
 
 /**
@@ -6,14 +7,12 @@ import type { ImageBatch } from '../../network/network.ts';
  * `shifts` [N, 1, 4] that this adds to a box.
  */
 export function centreImages({ pixels, sizes }: ImageBatch): { pixels: Tensor; shifts: Tensor } {
-  const [batch, height, width] = pixels.shape;
+  const [, height, width] = pixels.shape;
   const shares = tensor([width <= height ? 0.5 : 0, height <= width ? 0.5 : 0], [2]);
   const offsets = tensor([width, height], [2]).sub(sizes).mul(shares).floor();
   const [left, top] = [0, 1].map((axis) => offsets.slice(1, axis, axis + 1).cast('i32'));
-  // What leaves a row on the right is padding, so one shift of the whole image moves it along both axes.
-  const moved =
-    height < width
-      ? gather(pixels.reshape([batch, height, -1]), arange(height).sub(top))
-      : gather(pixels.reshape([batch, -1, 3]), arange(height * width).sub(top.mul(width).add(left)));
-  return { pixels: moved.reshape(pixels.shape), shifts: concat([offsets, offsets], 1).unsqueeze(1) };
+  return {
+    pixels: shiftImages(pixels, top, height < width ? undefined : left),
+    shifts: concat([offsets, offsets], 1).unsqueeze(1),
+  };
 }
