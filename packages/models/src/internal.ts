@@ -17,6 +17,7 @@ export {
 export { queryShortage } from './network/queries.ts';
 export { type MaskedObject, type MaskGrid, packMasks } from './parts/masks/targets.ts';
 export { Calibration } from './quantization/calibration.ts';
+export type { Photo } from './quantization/trial.ts';
 export { assignWeights } from './weights/assign.ts';
 export { type Checkpoint, isQuantizedCheckpoint, readCheckpoint } from './weights/checkpoint.ts';
 export { isUnusedSlot } from './weights/coco-classes.ts';

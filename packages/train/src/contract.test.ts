@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { resolveTarget } from '@det/core';
 import { type Detector, exportOnnx, listModels, loadDetector } from '@det/models';
 import { singlePass } from '@det/models/internal';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -215,7 +216,8 @@ describe.each(Object.entries(members))('%s', (name, member) => {
       });
     });
 
-    test('finds their objects in 8 bits', async () => {
+    test('finds their objects in 8 bits', async ({ skip }) => {
+      skip(resolveTarget({ device: 'cpu' }).path === 'portable', 'the portable path has no 8-bit kernels');
       const loaded = await loadDetector(checkpoint, { threads: 1 });
       const { after } = await quantize(loaded, await loadDataset(folder), { split: 'train', maxLoss: 1 });
       expect(after.box.ap50).toBeGreaterThanOrEqual(0.9);

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readSafetensors, readSafetensorsMetadata, resolveTarget, writeSafetensors } from '@det/core';
 import { createDetector, loadDetector } from '@det/models';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { loadDataset } from './data/load.ts';
 import { createSmall, overfit } from './fixtures/contract.ts';
 import { quantize } from './quantize.ts';
@@ -24,12 +24,14 @@ let quantized;
 const path = (file) => join(folder, `${file}.safetensors`);
 const open = (file, options = {}) => loadDetector(path(file), { ...engine, ...options });
 const detect = (model) => model.detect(files, { threshold: 0.05 });
+const eightPhotos = () => Array(4).fill(files).flat();
 const versionOf = async (file) => JSON.parse((await readSafetensorsMetadata(file)).det).formatVersion;
 const runsInBytes = async (model) =>
   (await model.profile(files[0])).some(({ kernel }) => kernel === 'quantizedConvolution');
 
 beforeAll(async () => {
   folder = await mkdtemp(join(tmpdir(), 'det-quantize-'));
+  if (!hasKernel) return;
   await generateScenes(join(folder, 'scenes'), { train: 2, val: 1, test: 0, size: 96, seed: 793 });
   data = await loadDataset(join(folder, 'scenes'));
   files = data.splits.train.map(({ file }) => file);
@@ -42,12 +44,13 @@ beforeAll(async () => {
   result = await quantize(quantized, data, { split: 'train', maxLoss: 0.2 });
   await quantized.save(path('int8'));
 });
+beforeEach(({ skip }) => skip(!hasKernel, 'the portable path has no 8-bit kernels'));
 afterAll(() => rm(folder, { recursive: true }));
 
 test('the detector runs in 8 bits, and its checkpoint has under a third of the bytes', async () => {
   expect(result).toMatchObject({ reference: 'labels', after: { box: { ap50: 1 } } });
   expect(result.sensitiveLayers).toBeLessThan(result.layers / 2);
-  expect(await runsInBytes(quantized)).toBe(hasKernel);
+  expect(await runsInBytes(quantized)).toBe(true);
   expect(statSync(path('int8')).size / statSync(path('float')).size).toBeLessThan(1 / 3);
   expect([await versionOf(path('float')), await versionOf(path('int8'))]).toEqual([1, 2]);
 });
@@ -92,14 +95,13 @@ test('it fine-tunes into a float checkpoint, and gives a backbone', async () => 
 test("without labels, it compares with the float model's detections", async () => {
   const { reference, before, after } = await quantize(
     Object.assign(await open('float'), { threshold: 0.3 }),
-    files,
+    eightPhotos(),
     { maxLoss: 0.2 },
   );
   expect([reference, before.box.ap, after.box.ap50]).toEqual(['detections', 1, 1]);
 });
 
-test('past the limit it fails, and leaves the detector as it was', async ({ skip }) => {
-  skip(!hasKernel, 'the portable path rounds no map, so nothing is lost');
+test('past the limit it fails, and leaves the detector as it was', async () => {
   const model = Object.assign(await open('float'), { threshold: 0.3 });
   const before = await detect(model);
   // Grids that fit a blank photo cut off the others' values.
@@ -114,12 +116,30 @@ test('past the limit it fails, and leaves the detector as it was', async ({ skip
   expect(await versionOf(path('unchanged'))).toBe(1);
 });
 
-test('it refuses a quantized model, no photos, and photos in which nothing is found', async () => {
+test('it refuses a quantized model, too few photos, and photos in which nothing is found', async () => {
   await expect(quantize(await open('int8'), data)).rejects.toThrow(/already quantized/);
-  await expect(quantize(await open('float'), [])).rejects.toThrow(/no photos/);
-  await expect(quantize(Object.assign(await open('float'), { threshold: 1 }), files)).rejects.toThrow(
+  await expect(quantize(await open('float'), files)).rejects.toThrow(/at least 8 photos/);
+  await expect(quantize(Object.assign(await open('float'), { threshold: 1 }), eightPhotos())).rejects.toThrow(
     /detects nothing/,
   );
+});
+
+test('without a train split, it scores on other photos than it calibrates on', async () => {
+  const val = Array(5)
+    .fill(data.splits.train)
+    .flat()
+    .map((sample, id) => ({ ...sample, id }));
+  const totals = {};
+  const onProgress = ({ task, total }) => Object.assign(totals, { [task]: total });
+  await quantize(await open('float'), { ...data, splits: { val } }, { photos: 3, maxLoss: 1, onProgress });
+  // Each photo has a pass for the ranges, and one for the sensitivities.
+  expect(totals).toEqual({ calibrating: 2 * 3, scoring: 7 });
+});
+
+test('it refuses to run where it cannot check the result', async () => {
+  vi.stubEnv('DET_CPU_PATH', 'portable');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(quantize(await open('float'), data)).rejects.toMatchObject({ code: 'unavailable' });
 });
 
 test.each([

@@ -1,10 +1,11 @@
-import { DetError, type ImageInput, parseOptions, Random } from '@det/core';
+import { DetError, type ImageInput, parseOptions, Random, resolveTarget } from '@det/core';
 import { functionSchema, roundingOf } from '@det/core/internal';
 import { mention } from '@det/core/wording';
-import { type Detection, Detector } from '@det/models';
-import { Calibration } from '@det/models/internal';
+import { Detector } from '@det/models';
+import { Calibration, type Photo } from '@det/models/internal';
 import { z } from 'zod';
-import { type Dataset, imageOf, type LabelledObject, type Sample, selectSplit } from './data/dataset.ts';
+import { type Dataset, imageOf, type Sample, selectSplit } from './data/dataset.ts';
+import { toSample } from './data/write/detections.ts';
 import { evaluateDefaults, quantizeDefaults } from './defaults.ts';
 import { evaluate } from './evaluate.ts';
 import { fields } from './fields/fields.ts';
@@ -44,41 +45,64 @@ const allowedErrors = [0.1, 0.05, 0.025, 0.012, 0.006];
 
 /** Without labels, this many photos are enough to compare on. */
 const mostCompared = 200;
+/** Fewer photos cannot be shared out between calibrating and scoring. */
+const leastPhotos = 8;
 
-function asLabel({ classId, box }: Detection): LabelledObject {
-  return { classId, box, crowd: false, difficult: false, area: (box.x2 - box.x1) * (box.y2 - box.y1) };
+/** The photos to calibrate on, and others to score on. Grids fit their own photos better than any others. */
+function holdOut<Item>(photos: readonly Item[], wanted: number): [calibrated: Item[], scored: Item[]] {
+  if (photos.length < leastPhotos)
+    throw new DetError(
+      'bad-dataset',
+      `Quantizing needs at least ${leastPhotos} photos, to calibrate on some and check on the others, but has ${photos.length}.`,
+    );
+  const all = new Random('quantize').shuffle(photos);
+  const count = Math.min(wanted, Math.floor(all.length / 2));
+  return [all.slice(0, count), all.slice(count)];
 }
 
-/** A data set whose labels are the model's detections. Photos that calibration does not use are compared first. */
-async function labelWith(
+/** What to calibrate on, and a data set whose `split` is scored. */
+interface Trial {
+  photos: Photo[];
+  dataset: Dataset;
+  split: string;
+}
+
+function fromLabels(dataset: Dataset, split: string, wanted: number): Trial {
+  const { train = [] } = dataset.splits;
+  const [calibrated, scored] =
+    train.length > 0
+      ? [new Random('quantize').shuffle(train).slice(0, wanted), selectSplit(dataset, split)]
+      : holdOut(selectSplit(dataset, split), wanted);
+  const photos = calibrated.map((sample) => () => imageOf(sample));
+  return { photos, dataset: { ...dataset, splits: { [split]: scored } }, split };
+}
+
+/** The model's detections stand in for labels. */
+async function fromDetections(
   model: Detector,
   images: readonly ImageInput[],
-  calibrated: number,
-): Promise<Dataset> {
-  if (images.length === 0) throw new DetError('bad-dataset', 'quantize: there are no photos.');
-  const all = new Random('quantize').shuffle(images).map(
-    (image, id): Sample => ({
+  wanted: number,
+): Promise<Trial> {
+  const [calibrated, scored] = holdOut(images, wanted);
+  const results = await model.detect(scored.slice(0, mostCompared));
+  const val = results.map((result, id): Sample => {
+    const image = scored[id];
+    return {
+      ...toSample({ ...result, source: typeof image === 'string' ? image : `photo ${id}` }),
       id,
-      file: typeof image === 'string' ? image : `photo ${id}`,
       image,
-      width: 0,
-      height: 0,
-      objects: [],
-    }),
-  );
-  const compared = all.slice(-Math.min(mostCompared, Math.max(all.length - calibrated, calibrated)));
-  const results = await model.detect(compared.map(({ image }) => image as ImageInput));
-  const val = compared.map((sample, at) => {
-    const { width, height, detections } = results[at];
-    return { ...sample, width, height, objects: detections.map(asLabel) };
+    };
   });
   if (val.every(({ objects }) => objects.length === 0))
     throw new DetError(
       'bad-dataset',
       'The model detects nothing in these photos. Quantize it on photos like those that it will see.',
     );
-  const splits = { train: all.slice(0, calibrated), val };
-  return { format: 'coco', classes: [...model.classes], splits, problems: [] };
+  return {
+    photos: calibrated.map((image) => async () => image),
+    dataset: { format: 'coco', classes: [...model.classes], splits: { val }, problems: [] },
+    split: 'val',
+  };
 }
 
 function lossBetween(before: Metrics, after: Metrics): number {
@@ -106,7 +130,6 @@ export async function quantize(
   options: QuantizeOptions = {},
 ): Promise<QuantizeResult> {
   const {
-    photos,
     rename,
     onProgress,
     onWarning = process.emitWarning,
@@ -116,15 +139,22 @@ export async function quantize(
     throw new DetError('bad-option', 'This model is already quantized. Start from its float checkpoint.', {
       option: 'model',
     });
-  // Only here does the network round its maps, so only here does the score show what that costs.
+  // Only with the 8-bit kernels does the network round its maps, so only then does the score show what that costs.
+  if (resolveTarget({ device: 'cpu' }).path === 'portable')
+    throw new DetError(
+      'unavailable',
+      'Quantizing needs a processor with AVX2 or AVX-512, on which to check the result.',
+    );
   const detector = new Detector(
     model.network,
     { ...model.description, threshold: model.threshold },
     { ...model.engine, device: 'cpu', precision: 'auto' },
   );
   const reference = 'splits' in data ? 'labels' : 'detections';
-  const dataset = 'splits' in data ? data : await labelWith(detector, data, photos);
-  const split = reference === 'labels' ? asked.split : 'val';
+  const { photos, dataset, split } =
+    'splits' in data
+      ? fromLabels(data, asked.split, asked.photos)
+      : await fromDetections(detector, data, asked.photos);
   const maxLoss = asked.maxLoss ?? quantizeDefaults.maxLoss[reference];
 
   const score = (warn: (message: string) => void): Promise<Metrics> =>
@@ -140,14 +170,8 @@ export async function quantize(
       'bad-dataset',
       `The model finds none of the objects of split ${split}, so its loss cannot be measured.`,
     );
-  const samples = dataset.splits.train?.length ? dataset.splits.train : selectSplit(dataset, split);
-  const calibration = await Calibration.of(
-    detector,
-    new Random('quantize')
-      .shuffle(samples)
-      .slice(0, photos)
-      .map((sample) => () => imageOf(sample)),
-    (progress) => onProgress?.({ task: 'calibrating', ...progress }),
+  const calibration = await Calibration.of(detector, photos, (progress) =>
+    onProgress?.({ task: 'calibrating', ...progress }),
   );
   const { layers } = calibration;
   if (layers === 0) throw new DetError('unsupported', `${model.name} has no layer that can run in 8 bits.`);

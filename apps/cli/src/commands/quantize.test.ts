@@ -1,16 +1,21 @@
 import { cpSync, existsSync, readFileSync, statSync } from 'node:fs';
+import { resolveTarget } from '@det/core';
 import { generateScenes } from '@det/train';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { expectFailure, jsonLines, smallModel, workspace } from '../fixtures/det.ts';
 
 const { det, path } = workspace();
 const command = 'quantize --model model.safetensors --max-loss 1';
 
 beforeAll(async () => {
-  await generateScenes(path('scenes'), { train: 3, val: 1, test: 0, size: 64 });
+  await generateScenes(path('scenes'), { train: 7, val: 1, test: 0, size: 64 });
   cpSync(path('scenes/images'), path('photos'), { recursive: true });
   await Object.assign(await smallModel(['cup']), { threshold: 0.01 }).save(path('model.safetensors'));
 });
+
+beforeEach(({ skip }) =>
+  skip(resolveTarget({ device: 'cpu' }).path === 'portable', 'the portable path has no 8-bit kernels'),
+);
 
 test('quantizes on photos without labels, replaces its own file, and the result detects', async () => {
   const { code, stdout, stderr } = await det(`${command} --data photos --out new/int8.safetensors`);
@@ -25,7 +30,7 @@ test('quantizes on photos without labels, replaces its own file, and the result 
     reference: 'detections',
   });
   const found = await det('detect photos --model new/int8.safetensors --json');
-  expect(jsonLines(found.stdout)).toHaveLength(4);
+  expect(jsonLines(found.stdout)).toHaveLength(8);
 });
 
 test('never writes over a float checkpoint unasked, or over the model at all', async () => {

@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { listImages } from '@det/core';
 import { isQuantizedCheckpoint } from '@det/models/internal';
 import { type Dataset, type QuantizeOptions, quantize } from '@det/train';
-import { NoLabelsError } from '@det/train/internal';
+import { fields, NoLabelsError } from '@det/train/internal';
 import type { ForceFlag } from '../flags/force.ts';
 import { addProposals, type DataFlags, openData } from '../open-data.ts';
 import { type ModelFlags, openModel } from '../open-model.ts';
@@ -34,9 +35,12 @@ async function openPhotos(flags: Flags): Promise<Dataset | string[]> {
 export async function run(flags: Flags): Promise<void> {
   const { out, json, maxLoss, photos, split, rename } = flags;
   if (!out.endsWith('.safetensors')) throw new Error(`--out must name a .safetensors file, but is ${out}.`);
+  await checkOutputs([out], { force: true }, [flags.model, flags.weights, flags.names]);
   // A float checkpoint is det's too, but cannot be made again.
-  const force = flags.force || (await isQuantizedCheckpoint(out));
-  await checkOutputs([out], { force }, [flags.model, flags.weights, flags.names]);
+  if (!flags.force && existsSync(out) && !(await isQuantizedCheckpoint(out)))
+    throw new Error(
+      `${out} already exists, and is not a quantized checkpoint. Choose another name, or add --force to replace it.`,
+    );
   const opened = await openPhotos(flags);
   const model = await openModel({ ...flags, device: 'cpu' });
   const data = Array.isArray(opened) ? opened : await addProposals(opened, flags, { model, split });
@@ -59,5 +63,12 @@ export async function run(flags: Flags): Promise<void> {
     `Wrote ${out}, ${(bytes / 1e6).toFixed(1)} MB. It keeps ${sensitiveLayers} of ${formatCount(layers, 'layer')} in 16 bits.`,
   );
   const against = reference === 'labels' ? '' : " against the float model's detections";
-  await print(`AP${against}: ${before.box.ap?.toFixed(3)} before, ${after.box.ap?.toFixed(3)} after.`);
+  const kinds = [
+    { name: 'box' as const, title: 'AP' },
+    ...fields.map(({ name, words }) => ({ name, title: `${words.title} AP` })),
+  ];
+  for (const { name, title } of kinds.filter(({ name }) => before[name]))
+    await print(
+      `${title}${against}: ${before[name]?.ap?.toFixed(3)} before, ${after[name]?.ap?.toFixed(3)} after.`,
+    );
 }

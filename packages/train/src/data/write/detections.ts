@@ -10,7 +10,8 @@ export interface DetectedImage extends ImageSize {
   detections: readonly Pick<Detection, 'classId' | 'box' | 'mask'>[];
 }
 
-function toSample({ source, width, height, detections }: DetectedImage): Sample {
+/** An image with its detections as its labels. */
+export function toSample({ source, width, height, detections }: DetectedImage): Sample {
   const objects = detections.flatMap(({ classId, box: found, mask }): LabelledObject[] => {
     const [x1, x2] = [found.x1, found.x2].map((x) => Math.min(Math.max(x, 0), width));
     const [y1, y2] = [found.y1, found.y2].map((y) => Math.min(Math.max(y, 0), height));
