@@ -75,6 +75,22 @@ test.each([
   },
 );
 
+test('filling the cache decodes what it can keep, and little more', async () => {
+  let decodes = 0;
+  const samples = samplesOf(200).map(({ image, ...sample }) => ({
+    ...sample,
+    image: () => ++decodes && image,
+  }));
+  const decodesWith = async (cacheBytes, goesOn) => {
+    decodes = 0;
+    await batchesOf(samples, {}, { batch: 4, cacheBytes }).fillCache(goesOn);
+    return decodes;
+  };
+  expect(await decodesWith(undefined, () => true)).toBe(200);
+  expect(await decodesWith(30 * 16 * 12 * 3, () => true)).toBe(36);
+  expect(await decodesWith(undefined, () => decodes < 20)).toBe(24);
+});
+
 test('a crowded image keeps every object, and widens only its own steps', async () => {
   const samples = samplesOf(200, (id) => (id === 7 ? 500 : 3));
   const taken = await take(batchesOf(samples, {}, { batch: 4 }), 50);

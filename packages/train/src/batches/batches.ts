@@ -126,6 +126,11 @@ export class Batches {
     return this.#cache.limit(bytes);
   }
 
+  /** Decodes now the images that it will keep, for as long as `goesOn`. */
+  fillCache(goesOn: () => boolean): Promise<void> {
+    return this.#cache.fill(this.samples, goesOn);
+  }
+
   /** The batches from `first` on. The images of the next few decode while one is in use. */
   async *from(first: number): AsyncGenerator<Batch, never> {
     for (let step = first, fetched = first; ; step++) {

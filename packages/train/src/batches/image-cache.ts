@@ -36,6 +36,16 @@ export class ImageCache {
     return this.#room;
   }
 
+  /** Decodes `samples` while they can be kept and `goesOn`. A failure is left for `get` to meet. */
+  async fill(samples: readonly Sample[], goesOn: () => boolean): Promise<void> {
+    const atOnce = this.#recent.max;
+    for (let at = 0; at < samples.length && goesOn(); at += atOnce) {
+      const some = samples.slice(at, at + atOnce);
+      await Promise.allSettled(some.map((sample) => this.get(sample)));
+      if (!some.every((sample) => this.#kept.has(sample))) return;
+    }
+  }
+
   /** Starts on a sample, or counts it as recent again. A failure is left for `get` to meet. */
   prefetch(sample: Sample): void {
     if (!this.#recent.get(sample)) void this.get(sample);

@@ -15,6 +15,8 @@ import type { Validator } from './validator.ts';
 /** A timed run warms up, and measures its speed, for this share of its time. */
 const warmupShare = 0.08;
 const maxWarmupSeconds = 300;
+/** Before that, it decodes images for at most this share. */
+const fillShare = 0.05;
 /** And for about this share it tries out a validation. */
 const trialShare = 0.01;
 /** A run stops after this many steps in a row that could not be applied, or when it ends with nothing but those. */
@@ -132,6 +134,9 @@ export class Descent {
   /** Measures a step and a save, and plans by rank 0's clock. */
   async #scheduleTime(budget: number): Promise<Schedule> {
     const { run } = this;
+    // Steps that also fill the cache are slower than the later ones, so the run would end early.
+    const filledBy = run.seconds + fillShare * budget;
+    await this.learner.batches.fillCache(() => run.seconds < filledBy && !run.job.signal?.aborted);
     const step = await this.#warmUp(budget);
     // The best checkpoint is at most half the size of the last.
     const files = 1.5 * (await run.time(() => this.#save()));
