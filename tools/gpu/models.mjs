@@ -21,7 +21,8 @@ export const models = [
   { name: 'd-fine-n', profile: both, tiny: { channels: 32, encoderChannels: 32, queries: 50 } },
   { name: 'yolo26n', profile: both },
   { name: 'yolov8-resnet18-seg' },
-  { name: 'ssdlite320-mobilenet-v3', profile: both, size: 320 },
+  // Any smaller, its last norms see so few values that a nudge of the weights changes the CPU's gradient entirely.
+  { name: 'ssdlite320-mobilenet-v3', profile: both, size: 320, tinySize: 320 },
   { name: 'mask-rcnn-resnet18-fpn', profile: ['detect'], tiny: { ...twoStage, maskChannels: 16 } },
   { name: 'yolov3-resnet18' },
   { name: 'ssd300-resnet18' },
