@@ -19,6 +19,11 @@ export interface LayerInput {
   readonly products: number;
 }
 
+/** The share of the photos whose extremes set a channel's range. */
+const extremeShare = 0.04;
+/** How far a channel's range moves toward its whole map's, on a logarithmic scale. */
+const widening = 0.35;
+
 /** The rows of a summary. The last is the largest value of the channel's whole map, in magnitude. */
 const [low, high, mean, square, reach] = [0, 1, 2, 3, 4];
 const rows = 5;
@@ -41,7 +46,7 @@ function summariseInput({ node }: Layer): Tensor {
 
 /** The mean of the largest few, which one odd photo moves less than it does the largest. */
 function upperEnd(values: number[]): number {
-  const top = values.sort((a, b) => b - a).slice(0, Math.ceil(values.length * 0.04));
+  const top = values.sort((a, b) => b - a).slice(0, Math.ceil(values.length * extremeShare));
   return Math.max(top.reduce((sum, value) => sum + value) / top.length, 0);
 }
 
@@ -57,7 +62,7 @@ function describeInput(summaries: readonly Float32Array[]): Pick<LayerInput, 'gr
     // A channel that was quiet on these photos may not be on others, so it gets a share of its map's range.
     const whole = Math.max(upperEnd(seen(reach)), 1e-12);
     const own = Math.max(below + above, whole / 256);
-    const range = Math.max(own, own * (whole / own) ** 0.35);
+    const range = Math.max(own, own * (whole / own) ** widening);
     steps[channel] = range / 255;
     zeros[channel] = Math.min(Math.ceil((255 * below) / own), 255);
     means[channel] = average(mean);

@@ -31,6 +31,9 @@ function mixOf({ boxes, scores }: Predictions): Tensor {
     .div(weights.square().sum().add(1e-6).sqrt());
 }
 
+/** To first order, the square of the change that `error` causes where the gradient is `slope`. */
+const noiseOf = (slope: Tensor, error: Tensor): Tensor => slope.mul(error).sum().square();
+
 function errorOnGrid(x: Tensor, grid: Grid): Tensor {
   const [steps, zeros] = [tensor(grid.steps), tensor(grid.zeros)];
   return x.div(steps).add(0.5).floor().add(zeros).clamp(0, 255).sub(zeros).mul(steps).sub(x);
@@ -55,17 +58,10 @@ export async function measureNoise(
       const { grid } = (rounded.get(weight) as Rounded).rounding;
       // The input's whole gradient would also hold the shares of its other readers.
       const ofInput = node.primitive.gradient?.(slopes[index], node, 0) as Tensor;
-      const ofWeight = slopes[layers.length + index].mul((moved.get(weight) as Tensor).sub(weight));
-      const earlier = noises.get(weight) ?? ofWeight.sum().square();
-      noises.set(
-        weight,
-        earlier.add(
-          ofInput
-            .mul(errorOnGrid(node.input(0), grid as Grid))
-            .sum()
-            .square(),
-        ),
-      );
+      const earlier =
+        noises.get(weight) ??
+        noiseOf(slopes[layers.length + index], (moved.get(weight) as Tensor).sub(weight));
+      noises.set(weight, earlier.add(noiseOf(ofInput, errorOnGrid(node.input(0), grid as Grid))));
     });
     return noises;
   });
