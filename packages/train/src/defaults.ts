@@ -7,6 +7,8 @@ export const trainDefaults = {
   optimiser: 'adamw',
   clip: 35,
   epochs: 12,
+  /** A run of the default length takes more epochs if it needs them for this many steps. */
+  leastSteps: 800,
   schedule: '1cycle',
   validateEvery: 1,
   /** Of `findLearningRate`. */

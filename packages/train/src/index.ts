@@ -22,7 +22,14 @@ export { type DetectedImage, writeDetections } from './data/write/detections.ts'
 export { type WritableFormat, type WriteDatasetOptions, writeDataset } from './data/write/write.ts';
 export { detectSplit, type EvaluateOptions, evaluate, type SplitDetections } from './evaluate.ts';
 export type { VariedObject } from './geometry/objects.ts';
-export type { StageEvent, StepEvent, TaskEvent, TrainEvent, Validation } from './history/events.ts';
+export type {
+  PlanEvent,
+  StageEvent,
+  StepEvent,
+  TaskEvent,
+  TrainEvent,
+  Validation,
+} from './history/events.ts';
 export type { ClassFigures, Figures, Metrics, ScoredBox } from './metrics/metrics.ts';
 export { readDetections, writeResults } from './metrics/results.ts';
 export {

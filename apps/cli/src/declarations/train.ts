@@ -40,9 +40,10 @@ const stepOptions = (): Option[] => [
 const trainOptions = (): Option[] => [
   new Option('--out <folder>', 'where the checkpoints, metrics and report go').makeOptionMandatory(),
   new Option('--resume', 'go on with the run in --out'),
-  new Option('--epochs <count>', `passes over the training images (default: ${defaults.epochs})`).argParser(
-    count,
-  ),
+  new Option(
+    '--epochs <count>',
+    `passes over the training images (default: ${defaults.epochs}, or enough for ${defaults.leastSteps} steps)`,
+  ).argParser(count),
   new Option('--minutes <minutes>', 'train for this long').argParser(positive).conflicts('epochs'),
   new Option('--schedule <name>', `how the rate moves; ${defaults.schedule} by default`).choices(
     choices.schedule,
@@ -55,6 +56,12 @@ const trainOptions = (): Option[] => [
     `epochs between validations (default: ${defaults.validateEvery})`,
   ).argParser(count),
   new Option('--validation-images <count>', 'validate on a fixed sample of the images').argParser(count),
+  new Option('--train-on-all', 'train on the val and test images too, which leaves no AP to measure'),
+  new Option(
+    '--keep-classes [names...]',
+    'keep the classes of a trained --model that the data lacks, by having it label them first (default: all)',
+  ),
+  new Option('--json', 'print each event as a line of JSON'),
   ...stepOptions(),
 ];
 

@@ -55,8 +55,7 @@ async function fromPublisher(
   return Object.assign(await publisher.load(name, { ...options, weights }), { licence });
 }
 
-/** The trained detector of a source. */
-export async function loadSource(source: ModelSource, options: ResolvedLoadOptions): Promise<Detector> {
+async function readSource(source: ModelSource, options: ResolvedLoadOptions): Promise<Detector> {
   switch (source.kind) {
     case 'published':
       return fromPublisher(source.name, source.publisher, options);
@@ -73,6 +72,13 @@ export async function loadSource(source: ModelSource, options: ResolvedLoadOptio
     case 'untrained':
       throw untrainedError(findPreset(source.blueprint.name));
   }
+}
+
+/** The trained detector of a source. */
+export async function loadSource(source: ModelSource, options: ResolvedLoadOptions): Promise<Detector> {
+  const detector = await readSource(source, options);
+  detector.learntClasses = detector.classes;
+  return detector;
 }
 
 /**

@@ -65,5 +65,9 @@ export async function withClasses(
     { variables: network.variables(), classes },
     build([...classes, '']).variables(),
   );
-  return new Detector(network, { model, classes, preprocessing, licence: trained.licence }, trained.engine);
+  const { licence, threshold, engine } = trained;
+  const detector = new Detector(network, { model, classes, preprocessing, licence }, engine);
+  detector.learntClasses = trained.learntClasses.filter((name) => classes.includes(name));
+  if (detector.learntClasses.length > 0) detector.threshold = threshold;
+  return detector;
 }

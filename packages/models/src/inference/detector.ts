@@ -57,6 +57,8 @@ export class Detector {
   threshold: number;
   /** The licence of the weights that it started from, where det knows it. Checkpoints and exports record it. */
   licence: string | undefined;
+  /** Those of its classes that it has been trained to find. `train` scores such a model before it changes it. */
+  learntClasses: readonly string[] = [];
   readonly #predictor: Predictor;
   readonly #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
   /** Enough images are decoded ahead to keep the engine busy, and no more. */

@@ -1,7 +1,9 @@
+import type { Intervals } from '../metrics/interval.ts';
 import type { FieldFigures, Figures } from '../metrics/metrics.ts';
 
 /** One validation: a line of metrics.jsonl. */
-export interface Validation extends FieldFigures {
+export interface Validation extends FieldFigures, Intervals {
+  /** 0 where the run scored the trained model that it started from. */
   step: number;
   /** Passes over the training images so far. It may be fractional. */
   epoch: number;
@@ -14,10 +16,23 @@ export interface Validation extends FieldFigures {
   losses: Record<string, number>;
   /** Each term's mean on validation images, without augmentation. */
   validationLosses?: Record<string, number>;
-  /** How many validation images were scored. */
+  /** How many validation images were scored. With `trainOnAll` there are none, and every figure is null. */
   images: number;
   /** COCO's figures on them. */
   box: Figures;
+}
+
+/** The course that a run has chosen. A timed run reports it once it has measured its speed. */
+export interface PlanEvent {
+  type: 'plan';
+  steps: number;
+  epochs: number;
+  /** Over all ranks and accumulated batches. */
+  imagesPerStep: number;
+  optimiser: string;
+  schedule: string;
+  /** The schedule's peak. */
+  learningRate: number;
 }
 
 export interface StepEvent {
@@ -38,7 +53,7 @@ export interface StepEvent {
 /** Work that goes image by image. */
 export interface TaskEvent {
   type: 'task';
-  task: 'proposing regions' | 'validating';
+  task: 'proposing regions' | 'labelling' | 'validating';
   done: number;
   total: number;
 }
@@ -53,6 +68,7 @@ export interface StageEvent {
 }
 
 export type TrainEvent =
+  | PlanEvent
   | StepEvent
   | TaskEvent
   | StageEvent

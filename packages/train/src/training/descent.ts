@@ -8,7 +8,7 @@ import { heedStop } from './job.ts';
 import type { Learner, StepOutcome } from './learner.ts';
 import { extendTrace } from './loss-trace.ts';
 import type { Run } from './run.ts';
-import { type Pace, type Schedule, scheduleEpochs, schedules } from './schedule.ts';
+import { type Pace, type Schedule, scheduleDefault, scheduleEpochs, schedules } from './schedule.ts';
 import { planTime } from './time-plan.ts';
 import type { Validator } from './validator.ts';
 
@@ -46,16 +46,14 @@ export class Descent {
   /** Trains to the end of the schedule, or until the score stalls. Whatever else ends it, it saves first. */
   async complete(): Promise<void> {
     const { job, state } = this.run;
-    const { epochs = trainDefaults.epochs, minutes, validateEvery } = state.recipe;
     // mpirun and Slurm send SIGCONT before SIGTERM. After Ctrl-C, that is one of the two seconds that mpirun allows.
     const heedWarning = (): void => {
       this.#isWarned = true;
     };
     if (job.ranks.size > 1) process.on('SIGCONT', heedWarning);
     try {
-      state.schedule ??= minutes
-        ? await this.#scheduleTime(60 * minutes)
-        : scheduleEpochs(epochs, this.learner.stepsPerEpoch, validateEvery);
+      state.schedule ??= await this.#schedule();
+      this.#announce(state.schedule);
       await this.#follow(state.schedule);
     } catch (error) {
       if (!job.ranks.isStop(error)) await this.#saveAfter(error);
@@ -64,6 +62,29 @@ export class Descent {
     } finally {
       process.off('SIGCONT', heedWarning);
     }
+  }
+
+  async #schedule(): Promise<Schedule> {
+    const { epochs, minutes, validateEvery } = this.run.state.recipe;
+    const { stepsPerEpoch } = this.learner;
+    if (minutes) return this.#scheduleTime(60 * minutes);
+    return epochs
+      ? scheduleEpochs(epochs, stepsPerEpoch, validateEvery)
+      : scheduleDefault(stepsPerEpoch, validateEvery);
+  }
+
+  #announce({ steps }: Schedule): void {
+    const { job, state, globalBatch, peakRate } = this.run;
+    const { optimiser, schedule, accumulate } = state.recipe;
+    job.report({
+      type: 'plan',
+      steps,
+      epochs: steps / this.learner.stepsPerEpoch,
+      imagesPerStep: Math.min(globalBatch, job.data.splits.train.length) * accumulate,
+      optimiser,
+      schedule,
+      learningRate: peakRate,
+    });
   }
 
   /** Keeps the steps since the last checkpoint, if that can be done. The failure to report remains `error`. */
@@ -97,7 +118,7 @@ export class Descent {
     /** Resolves with whether to go on. */
     const validateIfDue = async (): Promise<boolean> => {
       await this.#settle();
-      const validated = state.validations.at(-1)?.step ?? (minutes ? schedule.warmupSteps : 0);
+      const validated = Math.max(state.validations.at(-1)?.step ?? 0, minutes ? schedule.warmupSteps : 0);
       if (isDue(state.step) && state.step > validated) await this.#validate(paceAt(state.step - 1));
       return !hasStalled(state.validations, patience);
     };

@@ -53,7 +53,7 @@ export async function findLearningRate(
         throw new DetError('bad-option', `The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`, {
           option: 'from',
         });
-      const data = arrangeData(model, dataset, imageLabelled);
+      const data = arrangeData(model, dataset, { imageLabelled });
       return {
         job: { ...caller, model, data: { ...data, splits: { train: data.splits.train, val: [] } } },
         recipe: { ...given, from, to },

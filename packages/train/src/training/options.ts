@@ -29,7 +29,7 @@ export type StepOptions = z.output<typeof stepSchema>;
 
 /** The options that decide a run's course. A run stores them, and a resumed one takes them from there. */
 export const recipeSchema = stepSchema.extend({
-  /** Passes over the training images. Without it or `minutes`, 12. */
+  /** Passes over the training images. Without it or `minutes`, 12, or as many as make 800 steps. */
   epochs: z.int().min(1).optional(),
   /** In the place of `epochs`: the run measures its speed, and picks a step count that fits this time. */
   minutes: z.number().positive().optional(),
@@ -44,6 +44,10 @@ export const recipeSchema = stepSchema.extend({
   validateEvery: z.int().min(1).optional(),
   /** Validates on a fixed sample of this many images. By default on all, where a timed run has time for them. */
   validationImages: z.int().min(1).optional(),
+  /** Trains on the images of every split. Nothing is left to validate on, so the last weights are the best. */
+  trainOnAll: z.boolean().optional(),
+  /** The model first labels the training images with the classes that it has learnt and they lack, so as to keep those. */
+  keepClasses: z.boolean().optional(),
 });
 
 export type Recipe = z.output<typeof recipeSchema>;

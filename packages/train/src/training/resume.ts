@@ -36,6 +36,7 @@ export function startAnew(job: Job, recipe: Recipe): Start {
       data: fingerprints(job),
       heldOut: heldOutPlaces(job.data),
       ...(job.ranks.size > 1 && { ranks: job.ranks.size }),
+      ...(job.model.learntClasses.length > 0 && !recipe.trainOnAll && { scoresStart: true }),
       validationImages,
       step: 0,
       seconds: 0,
@@ -61,7 +62,7 @@ function findEarlierSplit(
 ): Dataset | undefined {
   for (const earlier of earlierSplits(dataset, state.heldOut)) {
     if (earlier.splits.val.length !== state.data.val.images || earlier.splits.train.length === 0) continue;
-    const data = arrangeData(model, earlier, asked.imageLabelled);
+    const data = arrangeData(model, earlier, { imageLabelled: asked.imageLabelled });
     if (isDeepStrictEqual(fingerprints({ model, data }), state.data)) return data;
   }
   return undefined;
@@ -88,7 +89,9 @@ export async function resume(
     const [stored, given] = [state.recipe[key], asked[key]].map((value) => JSON.stringify(value) ?? 'unset');
     refuse(`has ${key} ${stored}, and cannot resume with ${given}`, key);
   }
-  const given = fingerprints(job);
+  // The stored recipe decides which images train.
+  const data = arrangeData(job.model, dataset, { ...state.recipe, imageLabelled: asked.imageLabelled });
+  const given = fingerprints({ ...job, data });
   const earlier = isDeepStrictEqual(given, state.data)
     ? undefined
     : findEarlierSplit(job, dataset, state, asked);
@@ -104,5 +107,5 @@ export async function resume(
     if (then.digest !== now.digest) refuse(`cannot resume: the ${split} labels or image names have changed`);
   }
   await restore(job.model, checkpoint);
-  return { state, data: earlier ?? job.data, checkpoint };
+  return { state, data: earlier ?? data, checkpoint };
 }

@@ -7,6 +7,7 @@ import { makeFolder, writeFileAtomically } from '@det/core/internal';
 import { mention } from '@det/core/wording';
 import type { Detector } from '@det/models';
 import { assignWeights, type Checkpoint, readCheckpoint } from '@det/models/internal';
+import type { LabelledObject } from '../data/dataset.ts';
 import type { Validation } from '../history/events.ts';
 import { lastCheckpointOf } from '../history/last-checkpoint.ts';
 import type { LossSums } from '../history/loss-means.ts';
@@ -32,6 +33,8 @@ export interface RunState {
   ranks?: number;
   /** Absent while a timed run is still measuring its speed. */
   schedule?: Schedule;
+  /** Whether the model had learnt some of its classes before, so that the run begins by scoring it. */
+  scoresStart?: boolean;
   /** The most images that a validation scores. */
   validationImages?: number;
   step: number;
@@ -64,6 +67,7 @@ export class RunFolder {
   readonly last: string;
   readonly metrics: string;
   readonly report: string;
+  readonly keptLabels: string;
   readonly #cache: string;
   readonly #write: Ranks['first'];
   #unlock = (): void => {};
@@ -77,6 +81,7 @@ export class RunFolder {
     this.last = lastCheckpointOf(path);
     this.metrics = join(path, 'metrics.jsonl');
     this.report = join(path, 'report.html');
+    this.keptLabels = join(path, 'kept-labels.json');
     this.#cache = join(path, '.stages');
   }
 
@@ -141,6 +146,10 @@ export class RunFolder {
   async saveMetrics({ validations }: RunState): Promise<void> {
     const lines = validations.map((line) => Buffer.from(`${JSON.stringify(line)}\n`));
     if (lines.length > 0) await this.#write(() => writeFileAtomically(this.metrics, lines));
+  }
+
+  saveKeptLabels(lists: readonly LabelledObject[][]): Promise<void> {
+    return this.#write(() => writeFileAtomically(this.keptLabels, [Buffer.from(JSON.stringify(lists))]));
   }
 
   saveBest(model: Detector): Promise<void> {

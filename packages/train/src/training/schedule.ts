@@ -1,3 +1,4 @@
+import { trainDefaults } from '../defaults.ts';
 import { defaultMomentum } from './optimisers.ts';
 
 /** How long a run is, in steps. A run stores it, so that a resumed one follows the same course. */
@@ -54,4 +55,11 @@ export function scheduleEpochs(epochs: number, stepsPerEpoch: number, epochsApar
   const stepsIn = (count: number): number => Math.ceil(count * stepsPerEpoch - 1e-6);
   const steps = stepsIn(epochs);
   return { steps, warmupSteps: Math.min(Math.ceil(steps / 10), 500), validateEvery: stepsIn(epochsApart) };
+}
+
+/** The default length. A small data set gets more epochs, but by default no more validations. */
+export function scheduleDefault(stepsPerEpoch: number, epochsApart?: number): Schedule {
+  const { epochs, leastSteps } = trainDefaults;
+  const needed = Math.max(epochs, Math.ceil(leastSteps / stepsPerEpoch));
+  return scheduleEpochs(needed, stepsPerEpoch, epochsApart ?? Math.ceil(needed / epochs));
 }

@@ -70,7 +70,7 @@ test('proposals are found before the first step, except where the user gave them
   const splits = { ...data.splits, train: [{ ...first, proposals: Float32Array.of(1, 1, 9, 9) }, ...others] };
   const events = [];
   await train(model, { ...data, splits }, recipe({ epochs: 1, onProgress: (event) => events.push(event) }));
-  const before = events.findIndex(({ type }) => type === 'step') - 1;
+  const before = events.findIndex(({ type }) => type === 'plan') - 1;
   expect(events[before]).toEqual({ type: 'task', task: 'proposing regions', done: 9, total: 9 });
   vi.unstubAllEnvs();
 });

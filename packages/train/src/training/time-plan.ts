@@ -1,3 +1,4 @@
+import { fewestImages } from '../history/best.ts';
 import type { Schedule } from './schedule.ts';
 
 /** What a timed run has measured, in seconds. */
@@ -30,8 +31,6 @@ export interface TimePlan {
 const validationShare = 0.06;
 /** Those that it needs, after gradient descent and after each stage, score fewer images to stay within this. */
 const neededShare = 0.15;
-/** An AP from fewer says too little. */
-const fewestImages = 16;
 
 /** The longest schedule that fits the `seconds` that are left after a warm-up. */
 export function planTime(seconds: number, costs: Costs, workload: Workload): TimePlan {

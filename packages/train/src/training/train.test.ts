@@ -56,7 +56,8 @@ describe('a finished run', () => {
       [3, 12],
     ]);
     expect(Object.keys(lines[0].losses)).toEqual(['objectness', 'proposalBox', 'class', 'box']);
-    expect(result.best.box.ap).toBe(Math.max(...lines.map(({ box }) => box.ap)));
+    // Three images are too few to choose by.
+    expect(result.best).toEqual(lines.at(-1));
     expect((await evaluate(model, data)).box).toEqual(result.best.box);
     expect(await weightsOf(await loadDetector(result.checkpoint))).toEqual(await weightsOf(model));
   });

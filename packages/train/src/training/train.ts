@@ -1,4 +1,5 @@
 import { DetError, parseOptions } from '@det/core';
+import { mention } from '@det/core/wording';
 import type { Detector } from '@det/models';
 import { assignWeights } from '@det/models/internal';
 import type { Dataset } from '../data/dataset.ts';
@@ -6,6 +7,7 @@ import type { Validation } from '../history/events.ts';
 import { checkAgreement } from './agreement.ts';
 import { Descent } from './descent.ts';
 import { type Job, shareModel, withRanks } from './job.ts';
+import { addKeptLabels, warnOfForgetting } from './kept-classes.ts';
 import { Learner } from './learner.ts';
 import { checkMemory } from './memory-check.ts';
 import { recipeSchema, type TrainOptions, trainSchema } from './options.ts';
@@ -27,7 +29,9 @@ export interface TrainResult {
 }
 
 function warnOfUnused({ model, report }: Job, options: TrainOptions): void {
-  const ofDescent = recipeSchema.keyof().exclude(['seed', 'validationImages']).options;
+  const ofDescent = recipeSchema
+    .keyof()
+    .exclude(['seed', 'validationImages', 'trainOnAll', 'keepClasses']).options;
   const unused = ofDescent.filter((key) => options[key] !== undefined);
   if (unused.length === 0 || !hasOnlyStages(model)) return;
   report({
@@ -58,9 +62,15 @@ async function complete(run: Run, start: Start): Promise<TrainResult> {
   const descent = descends ? await prepareDescent(run, validator, start) : undefined;
   // Free the checkpoint: it is as large as the model and optimiser together.
   start.checkpoint = undefined;
+  if (state.scoresStart && state.step === 0 && state.validations.length === 0) {
+    const event = await validator.validate({ epoch: 0, learningRate: 0 });
+    await run.save();
+    job.report(event);
+  }
   await descent?.complete();
   await fitStages(run, validator);
   await run.loadBest();
+  job.model.learntClasses = job.model.classes;
   const { step: steps, seconds, schedule } = state;
   const stoppedEarly = steps !== (schedule?.steps ?? 0);
   return { checkpoint: folder.best, best: run.best, steps, stoppedEarly, seconds };
@@ -93,9 +103,16 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
         throw new DetError('bad-option', 'train: give either epochs or minutes, not both.', {
           option: 'minutes',
         });
+      const ofValidation = (['patience', 'validationImages'] as const).find((key) => recipe[key]);
+      if (recipe.trainOnAll && ofValidation)
+        throw new DetError(
+          'bad-option',
+          `${mention('trainOnAll')} leaves no image to validate on. Leave out ${mention(ofValidation)}.`,
+          { option: ofValidation },
+        );
       if (options.ema === undefined) recipe.ema = model.network.ema ?? 0;
       if (recipe.optimiser === 'adamw') recipe.weightDecay ??= model.network.weightDecay;
-      const data = arrangeData(model, dataset, imageLabelled);
+      const data = arrangeData(model, dataset, { ...recipe, imageLabelled });
       return { out, resumes, skipUnreadable, recipe, job: { ...caller, model, data } };
     });
     await checkAgreement(job, { ...recipe, out, resume: resumes, skipUnreadable });
@@ -116,8 +133,13 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
       await checkLabels(unchecked, resumes);
       const { data, skipped } = await prepareImages(unchecked, skipUnreadable, state.skipped);
       state.skipped = skipped;
-      const run = new Run({ ...job, data }, folder, state, startedAt);
-      await ranks.first(() => warnOfCopies(run.job, dataset.splits.test));
+      const checked = { ...job, data };
+      const { keepClasses, trainOnAll } = state.recipe;
+      if (keepClasses)
+        data.splits.train = await addKeptLabels(checked, start.data.splits.train, folder, resumes);
+      else if (!resumes) warnOfForgetting(checked);
+      const run = new Run(checked, folder, state, startedAt);
+      if (!trainOnAll) await ranks.first(() => warnOfCopies(run.job, dataset.splits.test));
       return await complete(run, start);
     } finally {
       folder.release();

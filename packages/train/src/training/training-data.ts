@@ -42,8 +42,12 @@ function inModelClasses(data: Dataset, split: string, { classes }: Detector): Sa
 }
 
 /** The two splits that a run uses. A model that would learn nothing, or the wrong thing, from an image refuses it. */
-export function arrangeData(model: Detector, dataset: Dataset, imageLabelled: Dataset | undefined): Dataset {
-  const train = inModelClasses(dataset, 'train', model).concat(
+export function arrangeData(
+  model: Detector,
+  dataset: Dataset,
+  { imageLabelled, trainOnAll }: { imageLabelled?: Dataset; trainOnAll?: boolean },
+): Dataset {
+  const train = inModelClasses(dataset, trainOnAll ? 'all' : 'train', model).concat(
     imageLabelled ? inModelClasses(imageLabelled, 'all', model) : [],
   );
   const { learnsFrom = ['boxes'] } = model.network;
@@ -60,7 +64,7 @@ export function arrangeData(model: Detector, dataset: Dataset, imageLabelled: Da
   return {
     ...dataset,
     classes: [...model.classes],
-    splits: { train, val: inModelClasses(dataset, 'val', model) },
+    splits: { train, val: trainOnAll ? [] : inModelClasses(dataset, 'val', model) },
   };
 }
 

@@ -1,7 +1,7 @@
 import { Random, Ranks } from '@det/core';
 import type { Batches } from '../batches/batches.ts';
 import type { Sample } from '../data/dataset.ts';
-import { detectSplit, type SplitDetections } from '../evaluate.ts';
+import { detectSplit, evaluateDetections, type SplitDetections } from '../evaluate.ts';
 import { bestOf, hasFiniteLoss } from '../history/best.ts';
 import type { TrainEvent, Validation } from '../history/events.ts';
 import { meanLosses, noLosses } from '../history/loss-means.ts';
@@ -30,7 +30,8 @@ const detectionLimit = (samples: readonly Sample[]): number =>
 export class Validator {
   /** In a fixed random order, so that the first few are a fair sample. */
   readonly #shuffled: Sample[];
-  readonly #loss: ReturnType<typeof createValidationLoss>;
+  /** A run that trains on all its images has none. */
+  readonly #loss: ReturnType<typeof createValidationLoss> | undefined;
 
   constructor(readonly run: Run) {
     const { model, data, ranks } = run.job;
@@ -38,12 +39,13 @@ export class Validator {
     const { recipe } = run.state;
     const wanted = Math.max(lossImages.least, Math.ceil(data.splits.train.length / 10));
     const count = Math.min(wanted, lossImages.most, recipe.validationImages ?? Infinity);
-    this.#loss = createValidationLoss(model, this.#shuffled.slice(0, count), recipe, ranks);
+    const measured = this.#shuffled.slice(0, count);
+    this.#loss = measured.length > 0 ? createValidationLoss(model, measured, recipe, ranks) : undefined;
   }
 
   /** What the loss is measured on. */
-  get lossBatches(): Batches {
-    return this.#loss.batches;
+  get lossBatches(): Batches | undefined {
+    return this.#loss?.batches;
   }
 
   /**
@@ -54,7 +56,7 @@ export class Validator {
     const { job, state, folder } = this.run;
     const samples = this.#sample(state.validationImages);
     // Stages leave the loss as it was.
-    const validationLosses = moment.stage ? undefined : await this.#loss.measure(job.signal);
+    const validationLosses = moment.stage ? undefined : await this.#loss?.measure(job.signal);
     const { detections, metrics } = await this.#score(samples, job.ranks);
     const { classes, ...figures } = metrics;
     const validation: Validation = {
@@ -68,11 +70,10 @@ export class Validator {
     };
     const isBest = bestOf([...state.validations, validation]) === validation;
     const maxDetections = detectionLimit(samples);
-    const analysis = isBest && analyse(samples, detections, job.data.classes, { maxDetections });
-    if (analysis) {
-      job.model.threshold = analysis.threshold;
-      await folder.saveBest(job.model);
-    }
+    const analysis =
+      isBest && samples.length > 0 && analyse(samples, detections, job.data.classes, { maxDetections });
+    if (analysis) job.model.threshold = analysis.threshold;
+    if (isBest) await folder.saveBest(job.model);
     // Only now, so that a run which ends above is saved without a best that it does not have.
     state.validations.push(validation);
     state.losses = noLosses;
@@ -88,14 +89,16 @@ export class Validator {
 
   /** Estimates what a validation takes, apart from its checkpoints, from a trial of about `seconds` on this rank. */
   async estimate(seconds: number): Promise<Pick<Costs, 'image' | 'validation'>> {
+    // Stages are planned by the time of an image, even where none is validated.
+    const tried = this.#loss ? this.#shuffled : this.run.job.data.splits.train;
     const timeImages = (count: number): Promise<number> =>
-      this.run.time(() => this.#score(this.#sample(count), Ranks.alone));
+      this.run.time(() => this.#score(tried.slice(0, count), Ranks.alone));
     const one = await timeImages(1);
-    const count = Math.max(1, Math.min(Math.floor(seconds / 2 / one), trialImages, this.#shuffled.length));
+    const count = Math.max(1, Math.min(Math.floor(seconds / 2 / one), trialImages, tried.length));
     // The first pass over an image may compile a program for it.
     if (count > 1) await timeImages(count);
     const image = (await timeImages(count)) / count;
-    return { image, validation: reportSeconds + (await this.#loss.estimate()) };
+    return { image, validation: reportSeconds + ((await this.#loss?.estimate()) ?? 0) };
   }
 
   /** Tied scores rank by their image's place, so all the images keep the order that `evaluate` gives them. */
@@ -103,8 +106,14 @@ export class Validator {
     return count < this.#shuffled.length ? this.#shuffled.slice(0, count) : this.run.job.data.splits.val;
   }
 
-  #score(val: Sample[], ranks: Ranks): Promise<SplitDetections> {
+  async #score(val: Sample[], ranks: Ranks): Promise<SplitDetections> {
     const { job } = this.run;
+    if (val.length === 0)
+      return {
+        samples: [],
+        detections: [],
+        metrics: evaluateDetections([], [], { classes: job.data.classes }),
+      };
     const maxDetections = detectionLimit(val);
     const onProgress = progressOf(job, 'validating');
     return detectSplit(

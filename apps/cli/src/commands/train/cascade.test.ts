@@ -20,7 +20,7 @@ test('a cascade trains on the class that --class picks, and the command that it 
     'train --data scenes --model viola-jones --out run --size 64 --config {"stages":2,"features":50}';
   expectFailure(await det(command), /3: circle, square, triangle. Pick one with `--class NAME`/);
   const { stdout } = await det(`${command} --class square`);
-  expect(stdout).toMatch(/^Trained in \d+ s\.\nBest on val: AP \S+ {2}AP50 \S+, in run/);
+  expect(stdout).toMatch(/^Trained in \d+ s\.\nBest on val: AP \S+ \(.+\) {2}AP50 \S+, in run/);
   const [, next] = /^Next: det (.*)$/m.exec(stdout);
   expect(JSON.parse((await det(`${next} --json`)).stdout).classes).toMatchObject([{ name: 'square' }]);
 });

@@ -1,8 +1,16 @@
-import type { Figures, StageEvent, StepEvent, TaskEvent, TrainEvent, Validation } from '@det/train';
-import { scoredFields } from '@det/train/internal';
+import type {
+  Figures,
+  PlanEvent,
+  StageEvent,
+  StepEvent,
+  TaskEvent,
+  TrainEvent,
+  Validation,
+} from '@det/train';
+import { describeAp, type Interval, isStart, scoredFields } from '@det/train/internal';
 import { Progress } from '../../progress.ts';
 import { note, warn } from '../../terminal.ts';
-import { formatDuration, formatFigure } from '../../wording.ts';
+import { formatCount, formatDuration, formatFigure } from '../../wording.ts';
 
 /** The share of each step's loss in the one that is shown. */
 const lossSmoothing = 0.1;
@@ -16,17 +24,33 @@ function formatLoss(losses: Record<string, number>): string {
 }
 
 export function describeFigures(validation: Validation): string {
-  const describe = ({ ap, ap50 }: Figures): string => `AP ${formatFigure(ap)}  AP50 ${formatFigure(ap50)}`;
-  const ofFields = scoredFields(validation).map(({ name, figures }) => `${name} ${describe(figures)}`);
-  return [describe(validation.box), ...ofFields].join('  ');
+  const describe = ({ ap, ap50 }: Figures, interval?: Interval): string =>
+    `${describeAp(ap, interval)}  AP50 ${formatFigure(ap50)}`;
+  const ofFields = scoredFields(validation).map(
+    ({ name, figures }) => `${name} ${describe(figures, validation[`${name}Interval`])}`,
+  );
+  return [describe(validation.box, validation.interval), ...ofFields].join('  ');
 }
 
 function describeValidation(event: Validation & { isBest: boolean }): string {
   const { stage, epoch, losses, validationLosses, seconds, isBest } = event;
   const heldOut = validationLosses ? `  val loss ${formatLoss(validationLosses)}` : '';
-  const moment = stage ? `after ${stage}` : `epoch ${epoch.toFixed(1)}  loss ${formatLoss(losses)}${heldOut}`;
+  const descent = isStart(event) ? 'start' : `epoch ${epoch.toFixed(1)}  loss ${formatLoss(losses)}`;
+  const moment = stage ? `after ${stage}` : descent + heldOut;
+  if (event.images === 0) return `${moment}  ${formatDuration(seconds)}`;
   return `${moment}  ${describeFigures(event)}  ${formatDuration(seconds)}${isBest ? '  best' : ''}`;
 }
+
+const describePlan = ({
+  steps,
+  epochs,
+  imagesPerStep,
+  optimiser,
+  schedule,
+  learningRate,
+}: PlanEvent): string =>
+  `${formatCount(steps, 'step')} of ${formatCount(imagesPerStep, 'image')}, ${epochs.toFixed(1)} epochs, ` +
+  `with ${optimiser} and the ${schedule} schedule up to a rate of ${Number(learningRate.toPrecision(2))}`;
 
 /** Shows a run's events on stderr. */
 export class EventDisplay {
@@ -42,7 +66,7 @@ export class EventDisplay {
     else {
       this.clear();
       if (event.type === 'warning') warn(event.message);
-      else note(describeValidation(event));
+      else note(event.type === 'plan' ? describePlan(event) : describeValidation(event));
     }
   }
 

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { createDetector, type Detector, withClasses } from '@det/models';
-import { isKnownName, queryShortage, resolveSource } from '@det/models/internal';
+import { isKnownName, isUnusedSlot, queryShortage, resolveSource } from '@det/models/internal';
 import type { Dataset } from '@det/train';
+import { listClasses } from '@det/train/internal';
 import { defaultModels } from '../../default-models.ts';
 import { type ModelFlags, openModel, withDownloads } from '../../open-model.ts';
 import { note } from '../../terminal.ts';
@@ -12,9 +13,9 @@ import { note } from '../../terminal.ts';
 export interface TrainedModelFlags extends ModelFlags {
   tree?: string;
   seed?: number;
+  /** Those of the model's classes to keep beside the data set's, or all. */
+  keepClasses?: string[] | true;
 }
-
-const namesShown = 10;
 
 function newModel(name: string, { classes, splits }: Dataset, flags: TrainedModelFlags): Promise<Detector> {
   const { names, tree, weights, size, seed, config, device, precision, threads } = flags;
@@ -51,30 +52,47 @@ export async function resumedModel(flags: TrainedModelFlags & { out: string }): 
   return model;
 }
 
+function keptClasses({ model, keepClasses = [] }: TrainedModelFlags, { classes }: Detector): string[] {
+  if (keepClasses === true) return classes.filter((name) => !isUnusedSlot(name));
+  const unknown = keepClasses.filter((name) => !classes.includes(name));
+  if (unknown.length === 0) return keepClasses;
+  throw new Error(
+    `${model} has no class ${listClasses(unknown)} to keep. Its classes are ${classes.join(', ')}.`,
+  );
+}
+
 /** A trained detector, with the data set's classes in the place of its own. */
-async function fineTunedModel(flags: TrainedModelFlags, { classes, splits }: Dataset): Promise<Detector> {
+async function fineTunedModel(flags: TrainedModelFlags, dataset: Dataset): Promise<Detector> {
   const stored = await openModel(flags);
+  const { splits } = dataset;
+  const classes = [...new Set([...dataset.classes, ...keptClasses(flags, stored)])];
   const samples = flags.config?.queries === undefined ? splits.train : undefined;
   const hasSameClasses = isDeepStrictEqual(stored.classes, classes);
   if (hasSameClasses && !queryShortage(stored, samples ?? [])) return stored;
   const model = await withClasses(stored, classes, { seed: flags.seed, samples });
   if (hasSameClasses) return model;
   const [before, after] = [new Set(stored.classes), new Set(model.classes)];
+  const dropped = stored.classes.filter((name) => !after.has(name) && !isUnusedSlot(name));
   const changes = Object.entries({
     kept: model.classes.filter((name) => before.has(name)),
     new: model.classes.filter((name) => !before.has(name)),
-    dropped: stored.classes.filter((name) => !after.has(name)),
+    dropped,
   }).filter(([, names]) => names.length > 0);
-  const list = (names: string[]): string =>
-    names.slice(0, namesShown).join(', ') +
-    (names.length > namesShown ? ` and ${names.length - namesShown} more` : '');
-  note(`Classes ${changes.map(([change, names]) => `${change}: ${list(names)}`).join('; ')}`);
+  note(`Classes ${changes.map(([change, names]) => `${change}: ${listClasses(names)}`).join('; ')}`);
+  if (dropped.length > 0 && !flags.keepClasses)
+    note(
+      'The new model will not find the dropped classes. To keep them, give det train --keep-classes, with or without their names: the present model then labels them in these images first.',
+    );
   return model;
 }
 
 export async function startingModel(flags: TrainedModelFlags, dataset: Dataset): Promise<Detector> {
   const { model = defaultModels.train } = flags;
   const { kind } = await resolveSource(model, flags.weights, 'train');
+  if (kind === 'untrained' && flags.keepClasses)
+    throw new Error(
+      `${model} has learnt no classes to keep. Give a trained --model, or leave out --keep-classes.`,
+    );
   if (kind === 'untrained') return newModel(model, dataset, flags);
   if (flags.tree) throw new Error(`${model} holds its own classes. Leave out --tree.`);
   return fineTunedModel({ ...flags, model }, dataset);

@@ -25,7 +25,7 @@ beforeAll(async () => {
 test('Ctrl-C saves the run, and the command that it prints finishes it', async () => {
   expect(stopped).toMatchObject({ code: 130, stdout: '' });
   expect(stopped.stderr).toMatch(
-    /^faster-rcnn-resnet18-fpn at 64 px, 3 classes.*\nDevice: .*\n.*loss \d.* left\n/,
+    /^faster-rcnn-resnet18-fpn at 64 px, 3 classes.*\nDevice: .*\n8 steps of 2 images.*\n.*loss \d.* left\n/,
   );
   expect(stopped.stderr).toContain("det train --data scenes --out 'my run' --resume\n");
   const { step, recipe } = await runState(path(out));

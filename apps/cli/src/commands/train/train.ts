@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { type Ranks, StoppedError } from '@det/core';
 import type { Detector } from '@det/models';
 import { type Dataset, type TrainEvent, type TrainOptions, type TrainResult, train } from '@det/train';
+import { isStart } from '@det/train/internal';
 import { onEveryRank } from '../../ranks.ts';
 import { abortOnSignals, exitCodeOf } from '../../signals.ts';
 import { note, print } from '../../terminal.ts';
@@ -11,7 +12,9 @@ import { describeFigures, EventDisplay } from './event-display.ts';
 import { resumedModel, startingModel } from './model.ts';
 import { openTraining, type StepFlags } from './steps.ts';
 
-interface Flags extends StepFlags, Omit<TrainOptions, 'imageLabelled'> {}
+interface Flags extends StepFlags, Omit<TrainOptions, 'imageLabelled' | 'keepClasses'> {
+  json?: boolean;
+}
 
 /**
  * mpirun kills its ranks soon after Ctrl-C or SIGTERM. It only passes SIGUSR2 on, so that stops a run too. A terminal
@@ -23,7 +26,7 @@ const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR2', 'SIGXCPU'] as con
 async function trainUntilStopped(
   model: Detector,
   dataset: Dataset,
-  options: TrainOptions,
+  { json, ...options }: TrainOptions & Pick<Flags, 'json'>,
   ranks: Ranks,
 ): Promise<TrainResult | undefined> {
   const controller = new AbortController();
@@ -38,7 +41,8 @@ async function trainUntilStopped(
       abortOnSignals(controller, stopSignals);
       hasBegun = true;
     }
-    display.show(event);
+    if (json) void print(JSON.stringify(event));
+    if (!json || event.type === 'warning') display.show(event);
   };
   try {
     return await train(model, dataset, { ...options, signal, onProgress });
@@ -52,6 +56,17 @@ async function trainUntilStopped(
   }
 }
 
+function describeOutcome({ best, checkpoint, steps }: TrainResult, { splits }: Dataset): string[] {
+  if (best.images === 0)
+    return [`Every image was trained on, so there is no AP. The model is in ${checkpoint}`];
+  const sampled = best.images < splits.val.length ? ` (${formatCount(best.images, 'image')} of it)` : '';
+  const epoch = steps > 0 ? `, at epoch ${best.epoch.toFixed(1)}` : '';
+  const found = `Best on val${sampled}: ${describeFigures(best)}${epoch}, in ${checkpoint}`;
+  if (!isStart(best)) return [found];
+  const remedy = 'Try more images, a longer run or a lower --learning-rate.';
+  return [found, `That is the model that the run started from: training lowered its AP. ${remedy}`];
+}
+
 export const run = (flags: Flags): Promise<void> => onEveryRank((ranks) => trainAndReport(flags, ranks));
 
 async function trainAndReport(flags: Flags, ranks: Ranks): Promise<void> {
@@ -62,12 +77,14 @@ async function trainAndReport(flags: Flags, ranks: Ranks): Promise<void> {
   );
   const { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages } = flags;
   const course = { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages };
+  const { resume, json, trainOnAll } = flags;
   const result = await trainUntilStopped(
     model,
     dataset,
-    { ...options, ...course, out, resume: flags.resume },
+    { ...options, ...course, out, resume, json, trainOnAll, keepClasses: flags.keepClasses && true },
     ranks,
   );
+  if (json) await print(JSON.stringify(result ? { type: 'end', ...result } : { type: 'stopped' }));
   if (!result) {
     if (!existsSync(join(out, 'last.safetensors'))) return note('Stopped before the first step.');
     note(`Stopped and saved. To go on${ranks.size > 1 ? ', under the launcher or without it' : ''}:`);
@@ -76,15 +93,14 @@ async function trainAndReport(flags: Flags, ranks: Ranks): Promise<void> {
     );
     return;
   }
+  if (json) return;
   const { best, checkpoint, steps, seconds, stoppedEarly } = result;
+  const length = steps > 0 ? ` for ${formatCount(steps, 'step')}` : '';
   const ending = stoppedEarly ? ', and stopped early: AP had stopped rising' : '';
-  const [length, moment] =
-    steps > 0 ? [` for ${formatCount(steps, 'step')}`, `, at epoch ${best.epoch.toFixed(1)}`] : ['', ''];
   await print(`Trained${length} in ${formatDuration(seconds)}${ending}.`);
-  const sampled =
-    best.images < dataset.splits.val.length ? ` (${formatCount(best.images, 'image')} of it)` : '';
-  await print(`Best on val${sampled}: ${describeFigures(best)}${moment}, in ${checkpoint}`);
+  for (const line of describeOutcome(result, dataset)) await print(line);
   await print(`Report: ${join(out, 'report.html')}`);
   const split = dataset.splits.test ? 'test' : undefined;
-  await print(`Next: ${formatCommand('eval', { model: checkpoint, ...reading, split })}`);
+  if (best.images > 0)
+    await print(`Next: ${formatCommand('eval', { model: checkpoint, ...reading, split })}`);
 }
