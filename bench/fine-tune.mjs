@@ -1,6 +1,7 @@
 // Gives det, torchvision and Ultralytics the same minutes on one data set, and scores all of them with pycocotools.
 // Usage: pnpm build && node bench/fine-tune.mjs DATASET OUT [--minutes 20] [--peer-size 512] [--yolo FILE] [SIDE…]
-// The sides are det, faster-rcnn and retinanet, and with --yolo, det-yolo and ultralytics, which start from that .pt file.
+// The sides are det, det-fcos, faster-rcnn and retinanet, and with --yolo, det-yolo and ultralytics, which start from
+// that .pt file.
 // Each one's detections are kept in OUT, and a second run goes on from them.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -38,10 +39,11 @@ const python = (script, ...words) =>
 async function trainDet(side, results) {
   const folder = join(out, `${side}-${values.minutes}-minutes`);
   const flags = ['--data', dataset, '--out', folder, '--minutes', values.minutes];
+  if (side === 'det-fcos') flags.push('--model', 'fcos-resnet18-fpn-lite');
   // With one validation, at the end, the best checkpoint is the last step's weight average, as Ultralytics' is.
   if (side === 'det-yolo')
     flags.push('--model', values.yolo, '--size', values['peer-size'], '--validate-every', '1000');
-  const checkpoint = join(folder, side === 'det' ? 'last.safetensors' : 'best.safetensors');
+  const checkpoint = join(folder, side === 'det-yolo' ? 'best.safetensors' : 'last.safetensors');
   const printed = run(process.execPath, beside('../apps/cli/bin/det.js'), 'train', ...flags);
   const steps = /Trained for ([\d,]+) steps/.exec(printed)[1].replaceAll(',', '');
   writeFileSync(`${results}.images`, `${steps * trainDefaults.batch}`);

@@ -17,6 +17,7 @@ export const models = [
   { name: 'faster-rcnn-resnet50-fpn', profile: both, peer: both, tiny: twoStage },
   { name: 'detr-resnet50', profile: both, peer: ['detect'], tiny: { channels: 32, hidden: 32 } },
   { name: 'fcos-resnet18-fpn-lite', profile: both, peer: ['train'], size: 512, alias: lite },
+  { name: 'gfl-resnet18-lite', profile: both, size: 512, tiny: fpn },
   { name: 'rt-detr-v2-resnet18', profile: both, tiny: { channels: 32, encoderChannels: 32, queries: 50 } },
   { name: 'd-fine-n', profile: both, tiny: { channels: 32, encoderChannels: 32, queries: 50 } },
   { name: 'yolo26n', profile: both },

@@ -74,6 +74,7 @@ const members: Record<string, Member> = {
   'dpm-resnet18': { config: { rootSide: 3 } },
   'centernet-resnet18': { config: { channels: 16 } },
   'fcos-resnet18-fpn': { config: { channels: 32, depth: 1, groups: 4 } },
+  'gfl-resnet18-lite': { config: { channels: 32 } },
   'retinanet-resnet18-fpn': { config: { channels: 32, depth: 1 } },
   'ssd300-resnet18': {},
   'ssd512-resnet18': {},

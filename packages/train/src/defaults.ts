@@ -34,7 +34,7 @@ export const quantizeDefaults = {
 } as const;
 
 export const choices = {
-  optimiser: ['adamw', 'sgd', 'lars'],
-  schedule: ['cosine', '1cycle', 'step'],
+  optimiser: ['adamw', 'muon', 'sgd', 'lars'],
+  schedule: ['cosine', '1cycle', 'step', 'trapezoid'],
   metric: ['coco', 'voc', 'voc07'],
 } as const;

@@ -23,7 +23,9 @@ const stepOptions = (): Option[] => [
     ),
     new Option('--accumulate <count>', `batches a step (default: ${defaults.accumulate})`).argParser(count),
     new Option('--sync-norm', "under mpirun or srun, take batch norm's statistics from all ranks"),
-    new Option('--optimiser <name>', `${defaults.optimiser} by default`).choices(choices.optimiser),
+    new Option('--optimiser <name>', `by default the model's own, or ${defaults.optimiser}`).choices(
+      choices.optimiser,
+    ),
     new Option('--weight-decay <rate>', 'the pull of the weights towards 0').argParser(nonNegative),
     new Option(
       '--clip <norm>',
@@ -45,9 +47,10 @@ const trainOptions = (): Option[] => [
     `passes over the training images (default: ${defaults.epochs}, or enough for ${defaults.leastSteps} steps)`,
   ).argParser(count),
   new Option('--minutes <minutes>', 'train for this long').argParser(positive).conflicts('epochs'),
-  new Option('--schedule <name>', `how the rate moves; ${defaults.schedule} by default`).choices(
-    choices.schedule,
-  ),
+  new Option(
+    '--schedule <name>',
+    `how the rate moves; by default the model's own, or ${defaults.schedule}`,
+  ).choices(choices.schedule),
   new Option('--learning-rate <rate>', "the schedule's peak").argParser(positive),
   new Option('--ema <decay>', 'keep a moving average of the weights, such as 0.999').argParser(belowOne),
   new Option('--patience <count>', 'stop after this many validations without a higher AP').argParser(count),

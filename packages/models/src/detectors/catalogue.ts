@@ -10,6 +10,7 @@ import { detrVariants } from './detr/variants.ts';
 import { dpmVariants } from './dpm/variants.ts';
 import { fasterRcnnVariants } from './faster-rcnn/variants.ts';
 import { fcosVariants } from './fcos/variants.ts';
+import { gflVariants } from './gfl/variants.ts';
 import { maskRcnnVariants } from './mask-rcnn/variants.ts';
 import { overFeatVariants } from './overfeat/variants.ts';
 import { rFcnVariants } from './r-fcn/variants.ts';
@@ -30,6 +31,7 @@ const variants = {
   ...overFeatVariants,
   ...retinaNetVariants,
   ...fcosVariants,
+  ...gflVariants,
   ...centerNetVariants,
   ...ssdVariants,
   ...yoloVariants,

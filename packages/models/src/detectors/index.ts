@@ -10,6 +10,7 @@ export { type FasterRcnnOptions, fasterRcnn } from './faster-rcnn/faster-rcnn.ts
 export { type OriginalFasterRcnnOptions, originalFasterRcnn } from './faster-rcnn/original.ts';
 export { type FasterRcnnPlusOptions, fasterRcnnPlus } from './faster-rcnn/plus.ts';
 export { fasterRcnnTdm, type TdmOptions } from './faster-rcnn/tdm.ts';
+export { type GflOptions, gfl } from './gfl/gfl.ts';
 export { type MaskRcnnOptions, maskRcnn } from './mask-rcnn/mask-rcnn.ts';
 export { type OverFeatOptions, overFeat } from './overfeat/overfeat.ts';
 export { type RFcnOptions, rFcn } from './r-fcn/r-fcn.ts';

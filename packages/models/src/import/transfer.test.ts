@@ -18,6 +18,7 @@ const narrow = {
   'faster-rcnn-resnet18-fpn': { channels: 8, headWidth: 16, proposals: 20 },
   'retinanet-resnet18-fpn': { channels: 8, depth: 0 },
   'fcos-resnet18-fpn': { channels: 8, depth: 0, groups: 2 },
+  'gfl-resnet18-lite': { channels: 8 },
   'centernet-resnet18': { channels: 8 },
   'ssd300-resnet18': {},
   'dssd513-resnet18': {},

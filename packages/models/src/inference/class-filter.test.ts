@@ -17,6 +17,7 @@ const configs = {
   'ssd300-resnet18': { stemChannels: 4 },
   'yolov3-resnet18-tiny': { stemChannels: 4, channels: 64 },
   'yolov8-resnet18': { stemChannels: 4 },
+  'gfl-resnet18-lite': { stemChannels: 4, channels: 8 },
   'centernet-resnet18': { stemChannels: 4, channels: 8 },
   'faster-rcnn-resnet18': { stemChannels: 4, rpnWidth: 8, headWidth: 16, proposals: 20 },
   'overfeat-resnet18': { stemChannels: 4, headWidth: 16, pyramid: [1] },

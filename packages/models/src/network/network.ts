@@ -84,6 +84,9 @@ export interface Network extends Module {
   readonly preprocessing?: Partial<Omit<Preprocessing, 'size'>>;
   /** Where its training differs from the default. */
   readonly augmentation?: Partial<Augmentation>;
+  /** The default optimiser and schedule, where they are not AdamW and 1cycle. */
+  readonly optimiser?: 'muon';
+  readonly schedule?: 'trapezoid';
   /** A factor on the optimiser's default learning rate. */
   readonly rateShare?: number;
   /** AdamW's default for this network. */

@@ -47,6 +47,7 @@ export async function findLearningRate(
         onProgress: __,
         ...given
       } = parseOptions(schema, options, 'findLearningRate');
+      given.optimiser = options.optimiser ?? model.network.optimiser ?? given.optimiser;
       const usual = defaultRate(model, given, caller.ranks.size);
       const { from = usual / 1000, to = usual * 1000 } = given;
       if (from >= to)

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readCheckpoint } from '@det/models/internal';
 import { expect, test } from 'vitest';
-import { createTiny, data, recipe } from './fixtures/small-runs.ts';
+import { createTiny, data, recipe, stateOf } from './fixtures/small-runs.ts';
 import { train } from './train.ts';
 
 test.each([
@@ -13,6 +13,18 @@ test.each([
   await train(await createTiny({}, own), data, options);
   const { tensors } = await readCheckpoint(join(options.out, 'last.safetensors'));
   expect(tensors.has('average.first.weight')).toBe(isKept);
+});
+
+test.each([
+  [{}, { optimiser: 'muon', schedule: 'trapezoid' }],
+  [
+    { optimiser: 'adamw', schedule: '1cycle' },
+    { optimiser: 'adamw', schedule: '1cycle' },
+  ],
+])("with %o, a network's own optimiser and schedule become %o", async (asked, expected) => {
+  const options = recipe({ epochs: 1, ...asked });
+  await train(await createTiny({}, { optimiser: 'muon', schedule: 'trapezoid' }), data, options);
+  expect((await stateOf(options)).recipe).toMatchObject(expected);
 });
 
 test.each([

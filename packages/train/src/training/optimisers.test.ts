@@ -1,6 +1,7 @@
-import { compile, Random, Variable } from '@det/core';
+import { compile, evaluateTensors, Random, tensor, Variable } from '@det/core';
 import { expect, test } from 'vitest';
 import { Optimiser } from './optimisers.ts';
+import { orthogonalise } from './orthogonalise.ts';
 
 // For one weight: SGD and AdamW as PyTorch's documentation states them, and LARS with its paper's local rate.
 const references = {
@@ -87,4 +88,39 @@ test('LARS moves a filter that starts at zero, and leaves one without a gradient
     return {};
   })({ one: scalar(1) });
   expect([...(await empty.data()), ...(await idle.data())]).toEqual([-1, -1, -1, -1, 1, 1, 1, 1]);
+});
+
+test('muon steps along its Nesterov momentum made orthogonal, and leaves small weights to AdamW', async () => {
+  const create = () => [new Variable([16, 20], { deviation: 1 }), new Variable([3, 20], { deviation: 1 })];
+  const random = new Random('muon');
+  const draws = [0, 1].map(() =>
+    create().map(({ shape, size }) => ({
+      shape,
+      data: new Float32Array(size).map(() => random.between(-1, 1)),
+    })),
+  );
+  async function twoSteps(name) {
+    const weights = create().map((weight) => Object.assign(weight, { seed: 1 }));
+    const optimiser = new Optimiser(name, new Map(Object.entries(weights)), 0.1);
+    const step = compile(
+      ({ gradients, ...scalars }) => {
+        optimiser.apply(gradients, scalars);
+        return {};
+      },
+      { precision: 'f32' },
+    );
+    const seen = [];
+    for (const [at, gradients] of draws.entries()) {
+      await step({ gradients, rate: scalar(0.5), momentum: scalar(0.9), step: scalar(at + 1) });
+      seen.push(await Promise.all(weights.map(async (weight) => [...(await weight.data())])));
+    }
+    return { seen, states: [...optimiser.state.keys()] };
+  }
+  const [{ seen, states }, adamw] = [await twoSteps('muon'), await twoSteps('adamw')];
+  expect(states).toEqual(['optimiser.0.mean', 'optimiser.1.mean', 'optimiser.1.square']);
+  expect(seen[1][1]).toEqual(adamw.seen[1][1]);
+  const [first, second] = draws.map(([{ data }]) => data);
+  const nesterov = second.map((gradient, at) => gradient + 0.9 * (gradient + 0.9 * first[at]));
+  const [data] = await evaluateTensors([orthogonalise(tensor(nesterov, [16, 20]))], { precision: 'f32' });
+  expect(seen[1][0]).toEqual(seen[0][0].map((old, at) => expect.closeTo(0.95 * old - 0.1 * data[at], 3)));
 });

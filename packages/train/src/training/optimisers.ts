@@ -1,4 +1,5 @@
 import { full, type Tensor, Variable, where } from '@det/core';
+import { orthogonalise } from './orthogonalise.ts';
 
 /** The scalars that change from step to step. */
 export type StepScalars = {
@@ -21,8 +22,8 @@ export type UpdateRule = (weight: Tensor, gradient: Tensor, context: UpdateConte
 
 export interface OptimiserDefinition {
   update: UpdateRule;
-  /** The names of the state that it keeps for each weight. */
-  states: readonly string[];
+  /** The names of the state that it keeps for a weight. */
+  statesOf(weight: Tensor): readonly string[];
   /** Defaults. The rate is for a batch of `batch` images. */
   learningRate(batch: number): number;
   weightDecay: number;
@@ -73,17 +74,42 @@ const adamw: UpdateRule = (weight, gradient, { rate, momentum, step, decay, stat
   return weight.sub(mean.div(square.sqrt().add(1e-8)).add(weight.mul(decay)).mul(rate));
 };
 
+/** Depthwise filters and the outputs for a few classes have too few columns or rows to gain from Muon. */
+const isMatrix = (weight: Tensor): boolean => Math.min(weight.shape[0], weight.size / weight.shape[0]) >= 16;
+/** About the size of AdamW's steps (Liu et al., 2025), so that one rate suits both. */
+const muonScale = 0.2;
+
+/** Jordan et al.'s Muon: a matrix moves equally far along every direction of its Nesterov momentum. The rest take AdamW. */
+const muon: UpdateRule = (weight, gradient, context) => {
+  if (!isMatrix(weight)) return adamw(weight, gradient, context);
+  const { rate, momentum, decay, state } = context;
+  const follow = (old: Tensor): Tensor => gradient.add(old.sub(gradient).mul(momentum));
+  const direction = orthogonalise(follow(state('mean').update(follow)));
+  return weight.sub(direction.mul(muonScale).add(weight.mul(decay)).mul(rate));
+};
+
 export const optimisers = {
   adamw: {
     update: adamw,
-    states: ['mean', 'square'],
+    statesOf: () => ['mean', 'square'],
     learningRate: (batch) => 2e-4 * Math.sqrt(batch),
     weightDecay: 0.05,
   },
-  sgd: { update: sgd, states: ['velocity'], learningRate: (batch) => 0.00125 * batch, weightDecay: 1e-4 },
+  muon: {
+    update: muon,
+    statesOf: (weight) => (isMatrix(weight) ? ['mean'] : ['mean', 'square']),
+    learningRate: (batch) => 3e-3 * Math.sqrt(batch),
+    weightDecay: 0.05,
+  },
+  sgd: {
+    update: sgd,
+    statesOf: () => ['velocity'],
+    learningRate: (batch) => 0.00125 * batch,
+    weightDecay: 1e-4,
+  },
   lars: {
     update: lars,
-    states: ['velocity'],
+    statesOf: () => ['velocity'],
     learningRate: (batch) => 0.01 * Math.sqrt(batch),
     weightDecay: 1e-4,
   },
@@ -106,9 +132,9 @@ export class Optimiser {
   ) {
     this.weights = new Map([...variables].filter(([, { trainable }]) => trainable));
     this.#rule = optimisers[name].update;
-    for (const [weight, { shape }] of this.weights) {
-      for (const state of optimisers[name].states) {
-        this.state.set(`optimiser.${weight}.${state}`, new Variable(shape, { trainable: false }));
+    for (const [path, weight] of this.weights) {
+      for (const state of optimisers[name].statesOf(weight)) {
+        this.state.set(`optimiser.${path}.${state}`, new Variable(weight.shape, { trainable: false }));
       }
     }
   }

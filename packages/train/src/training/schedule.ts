@@ -46,6 +46,8 @@ export const schedules = {
   '1cycle': oneCycle,
   // Detectron's: a tenth after two thirds of the run, and a hundredth after eight ninths.
   step: afterWarmUp(({ steps }, step) => 0.1 ** [2 / 3, 8 / 9].filter((at) => step >= at * steps).length),
+  // The peak holds until 40% of the run, and then falls in a straight line.
+  trapezoid: afterWarmUp(({ steps }, step) => Math.min(1, (steps - step) / (0.6 * steps))),
 } satisfies Record<string, (length: Length, step: number) => Pace>;
 
 export type ScheduleName = keyof typeof schedules;

@@ -111,6 +111,8 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
           { option: ofValidation },
         );
       if (options.ema === undefined) recipe.ema = model.network.ema ?? 0;
+      recipe.optimiser = options.optimiser ?? model.network.optimiser ?? recipe.optimiser;
+      recipe.schedule = options.schedule ?? model.network.schedule ?? recipe.schedule;
       if (recipe.optimiser === 'adamw') recipe.weightDecay ??= model.network.weightDecay;
       const data = arrangeData(model, dataset, { ...recipe, imageLabelled });
       return { out, resumes, skipUnreadable, recipe, job: { ...caller, model, data } };

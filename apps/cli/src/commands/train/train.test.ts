@@ -40,8 +40,12 @@ test('Ctrl-C saves the run, and the command that it prints finishes it', async (
   expect(code).toBe(0);
   const validation = JSON.parse(readFileSync(path(out, 'metrics.jsonl'), 'utf8'));
   expect(validation.step).toBe(8);
-  expect(stderr).toMatch(/^epoch 1\.0 {2}loss \S+ {2}val loss \S+ {2}AP \S+ {2}AP50 \S+ .* best$/m);
-  expect(stdout).toContain(`AP ${validation.box.ap.toFixed(3)}  AP50 ${validation.box.ap50.toFixed(3)}`);
+  expect(stderr).toMatch(
+    /^epoch 1\.0 {2}loss \S+ {2}val loss \S+ {2}AP \S+ \(too few photos to tell\) {2}AP50 \S+ .* best$/m,
+  );
+  expect(stdout).toContain(
+    `AP ${validation.box.ap.toFixed(3)} (too few photos to tell)  AP50 ${validation.box.ap50.toFixed(3)}`,
+  );
   expect(stdout).toContain("det eval --model 'my run/best.safetensors' --data scenes --split test\n");
 });
 
@@ -75,6 +79,7 @@ test('a checkpoint starts a new run on other classes', async () => {
   const { code, stderr } = await det(['train', '--model', from, ...flags.split(' ')]);
   expect(code).toBe(0);
   expect(stderr).toContain('Classes kept: triangle, circle; new: star, moon; dropped: square\n');
+  expect(stderr).toMatch(/--keep-classes.*\nfaster-rcnn[^]*\nstart {2}val loss/);
   const [before, after] = await Promise.all(
     [from, 'next/best.safetensors'].map((file) => readCheckpoint(path(file))),
   );
@@ -82,6 +87,21 @@ test('a checkpoint starts a new run on other classes', async () => {
   const [old, carried] = [before, after].map(({ tensors }) => [...tensors.get('head.classifier.bias').data]);
   expect(carried.slice(0, 3)).toEqual([old[0], old[3], old[1]]);
   expect(after.tensors.get('backbone.stem.weight')).toEqual(before.tensors.get('backbone.stem.weight'));
+});
+
+test('a run keeps a class that its labels lack, trains on all images, and prints its events as JSON', async () => {
+  const flags = '--data renamed --out kept --epochs 1 --batch 10 --train-on-all --json --keep-classes square';
+  const { code, stdout } = await det(['train', '--model', `${out}/last.safetensors`, ...flags.split(' ')]);
+  expect(code).toBe(0);
+  const events = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(events[0]).toMatchObject({ type: 'task', task: 'labelling', total: 18 });
+  expect(events.filter(({ type }) => type === 'step')).toHaveLength(2);
+  expect(events.at(-1)).toMatchObject({ type: 'end', steps: 2, best: { images: 0 } });
+  const { description } = await readCheckpoint(path(events.at(-1).checkpoint));
+  expect(description.classes).toEqual(['triangle', 'circle', 'star', 'moon', 'square']);
 });
 
 test('lr-find plots the loss against the rate', async () => {
@@ -113,7 +133,7 @@ test('a classifier trains on class folders, goes on at another size, and lends a
     ['large', 'boxed'].map((run) => readCheckpoint(path(run, 'best.safetensors'))),
   );
   expect(classifier.description).toMatchObject({ classes: ['even', 'odd'], preprocessing: { size: 64 } });
-  expect(detector.description.model).toBe('fcos-resnet18-fpn-lite');
+  expect(detector.description.model).toBe('gfl-resnet18-lite');
   expect(detector.tensors.get('backbone.stem.weight')).toEqual(
     classifier.tensors.get('backbone.stem.weight'),
   );

@@ -56,6 +56,23 @@ function locationsInside(boxes: Tensor, squares: Tensor, stride: number): Tensor
   return x.greater(x1).mul(x.less(x2)).mul(y.greater(y1)).mul(y.less(y2));
 }
 
+/** For the locations that objects have `claimed`, i32 [N·G, K]: 1 where the object's bid, which is positive, is the highest. */
+export function winsClaims(
+  claimed: Tensor,
+  bids: Tensor,
+  [batch, count, total]: [batch: number, objects: number, locations: number],
+): Tensor {
+  const all = scatterAdd(bids.unsqueeze(2), claimed, total).reshape([batch, count, total]);
+  const owners = bestOfEach(gather(all.transpose([0, 2, 1]), claimed.reshape([batch, -1])), 0);
+  return owners.reshape([batch, count, -1]).equal(arange(count).unsqueeze(1)).reshape(claimed.shape);
+}
+
+/** The object of each of the locations that objects have `kept`, i32 [N·G, K], as i32 [N, G·K]. */
+export function objectsOf(kept: Tensor, batch: number): Tensor {
+  const byObject = kept.reshape([batch, -1, kept.shape[1]]);
+  return where(byObject.less(0), -1, arange(byObject.shape[1]).unsqueeze(1)).reshape([batch, -1]);
+}
+
 /** An object whose best alignment is this low has no location that is fit to learn it yet. */
 const faintAlignment = 1e-9;
 
@@ -89,21 +106,11 @@ export function assignAligned(
   );
 
   const claimed = topK(alignments, Math.min(claims, total), 0);
-  const bids = scatterAdd(gather(overlaps, claimed).unsqueeze(2), claimed, total).reshape([
-    batch,
-    count,
-    total,
-  ]);
-  const owners = bestOfEach(gather(bids.transpose([0, 2, 1]), byImage(claimed)), 0);
-  const isOwn = owners.reshape([batch, count, -1]).equal(arange(count).unsqueeze(1));
-  const kept = gather(
-    claimed,
-    topK(gather(alignments, claimed).mul(byObject(isOwn)), Math.min(keeps, total), 0),
-  );
+  const wins = winsClaims(claimed, gather(overlaps, claimed), [batch, count, total]);
+  const kept = gather(claimed, topK(gather(alignments, claimed).mul(wins), Math.min(keeps, total), 0));
 
   const [alignment, overlap] = [gather(alignments, kept), gather(overlaps, kept)];
   const best = alignment.max(1, { keep: true });
   const quality = alignment.div(best.add(faintAlignment)).mul(overlap.max(1, { keep: true }));
-  const objects = where(kept.reshape([batch, count, -1]).less(0), -1, arange(count).unsqueeze(1));
-  return { locations: byImage(kept), objects: byImage(objects), quality: byImage(quality) };
+  return { locations: byImage(kept), objects: objectsOf(kept, batch), quality: byImage(quality) };
 }

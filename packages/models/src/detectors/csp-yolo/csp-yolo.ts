@@ -20,9 +20,10 @@ import {
   suppress,
 } from '../../parts/postprocess.ts';
 import { distanceCoder } from '../fcos/distances.ts';
+import { distancesOf } from '../gfl/distribution.ts';
 import { type AssignOptions, assignAligned } from './assignment.ts';
 import { CspBackbone } from './backbone.ts';
-import { distancesOf, LevelHead, squaresOf } from './head.ts';
+import { LevelHead, squaresOf } from './head.ts';
 import { centreImages } from './letterbox.ts';
 import { detectionLosses, gains } from './losses.ts';
 import { PathAggregation } from './neck.ts';

@@ -1,15 +1,16 @@
-import { arange, Conv2d, concat, gather, Module, maxPool2d, softmax, type Tensor } from '@det/core';
+import { Conv2d, concat, gather, Module, maxPool2d, type Tensor } from '@det/core';
 import type { FeatureShape } from '../../network/backbone.ts';
 import type { Task } from '../../network/network.ts';
 import { cellCorners } from '../../parts/cells.ts';
 import { applyLayers } from '../../parts/chain.ts';
 import { priorBias } from '../../parts/focal.ts';
 import { markPicks } from '../../parts/picks.ts';
+import { distanceBias } from '../gfl/distribution.ts';
 import { siluLayers } from './blocks.ts';
 import type { HeadPlan } from './plan.ts';
 
 /** Hidden layers and a pointwise output, which predict at each location of one map. */
-class Branch extends Module {
+export class Branch extends Module {
   readonly output: Conv2d;
 
   constructor(
@@ -41,9 +42,6 @@ class Branch extends Module {
   }
 }
 
-/** In strides: how far a box reaches from its location before training. */
-const firstDistance = 2;
-
 /** The anchor-free head of one level. */
 export class LevelHead extends Module {
   readonly box: Branch;
@@ -59,12 +57,7 @@ export class LevelHead extends Module {
       layer(inputs, inputs, 3, { groups: inputs }),
       layer(inputs, classWidth, 1),
     ];
-    // A geometric distribution with that mean.
-    const firstBins = Array.from(
-      { length: 4 * bins },
-      (_, at) => -(at % bins) * Math.log(1 + 1 / firstDistance),
-    );
-    this.box = new Branch(plain(boxWidth), 4 * bins, bins > 1 ? firstBins : firstDistance);
+    this.box = new Branch(plain(boxWidth), 4 * bins, distanceBias(bins));
     // A level starts by expecting about one object of each class in an image.
     this.classes = new Branch(
       plan.separable ? [channels, classWidth].flatMap(separable) : plain(classWidth),
@@ -79,13 +72,4 @@ export class LevelHead extends Module {
 export function squaresOf(map: Tensor, stride: number): Tensor {
   const corners = cellCorners(map);
   return concat([corners, corners.add(1)], 2).mul(stride);
-}
-
-/** A box branch's outputs [N, K, 4·bins] as distances [N, K, 4] in strides, by GFL's integral (Li et al., 2020). */
-export function distancesOf(outputs: Tensor): Tensor {
-  const [batch, count, width] = outputs.shape;
-  if (width === 4) return outputs;
-  return softmax(outputs.reshape([batch, count, 4, -1]))
-    .mul(arange(width / 4).cast('f32'))
-    .sum(3);
 }

@@ -1,41 +1,42 @@
-import { arange, gather, globalCount, IGNORED, logSoftmax, type Tensor, tensor, where } from '@det/core';
+import { gather, globalCount, IGNORED, type Tensor, tensor, where } from '@det/core';
 import type { ImageBatch, Targets } from '../../network/network.ts';
 import { matchCrowds } from '../../parts/crowds.ts';
 import { markPicks } from '../../parts/picks.ts';
 import { distanceCoder } from '../fcos/distances.ts';
+import { distancesOf, distributionLoss } from '../gfl/distribution.ts';
 import type { Guesses, Positives } from './assignment.ts';
 import { completeIou } from './complete-iou.ts';
-import { distancesOf } from './head.ts';
 
 /** The weight of each loss. */
 export const gains = { box: 7.5, class: 0.5, distance: 1.5, mask: 7.5 };
 
-/** GFL's distribution focal loss: the cross-entropy of `outputs` [N, K, 4·bins] with the two bins around `wanted`. */
-function distributionLoss(outputs: Tensor, wanted: Tensor): Tensor {
-  const bins = outputs.shape[2] / 4;
-  const shares = wanted
-    .clamp(0, bins - 1.01)
-    .unsqueeze(3)
-    .sub(arange(bins).cast('f32'))
-    .abs()
-    .neg()
-    .add(1)
-    .relu();
-  return logSoftmax(outputs.reshape(shares.shape)).mul(shares).sum(3).neg().mean(2);
+/** [N, A, 1]: 0 at the locations in a crowd that are no positives, whose scores no loss reads, and 1 at the others. */
+export const countedLocations = (
+  squares: Tensor,
+  { locations }: Positives,
+  targets: Pick<Targets, 'boxes' | 'labels'>,
+): Tensor =>
+  where(matchCrowds(squares, targets).equal(IGNORED), markPicks(locations, squares.shape[1]), 1).unsqueeze(2);
+
+/** [N, K]: each positive's logit for its object's class, from `logits` [N, A, classes]. It is 0 for padding. */
+export function logitsOf(logits: Tensor, { locations, objects }: Positives, labels: Tensor): Tensor {
+  const [batch, , classCount] = logits.shape;
+  const places = where(locations.less(0), -1, locations.mul(classCount).add(gather(labels, objects)));
+  return gather(logits.reshape([batch, -1]), places);
 }
 
 /** One head's losses. `outputs` [N, A, 4·bins] are its box branches'. */
 export function detectionLosses(
   { logits, squares, outputs }: Guesses & { outputs: Tensor },
-  { locations, objects, quality }: Positives,
+  positives: Positives,
   {
     pixels: {
-      shape: [batch, height, width],
+      shape: [, height, width],
     },
   }: ImageBatch,
   targets: Pick<Targets, 'boxes' | 'labels'>,
 ): Record<'box' | 'class' | 'distance', Tensor> {
-  const [, total, classCount] = logits.shape;
+  const { locations, objects, quality } = positives;
   const isPadding = locations.less(0);
   // Padding takes the first location's square, so that its distances are finite.
   const [truth, ownSquares] = [
@@ -54,10 +55,11 @@ export function detectionLosses(
           .mean(2);
 
   // Binary cross-entropy is softplus(logit) − logit · target, and only the positives have a target.
-  const isCounted = where(matchCrowds(squares, targets).equal(IGNORED), markPicks(locations, total), 1);
-  const places = where(isPadding, -1, locations.mul(classCount).add(gather(targets.labels, objects)));
-  const ownLogits = gather(logits.reshape([batch, -1]), places);
-  const crossEntropy = logits.softplus().mul(isCounted.unsqueeze(2)).sum().sub(ownLogits.mul(quality).sum());
+  const background = logits
+    .softplus()
+    .mul(countedLocations(squares, positives, targets))
+    .sum();
+  const crossEntropy = background.sub(logitsOf(logits, positives, targets.labels).mul(quality).sum());
 
   const weight = globalCount(quality.sum());
   return {

@@ -13,6 +13,22 @@ export interface FpnOptions {
   createNorm?: (channels: number) => BatchNorm;
 }
 
+/** The top-down path over `maps`, finest first: each level adds the enlarged sum of the coarser ones to its lateral. */
+export function mergeDownwards(
+  maps: readonly Tensor[],
+  laterals: readonly Conv2d[],
+  outputs: readonly Conv2d[],
+): Tensor[] {
+  const pyramid: Tensor[] = [];
+  let merged: Tensor | undefined;
+  for (let level = maps.length - 1; level >= 0; level--) {
+    const lateral = laterals[level].forward(maps[level]);
+    merged = merged ? lateral.add(resize(merged, [lateral.shape[1], lateral.shape[2]])) : lateral;
+    pyramid[level] = outputs[level].forward(merged);
+  }
+  return pyramid;
+}
+
 /** A feature pyramid (Lin et al., 2017): every level gets the coarser ones' meaning through a top-down path. */
 export class Fpn extends Module {
   readonly laterals: Conv2d[];
@@ -47,13 +63,7 @@ export class Fpn extends Module {
   /** All of the backbone's maps → the pyramid. */
   forward(backbone: readonly Tensor[]): Tensor[] {
     const maps = backbone.slice(-this.laterals.length);
-    const pyramid: Tensor[] = [];
-    let merged: Tensor | undefined;
-    for (let level = maps.length - 1; level >= 0; level--) {
-      const lateral = this.laterals[level].forward(maps[level]);
-      merged = merged ? lateral.add(resize(merged, [lateral.shape[1], lateral.shape[2]])) : lateral;
-      pyramid[level] = this.outputs[level].forward(merged);
-    }
+    const pyramid = mergeDownwards(maps, this.laterals, this.outputs);
     const coarsest = pyramid[maps.length - 1];
     if (this.top.length === 0) return [...pyramid, maxPool2d(coarsest, 1, { stride: 2 })];
     const next = this.top[0].forward(this.#topFromBackbone ? maps[maps.length - 1] : coarsest);
