@@ -2,7 +2,7 @@ import { boxIou, type Tensor, where } from '@det/core';
 import type { Predictions } from '../network/network.ts';
 
 /** A box votes for a detection if it has more than this share of its score, and more than this IoU with it. */
-export const leastVote = { share: 0.6, iou: 0.45 };
+export const leastVote = { share: 0.4, iou: 0.45 };
 
 /**
  * Box voting (Gidaris and Komodakis, 2015): the boxes [N, K, 4] of `kept`, each as a weighted mean of the `candidates`

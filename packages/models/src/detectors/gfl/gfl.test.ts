@@ -96,12 +96,12 @@ test('only near, well-scored boxes of its own class move a detection', async () 
   ];
   const others = [
     [0, 0, 10, 8, 0.8, 0],
-    [0, 0, 10, 9, 0.5, 0],
+    [0, 0, 10, 9, 0.3, 0],
     [0, 0, 10, 4, 0.9, 0],
     [0, 0, 10, 9, 0.9, 1],
   ];
   const [data] = await evaluateTensors([voteBoxes(lists(kept), lists([...kept, ...others]))]);
-  const [own, near] = [0.55 * 0.4, 0.35 * 0.2];
+  const [own, near] = [0.55 * 0.6, 0.35 * 0.4];
   const bottom = (10 * own + 8 * near) / (own + near);
   expect([...data]).toEqual([0, 0, 10, bottom, 5, 5, 5, 9].map((value) => expect.closeTo(value, 4)));
 });

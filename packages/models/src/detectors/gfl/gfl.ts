@@ -61,6 +61,9 @@ const gains = { box: 2, distance: 0.4 };
 /** A positive whose box misses its object altogether still learns the box with this weight. */
 const leastBoxWeight = 0.05;
 
+/** The head predicts a chance times an IoU, which is best cut near a third. This moves that point to the usual 0.5. */
+const scoreShift = Math.LN2;
+
 const augmentation: Partial<Augmentation> = {
   scale: [1, 1],
   zoom: [0.7, 1.4],
@@ -134,8 +137,7 @@ class Gfl extends Module implements Network {
   ): Predictions {
     const { logits, at } = this.#forward(images);
     const count = candidatesFor(maxDetections, candidatesPerLevel);
-    // The head predicts a chance times an IoU. As their geometric mean, a score is best cut near 0.5.
-    const scores = logits.sigmoid().sqrt();
+    const scores = logits.add(scoreShift).sigmoid();
     // Boxes under the threshold vote too, so that a detection's box does not depend on the threshold.
     const { rows, overflow, ...best } = bestScores(scores, count, classThresholds.mul(leastVote.share));
     const voters = { ...best, boxes: clipBoxes(at(rows).boxes, images.sizes) };
