@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { ImageError } from '@det/core';
 import { previewImage } from '@det/core/internal';
@@ -73,6 +74,7 @@ export function createApp(
     }
   }
 
+  const instance = randomUUID();
   const pages: Record<string, () => Response | Promise<Response>> = {
     '/': pageResponse,
     '/model': () => {
@@ -80,6 +82,8 @@ export function createApp(
       const threshold = defaultThreshold();
       return jsonResponse({
         name,
+        file: settings.modelFile,
+        instance,
         classes: [...classes],
         threshold,
         maxBytes,

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { maxImagePixels } from '@det/core';
 import { functionSchema } from '@det/core/internal';
 import type { DetectOptions } from '@det/models';
@@ -27,6 +28,12 @@ export const serviceOptionsSchema = z.object({
       'an object',
     )
     .default({}),
+  /** The file that the model was loaded from. `/model` and the page give its name, and keep its folder private. */
+  modelFile: z
+    .string()
+    .min(1)
+    .transform((path) => basename(path))
+    .optional(),
   /** The longest body of a request. */
   maxBytes: z.int().min(1).max(2e9).default(serveDefaults.maxBytes),
   /** The most pixels (width × height) of an image. */

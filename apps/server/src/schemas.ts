@@ -65,6 +65,10 @@ export const resultSchema = z.object({
 
 export const modelSchema = z.object({
   name: z.string(),
+  file: z.string().optional().describe("The name of the model's file, without its folder."),
+  instance: z
+    .uuid()
+    .describe('New each time that the server starts, and so whenever its weights may be others.'),
   classes: z.array(z.string()),
   threshold: fraction.describe('The default of a request.'),
   maxBytes: z.int().min(1).describe('The longest body of a request.'),

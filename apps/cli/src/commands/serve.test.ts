@@ -61,7 +61,12 @@ test('the flags reach the server, and a port in use is named', async () => {
     request(`${url}/model`, { headers: { host: 'a.test', origin: page } }).end(),
     'response',
   );
-  expect(await json(response)).toMatchObject({ threshold: 0, maxBytes: 1_100_000, maxPixels: 2_000_000 });
+  expect(await json(response)).toMatchObject({
+    file: 'model.safetensors',
+    threshold: 0,
+    maxBytes: 1_100_000,
+    maxPixels: 2_000_000,
+  });
   expect(response.headers['access-control-allow-origin']).toBe(page);
   expectFailure(await det(`serve ${model} --port ${new URL(url).port}`), /port \d+: the port is in use/);
 });

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { DetectOptions } from '@det/models';
+import { isKnownName } from '@det/models/internal';
 import { type ServeOptions, serve } from '@det/server';
 import { announceDevice } from '../device.ts';
 import { detectOptionsOf } from '../flags/detection.ts';
@@ -27,6 +28,7 @@ export async function run(flags: Flags): Promise<void> {
   const server = await serve(detector, {
     ...{ host, port, queue, uploadSeconds, stallSeconds, stopSeconds },
     detect: detectOptionsOf(flags),
+    modelFile: flags.weights ?? (flags.model && !isKnownName(flags.model) ? flags.model : undefined),
     allowHosts: flags.allowHost,
     allowOrigins: flags.allowOrigin,
     maxBytes: millions(flags.maxMegabytes),
