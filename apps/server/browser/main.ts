@@ -1,147 +1,187 @@
-import type { DetectAnswer } from '../dist/schemas.js';
-import { addressOf, detect, fetchModel } from './api.ts';
+import { Album } from './album.ts';
+import { addressOf, type Model, type Result } from './api.ts';
 import { cameraFrames } from './camera.ts';
-import { glimpse, openPreview, type Photo } from './photo.ts';
-import { byId, showDetections, showPicture, showStatus } from './view.ts';
+import { showCommands } from './commands.ts';
+import { Connection, isSameModel } from './connection.ts';
+import { byId, setText } from './dom.ts';
+import { detectIn, isCurrent, type Photo, type Settings } from './photo.ts';
+import { listPhotos } from './photo-list.ts';
+import { saveAllResults, savePicture, saveResult } from './save.ts';
+import { showOnStage } from './stage.ts';
+import { listClasses, showStatus } from './summary.ts';
 
 const [slider, chooser] = ['threshold', 'file'].map(byId<HTMLInputElement>);
 const [chooseButton, cameraButton] = ['choose', 'camera'].map(byId<HTMLButtonElement>);
 
-const model = await fetchModel().catch((error: Error) => {
-  byId('error').textContent = error.message;
-  throw error;
-});
-/** Every request asks for all that the slider can show, so moving it needs no other. */
-const lowestThreshold = Math.min(0.05, Math.floor(100 * model.threshold) / 100);
+const connection = new Connection(update);
+const album = new Album(connection, update);
 
-let latest: { result: DetectAnswer; detail: string } | undefined;
-let task = new AbortController();
-let isFilming = false;
+/** They are known once the server has answered. */
+let settings: Settings | undefined;
+/** While the camera is on. `frame` is the last one that has its result. */
+let filming: { controller: AbortController; frame?: Photo } | undefined;
+/** The class that is drawn alone, in each photo that has it. */
+let soloClassId: number | undefined;
+/** What went wrong with the user's last action. */
+let mishap = '';
 
-function render(): void {
-  const threshold = slider.valueAsNumber;
-  byId('threshold-value').textContent = threshold.toFixed(2);
-  if (!latest) return;
-  const detections = latest.result.detections.filter(({ score }) => score > threshold);
-  showDetections({ ...latest.result, detections });
-  const { damaged, pages, truncated } = latest.result;
-  // Boxes that were cut all score lower than those that came.
-  const isCut = truncated && detections.length === latest.result.detections.length;
-  const remarks = [
-    latest.detail,
-    isCut && `Only the best ${detections.length} are shown`,
-    damaged && 'The file is damaged, so part of the picture may be wrong',
-    pages && `This is the first of ${pages} pages or frames`,
-  ];
-  const headline = detections.length === 1 ? '1 object' : `${detections.length} objects`;
-  showStatus(headline, remarks.filter(Boolean).join('. '));
+function describeModel({ name, file }: Model): string {
+  if (!file) return name;
+  return file.startsWith(`${name}.`) ? file : `${file} (${name})`;
 }
 
-/** A picture is shown with its own result, so the boxes of a moving scene line up however slow the model is. */
-async function detectIn({ picture, upload }: Photo, signal: AbortSignal): Promise<void> {
-  try {
-    // A browser that is refused in the middle of an upload may report only a broken connection.
-    if (upload.size > model.maxBytes) {
-      throw new Error(`It is over the limit of ${model.maxBytes / 1e6} MB. Choose a smaller photo.`);
-    }
-    const start = performance.now();
-    const { preview, ...result } = await detect(upload, lowestThreshold, !picture, signal);
-    const detail = `${result.width} × ${result.height} pixels, ${Math.round(performance.now() - start)} ms`;
-    picture ??= await openPreview(preview);
-    signal.throwIfAborted();
-    latest = { result, detail };
-    showPicture(picture);
-    render();
-  } finally {
-    picture?.close();
+/** No result of the former model may stay under the name of the new one. */
+function adoptModel(model: Model): Settings {
+  const isAnother = !settings || !isSameModel(settings.model, model);
+  if (settings) {
+    const news = isAnother
+      ? `The server now has another model: ${describeModel(model)}.`
+      : 'The server has started again, perhaps with other weights.';
+    setText(byId('news'), `${news} Every result here is from after that.`);
   }
+  album.forgetOutcomes();
+  if (filming) filming.frame = undefined;
+  soloClassId = undefined;
+  const keepsThreshold = !isAnother && settings?.threshold !== settings?.model.threshold;
+  // The slider would round the model's own threshold, and so change the result.
+  const threshold = keepsThreshold ? slider.valueAsNumber : model.threshold;
+  slider.value = String(threshold);
+  const classCount = `${model.classes.length} ${model.classes.length === 1 ? 'class' : 'classes'}`;
+  setText(byId('model'), `${describeModel(model)}, ${classCount}`);
+  for (const control of [slider, chooseButton, cameraButton]) control.disabled = false;
+  return { model, threshold };
 }
 
-function setFilming(isOn: boolean): void {
-  isFilming = isOn;
-  cameraButton.textContent = isOn ? 'Stop the camera' : 'Use the camera';
+/** A photo's result. Until the answer for a raised threshold has come, the last one stands in, less its low scores. */
+function resultOf({ outcome }: Photo, { threshold }: Settings): Result | undefined {
+  if (!outcome?.result || outcome.threshold >= threshold) return outcome?.result;
+  return {
+    ...outcome.result,
+    detections: outcome.result.detections.filter(({ score }) => score > threshold),
+  };
+}
+
+function drawnPart(result: Result): Result {
+  const detections = result.detections.filter(({ classId }) => classId === soloClassId);
+  return detections.length > 0 ? { ...result, detections } : result;
+}
+
+/** A button without an action can still have the focus, so the keyboard keeps its place while a result is due. */
+function setAction(id: string, action: (() => unknown) | undefined | false): void {
+  byId(id).ariaDisabled = String(!action);
+  byId(id).onclick = action || null;
+}
+
+function showPhoto(photo: Photo | undefined, settings: Settings): void {
+  const result = photo && resultOf(photo, settings);
+  const error = photo?.outcome?.error;
+  const isDone = photo && isCurrent(photo, settings);
+  const { file, preview } = photo ?? {};
+  void showOnStage(error ? undefined : photo, result && drawnPart(result));
+  showStatus(photo, result);
+  listClasses(result?.detections ?? [], soloClassId, (classId) => {
+    soloClassId = classId === soloClassId ? undefined : classId;
+    update();
+  });
+  showCommands(file?.name ?? 'photo.jpg', settings.threshold);
+  document.title = [file?.name, describeModel(settings.model), 'det'].filter(Boolean).join(' · ');
+  setText(byId('name'), file?.name ?? '');
+  setText(byId('failure'), error ? `${file?.name}: ${error}` : '');
+  byId('toolbar').hidden = !photo;
+  byId('results').classList.toggle('due', Boolean(result && !isDone && !filming));
+  const canSave = isDone && file && preview && result;
+  setAction('save-picture', canSave && (() => savePicture(file, preview, drawnPart(result))));
+  setAction('save-json', canSave && (() => saveResult(file, result)));
+}
+
+/** Sends the photos that are due, and makes the page show the state. Every change ends with it. */
+function update(): void {
+  const { model, problem } = connection;
+  setText(byId('problem'), problem);
+  if (!model) return;
+  if (model !== settings?.model) settings = adoptModel(model);
+  const present = settings;
+  album.sendDue(present);
+  const shown = filming?.frame ?? album.selected;
+  showPhoto(shown, present);
+  setText(byId('error'), mishap);
+  listPhotos(album.photos, shown, present, (photo) => act(() => (album.selected = photo)));
+  const isAllDone = album.photos.every((photo) => isCurrent(photo, present));
+  setAction('save-all', isAllDone && (() => saveAllResults(album.photos)));
+  const { threshold } = present;
+  setText(byId('threshold-value'), threshold.toFixed(threshold === slider.valueAsNumber ? 2 : 3));
+  setText(cameraButton, filming ? 'Stop the camera' : 'Use the camera');
   // A screen reader would otherwise announce every frame.
-  byId('status').ariaLive = isOn ? 'off' : 'polite';
+  byId('status').ariaLive = filming ? 'off' : 'polite';
 }
 
-/** Ends what was going on, so that a late answer or error of it is never shown. */
-function endTask(): void {
-  task.abort();
-  task = new AbortController();
-  setFilming(false);
-  byId('picture').ariaBusy = 'false';
-  byId('error').textContent = '';
-}
-
-function clear(status: string): void {
-  latest = undefined;
-  showPicture();
-  showStatus(status);
-}
-
-async function useFile(file: File | undefined): Promise<void> {
-  if (!file) return;
-  endTask();
-  const { signal } = task;
-  clear('Detecting…');
+/** Turns the camera off, does what the user asked for, and shows the outcome. The camera's last frame stays, as a photo. */
+function act(action?: () => unknown): void {
+  const frame = filming?.frame;
+  filming?.controller.abort();
+  filming = undefined;
+  mishap = '';
   try {
-    const picture = await glimpse(file);
-    if (!signal.aborted) showPicture(picture);
-    picture?.close();
-    signal.throwIfAborted();
-    byId('picture').ariaBusy = 'true';
-    await detectIn({ upload: file }, signal);
-    endTask();
+    if (frame) album.add([frame]);
+    action?.();
+  } catch (error) {
+    mishap = (error as Error).message;
+  }
+  update();
+}
+
+async function film(): Promise<void> {
+  const session: typeof filming = { controller: new AbortController() };
+  const { signal } = session.controller;
+  filming = session;
+  try {
+    for await (const frame of cameraFrames(signal)) {
+      await detectIn(frame, settings as Settings, signal);
+      session.frame = frame;
+      update();
+    }
   } catch (error) {
     if (signal.aborted) return;
-    endTask();
-    clear('No result');
-    byId('error').textContent = `${file.name}: ${(error as Error).message}`;
+    act(() => {
+      throw error;
+    });
   }
 }
 
-/** Stopping leaves the last frame, as a still photo. */
-async function toggleCamera(): Promise<void> {
-  const wasFilming = isFilming;
-  endTask();
-  if (!latest) clear('No photo yet');
-  if (wasFilming) return;
-  const { signal } = task;
-  setFilming(true);
-  try {
-    for await (const frame of cameraFrames(signal)) await detectIn(frame, signal);
-  } catch (error) {
-    if (signal.aborted) return;
-    endTask();
-    byId('error').textContent = (error as Error).message;
-  }
+function addFiles(files: FileList | null | undefined): void {
+  const photos = Array.from(files ?? [], (file) => ({ file }));
+  if (photos.length === 0) return;
+  setText(byId('news'), '');
+  act(() => album.add(photos));
 }
 
-byId('model').textContent = model.name;
-byId<HTMLAnchorElement>('api').href = addressOf('openapi.json').href;
-slider.min = String(lowestThreshold);
-slider.value = String(model.threshold);
-clear('No photo yet');
-render();
-
-slider.addEventListener('input', render);
-cameraButton.addEventListener('click', toggleCamera);
+slider.addEventListener('input', () => {
+  settings &&= { ...settings, threshold: slider.valueAsNumber };
+  update();
+});
+cameraButton.addEventListener('click', () => act(filming ? undefined : film));
 chooseButton.addEventListener('click', () => chooser.click());
-byId('stage').addEventListener('click', () => byId('picture').hidden && chooser.click());
+byId('invitation').addEventListener('click', () => chooser.click());
+byId('clear').addEventListener('click', () => {
+  act(() => album.clear());
+  // The button has just been hidden.
+  chooseButton.focus();
+});
 chooser.addEventListener('change', () => {
-  void useFile(chooser.files?.[0]);
+  addFiles(chooser.files);
   // The same file can then be chosen again.
   chooser.value = '';
 });
-document.addEventListener('paste', (event) => useFile(event.clipboardData?.files[0]));
+document.addEventListener('paste', (event) => addFiles(event.clipboardData?.files));
 for (const type of ['dragover', 'dragleave', 'drop'] as const) {
   document.addEventListener(type, (event) => {
     event.preventDefault();
     document.body.classList.toggle('dragging', type === 'dragover');
     if (type !== 'drop') return;
-    const file = event.dataTransfer?.files[0];
-    if (file) void useFile(file);
-    else byId('error').textContent = 'That is not a file. Save the photo, and drop the file.';
+    if (event.dataTransfer?.files.length) return addFiles(event.dataTransfer.files);
+    mishap = 'That is not a file. Save the photo, and drop the file.';
+    update();
   });
 }
-for (const control of [slider, chooseButton, cameraButton]) control.disabled = false;
+byId<HTMLAnchorElement>('api').href = addressOf('openapi.json').href;
+void connection.watch();

@@ -1,259 +1,309 @@
+import { execFile, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { delimiter, join } from 'node:path';
-import { loadImage, maskFromPixels } from '@det/core';
-import { type Browser, chromium } from 'playwright-core';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { loadImage } from '@det/core';
 import sharp from 'sharp';
-import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { inEachBrowser } from '../../../tools/browsers/browsers.ts';
+import { expectLinedUp, hostileClasses, photo, redDetector } from './fixtures/red-patch.ts';
 import { start } from './fixtures/serving.ts';
 import { createService } from './service.ts';
 
-const classes = ['<script>f()</script>', '"><img src=x onerror=f()>', 'W'.repeat(300)];
+const run = promisify(execFile);
 
-/** It finds an image's red pixels, as each class in turn, so the page's drawing can be checked against the photo. */
-const redDetector = {
-  name: '</title><u>',
-  classes,
-  threshold: 0.5,
-  async detect(input, { threshold }) {
-    if (Array.isArray(input)) return [];
-    const { width, height, pixels, damaged } = await loadImage(input);
-    const data = new Uint8Array(width * height).map(
-      (_, at) => +(pixels.data[3 * at] - pixels.data[3 * at + 1] > 128),
-    );
-    const [first, last] = [data.indexOf(1), data.lastIndexOf(1)];
-    const box = {
-      x1: first % width,
-      y1: Math.floor(first / width),
-      x2: (last % width) + 1,
-      y2: Math.ceil(last / width),
-    };
-    const mask = maskFromPixels({ width, height, data });
-    const detections = [0.9, 0.505, 0.2].map((score, classId) => ({
-      label: classes[classId],
-      classId,
-      score,
-      box,
-      mask,
-    }));
-    return { width, height, damaged, detections: detections.filter(({ score }) => score > threshold) };
-  },
-};
-
-/** Stored as 480 × 320, with a red patch near one corner. */
-async function photo(format = 'jpeg', orientation = 1) {
-  const patch = { create: { width: 128, height: 64, channels: 3, background: '#f00' } };
-  const buffer = await sharp({ create: { width: 480, height: 320, channels: 3, background: '#fff' } })
-    .composite([{ input: patch, left: 32, top: 48 }])
-    .withMetadata({ orientation })
-    .toFormat(format, { quality: 100 })
-    .toBuffer();
-  return { name: `photo.${format}`, mimeType: `image/${format}`, buffer };
+async function listen(listener) {
+  const host = createServer(listener).listen(0, '127.0.0.1');
+  onTestFinished(() => host.close().closeAllConnections());
+  await once(host, 'listening');
+  return `http://127.0.0.1:${host.address().port}`;
 }
 
-const executablePath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-  .find((path) => existsSync(path));
-let browser: Browser | undefined;
-beforeEach(({ skip }) => skip(!executablePath, 'There is no Chromium on PATH.'));
-afterAll(() => browser?.close());
+/** It asks more often than Playwright's own waits do. */
+const until = (page, selector, text) =>
+  expect
+    .poll(() => page.evaluate((found) => document.querySelector(found)?.textContent, selector), {
+      timeout: 60_000,
+      interval: 20,
+    })
+    .toMatch(text);
 
-async function visit(url, options = {}) {
-  const args = ['--disable-gpu', '--disable-quic', '--use-fake-device-for-media-stream'];
-  browser ??= await chromium.launch({ executablePath, args });
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
-  onTestFinished(() => page.close());
-  const [requests, complaints]: string[][] = [[], []];
-  page.on('request', (request) => requests.push(request.url()));
-  page.on('console', (message) => complaints.push(message.text()));
-  page.on('pageerror', (error) => complaints.push(error.message));
-  await page.goto(url);
-  const choose = async (file, outcome = '#status:has-text("pixels")') => {
-    await page.locator('#choose:enabled').waitFor();
-    await page.setInputFiles('#file', file);
-    await page.locator(outcome).waitFor();
-  };
-  const uploads = () => requests.filter((address) => address.includes('/detect')).length;
-  return { page, requests, complaints, choose, uploads };
+/** The picture on show, once it has the API's answer. */
+async function drawing(page) {
+  await until(page, 'body:has(#save-picture[aria-disabled=false]):has(#picture[aria-busy=false]) h1', 'det');
+  const url = await page.evaluate("document.getElementById('picture').toDataURL()");
+  return Buffer.from(url.split(',')[1], 'base64');
 }
 
-/** Runs in the page. Where the red patch, the mask and the first box are on the screen. */
-function measure() {
-  const extent = (id, isSet) => {
-    const canvas = document.getElementById(id);
-    const { width, height } = canvas;
-    const { data } = canvas.getContext('2d').getImageData(0, 0, width, height);
-    const set = new Uint8Array(width * height).map((_, at) => isSet(data.subarray(4 * at, 4 * at + 4)));
-    const [first, last] = [set.indexOf(1), set.lastIndexOf(1)];
-    const shown = canvas.getBoundingClientRect();
-    const toScreen = (at) => [
-      shown.left + ((at % width) * shown.width) / width,
-      shown.top + (Math.floor(at / width) * shown.height) / height,
-    ];
-    return [...toScreen(first), ...toScreen(last)];
-  };
-  const { left, top, right, bottom } = document.querySelector('#boxes i').getBoundingClientRect();
-  return {
-    patch: extent('photo', ([red, green]) => red - green > 128),
-    mask: extent('masks', (pixel) => pixel[3] > 128),
-    box: [left, top, right, bottom],
-  };
+async function drop(page, files, type = 'drop') {
+  await until(page, '#choose:enabled', 'Choose');
+  await page.evaluate(
+    ([files, type]) => {
+      const transfer = new DataTransfer();
+      for (const [name, base64] of files) {
+        transfer.items.add(new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name));
+      }
+      const event = new Event(type, { bubbles: true });
+      document.body.dispatchEvent(Object.assign(event, { dataTransfer: transfer, clipboardData: transfer }));
+    },
+    [files.map(({ name, buffer }) => [name, buffer.toString('base64')]), type],
+  );
 }
 
-async function expectLinedUp(page) {
-  const { patch, mask, box } = await page.evaluate(measure);
-  expect(patch[2] - patch[0]).toBeGreaterThan(30);
-  for (const drawn of [mask, box]) {
-    expect(Math.max(...drawn.map((edge, at) => Math.abs(edge - patch[at])))).toBeLessThan(4);
-  }
-}
-
-test.each([
-  [360, 'dark'],
-  [1280, 'light'],
-])('at %i px, %s, the keyboard chooses a photo and moves the slider', async (width, colorScheme) => {
-  const { server } = await start(redDetector);
-  const { page, requests, complaints, uploads } = await visit(server.url, {
-    viewport: { width, height: 800 },
-    colorScheme,
+/** Runs in the page. It keeps the captions of the last drawing, each with its place. */
+function recordCaptions() {
+  const { prototype } = CanvasRenderingContext2D;
+  const { drawImage, fillRect, fillText } = prototype;
+  let place;
+  Object.assign(prototype, {
+    drawImage(...values) {
+      globalThis.captions = [];
+      drawImage.apply(this, values);
+    },
+    fillRect(...values) {
+      place = values;
+      fillRect.apply(this, values);
+    },
+    fillText(...values) {
+      globalThis.captions.push({ text: values[0].replace('\u200e', ''), place });
+      fillText.apply(this, values);
+    },
   });
-  const press = async (key, times) => {
-    for (let time = 0; time < times; time++) await page.keyboard.press(key);
-  };
-  const listed = () => page.locator('#classes bdi').allTextContents();
-  const chooser = page.waitForEvent('filechooser');
-  await page.locator('#choose:enabled').waitFor();
-  await press('Tab', 2);
-  await press('Enter', 1);
-  await (await chooser).setFiles(await photo());
-  await page.getByText('2 objects').waitFor();
-  expect(await listed()).toEqual(classes.slice(0, 2));
-  await expectLinedUp(page);
+}
 
-  await press('Tab', 2);
-  await press('ArrowRight', 1);
-  expect(await page.locator('#threshold-value').textContent()).toBe('0.51');
-  expect(await page.locator('#boxes span').allTextContents()).toEqual([`${classes[0]}0.90`]);
-  await press('Home', 1);
-  expect(await listed()).toEqual(classes);
-  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(width);
-  expect(await page.locator('body script, img, u, [onerror]').count()).toBe(0);
-  await press('End', 1);
-  expect(await page.locator('#status b').textContent()).toBe('0 objects');
-
-  expect(uploads()).toBe(1);
-  expect(requests.filter((address) => !address.startsWith(server.url))).toEqual([]);
-  expect(complaints).toEqual([]);
-});
-
-test('boxes and masks line up with a photo that EXIF turns or mirrors', async () => {
-  const { server } = await start(redDetector);
-  const { page, choose } = await visit(server.url);
-  for (const [format, orientation] of [
-    ['jpeg', 2],
-    ['jpeg', 3],
-    ['jpeg', 6],
-    ['jpeg', 7],
-    ['png', 8],
-    ['webp', 6],
-    ['tiff', 5],
-  ]) {
-    await choose(await photo(format, orientation));
-    await expectLinedUp(page);
-    expect(await page.locator('#status').textContent()).toContain(
-      orientation > 4 ? '320 × 480' : '480 × 320',
-    );
-  }
-});
-
-test('the page shows a 12-bit or transparent picture as the detector sees it', async () => {
-  const { server } = await start(redDetector);
-  const { page, choose, complaints } = await visit(server.url);
-  const { data, width, height } = (await loadImage((await photo('png')).buffer)).pixels;
+/** A 12-bit and a transparent form of a photo, which a browser would show black. */
+async function deepAndTransparent({ buffer }) {
+  const { data, width, height } = (await loadImage(buffer)).pixels;
   const twelveBits = Uint16Array.from(data, (value) => value << 4);
   const onBlack = Uint8Array.from({ length: 4 * width * height }, (_, at) =>
     at % 4 === 0 || at % 4 === 3 ? 255 - data[3 * (at >> 2) + 1] : 0,
   );
-  for (const image of [
-    sharp(twelveBits, { raw: { width, height, channels: 3 } }).toColourspace('rgb16'),
-    sharp(onBlack, { raw: { width, height, channels: 4 } }),
-  ]) {
-    await choose({ name: 'a.png', mimeType: 'image/png', buffer: await image.png().toBuffer() });
-    await expectLinedUp(page);
-    const corner = "[...document.getElementById('photo').getContext('2d').getImageData(0, 0, 1, 1).data]";
-    expect(await page.evaluate(corner)).toEqual([255, 255, 255, 255]);
-  }
-  const { buffer, ...jpeg } = await photo();
-  const cut = Buffer.concat([buffer.subarray(0, -200), buffer.subarray(-2)]);
-  await choose({ ...jpeg, buffer: cut }, '#status:has-text("damaged")');
-  expect(complaints.filter((text) => !text.includes('willReadFrequently'))).toEqual([]);
-});
+  const deep = sharp(twelveBits, { raw: { width, height, channels: 3 } }).toColourspace('rgb16');
+  const transparent = sharp(onBlack, { raw: { width, height, channels: 4 } });
+  return [
+    { name: 'deep.png', buffer: await deep.png().toBuffer(), looksLike: buffer },
+    { name: 'transparent.png', buffer: await transparent.png().toBuffer(), looksLike: buffer },
+  ];
+}
 
-test('a dropped photo works under a prefix, and each failure is explained', async () => {
-  const service = await createService(redDetector, { maxBytes: 100_000 });
-  const host = createServer((request, response) => {
-    request.url = request.url.replace(/^\/det\/?|^/, '/');
-    service.listener(request, response);
-  }).listen(0, '127.0.0.1');
-  const stop = () => host.close().closeAllConnections();
-  onTestFinished(stop);
-  await once(host, 'listening');
-  const { page, choose } = await visit(`http://127.0.0.1:${host.address().port}/det`);
-  const fails = (name, buffer, cause) =>
-    choose({ name, mimeType: 'image/jpeg', buffer }, `#error:has-text("${cause}")`);
+inEachBrowser((visit, browser) => {
+  test('on a phone, the keyboard reaches every control, and names stay text', async () => {
+    const { server } = await start(redDetector, { modelFile: join('private', '<b>.safetensors') });
+    const colorScheme = browser === 'Chromium' ? 'dark' : 'light';
+    const { page, requests, complaints } = await visit(server.url, { width: 360, colorScheme });
+    const press = async (...keys) => {
+      for (const key of keys) await page.keyboard.press(key);
+      return page.evaluate('document.activeElement.id || document.activeElement.parentNode.textContent');
+    };
+    const captions = async () => {
+      await drawing(page);
+      return page.evaluate('captions');
+    };
+    const texts = async () => (await captions()).map(({ text }) => text);
+    await until(page, '#model', /^<b>\.safetensors \(<\/title><u>\), 3 classes$/);
+    await page.evaluate(recordCaptions);
+    const chooser = page.waitForEvent('filechooser');
+    expect(await press('Tab', 'Tab', 'Enter')).toBe('choose');
+    const { buffer, mimeType } = await photo();
+    const names = ['<u>.jpg', `=1+1${'W'.repeat(200)}.jpg`];
+    await (await chooser).setFiles(names.map((name) => ({ name, mimeType, buffer })));
+    expect(await texts()).toEqual([expect.stringMatching(/^<script>f\(\).* 0\.90$/), '=1+1 0.51']);
+    expect(await page.title()).toBe('<u>.jpg · <b>.safetensors (</title><u>) · det');
 
-  await fails('<u>.jpg', Buffer.from('text'), '<u>.jpg: It is not a photo');
-  await fails('cut.jpg', (await photo()).buffer.subarray(0, 900), 'truncated or corrupt');
-  await fails('large.jpg', Buffer.alloc(100_001), 'over the limit of 0.1 MB');
-  const { buffer } = await photo();
-  const dataTransfer = await page.evaluateHandle(
-    (bytes) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([new Uint8Array(bytes)], 'photo'));
-      return transfer;
-    },
-    [...buffer],
-  );
-  await page.dispatchEvent('#stage', 'drop', { dataTransfer });
-  await page.getByText('2 objects').waitFor();
-  expect(await page.locator('#error').isVisible()).toBe(false);
+    expect(await press('Tab', 'Tab', 'ArrowRight')).toBe('threshold');
+    expect(await texts()).toHaveLength(1);
+    await press('Home');
+    const places = (await captions()).map(({ place }) => place);
+    expect((await texts())[2]).toMatch(/^\.\.\/x"><img.*… 0\.20$/);
+    // The three objects have one box, where plain captions would lie on each other.
+    const overlap = ([x, y, width, height], [left, top, across, down]) =>
+      x < left + across && left < x + width && y < top + down && top < y + height;
+    expect(places.map((place) => places.filter((other) => overlap(place, other)).length)).toEqual([1, 1, 1]);
+    expect(await page.locator('#classes bdi').allTextContents()).toEqual(hostileClasses);
 
-  await page.context().grantPermissions([]);
-  await page.click('#camera');
-  await page.getByText('The camera is blocked').waitFor();
-  stop();
-  await fails('photo.jpg', buffer, 'The server does not answer');
-  expect(await page.locator('#picture').isVisible()).toBe(false);
-});
+    expect([await press('Tab'), await press('Tab')]).toEqual(['save-picture', 'save-json']);
+    expect(await press('Tab', 'ArrowDown')).toContain(names[1]);
+    await until(page, '#name', names[1]);
+    expect([await press('Tab'), await press('Tab')]).toEqual(['save-all', 'clear']);
+    await drawing(page);
+    await press('Tab', 'Tab', 'Space');
+    expect(await texts()).toEqual(['=1+1 0.51']);
+    expect([await press('Tab', 'Tab'), await press('Tab')]).toEqual(['copy-curl', 'copy-fetch']);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
+    expect(await page.locator('body script, u, #model *, [onerror]').count()).toBe(0);
 
-test('the camera sends frame after frame, until it is stopped', async () => {
-  const { server } = await start(redDetector);
-  const { page, complaints, uploads } = await visit(server.url, { permissions: ['camera'] });
-  await page.evaluate(() => {
-    const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
-    navigator.mediaDevices.getUserMedia = async (wishes) => (globalThis.stream = await open(wishes));
+    await page.focus('#clear');
+    expect(await press('Enter')).toBe('choose');
+    await until(page, '#headline', 'No photo yet');
+    expect(requests.filter((address) => !address.startsWith(server.url))).toEqual([]);
+    expect(complaints).toEqual([]);
   });
-  await page.getByRole('button', { name: 'Use the camera' }).click();
-  await expect.poll(uploads, { timeout: 60_000 }).toBeGreaterThan(2);
-  await page.getByRole('button', { name: 'Stop the camera' }).click();
-  expect(await page.evaluate('stream.active')).toBe(false);
-  expect(await page.locator('#status').textContent()).toMatch(/^2 objects1280 × \d+ pixels/);
-  await page.locator('#threshold').fill('0.1');
-  expect(await page.locator('#classes li').count()).toBe(3);
-  expect(complaints).toEqual([]);
-});
 
-test('a page of another origin cannot post to it', async () => {
-  const { server, metric } = await start(redDetector);
-  const other = createServer((_, response) => response.end('another page')).listen(0, '127.0.0.1');
-  onTestFinished(() => other.close().closeAllConnections());
-  await once(other, 'listening');
-  const { page } = await visit(`http://127.0.0.1:${other.address().port}`);
-  await page.evaluate(
-    (url) => fetch(url, { method: 'POST', body: 'GIF8', mode: 'no-cors' }).catch(String),
-    `${server.url}/detect`,
-  );
-  expect(await metric('det_requests_total{status="403"}')).toBe(1);
+  test("each dropped file gets the API's result and its own picture, or the reason why not", async () => {
+    const { server, post } = await start(redDetector, { maxBytes: 200_000 });
+    const { page, download } = await visit(server.url, { width: 800 });
+    const { buffer } = await photo();
+    const sound = [
+      ...(await Promise.all([photo('webp', 6), photo('jpeg', 7), photo('png', 8), photo('tiff', 5)])),
+      ...(await deepAndTransparent(await photo('png'))),
+    ];
+    const damaged = {
+      name: 'damaged.jpg',
+      buffer: Buffer.concat([buffer.subarray(0, -100), buffer.subarray(-2)]),
+    };
+    const bad = [
+      { name: '<u>.jpg', buffer: Buffer.from('text'), cause: '<u>.jpg: It is not a photo' },
+      { name: 'cut.jpg', buffer: buffer.subarray(0, 900), cause: 'truncated or corrupt' },
+      { name: 'empty.jpg', buffer: Buffer.alloc(0), cause: 'It is empty' },
+      { name: 'large.jpg', buffer: Buffer.alloc(200_001), cause: 'over the limit of 0.2 MB' },
+    ];
+    await drop(page, [...sound, damaged, ...bad]);
+    await until(page, '#progress', /^11 photos, 4 failed$/);
+
+    const lines = [];
+    for (const { name, buffer } of [...sound, damaged])
+      lines.push({ source: name, ...(await post(buffer)).json });
+    const { name, bytes } = await download('#save-all');
+    expect(name).toBe('detections.jsonl');
+    expect(String(bytes)).toBe(lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+
+    await page.focus('#photos :checked');
+    for (const { name, buffer, looksLike = buffer } of sound) {
+      await until(page, '#name', name);
+      await expectLinedUp(await drawing(page), looksLike);
+      await page.keyboard.press('ArrowDown');
+    }
+    await until(page, '#remarks', 'damaged');
+    for (const { cause } of bad) {
+      await page.keyboard.press('ArrowDown');
+      await until(page, '#failure', cause);
+    }
+    expect(await page.isVisible('#picture')).toBe(false);
+    await drop(page, Array(490).fill(bad[2]));
+    await until(page, '#error', 'up to 500 photos');
+  });
+
+  test('under a prefix, the saved files and the commands give what the page shows', async ({ skip }) => {
+    const service = await createService(redDetector);
+    const url = await listen((request, response) => {
+      request.url = request.url.replace(/^\/det\/?|^/, '/');
+      service.listener(request, response);
+    });
+    const { page, download } = await visit(`${url}/det`);
+    const { buffer } = await photo('webp', 6);
+    await drop(page, [{ name: '../x', buffer }], 'paste');
+    await page.fill('#threshold', '0.3');
+    const expected = await redDetector.detect(buffer, { threshold: 0.3 });
+    const picture = await download('#save-picture');
+    expect(picture.name).toBe('__x-detections.png');
+    await expectLinedUp(picture.bytes, buffer);
+
+    const name = `=1+1 <script> "it's" $(touch x) \\.webp`;
+    await drop(page, [{ name, buffer }]);
+    const json = await download('#save-json');
+    expect(json.name).toBe(`=1+1 _script_ _it's_ $(touch x) _-detections.json`);
+    expect(String(json.bytes)).toBe(JSON.stringify(expected));
+
+    const cwd = await mkdtemp(join(tmpdir(), 'det-page-'));
+    onTestFinished(() => rm(cwd, { recursive: true }));
+    await writeFile(join(cwd, name), buffer);
+    const program = `console.dir = (value) => console.log(JSON.stringify(value));${await page.textContent('#fetch')}`;
+    const fetched = await run(process.execPath, ['--input-type=module', '--eval', program], { cwd });
+    expect(JSON.parse(fetched.stdout)).toEqual(expected);
+    skip(Boolean(spawnSync('curl', ['--version']).error), 'There is no curl on PATH.');
+    const env = { PATH: process.env.PATH };
+    const curled = await run('sh', ['-c', await page.textContent('#curl')], { cwd, env });
+    expect(curled.stdout).toBe(String(json.bytes));
+    expect(await readdir(cwd)).toEqual([name]);
+  });
+
+  test('it notices a server that stops, freezes, sticks, or comes back with another model', async () => {
+    let listener = (await createService(redDetector)).listener;
+    const url = await listen((request, response) => listener(request, response));
+    const { page } = await visit(url);
+    // The page's waits pass twenty times as fast.
+    await page.evaluate(() => {
+      const wait = globalThis.setTimeout;
+      globalThis.setTimeout = (action, ms) => wait(action, ms / 20);
+      document.dispatchEvent(new Event('visibilitychange'));
+    });
+    const first = listener;
+    await drop(page, [await photo()]);
+    await until(page, '#headline', '2 objects');
+
+    listener = (request) => request.socket.destroy();
+    await drop(page, [await photo('png')]);
+    await until(page, '#problem', 'The server does not answer');
+    await until(page, '#headline', 'Waiting for the server');
+
+    const held = [];
+    listener = (...exchange) => held.push(exchange);
+    await until(page, '#problem', 'has not answered for over 5 s');
+    listener = first;
+    for (const exchange of held) listener(...exchange);
+    await until(page, '#progress', /^2 photos$/);
+    await until(page, '#notices', /^\s*$/);
+
+    const stuck = {
+      ...redDetector,
+      detect: async (input) => (Array.isArray(input) ? [] : new Promise(() => {})),
+    };
+    listener = (await createService(stuck, { stallSeconds: 0.05 })).listener;
+    await until(page, '#news', 'has started again');
+    await until(page, '#problem', 'No image has been finished');
+    expect(await page.locator('#classes button').count()).toBe(0);
+
+    const other = { ...redDetector, name: 'other', classes: ['cat', 'dog', 'fox'], threshold: 0.1 };
+    listener = (await createService(other)).listener;
+    await until(page, '#news', 'another model: other.');
+    await until(page, '#photos', /3 objects.*3 objects/);
+    await until(page, '#problem', /^$/);
+    expect(await page.locator('#classes bdi').allTextContents()).toEqual(other.classes);
+    expect(await page.textContent('#model')).toBe('other, 3 classes');
+    expect(await page.textContent('#curl')).toContain('threshold=0.1');
+  });
+
+  test('the camera sends frame after frame, and its last one stays as a photo', async () => {
+    const sent = [];
+    const detect = async (input, { threshold }) => {
+      if (Array.isArray(input)) return [];
+      sent.push(threshold);
+      const { width, height } = await sharp(input).metadata();
+      return { width, height, detections: [] };
+    };
+    const { server } = await start({ ...redDetector, detect });
+    const { page, complaints } = await visit(server.url);
+    if (browser === 'Chromium') {
+      await page.context().grantPermissions([]);
+      await page.click('#camera');
+      await until(page, '#error', 'The camera is blocked');
+      await page.context().grantPermissions(['camera']);
+    }
+    await page.evaluate(() => {
+      const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+      navigator.mediaDevices.getUserMedia = async (wishes) => (globalThis.stream = await open(wishes));
+    });
+    await page.click('#camera');
+    await expect.poll(() => sent.length, { timeout: 60_000 }).toBeGreaterThan(2);
+    await page.getByRole('button', { name: 'Stop the camera' }).press('Enter');
+    await expect.poll(() => page.evaluate('stream.active'), { timeout: 60_000 }).toBe(false);
+    await page.fill('#threshold', '0.1');
+    await drawing(page);
+    expect(sent).toContain(0.1);
+    expect(await page.textContent('#name')).toBe('camera.jpg');
+    expect(complaints).toEqual([]);
+  });
+
+  test('a page of another origin cannot post to it', async () => {
+    const { server, metric } = await start(redDetector);
+    const { page } = await visit(await listen((_, response) => response.end('another page')));
+    await page.evaluate(
+      (url) => fetch(url, { method: 'POST', body: 'GIF8', mode: 'no-cors' }).then(String, String),
+      `${server.url}/detect`,
+    );
+    expect(await metric('det_requests_total{status="403"}')).toBe(1);
+  });
 });

@@ -2,8 +2,11 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { style } from './page-style.ts';
 
-/** What the build leaves in dist/browser. The last is @det/core's own. */
-export const scriptNames = ['main', 'api', 'camera', 'photo', 'view', 'rle'].map((name) => `${name}.js`);
+/** What the build leaves in dist/browser. The last two are copies from @det/models and @det/core. */
+export const scriptNames = [
+  ...['main', 'album', 'api', 'camera', 'commands', 'connection', 'dom', 'drawing', 'photo', 'photo-list'],
+  ...['quoting', 'save', 'stage', 'summary', 'captions', 'rle'],
+].map((name) => `${name}.js`);
 
 /** Under a prefix, the page's address may lack the last slash that a relative `src` needs. */
 const loader = `import(location.origin + location.pathname.replace(/\\/?$/, '/page/main.js'));`;
@@ -25,12 +28,16 @@ const page = `<!doctype html>
   <p id="model"></p>
   <a id="api">OpenAPI</a>
 </header>
+<div id="notices">
+  <p id="problem" role="alert"></p>
+  <p id="news" role="status"></p>
+</div>
 <main>
   <section id="controls" aria-label="Controls">
     <div class="buttons">
-      <button id="choose" type="button" class="primary" disabled>Choose a photo</button>
+      <button id="choose" type="button" class="primary" disabled>Choose photos</button>
       <button id="camera" type="button" disabled>Use the camera</button>
-      <input id="file" type="file" accept="image/*,.mpo,.tif,.tiff" hidden>
+      <input id="file" type="file" accept="image/*,.mpo,.tif,.tiff" multiple hidden>
     </div>
     <div class="slider">
       <label for="threshold">Threshold</label>
@@ -40,17 +47,50 @@ const page = `<!doctype html>
     <p id="error" role="alert"></p>
     <noscript>This page needs JavaScript.</noscript>
   </section>
-  <section id="stage" aria-label="Photo">
-    <p id="invitation"><b>Drop a photo here</b> or paste one, choose one or use the camera.</p>
-    <div id="picture" role="img" aria-label="The photo, with a box around each object" hidden>
-      <canvas id="photo"></canvas>
-      <canvas id="masks"></canvas>
-      <div id="boxes"></div>
+  <section id="stage" aria-label="Photos">
+    <div id="toolbar" class="bar" hidden>
+      <h2><bdi id="name"></bdi></h2>
+      <div>
+        <button id="save-picture" type="button">Save picture</button>
+        <button id="save-json" type="button">Save JSON</button>
+      </div>
+    </div>
+    <div id="frame">
+      <p id="invitation"><b>Drop photos here</b> or paste them, choose them or use the camera.</p>
+      <p id="failure" role="alert"></p>
+      <canvas id="picture" role="img" aria-label="The photo, with a box around each object" hidden></canvas>
+    </div>
+    <div id="album" hidden>
+      <div id="photos" role="radiogroup" aria-label="The photo to show"></div>
+      <div class="bar">
+        <h2 id="progress"></h2>
+        <div>
+          <button id="save-all" type="button">Save all JSON</button>
+          <button id="clear" type="button">Remove all</button>
+        </div>
+      </div>
     </div>
   </section>
   <section id="results" aria-label="Objects">
-    <p id="status" role="status"></p>
-    <ul id="classes"></ul>
+    <p id="status" role="status"><b id="headline"></b><span id="remarks"></span></p>
+    <div id="classes" role="group" aria-label="Classes" aria-describedby="classes-hint"></div>
+    <p id="classes-hint" hidden>Press a class to draw it alone.</p>
+  </section>
+  <section id="calls" aria-label="The same request from a program">
+    <div>
+      <div class="bar">
+        <h2 id="curl-title">This request with curl</h2>
+        <button id="copy-curl" type="button" aria-describedby="curl-title" aria-live="polite">Copy</button>
+      </div>
+      <pre id="curl"></pre>
+    </div>
+    <div>
+      <div class="bar">
+        <h2 id="fetch-title">With fetch, in Node</h2>
+        <button id="copy-fetch" type="button" aria-describedby="fetch-title" aria-live="polite">Copy</button>
+      </div>
+      <pre id="fetch"></pre>
+    </div>
   </section>
 </main>
 </body>
@@ -63,8 +103,9 @@ const policy = [
   "default-src 'none'",
   `script-src 'self' ${hashOf(loader)}`,
   `style-src ${hashOf(style)}`,
-  "connect-src 'self'",
-  'img-src data:',
+  // A preview comes as a `data:` URL, and is kept as a blob.
+  "connect-src 'self' data:",
+  'img-src data: blob:',
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
