@@ -6,8 +6,26 @@ import { decodeRle, forEachColumnRun } from './rle.js';
 type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 type Detection = Result['detections'][number];
 
-/** Steps of the golden angle keep any few classes apart. Each is bright enough for dark text. */
-export const classColour = (classId: number): string => `hsl(${(137.5 * classId) % 360} 90% 70%)`;
+/** A result, or a part of it, with a colour for each `classId`. */
+export type Coloured = Result & { colours: ReadonlyMap<number, string> };
+
+/** Ten hues, of which neighbours differ in lightness too. Each is bright enough for dark text. */
+const palette = Array.from({ length: 10 }, (_, at) => `hsl(${(108 * at) % 360} 90% ${at % 2 ? 80 : 70}%)`);
+
+/** A class keeps its own colour, unless a class with a better score has that in this picture and another is free. */
+export function withColours(result: Result): Coloured {
+  const colours = new Map<number, string>();
+  const free = new Set(palette);
+  for (const { classId } of result.detections) {
+    if (colours.has(classId)) continue;
+    const own = palette[classId % palette.length];
+    const [spare = own] = free;
+    const colour = free.has(own) ? own : spare;
+    colours.set(classId, colour);
+    free.delete(colour);
+  }
+  return { ...result, colours };
+}
 
 const ink = '#0b1020';
 /** A dark edge shows a line against any background. */
@@ -17,7 +35,7 @@ const maskOpacity = 0.45;
 const captionShape = { height: 1.3, padding: 0.3, widest: 16 };
 
 /** Masks go on a layer of their own, so that two which overlap hide no more than one. */
-function drawMasks(context: Context, { width, height, detections }: Result): void {
+function drawMasks(context: Context, { width, height, detections, colours }: Coloured): void {
   if (!detections.some(({ mask }) => mask)) return;
   const layer = new OffscreenCanvas(context.canvas.width, context.canvas.height);
   const layerContext = layer.getContext('2d') as Context;
@@ -25,7 +43,7 @@ function drawMasks(context: Context, { width, height, detections }: Result): voi
   const down = layer.height / height;
   for (const { mask, classId } of detections.toReversed()) {
     if (!mask) continue;
-    layerContext.fillStyle = classColour(classId);
+    layerContext.fillStyle = colours.get(classId) as string;
     forEachColumnRun(decodeRle(mask), height, (x, top, bottom) => {
       // Columns that share a pixel would each cover a part of it, and leave stripes.
       const [left, right] = [Math.round(across * x), Math.round(across * (x + 1))];
@@ -65,7 +83,7 @@ function scaleBox({ x1, y1, x2, y2 }: Box, from: ImageSize, to: ImageSize): Box 
   return { x1: across(x1), y1: down(y1), x2: across(x2), y2: down(y2) };
 }
 
-function drawMarks(context: Context, result: Result, fontSize: number): void {
+function drawMarks(context: Context, result: Coloured, fontSize: number): void {
   const { canvas } = context;
   const lineWidth = Math.max(1, Math.round(fontSize / 6.5));
   const padding = captionShape.padding * fontSize;
@@ -82,7 +100,7 @@ function drawMarks(context: Context, result: Result, fontSize: number): void {
       text,
       caption,
       box: scaleBox(detection.box, result, canvas),
-      colour: classColour(detection.classId),
+      colour: result.colours.get(detection.classId) as string,
     };
   });
   for (const { box, colour } of marks.toReversed()) {
@@ -113,7 +131,7 @@ function drawMarks(context: Context, result: Result, fontSize: number): void {
 export function draw(
   context: Context,
   picture: ImageBitmap,
-  result: Result | undefined,
+  result: Coloured | undefined,
   fontSize: number,
 ): void {
   context.imageSmoothingQuality = 'high';

@@ -4,6 +4,7 @@ import { cameraFrames } from './camera.ts';
 import { showCommands } from './commands.ts';
 import { Connection, isSameModel } from './connection.ts';
 import { byId, setText } from './dom.ts';
+import { type Coloured, withColours } from './drawing.ts';
 import { detectIn, isCurrent, type Photo, type Settings } from './photo.ts';
 import { listPhotos } from './photo-list.ts';
 import { saveAllResults, savePicture, saveResult } from './save.ts';
@@ -61,7 +62,7 @@ function resultOf({ outcome }: Photo, { threshold }: Settings): Result | undefin
   };
 }
 
-function drawnPart(result: Result): Result {
+function drawnPart(result: Coloured): Coloured {
   const detections = result.detections.filter(({ classId }) => classId === soloClassId);
   return detections.length > 0 ? { ...result, detections } : result;
 }
@@ -74,12 +75,13 @@ function setAction(id: string, action: (() => unknown) | undefined | false): voi
 
 function showPhoto(photo: Photo | undefined, settings: Settings): void {
   const result = photo && resultOf(photo, settings);
+  const coloured = result && withColours(result);
   const error = photo?.outcome?.error;
   const isDone = photo && isCurrent(photo, settings);
   const { file, preview } = photo ?? {};
-  void showOnStage(error ? undefined : photo, result && drawnPart(result));
+  void showOnStage(error ? undefined : photo, coloured && drawnPart(coloured));
   showStatus(photo, result);
-  listClasses(result?.detections ?? [], soloClassId, (classId) => {
+  listClasses(coloured, soloClassId, (classId) => {
     soloClassId = classId === soloClassId ? undefined : classId;
     update();
   });
@@ -89,8 +91,8 @@ function showPhoto(photo: Photo | undefined, settings: Settings): void {
   setText(byId('failure'), error ? `${file?.name}: ${error}` : '');
   byId('toolbar').hidden = !photo;
   byId('results').classList.toggle('due', Boolean(result && !isDone && !filming));
-  const canSave = isDone && file && preview && result;
-  setAction('save-picture', canSave && (() => savePicture(file, preview, drawnPart(result))));
+  const canSave = isDone && file && preview && result && coloured;
+  setAction('save-picture', canSave && (() => savePicture(file, preview, drawnPart(coloured))));
   setAction('save-json', canSave && (() => saveResult(file, result)));
 }
 

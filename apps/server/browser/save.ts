@@ -1,6 +1,6 @@
 import type { Result } from './api.ts';
 import { element } from './dom.ts';
-import { draw } from './drawing.ts';
+import { type Coloured, draw } from './drawing.ts';
 import type { Photo } from './photo.ts';
 import { savedName } from './quoting.ts';
 
@@ -15,7 +15,7 @@ function save(content: Blob, name: string): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export async function savePicture(file: File, preview: Blob, result: Result): Promise<void> {
+export async function savePicture(file: File, preview: Blob, result: Coloured): Promise<void> {
   const picture = await createImageBitmap(preview);
   const scale = Math.max(1, leastLongSide / Math.max(picture.width, picture.height));
   const canvas = new OffscreenCanvas(Math.round(scale * picture.width), Math.round(scale * picture.height));

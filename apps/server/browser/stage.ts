@@ -1,8 +1,7 @@
 // The picture with its detections, drawn at the size that it has on the screen.
 import type { Box } from '@det/core';
-import type { Result } from './api.ts';
 import { byId } from './dom.ts';
-import { draw } from './drawing.ts';
+import { type Coloured, draw } from './drawing.ts';
 import { openPicture, type Photo } from './photo.ts';
 
 const canvas = byId<HTMLCanvasElement>('picture');
@@ -14,11 +13,11 @@ interface Scene {
   /** What the picture is made from. */
   source?: Blob;
   picture?: Promise<ImageBitmap | undefined>;
-  result?: Result;
+  result?: Coloured;
 }
 
 let wanted: Scene = {};
-let drawn: { picture?: ImageBitmap; result?: Result } = {};
+let drawn: { picture?: ImageBitmap; result?: Coloured } = {};
 
 function redraw(): void {
   const { picture, result } = drawn;
@@ -33,12 +32,12 @@ function redraw(): void {
   draw(canvas.getContext('2d') as CanvasRenderingContext2D, picture, result, devicePixelRatio * fontSize);
 }
 
-const isSameResult = (a?: Result, b?: Result): boolean =>
+const isSameResult = (a?: Coloured, b?: Coloured): boolean =>
   a?.detections.length === b?.detections.length &&
   (a?.detections ?? []).every((detection, at) => detection === b?.detections[at]);
 
 /** A picture appears together with its own result, so the boxes of a moving scene line up however slow the model is. */
-export async function showOnStage(photo?: Photo, result?: Result): Promise<void> {
+export async function showOnStage(photo?: Photo, result?: Coloured): Promise<void> {
   const source = photo?.preview ?? photo?.file;
   const former = wanted;
   if (source === former.source && isSameResult(result, former.result)) return;

@@ -1,7 +1,7 @@
 // What was found, in words: a headline, remarks, and a row for each class.
 import type { Result } from './api.ts';
 import { byId, element, formatCount, setText } from './dom.ts';
-import { classColour } from './drawing.ts';
+import type { Coloured } from './drawing.ts';
 import type { Photo } from './photo.ts';
 
 const scoresListed = 7;
@@ -37,7 +37,6 @@ const rows = new Map<number, HTMLButtonElement>();
 
 function addRow(classId: number, onPress: (classId: number) => void): HTMLButtonElement {
   const row = element('button', element('bdi'), element('b'), element('small'));
-  row.style.setProperty('--tone', classColour(classId));
   row.addEventListener('click', () => onPress(classId));
   const next = Math.min(...[...rows.keys()].filter((other) => other > classId));
   byId('classes').insertBefore(row, rows.get(next) ?? null);
@@ -47,10 +46,11 @@ function addRow(classId: number, onPress: (classId: number) => void): HTMLButton
 
 /** Lists the classes in the model's order. A row is pressed to draw its class alone. */
 export function listClasses(
-  detections: Result['detections'],
+  result: Coloured | undefined,
   pressedId: number | undefined,
   onPress: (classId: number) => void,
 ): void {
+  const detections = result?.detections ?? [];
   const classIds = new Set(detections.map(({ classId }) => classId));
   byId('classes-hint').hidden = classIds.size < 2;
   for (const [classId, row] of rows) {
@@ -66,6 +66,7 @@ export function listClasses(
     for (const [at, text] of [found[0].label, String(found.length), scores.join(', ')].entries()) {
       setText(row.children[at], text);
     }
+    row.style.setProperty('--tone', result?.colours.get(id) ?? null);
     row.ariaPressed = String(id === pressedId);
   }
 }

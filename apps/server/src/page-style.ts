@@ -68,6 +68,10 @@ button:hover { border-color: var(--link) } button:disabled, [aria-disabled=true]
 #calls > div { display: grid; grid-template-rows: auto 1fr }
 pre { margin: 0 14px 14px; padding: 10px 12px; border-radius: 8px; background: var(--page); font: 13px/1.5 ui-monospace, monospace;
   white-space: pre-wrap }
+@media (width < 800px) {
+  /* The thumbnails below then stay under the finger. */
+  #frame:has(+ #album:not([hidden])) { --room: 100cqh; height: min(100vw, 60vh); container-type: size }
+}
 @media (min-width: 800px) {
   main { grid-template: auto 1fr auto / minmax(0, 1fr) 350px }
   #stage { grid-area: 1 / 1 / 3; grid-template: auto minmax(0, 1fr) auto / auto minmax(0, 1fr); height: max(100vh - 130px, 460px) }

@@ -53,11 +53,12 @@ async function drop(page, files, type = 'drop') {
   );
 }
 
-/** Runs in the page. It keeps the captions of the last drawing, each with its place. */
+/** Runs in the page. It keeps the captions of the last drawing, each with its place and colour. */
 function recordCaptions() {
   const { prototype } = CanvasRenderingContext2D;
   const { drawImage, fillRect, fillText } = prototype;
   let place;
+  let colour;
   Object.assign(prototype, {
     drawImage(...values) {
       globalThis.captions = [];
@@ -65,10 +66,11 @@ function recordCaptions() {
     },
     fillRect(...values) {
       place = values;
+      colour = this.fillStyle;
       fillRect.apply(this, values);
     },
     fillText(...values) {
-      globalThis.captions.push({ text: values[0].replace('\u200e', ''), place });
+      globalThis.captions.push({ text: values[0].replace('\u200e', ''), place, colour });
       fillText.apply(this, values);
     },
   });
@@ -122,6 +124,7 @@ inEachBrowser((visit, browser) => {
     const overlap = ([x, y, width, height], [left, top, across, down]) =>
       x < left + across && left < x + width && y < top + down && top < y + height;
     expect(places.map((place) => places.filter((other) => overlap(place, other)).length)).toEqual([1, 1, 1]);
+    expect(new Set((await captions()).map(({ colour }) => colour)).size).toBe(3);
     expect(await page.locator('#classes bdi').allTextContents()).toEqual(hostileClasses);
 
     expect([await press('Tab'), await press('Tab')]).toEqual(['save-picture', 'save-json']);
