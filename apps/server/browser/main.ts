@@ -38,7 +38,7 @@ function adoptModel(model: Model): Settings {
     const news = isAnother
       ? `The server now has another model: ${describeModel(model)}.`
       : 'The server has started again, perhaps with other weights.';
-    setText(byId('news'), `${news} Every result here is from after that.`);
+    setText(byId('news'), album.selected ? `${news} New results replace the earlier ones.` : news);
   }
   album.forgetOutcomes();
   if (filming) filming.frame = undefined;

@@ -13,6 +13,8 @@ body { max-width: 1400px; margin: auto; padding: 0 clamp(10px, 2vw, 24px) 20px; 
 header { display: flex; gap: 14px; align-items: baseline; padding: 14px 2px }
 h1 { flex: none; font-size: 24px } a { flex: none; color: var(--link); font-size: 14px }
 #model { flex: 1; color: var(--soft); font-size: 14px }
+/* A control that gets the focus is scrolled clear of the notices. */
+:root:has(#notices p:not(:empty)) { scroll-padding-top: 140px }
 #notices { position: sticky; top: 0; z-index: 1 }
 #notices p { margin-bottom: 12px; padding: 10px 14px; border: 1px solid; border-radius: 12px; background: var(--card); font-size: 15px }
 #problem { color: var(--alarm); font-weight: 600 } #news { color: var(--link) }
