@@ -1,5 +1,5 @@
 import { addon } from '@det/native';
-import type { Tensor } from '../graph/tensor.ts';
+import { extended, type Tensor } from '../graph/tensor.ts';
 import { isDense } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { rewrite } from './rewrite.ts';
@@ -59,17 +59,18 @@ function extendEpilogue(
     if (rescaled) return rescaled;
     const isResidual = name === 'add' && isDense(node.input(1 - index));
     const joined = isResidual ? withInput(convolution, 'residual', node.input(1 - index)) : undefined;
-    return joined?.withInputs(joined.inputs, { ...joined.attributes, lateResidual: 1 });
+    return joined?.withInputs(joined.inputs, extended(joined.attributes, { lateResidual: 1 }));
   }
   if (name === 'add') return withAddend(convolution, node.input(1 - index));
   const activation = addon.elementwise.activations.indexOf(name);
   return activation > 0 && (isCpu || name !== 'gelu')
-    ? convolution.withInputs(convolution.inputs, { ...convolution.attributes, activation })
+    ? convolution.withInputs(convolution.inputs, extended(convolution.attributes, { activation }))
     : undefined;
 }
 
 function intoConvolution(node: Tensor, isOnlyUse: (index: number) => boolean, isCpu: boolean): Tensor {
-  for (const [index, input] of node.inputs.entries()) {
+  for (let index = 0; index < node.inputs.length; index++) {
+    const input = node.inputs[index];
     const fused =
       input && hasEpilogue(input) && isOnlyUse(index) && extendEpilogue(input, node, index, isCpu);
     if (fused) return fused;

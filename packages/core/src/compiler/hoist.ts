@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { nodesOf } from '../graph/order.ts';
+import { formulaOf, isFormula, storedUnder } from '../graph/formula.ts';
 import { sourceOf, storageOf, storedIn } from '../graph/sources.ts';
 import { bytesOf, Storage } from '../graph/storage.ts';
 import { Tensor } from '../graph/tensor.ts';
@@ -21,12 +21,25 @@ export class Derived {
       expression.shape,
       expression.dtype,
     );
-    this.#sources = nodesOf([expression]).flatMap((node) => storageOf(node) ?? []);
+    this.#sources = storedUnder([expression]).map((node) => storageOf(node) as Storage);
   }
 
   get version(): number {
     return this.#sources.reduce((sum, { version }) => sum + version, 0);
   }
+}
+
+/** `roots` with each formula written out just before it is read, so that few of their values need memory at once. */
+export function expandFormulas(roots: readonly Tensor[]): Tensor[] {
+  const expand = (node: Tensor): Tensor => {
+    const formula = formulaOf(node);
+    return formula ? rewrite([formula.expression], (each) => each)[0] : node;
+  };
+  return rewrite(roots, (node) =>
+    node.inputs.some((input) => input && formulaOf(input))
+      ? node.withInputs(node.inputs.map((input) => input && expand(input)))
+      : node,
+  ).map(expand);
 }
 
 /** Programs share a derived value for as long as one of them is alive. */
@@ -61,7 +74,7 @@ export function hoist(
 
   const replace = (node: Tensor): Tensor => {
     const key = keys.get(node);
-    if (!key || !readsMemory.has(node) || sourceOf(node)) return node;
+    if (!key || !readsMemory.has(node) || storageOf(node)) return node;
     if (node.primitive.kind === 'view') return node.withInputs([replace(node.input(0))]);
     const value = derive(path + key, node);
     derived.add(value);
@@ -76,14 +89,11 @@ export function hoist(
       node.inputs.some((input) => input && !keys.has(input));
     if (varies)
       return sourceOf(node) ? node : node.withInputs(node.inputs.map((input) => input && replace(input)));
-    keys.set(
-      node,
-      hash(
-        'sha1',
-        signatureOf(node, (input) => keys.get(input)),
-      ),
-    );
-    if (storageOf(node) || node.inputs.some((input) => readsMemory.has(input))) readsMemory.add(node);
+    // A source's signature is short already.
+    const signature = signatureOf(node, (input) => keys.get(input));
+    keys.set(node, sourceOf(node) ? signature : hash('sha1', signature));
+    if (storageOf(node) || isFormula(node) || node.inputs.some((input) => readsMemory.has(input)))
+      readsMemory.add(node);
     return node;
   });
   return { roots: rewritten.map(replace), derived: [...derived] };

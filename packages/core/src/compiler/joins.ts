@@ -1,16 +1,16 @@
-import { countUses, nodesOf } from '../graph/order.ts';
+import { countUses } from '../graph/order.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { holderOf } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { skipsWork } from '../ops/layers.ts';
-import { rewrite } from './rewrite.ts';
+import { listOf, rewrite } from './rewrite.ts';
 
 /** The limit of native/cpu/convolution/joined.h. */
 const mostMaps = 16;
 
 /** Lets a pointwise layer read the maps of a concatenation where they lie, if nothing else needs them joined. */
 export function skipJoins(roots: Tensor[]): Tensor[] {
-  const nodes = nodesOf(roots).filter(({ primitive }) => primitive.kind !== 'view');
+  const nodes = listOf(roots).filter(({ primitive }) => primitive.kind !== 'view');
   const uses = countUses(roots, nodes, holderOf);
   const readsJoin = (node: Tensor): boolean => {
     if (!node.attributes.joinable || skipsWork(node)) return false;

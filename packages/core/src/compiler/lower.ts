@@ -1,7 +1,7 @@
 import { addon } from '@det/native';
 import { copy } from '../graph/elementwise.ts';
 import { sourceOf } from '../graph/sources.ts';
-import { Tensor } from '../graph/tensor.ts';
+import { extended, Tensor } from '../graph/tensor.ts';
 import { holderOf, isDense } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { hasEpilogue } from './absorb.ts';
@@ -9,6 +9,8 @@ import type { Numerics } from './numerics.ts';
 import { rewrite } from './rewrite.ts';
 import { createInterner } from './simplify.ts';
 import type { Target } from './target.ts';
+
+const packFilter = { kind: 'kernel', name: 'packFilter' } as const;
 
 /** For each convolution kernel: the planner's code for it, and the forward pass's input and output. */
 const directions: Record<string, ((node: Tensor) => [number, Tensor, Tensor]) | undefined> = {
@@ -25,6 +27,7 @@ export function lower(
 ): Tensor[] {
   const intern = createInterner();
   const reduced = Number(target.precision === 'auto');
+  const float16 = Number(half === 'f16');
   /** For each node that depends on images, their number. */
   const imageCounts = new Map<Tensor | undefined, number>();
   const inMemory = (node: Tensor): Tensor =>
@@ -40,37 +43,36 @@ export function lower(
 
     const [direction, x, y] = describe(node);
     const { activation = 0, lateResidual = 0, ...geometry } = node.attributes;
-    const { algorithm, packedBytes, fusible, joinable, quantizedBytes } = addon.planConvolution(target.path, {
-      ...geometry,
-      input: x.shape.slice(1),
-      output: y.shape.slice(1),
-      direction,
-      reduced,
-      float16: Number(half === 'f16'),
-    });
+    const { algorithm, packedBytes, fusible, joinable, quantizedBytes } = addon.planConvolution(
+      target.path,
+      extended(geometry, { input: x.shape.slice(1), output: y.shape.slice(1), direction, reduced, float16 }),
+    );
     if (hasEpilogue(node)) {
       const filter = inputs[convolutionInputs.filter];
-      const packing = { ...geometry, algorithm, direction };
+      const packing = extended(geometry, { algorithm, direction });
       inputs[convolutionInputs.filter] = intern(
-        new Tensor({ kind: 'kernel', name: 'packFilter' }, [filter], [packedBytes], 'u8', packing),
+        new Tensor(packFilter, [filter], [packedBytes], 'u8', packing),
       );
       if (alarm) inputs[convolutionInputs.alarm] = alarm;
     }
     // A GPU orders its sums to suit this batch. Outside training, an image's result must not depend on the others.
     const plannedBatch = training ? x.shape[0] : images ? Math.floor(x.shape[0] / images) : 1;
-    return node.withInputs(Array.from(inputs), {
-      ...geometry,
-      algorithm,
-      activation,
-      lateResidual,
-      fusible: Number(fusible),
-      joinable: Number(joinable),
-      quantizedBytes,
-      plannedBatch: Math.max(plannedBatch, 1),
-    });
+    return node.withInputs(
+      Array.from(inputs),
+      extended(geometry, {
+        algorithm,
+        activation,
+        lateResidual,
+        fusible: Number(fusible),
+        joinable: Number(joinable),
+        quantizedBytes,
+        plannedBatch: Math.max(plannedBatch, 1),
+      }),
+    );
   }
 
   const lowered = rewrite(roots, (node) => {
+    if (sourceOf(node)) return node;
     const images =
       node.primitive.name === 'prepareImages'
         ? node.shape[0]

@@ -1,8 +1,7 @@
-import { nodesOf } from '../graph/order.ts';
 import { Tensor } from '../graph/tensor.ts';
 import { collapse, holderOf, isDense, type View, viewOf } from '../graph/view.ts';
 import { factorsUnder } from './absorb.ts';
-import { rewrite } from './rewrite.ts';
+import { listOf, rewrite } from './rewrite.ts';
 
 const moments = { kind: 'kernel', name: 'moments' } as const;
 
@@ -17,7 +16,7 @@ const isSum = (node: Tensor): boolean => node.primitive.name === 'reduce' && !no
 const keyOf = (rows: Tensor): string => `${holderOf(rows).id} ${rows.shape}`;
 
 function findPairs(roots: readonly Tensor[]): Pair[] {
-  const sums = nodesOf(roots).filter((node) => isSum(node) && isDense(node.input(0)));
+  const sums = listOf(roots).filter((node) => isSum(node) && isDense(node.input(0)));
   const unpaired = new Map(sums.map((sum) => [keyOf(sum.input(0)), sum]));
   const pairs: Pair[] = [];
   for (const ofProducts of sums) {
@@ -53,9 +52,9 @@ function uncentred(rows: Tensor): Tensor | undefined {
 }
 
 /** Joins a sum with a sum of products of the same values into one pass. Norms have such a pair in each direction. */
-export function pairSums(roots: readonly Tensor[]): Tensor[] {
+export function pairSums(roots: readonly Tensor[]): readonly Tensor[] {
   const pairs = new Map(findPairs(roots).flatMap((pair) => pair.sums.map((sum) => [sum, pair] as const)));
-  if (pairs.size === 0) return [...roots];
+  if (pairs.size === 0) return roots;
   const rebuilt = new Map<Tensor, Tensor>();
   const joined = new Map<Pair, Tensor>();
 

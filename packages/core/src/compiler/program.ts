@@ -18,7 +18,7 @@ import { holderOf } from '../graph/view.ts';
 import { absorb } from './absorb.ts';
 import { joinBlocks } from './blocks.ts';
 import { type Cost, costOf } from './cost.ts';
-import { type Derived, hoist } from './hoist.ts';
+import { type Derived, expandFormulas, hoist } from './hoist.ts';
 import { skipJoins } from './joins.ts';
 import { lower } from './lower.ts';
 import { type Layout, planMemory } from './memory.ts';
@@ -42,6 +42,9 @@ export interface Timing extends Cost {
 /** More than any card has. Under it, the GPU itself refuses what does not fit. */
 const gpuLimit = 2 ** 40;
 
+/** Less than Node needs to load det. */
+const surelyAvailable = 2 ** 26;
+
 /** The bytes of memory that this process may use: the machine's, or its container's if that is less. */
 export const memoryLimit = (): number =>
   Math.min(totalmem(), process.constrainedMemory() || Infinity, memoryQuota());
@@ -59,6 +62,8 @@ export class MemoryError extends DetError {
 
 /** The system would grant such an arena, and then kill the process for touching it. */
 function checkMemory(bytes: number, { device }: Target): void {
+  // Reading the limit takes a tenth of a small model's compilation.
+  if (bytes <= surelyAvailable) return;
   const limit = device === 'cuda' ? gpuLimit : memoryLimit();
   if (bytes <= limit) return;
   const [needed, available] = [bytes, limit].map((value) => (value / 2 ** 30).toFixed(1));
@@ -72,8 +77,8 @@ function checkMemory(bytes: number, { device }: Target): void {
 const formatOperand = ({ dtype, shape }: Operand): string =>
   (dtype.endsWith('16') || (dtype === 'u8' && shape.length > 1) ? dtype : '') + formatShape(shape);
 
-const optimise = (roots: readonly Tensor[], target: Target, numerics: Numerics): Tensor[] =>
-  joinBlocks(lower(absorb(cutTraffic(pairSums(simplify(roots)), target), target), target, numerics));
+const optimise = (simplified: readonly Tensor[], target: Target, numerics: Numerics): Tensor[] =>
+  joinBlocks(lower(absorb(cutTraffic(pairSums(simplified), target), target), target, numerics));
 
 function layOut(
   results: readonly Tensor[],
@@ -103,13 +108,13 @@ export class Program {
   static once(results: readonly Tensor[], target: Target, usage: Usage = {}): Program {
     // Nothing would run it again after an overflow.
     const numerics = chooseNumerics(results, target, { ...usage, half: usage.half ?? 'bf16' }, false);
-    return new Program(optimise(results, target, numerics), new Map(), [], target, numerics);
+    return new Program(optimise(simplify(results), target, numerics), new Map(), [], target, numerics);
   }
 
   static compile(results: readonly Tensor[], updates: Updates, target: Target, usage: Usage = {}): Program {
     const given = [...results, ...updates.values()];
     const numerics = chooseNumerics(given, target, usage, updates.size > 0);
-    const optimised = optimise(given, target, numerics);
+    const optimised = optimise(simplify(given, updates.size === 0), target, numerics);
     const lowered = usage.training || updates.size > 0 ? optimised : skipJoins(quantizeLayers(optimised));
     const { roots, derived } = hoist(lowered, new Set(updates.keys()), target.path);
     // A value that is only passed on gets memory of its own, since its source may be about to change.
@@ -149,7 +154,7 @@ export class Program {
   async run(inputs: readonly TypedArray[], timings?: Float64Array): Promise<TypedArray[]> {
     const results = this.#createResults();
     const refreshed = this.#refresh();
-    for (const storage of this.#changed) storage.version++;
+    for (const storage of this.#changed) storage.markChanged();
     await Promise.all([refreshed, addon.run(this.#native, inputs, results, this.#target.threads, timings)]);
     return this.#withoutAlarm(results);
   }
@@ -202,9 +207,10 @@ export class Program {
   async #refresh(): Promise<void> {
     const stale = this.#derived.filter(({ computedAt, version }) => computedAt !== version);
     if (stale.length === 0) return;
+    const values = expandFormulas(stale.map(({ expression }) => expression));
     const program = new Program(
       [],
-      new Map(stale.map(({ stored, expression }) => [stored, expression])),
+      new Map(stale.map(({ stored }, index) => [stored, values[index]])),
       [],
       this.#target,
       // Its convolutions hold the alarm, which this program's run reports.

@@ -1,7 +1,6 @@
 // Runs the layers that have a grid in 8 bits, and stores as bytes the maps that only such layers read.
 
-import { nodesOf } from '../graph/order.ts';
-import { type Grid, roundingOf } from '../graph/quantization.ts';
+import { type Grid, mayBeQuantized, roundingOf } from '../graph/quantization.ts';
 import { sameShape } from '../graph/shape.ts';
 import { tensor } from '../graph/sources.ts';
 import { Tensor } from '../graph/tensor.ts';
@@ -9,7 +8,7 @@ import { holderOf } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { skipsWork, weightOf } from '../ops/layers.ts';
 import { type Part, partsOf } from './parts.ts';
-import { rewrite } from './rewrite.ts';
+import { listOf, rewrite } from './rewrite.ts';
 import { createInterner } from './simplify.ts';
 
 /** A map of bytes has a multiple of this many channels. */
@@ -110,8 +109,9 @@ function inputGridOf(grid: Grid): Tensor {
 
 /** `roots` have been lowered, so each convolution's plan says whether 8 bits would be faster. */
 export function quantizeLayers(roots: Tensor[]): Tensor[] {
+  if (!mayBeQuantized()) return roots;
   const plans = new Map<Tensor, Plan>();
-  for (const node of nodesOf(roots)) {
+  for (const node of listOf(roots)) {
     const plan = node.primitive.name === 'convolution' && planOf(node);
     if (plan) plans.set(node, plan);
   }

@@ -1,3 +1,4 @@
+import { formulaOf, isFormula } from '../graph/formula.ts';
 import { sourceOf } from '../graph/sources.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { isAllReduce } from '../ops/all-reduce.ts';
@@ -30,8 +31,14 @@ export function createInterner(): (node: Tensor) => Tensor {
   };
 }
 
-/** Merges repeated computations, and drops the marks that only autograd reads. */
-export function simplify(roots: readonly Tensor[]): Tensor[] {
+/**
+ * Merges repeated computations, and drops the marks that only autograd reads. With `hidesFormulas`, each formula becomes
+ * its stand-in, which `hoist` must then take out.
+ */
+export function simplify(roots: readonly Tensor[], hidesFormulas = false): Tensor[] {
   const intern = createInterner();
-  return rewrite(roots, (node) => (node.primitive.name === 'detach' ? node.input(0) : intern(node)));
+  const merge = (node: Tensor): Tensor => (node.primitive.name === 'detach' ? node.input(0) : intern(node));
+  return hidesFormulas
+    ? rewrite(roots, (node) => formulaOf(node)?.standIn ?? merge(node), isFormula)
+    : rewrite(roots, merge);
 }

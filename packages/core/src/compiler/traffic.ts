@@ -2,8 +2,8 @@
 
 import { copy } from '../graph/elementwise.ts';
 import type { Tensor } from '../graph/tensor.ts';
-import { collapse, viewOf } from '../graph/view.ts';
-import { rewrite } from './rewrite.ts';
+import { collapse, isDense, viewOf } from '../graph/view.ts';
+import { listOf, rewrite } from './rewrite.ts';
 import type { Target } from './target.ts';
 
 /** If `node` is a norm's `x · scale + shift`, the same in new nodes. */
@@ -16,20 +16,21 @@ function recomputed(node: Tensor): Tensor | undefined {
 
 /** Whether a CPU would gather the same scattered values many times, as when every box meets every anchor's edge. */
 function repeatsGathering(broadcast: Tensor): boolean {
+  const from = broadcast.input(0);
+  // Most are biases.
+  if (broadcast.size < 4 * from.size || (from.shape.length <= 1 && isDense(from))) return false;
   const { shape, strides } = collapse(viewOf(broadcast));
-  return (
-    broadcast.size >= 4 * broadcast.input(0).size &&
-    (shape.at(-1) as number) >= 64 &&
-    (strides.at(-1) as number) > 1
-  );
+  return (shape.at(-1) as number) >= 64 && (strides.at(-1) as number) > 1;
 }
 
-export function cutTraffic(roots: readonly Tensor[], { device }: Target): Tensor[] {
+export function cutTraffic(roots: readonly Tensor[], { device }: Target): readonly Tensor[] {
+  const isSlope = (node: Tensor): boolean => node.primitive.name === 'siluSlope';
+  const isGathered = (node: Tensor): boolean =>
+    node.primitive.name === 'broadcast' && device === 'cpu' && repeatsGathering(node);
+  if (!listOf(roots).some((node) => isSlope(node) || isGathered(node))) return roots;
   return rewrite(roots, (node) => {
-    const { name } = node.primitive;
     // A norm's gradient keeps x anyway, so the map between the norm and SiLU need not be stored too.
-    if (name === 'siluSlope') return node.withInputs([recomputed(node.input(0)) ?? node.input(0)]);
-    const isGathered = name === 'broadcast' && device === 'cpu' && repeatsGathering(node);
-    return isGathered ? node.withInputs([copy(node.input(0))]) : node;
+    if (isSlope(node)) return node.withInputs([recomputed(node.input(0)) ?? node.input(0)]);
+    return isGathered(node) ? node.withInputs([copy(node.input(0))]) : node;
   });
 }

@@ -1,12 +1,31 @@
 import type { Tensor } from './tensor.ts';
 
-/** Every node that `roots` need, each after its inputs, in the order of creation. */
-export function nodesOf(roots: readonly Tensor[]): Tensor[] {
-  const nodes = new Set(roots);
-  for (const node of nodes) {
-    for (const input of node.inputs) if (input) nodes.add(input);
+let walks = 0;
+
+/** `nodes` in the order of their creation. Sorting numbers is several times quicker than calling a comparison. */
+function byAge(nodes: readonly Tensor[]): Tensor[] {
+  const keys = new Float64Array(nodes.length);
+  for (let at = 0; at < nodes.length; at++) keys[at] = nodes[at].id * nodes.length + at;
+  keys.sort();
+  return nodes.map((_, at) => nodes[keys[at] % nodes.length]);
+}
+
+/** Every node that `roots` need, each after its inputs, in the order of creation. It does not look behind a leaf. */
+export function nodesOf(roots: readonly Tensor[], isLeaf?: (node: Tensor) => boolean): Tensor[] {
+  const walk = ++walks;
+  const nodes = [...new Set(roots)];
+  for (const root of nodes) root.lastWalk = walk;
+  for (let at = 0; at < nodes.length; at++) {
+    const { inputs } = nodes[at];
+    if (inputs.length === 0 || isLeaf?.(nodes[at])) continue;
+    for (let index = 0; index < inputs.length; index++) {
+      const input = inputs[index];
+      if (input === undefined || input.lastWalk === walk) continue;
+      input.lastWalk = walk;
+      nodes.push(input);
+    }
   }
-  return [...nodes].sort((a, b) => a.id - b.id);
+  return byAge(nodes);
 }
 
 /** How often each tensor is a root or an input of one of `nodes`. `countAs` may name another in its place. */

@@ -51,7 +51,7 @@ export type KernelName = InferenceKernel | TrainingKernel | FusedKernel | 'prepa
 export type Primitive = { readonly gradient?: GradientRule } & (
   | /** Data that enters the graph. */ {
       readonly kind: 'source';
-      readonly name: 'argument' | 'number' | 'stored';
+      readonly name: 'argument' | 'formula' | 'number' | 'stored';
     }
   | /** Another way to read its input, at no cost. */ {
       readonly kind: 'view';

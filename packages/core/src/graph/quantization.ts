@@ -1,7 +1,8 @@
 // What a quantized network knows besides its weights, which stay float32 variables.
 
-import { nodesOf } from './order.ts';
+import { storedUnder } from './formula.ts';
 import { storageOf } from './sources.ts';
+import { Storage } from './storage.ts';
 import type { Tensor } from './tensor.ts';
 import { Variable } from './variable.ts';
 
@@ -25,22 +26,32 @@ interface Quantization {
   readonly roundings: ReadonlyMap<Tensor, Rounding>;
   readonly variables: readonly Tensor[];
   readonly version: number;
+  /** `Storage.changes` when the version was last found to hold. */
+  checkedAt?: number;
 }
 
 const quantizations = new WeakMap<Tensor, Quantization>();
+
+let hasQuantized = false;
+
+/** Until this process quantizes a network or loads one that is, no graph needs searching for roundings. */
+export const mayBeQuantized = (): boolean => hasQuantized;
 
 const versionOf = (variables: readonly Tensor[]): number =>
   variables.reduce((sum, variable) => sum + (storageOf(variable)?.version ?? 0), 0);
 
 /** Marks a network as quantized, until one of its `variables` changes: its grids would then no longer fit. */
 export function setRoundings(variables: readonly Tensor[], roundings: ReadonlyMap<Tensor, Rounding>): void {
+  hasQuantized = true;
   const quantization = { roundings, variables, version: versionOf(variables) };
   for (const variable of variables) quantizations.set(variable, quantization);
 }
 
 function quantizationOf(variable: Tensor): Quantization | undefined {
   const found = quantizations.get(variable);
-  if (!found || found.version === versionOf(found.variables)) return found;
+  if (!found || found.checkedAt === Storage.changes) return found;
+  found.checkedAt = Storage.changes;
+  if (found.version === versionOf(found.variables)) return found;
   for (const other of found.variables) if (quantizations.get(other) === found) quantizations.delete(other);
   return undefined;
 }
@@ -56,7 +67,9 @@ export const roundingOf = (variable: Tensor): Rounding | undefined =>
 
 /** Gives a test of whether the networks under `roots` are still quantized as they are now, or still not. */
 export function watchQuantization(roots: readonly Tensor[]): () => boolean {
-  const weights = nodesOf(roots).filter((node) => node instanceof Variable);
-  const witnesses = [...new Map(weights.map((weight) => [quantizationOf(weight), weight]))];
+  if (roots.length > 0 && !hasQuantized) return () => !hasQuantized;
+  const weights = storedUnder(roots).filter((node) => node instanceof Variable);
+  const oneOfEach = new Map(weights.map((weight) => [quantizations.get(weight), weight]));
+  const witnesses = [...oneOfEach.values()].map((weight) => [quantizationOf(weight), weight] as const);
   return () => witnesses.every(([seen, weight]) => quantizationOf(weight) === seen);
 }

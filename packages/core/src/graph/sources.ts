@@ -4,11 +4,12 @@ import { checkShape, formatShape, type Shape, sizeOf } from './shape.ts';
 import { Storage } from './storage.ts';
 import { Tensor } from './tensor.ts';
 
-/** Data enters a graph as a number, as an argument of the program, or from memory of its own. */
+/** Data enters a graph as a number, as an argument of the program, from memory of its own, or as a formula's stand-in. */
 export type Source = Primitive & { kind: 'source' } & (
     | { name: 'number'; value: number }
     | { name: 'argument'; position: number; ragged: boolean }
     | { name: 'stored'; storage: Storage }
+    | { name: 'formula' }
   );
 
 export const sourceOf = (node: Tensor): Source | undefined =>

@@ -11,8 +11,9 @@ export const bytesOf = ({ dtype, size }: { dtype: DType | HalfType; size: number
 
 /** Native memory that outlives a run. It is allocated, and given its first contents, when first needed. */
 export class Storage {
-  /** Grows with each change that is queued, so that values derived from this one can follow. */
-  version = 0;
+  /** The changes to all storages together. While it stays the same, so does every version. */
+  static changes = 0;
+  #version = 0;
   #buffer: NativeBuffer | undefined;
   #initial: (() => TypedArray | undefined) | undefined;
 
@@ -22,6 +23,16 @@ export class Storage {
     initial?: () => TypedArray | undefined,
   ) {
     this.#initial = initial;
+  }
+
+  /** Grows with each change that is queued, so that values derived from this one can follow. */
+  get version(): number {
+    return this.#version;
+  }
+
+  markChanged(): void {
+    this.#version++;
+    Storage.changes++;
   }
 
   get buffer(): NativeBuffer {
@@ -37,7 +48,7 @@ export class Storage {
   /** Takes effect after the runs that are already queued. It borrows `data` until it resolves. */
   write(data: TypedArray): Promise<void> {
     this.#initial = undefined;
-    this.version++;
+    this.markChanged();
     return addon.write(this.buffer, data);
   }
 

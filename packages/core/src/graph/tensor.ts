@@ -27,6 +27,8 @@ export class Tensor {
   /** Grows with every node, so it orders a graph as its author wrote it. */
   readonly id: number = created++;
   readonly size: number;
+  /** @internal The last walk of `nodesOf` that reached it, which is much quicker to keep here than in a set. */
+  lastWalk = 0;
 
   constructor(
     readonly primitive: Primitive,
@@ -170,6 +172,10 @@ export class Tensor {
     return sum.div(this.size / sum.size);
   }
 }
+
+/** `{ ...attributes, ...more }`. V8 gives each such literal a class of its own, which slows all code that reads it. */
+export const extended = (attributes: Attributes, more: Attributes): Attributes =>
+  Object.assign({}, attributes, more);
 
 /** Throws unless `tensor` has this type and shape. An extent of −1 matches any. */
 export function expectTensor(op: string, name: string, tensor: Tensor, dtype: DType, shape: Shape): Shape {

@@ -1,3 +1,4 @@
+import { asFormula } from '../graph/formula.ts';
 import { concat } from '../graph/layout.ts';
 import { mayHaveGrid } from '../graph/quantization.ts';
 import { type Shape, sizeOf } from '../graph/shape.ts';
@@ -26,6 +27,8 @@ export interface Conv2dOptions {
   bias?: number | readonly number[];
 }
 
+type Folded = { readonly filter: Tensor; readonly bias: Tensor };
+
 /** A convolution of [N, H, W, inputs], followed by a bias or a norm, and an activation. A pair is rows, then columns. */
 export class Conv2d extends Module {
   /** [outputs, rows, columns, inputs / groups] */
@@ -34,6 +37,7 @@ export class Conv2d extends Module {
   readonly norm: BatchNorm | GroupNorm | undefined;
   readonly #options: ConvolutionOptions;
   readonly #activation: Activation;
+  #formulas: Folded | undefined;
 
   constructor(inputs: number, outputs: number, kernel: number | Pair, options: Conv2dOptions = {}) {
     super();
@@ -102,8 +106,18 @@ export class Conv2d extends Module {
   }
 
   /** The filter and the bias that do the same as the convolution with its norm, where there are such. */
-  folded(): { filter: Tensor; bias: Tensor } | undefined {
+  folded(): Folded | undefined {
     if (this.bias) return { filter: this.weight, bias: this.bias };
+    // Training needs the nodes where they are used, since a graph runs in the order in which it was made.
+    if (isTraining()) return this.#fold();
+    if (!this.#formulas) {
+      const folded = this.#fold();
+      this.#formulas = folded && { filter: asFormula(folded.filter), bias: asFormula(folded.bias) };
+    }
+    return this.#formulas;
+  }
+
+  #fold(): Folded | undefined {
     const affine = this.norm instanceof BatchNorm ? this.norm.affine() : undefined;
     return affine && { filter: this.weight.mul(affine.scale.reshape([-1, 1, 1, 1])), bias: affine.shift };
   }

@@ -77,14 +77,12 @@ function describe(op: string, x: Tensor, filter: Tensor, options: ConvolutionOpt
   }
   const inputs: (Tensor | undefined)[] = [x, filter, undefined, undefined, undefined, count];
   if (needed) inputs[convolutionInputs.needed] = needed.detach();
-  return {
-    inputs,
-    geometry: {
-      ...resolveWindow(op, [rows, columns], options),
-      groups,
-      ...(count && { leaveUncounted: Number(leaveUncounted) }),
-    },
-  };
+  const geometry = Object.assign(
+    resolveWindow(op, [rows, columns], options),
+    { groups },
+    count && { leaveUncounted: Number(leaveUncounted) },
+  );
+  return { inputs, geometry };
 }
 
 /** `x` [N, H, W, C] and `filter` [K, rows, columns, C / groups] give [N, OH, OW, K]. */

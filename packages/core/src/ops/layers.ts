@@ -1,3 +1,4 @@
+import { isFormula, storedUnder } from '../graph/formula.ts';
 import { nodesOf } from '../graph/order.ts';
 import type { Tensor } from '../graph/tensor.ts';
 import { Variable } from '../graph/variable.ts';
@@ -14,9 +15,10 @@ export interface Layer {
 
 /** The largest variable that a filter is computed from, as when a norm is folded into it. */
 export function weightOf(filter: Tensor): Variable | undefined {
-  const nodes = nodesOf([filter]);
-  if (nodes.some(({ primitive }) => primitive.name === 'argument')) return undefined;
-  const [largest] = nodes.filter((node) => node instanceof Variable).sort((a, b) => b.size - a.size);
+  if (nodesOf([filter], isFormula).some(({ primitive }) => primitive.name === 'argument')) return undefined;
+  const [largest] = storedUnder([filter])
+    .filter((node) => node instanceof Variable)
+    .sort((a, b) => b.size - a.size);
   const fits = largest?.shape.length > 1 && largest.size / largest.shape[0] === filter.size / filter.shape[0];
   return fits ? largest : undefined;
 }

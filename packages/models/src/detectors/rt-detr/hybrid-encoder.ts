@@ -37,6 +37,9 @@ export const normed = (inputs: number, outputs: number, kernel: number, options?
     ...options,
   });
 
+/** One tensor for all traces, so that the programs of all canvases share the filters that are made with it. */
+const centreTap = tensor([0, 0, 0, 0, 1, 0, 0, 0, 0], [3, 3, 1]);
+
 /** RepVGG's block (Ding et al., 2021). It trains as a 3×3 and a 1×1 branch, and detects as one convolution. */
 class RepVggBlock extends Module {
   readonly wide: Conv2d;
@@ -51,7 +54,7 @@ class RepVggBlock extends Module {
   forward(x: Tensor): Tensor {
     const [wide, pointwise] = [this.wide.folded(), this.pointwise.folded()];
     if (!(wide && pointwise)) return activate(this.wide.forward(x).add(this.pointwise.forward(x)), 'silu');
-    const filter = wide.filter.add(pointwise.filter.mul(tensor([0, 0, 0, 0, 1, 0, 0, 0, 0], [3, 3, 1])));
+    const filter = wide.filter.add(pointwise.filter.mul(centreTap));
     return activate(conv2d(x, filter, { padding: 1 }).add(wide.bias.add(pointwise.bias)), 'silu');
   }
 }
