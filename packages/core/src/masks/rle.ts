@@ -47,6 +47,11 @@ export class SpanWriter {
     this.#edges[this.#length++] = position;
   }
 
+  /** Starts another mask in the memory of the last, which spoils its spans. */
+  restart(): void {
+    this.#length = 0;
+  }
+
   finish(): Spans {
     return this.#edges.subarray(0, this.#length);
   }
@@ -103,8 +108,13 @@ export function runsOf({ size: [height, width], counts }: AnyRle): { runs: Float
 
 /** It is an error if the counts do not fit the size. */
 export function decodeRle(mask: AnyRle): Spans {
+  return decodeWith(new SpanWriter(mask.counts.length), mask);
+}
+
+/** `decodeRle` into the memory of `writer`, where the spans last until its next use. */
+export function decodeWith(writer: SpanWriter, mask: AnyRle): Spans {
   const { runs, length } = runsOf(mask);
-  const writer = new SpanWriter(length);
+  writer.restart();
   for (let run = 0, position = 0; run < length - (length % 2); run++) {
     position += runs[run];
     writer.toggle(position);

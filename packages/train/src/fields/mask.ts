@@ -1,5 +1,5 @@
 import { maskArea, type Rle, type Segmentation } from '@det/core';
-import { decodeRle, type Spans, sharedArea, toSpans } from '@det/core/internal';
+import { decodeWith, type Spans, SpanWriter, sharedArea, toSpans } from '@det/core/internal';
 import type { LabelledObject } from '../data/dataset.ts';
 import { boxOutline } from '../data/segmentation.ts';
 import { clipRing } from '../geometry/clipping.ts';
@@ -11,9 +11,10 @@ import { maskArgument } from './mask-targets.ts';
 
 /** Mask overlaps, where every object has an outline. No mask becomes pixels. */
 function maskGeometry(objects: readonly LabelledObject[], masks: readonly Rle[]): Geometry {
-  const detectionAreas = Float64Array.from(masks, (mask) => maskArea(mask));
+  const detectionAreas = new Float64Array(masks.length).map((_, at) => maskArea(masks[at]));
   // Metrics go through the objects of one detection before the next, so only the latest stays decoded.
   let latest: { detection: number; spans: Spans } | undefined;
+  const writer = new SpanWriter();
   const truths = new Array<{ spans: Spans; area: number } | undefined>(objects.length);
   function truthOf(object: number, [height, width]: Rle['size']) {
     const spans = toSpans(objects[object].segmentation as Segmentation, { width, height }).slice();
@@ -22,7 +23,8 @@ function maskGeometry(objects: readonly LabelledObject[], masks: readonly Rle[])
   return {
     detectionAreas,
     overlap(detection, object) {
-      if (latest?.detection !== detection) latest = { detection, spans: decodeRle(masks[detection]) };
+      if (latest?.detection !== detection)
+        latest = { detection, spans: decodeWith(writer, masks[detection]) };
       truths[object] ??= truthOf(object, masks[detection].size);
       const shared = sharedArea(latest.spans, truths[object].spans);
       const area = detectionAreas[detection];

@@ -17,6 +17,9 @@ function side(from: number, to: number): number {
   return Math.round((to - from) * 1e9) / 1e9;
 }
 
+/** The numbers of an object: its corners, and its area or, for a crowd, NaN. */
+const TRUTH = 5;
+
 /** Box overlaps. With `inclusive`, both corners are pixels inside the box, so each side is one pixel longer. */
 export function boxGeometry(
   { objects, detections }: { objects: readonly LabelledObject[]; detections: readonly { box: Box }[] },
@@ -28,17 +31,28 @@ export function boxGeometry(
   for (let index = 0; index < detections.length; index++) {
     detectionAreas[index] = areaOf(detections[index].box);
   }
+  // An image's objects are read for each of its detections, and here they lie side by side.
+  const truths = new Float64Array(TRUTH * objects.length);
+  objects.forEach(({ box, unclipped: truth = box, crowd }, object) => {
+    const at = TRUTH * object;
+    truths[at] = truth.x1;
+    truths[at + 1] = truth.y1;
+    truths[at + 2] = truth.x2;
+    truths[at + 3] = truth.y2;
+    truths[at + 4] = crowd ? Number.NaN : areaOf(truth);
+  });
   return {
     detectionAreas,
     overlap(detection, object) {
       const found = detections[detection].box;
-      const { box, unclipped: truth = box, crowd } = objects[object];
-      const width = Math.min(found.x2, truth.x2) - Math.max(found.x1, truth.x1) + extra;
-      const height = Math.min(found.y2, truth.y2) - Math.max(found.y1, truth.y1) + extra;
-      if (width <= 0 || height <= 0) return 0;
+      const at = TRUTH * object;
+      const width = Math.min(found.x2, truths[at + 2]) - Math.max(found.x1, truths[at]) + extra;
+      if (width <= 0) return 0;
+      const height = Math.min(found.y2, truths[at + 3]) - Math.max(found.y1, truths[at + 1]) + extra;
+      if (height <= 0) return 0;
       const intersection = width * height;
       const area = detectionAreas[detection];
-      return intersection / (crowd ? area : area + areaOf(truth) - intersection);
+      return intersection / (Number.isNaN(truths[at + 4]) ? area : area + truths[at + 4] - intersection);
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { LabelledObject } from '../data/dataset.ts';
 import type { Geometry } from '../geometry/overlaps.ts';
 import type { Outcomes } from './precision-curve.ts';
-import type { Ranking } from './ranking.ts';
+import type { Group, Ranking } from './ranking.ts';
 
 /** Square pixels; both ends belong to the range. */
 export type AreaRange = readonly [least: number, most: number];
@@ -13,50 +13,69 @@ export function isRequired(object: LabelledObject, range: AreaRange): boolean {
   return !object.crowd && contains(range, object.area);
 }
 
-/** The objects that a detection overlaps enough to match at some threshold. */
-interface Candidates {
-  objects: number[];
-  overlaps: number[];
+/** The objects that one detection overlaps enough to match at some threshold. Its arrays serve every detection in turn. */
+class Candidates {
+  count = 0;
+  readonly objects: number[] = [];
+  readonly overlaps: number[] = [];
+  /** A bit for each threshold that the overlap reaches. */
+  readonly reached: number[] = [];
+
+  add(object: number, overlap: number, thresholds: readonly number[]): void {
+    let reached = 0;
+    for (let index = 0; index < thresholds.length; index++)
+      reached |= +(overlap >= thresholds[index]) << index;
+    this.objects[this.count] = object;
+    this.overlaps[this.count] = overlap;
+    this.reached[this.count++] = reached;
+  }
+
+  /**
+   * The place of the best that is free at any of the `open` thresholds, or −1. A required object beats any ignored one,
+   * and the later of two equals wins.
+   */
+  best(open: number, taken: Uint16Array, required: Uint8Array): number {
+    const { objects, overlaps, reached } = this;
+    let best = -1;
+    for (let at = 0; at < this.count; at++) {
+      if ((reached[at] & open & ~taken[objects[at]]) === 0) continue;
+      if (best < 0 || (required[objects[at]] - required[objects[best]] || overlaps[at] - overlaps[best]) >= 0)
+        best = at;
+    }
+    return best;
+  }
 }
 
-/** Most detections overlap nothing. Setting them aside once spares every threshold and size range the work. */
-function findCandidates(
+/** The matching of one size range so far, with a bit for each threshold. */
+interface RangeMatching extends Outcomes {
+  required: Uint8Array;
+  taken: Uint16Array;
+}
+
+/** Matches at all thresholds at once: the best object is the best at each threshold where it is free. */
+function match(
   detection: number,
-  objects: readonly number[],
-  geometry: Geometry,
-  leastOverlap: number,
-): Candidates | undefined {
-  let candidates: Candidates | undefined;
-  for (const object of objects) {
-    const overlap = geometry.overlap(detection, object);
-    if (overlap < leastOverlap) continue;
-    candidates ??= { objects: [], overlaps: [] };
-    candidates.objects.push(object);
-    candidates.overlaps.push(overlap);
+  candidates: Candidates,
+  crowds: Uint8Array,
+  { required, taken, hits, ignored }: RangeMatching,
+): void {
+  for (let open = -1; ; ) {
+    const best = candidates.best(open, taken, required);
+    if (best < 0) break;
+    const object = candidates.objects[best];
+    const won = candidates.reached[best] & open & ~taken[object];
+    open &= ~won;
+    if (!crowds[object]) taken[object] |= won;
+    if (required[object]) hits[detection] |= won;
+    else ignored[detection] |= won;
   }
-  return candidates;
+  ignored[detection] &= ~hits[detection];
 }
 
-/** The best free object, or −1. A required object beats any ignored one, and the later of two equals wins. */
-function bestMatch(
-  { objects, overlaps }: Candidates,
-  threshold: number,
-  bit: number,
-  taken: Uint16Array,
-  required: Uint8Array,
-): number {
-  let best = -1;
-  let bestOverlap = 0;
-  let bestRequired = 0;
-  for (let index = 0; index < objects.length; index++) {
-    const object = objects[index];
-    if (overlaps[index] < threshold || taken[object] & bit || required[object] < bestRequired) continue;
-    if (required[object] === bestRequired && overlaps[index] < bestOverlap) continue;
-    best = object;
-    bestOverlap = overlaps[index];
-    bestRequired = required[object];
-  }
-  return best;
+function flagsOf(objects: readonly LabelledObject[], test: (object: LabelledObject) => unknown): Uint8Array {
+  const flags = new Uint8Array(objects.length);
+  for (let at = 0; at < flags.length; at++) if (test(objects[at])) flags[at] = 1;
+  return flags;
 }
 
 function ignoreOutside(
@@ -88,33 +107,27 @@ export function matchCoco(
   const count = detectionAreas.length;
   const all = new Uint16Array(2 * ranges.length * count);
   const ofRanges = ranges.map((range, at) => {
-    const required = new Uint8Array(objects.length).map((_, object) =>
-      Number(isRequired(objects[object], range)),
-    );
+    const required = flagsOf(objects, (object) => isRequired(object, range));
     const [hits, ignored] = [2 * at, 2 * at + 1].map((part) =>
       all.subarray(part * count, (part + 1) * count),
     );
     ignoreOutside(range, detectionAreas, ranking, ignored);
     return { required, taken: new Uint16Array(objects.length), hits, ignored };
   });
-  function match(detection: number, candidates: Candidates): void {
-    for (const { required, taken, hits, ignored } of ofRanges) {
-      for (let index = 0; index < capped.length; index++) {
-        const bit = 1 << index;
-        const object = bestMatch(candidates, capped[index], bit, taken, required);
-        if (object < 0) continue;
-        if (!objects[object].crowd) taken[object] |= bit;
-        if (required[object]) hits[detection] |= bit;
-        else ignored[detection] |= bit;
+  const crowds = flagsOf(objects, ({ crowd }) => crowd);
+  const candidates = new Candidates();
+  function matchGroup({ objects, detections }: Group): void {
+    for (let rank = 0; rank < detections.length; rank++) {
+      candidates.count = 0;
+      for (let at = 0; at < objects.length; at++) {
+        const overlap = geometry.overlap(detections[rank], objects[at]);
+        if (overlap >= leastOverlap) candidates.add(objects[at], overlap, capped);
       }
-      ignored[detection] &= ~hits[detection];
+      // Most detections overlap nothing.
+      if (candidates.count === 0) continue;
+      for (let at = 0; at < ofRanges.length; at++) match(detections[rank], candidates, crowds, ofRanges[at]);
     }
   }
-  for (const group of groups()) {
-    for (const detection of group.detections) {
-      const candidates = findCandidates(detection, group.objects, geometry, leastOverlap);
-      if (candidates) match(detection, candidates);
-    }
-  }
+  for (const group of groups()) matchGroup(group);
   return ofRanges;
 }

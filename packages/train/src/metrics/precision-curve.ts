@@ -9,6 +9,9 @@ export interface Outcomes {
 }
 
 const gathered = new Int32Array(1024);
+const countedAt = new Int32Array(gathered.length);
+
+const lowestBit = (bits: number): number => 31 - Math.clz32(bits & -bits);
 
 /**
  * One class's interpolated precision at each of `count` IoU thresholds: entry k of a curve is the best precision at
@@ -21,7 +24,7 @@ export function precisionCurves(
   count: number,
 ): number[][] {
   const curves = Array.from({ length: count }, (): number[] => []);
-  const everyBit = 2 ** count - 1;
+  const everyBit = (1 << count) - 1;
   // Most detections count at every threshold or at none, so only the exceptions are tallied for each.
   const exceptions = new Int32Array(count);
   let counted = 0;
@@ -30,19 +33,22 @@ export function precisionCurves(
     const length = Math.min(gathered.length, classStarts[classId + 1] - start);
     for (let at = 0; at < length; at++)
       gathered[at] = (hits[order[start + at]] << 16) | (ignored[order[start + at]] & everyBit);
+    // The usual cases alternate at random, so they are passed over without a branch too.
+    let unusual = 0;
     for (let at = 0; at < length; at++) {
       const both = gathered[at];
-      const isIgnored = both & 1;
-      // One test for both usual cases, which alternate at random.
-      if (both === isIgnored * everyBit) {
-        counted += 1 - isIgnored;
-        continue;
-      }
-      counted++;
-      for (let index = 0; index < count; index++) {
-        exceptions[index] += (both >> index) & 1;
-        if ((both >> (16 + index)) & 1)
-          curves[index].push((curves[index].length + 1) / (counted - exceptions[index]));
+      const counts = +(both !== everyBit);
+      counted += counts;
+      gathered[unusual] = both;
+      countedAt[unusual] = counted;
+      unusual += counts & +(both !== 0);
+    }
+    for (let at = 0; at < unusual; at++) {
+      const both = gathered[at];
+      for (let bits = both & everyBit; bits !== 0; bits &= bits - 1) exceptions[lowestBit(bits)]++;
+      for (let bits = both >>> 16; bits !== 0; bits &= bits - 1) {
+        const curve = curves[lowestBit(bits)];
+        curve.push((curve.length + 1) / (countedAt[at] - exceptions[lowestBit(bits)]));
       }
     }
   }
@@ -63,6 +69,8 @@ export function meanPrecisionAt(
   let sum = 0;
   let index = 0;
   for (const recall of recalls) {
+    // This lands just short of the place, which the division then decides as other tools do.
+    index = Math.max(index, Math.floor(recall * objectCount) - 2);
     while (index < curve.length && (index + 1) / objectCount < recall) index++;
     if (index < curve.length) sum += curve[index];
   }

@@ -34,7 +34,6 @@ function distribute(from: Int32Array, to: Int32Array, shift: number): void {
 /** Orders rows that share a key by their exact scores. */
 function settleTies(rows: Int32Array, scoreOf: (index: number) => number): void {
   const scores = Float64Array.from({ length: rows.length / ROW }, (_, row) => scoreOf(rows[ROW * row + 1]));
-  if (scores.every((score) => score === scores[0])) return;
   const before = rows.slice();
   [...scores.keys()]
     .sort((a, b) => scores[b] - scores[a])
@@ -55,6 +54,10 @@ export function sortByScore(rows: Int32Array, spare: Int32Array, scoreOf: (index
   }
   for (let start = 0, end = ROW; start < rows.length; start = end, end += ROW) {
     while (end < rows.length && rows[end] === rows[start]) end += ROW;
-    if (end - start > ROW) settleTies(rows.subarray(start, end), scoreOf);
+    if (end - start === ROW) continue;
+    const first = scoreOf(rows[start + 1]);
+    let differing = 0;
+    for (let at = start + ROW; at < end; at += ROW) differing |= +(scoreOf(rows[at + 1]) !== first);
+    if (differing) settleTies(rows.subarray(start, end), scoreOf);
   }
 }

@@ -113,13 +113,16 @@ export function rankDetections<Detection extends { classId: number; score: numbe
     for (let at = 0, place = classStarts[classId]; at < own.length; at += ROW, place++)
       order[place] = byImage[nextOfImage[own[at + 2]]++] = own[at + 1];
   }
-  byImage.forEach((own, place) => {
-    const previous = byImage[Math.max(place - 1, 0)];
-    const follows = place > 0 && images[own] === images[previous] && classIds[own] === classIds[previous];
-    ranks[own] = follows ? ranks[previous] + 1 : 0;
-  });
+  if (count > 0) ranks[byImage[0]] = 0;
+  for (let place = 1; place < count; place++) {
+    const own = byImage[place];
+    const previous = byImage[place - 1];
+    const follows = +(images[own] === images[previous]) & +(classIds[own] === classIds[previous]);
+    ranks[own] = follows * (ranks[previous] + 1);
+  }
 
-  const objects = byId.flatMap((index) => samples[index].objects);
+  const objects: LabelledObject[] = [];
+  for (const index of byId) for (const object of samples[index].objects) objects.push(object);
   function* groups(): Generator<Group> {
     const objectsOfClass = new Array<number[] | undefined>(classCount).fill(undefined);
     let nextObject = 0;
