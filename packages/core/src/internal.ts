@@ -1,4 +1,6 @@
 // `@det/core/internal`: plumbing that det's own packages share. Any release may change it.
+
+export { setTransposed, sumsOf } from './compiler/borrowed.ts';
 export { type Part, partsOf } from './compiler/parts.ts';
 export { shareOfPeak } from './compiler/peak.ts';
 export { memoryLimit } from './compiler/program.ts';
@@ -26,7 +28,7 @@ export * from './image/internal.ts';
 export { lookAhead } from './look-ahead.ts';
 export { sharedArea } from './masks/algebra.ts';
 export { maxCoordinate, toSpans } from './masks/rasterise.ts';
-export { decodeRle, encodeRle, forEachColumnRun, type Spans, SpanWriter } from './masks/rle.ts';
+export { decodeRle, decodeWith, encodeRle, forEachColumnRun, type Spans, SpanWriter } from './masks/rle.ts';
 export { type Layer, layersOf } from './ops/layers.ts';
 export { shiftImages } from './ops/prepare-images.ts';
 export { functionSchema } from './options.ts';

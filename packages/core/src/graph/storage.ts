@@ -45,9 +45,14 @@ export class Storage {
     return this.#buffer;
   }
 
+  /** For memory that is about to be overwritten whole. */
+  skipFirstContents(): void {
+    this.#initial = undefined;
+  }
+
   /** Takes effect after the runs that are already queued. It borrows `data` until it resolves. */
   write(data: TypedArray): Promise<void> {
-    this.#initial = undefined;
+    this.skipFirstContents();
     this.markChanged();
     return addon.write(this.buffer, data);
   }

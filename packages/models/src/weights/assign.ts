@@ -1,12 +1,5 @@
-import {
-  compile,
-  DetError,
-  formatShape,
-  type Shape,
-  type StoredTensor,
-  sameShape,
-  type Variable,
-} from '@det/core';
+import { DetError, formatShape, type StoredTensor, sameShape, type Variable } from '@det/core';
+import { setTransposed, sumsOf } from '@det/core/internal';
 
 export interface WeightFile {
   /** For messages. */
@@ -35,36 +28,27 @@ function storedShapes({ shape }: Variable, { channelsFirst }: Convention): (read
   ];
 }
 
-/** Reorders variables that hold their values in a file's `shape`. Doing so where they lie saves three copies. */
-async function moveChannelsLast(filters: { variable: Variable; shape: Shape }[]): Promise<void> {
-  const reorder = () => {
-    for (const { variable, shape } of filters)
-      variable.update((values) => values.reshape(shape).transpose([0, 2, 3, 1]));
-    return {};
-  };
-  await compile(reorder, { device: 'cpu' })({});
+/** From this many values on, a kernel sums an array sooner than JavaScript does. */
+const manyValues = 2 ** 14;
+
+/** Throws if a value is not finite. Only a tensor whose sum is not finite can hold one. */
+async function checkFinite(
+  tensors: readonly { key: string; data: Float32Array }[],
+  path: string,
+): Promise<void> {
+  const large = tensors.map(({ data }) => data).filter(({ length }) => length >= manyValues);
+  const sums = await sumsOf(large);
+  const sound = new Set(large.filter((_, index) => Number.isFinite(sums[index])));
+  for (const { key, data } of tensors) if (!sound.has(data)) checkValues(data, key, path);
 }
 
-/** No sum of float32s overflows a double, so it is finite just if they all are. Four sums run side by side. */
-function isAllFinite(values: Float32Array): boolean {
-  let [a, b, c, d] = [0, 0, 0, 0];
+function checkValues(values: Float32Array, name: string, path: string): void {
   let at = 0;
-  for (; at + 4 <= values.length; at += 4) {
-    a += values[at];
-    b += values[at + 1];
-    c += values[at + 2];
-    d += values[at + 3];
-  }
-  for (; at < values.length; at++) a += values[at];
-  return Number.isFinite(a + b + c + d);
-}
-
-function checkFinite(values: Float32Array, name: string, path: string): void {
-  if (isAllFinite(values)) return;
-  const found = values.find((value) => !Number.isFinite(value));
+  while (at < values.length && Number.isFinite(values[at])) at++;
+  if (at === values.length) return;
   throw new DetError(
     'bad-file',
-    `${path} holds ${found} in the tensor ${name}. The file is damaged, or its training diverged. Download it again, or use an earlier checkpoint.`,
+    `${path} holds ${values[at]} in the tensor ${name}. The file is damaged, or its training diverged. Download it again, or use an earlier checkpoint.`,
   );
 }
 
@@ -86,17 +70,20 @@ export async function assignWeights(
     unused.delete(key);
     const shapes = storedShapes(variable, convention);
     if (stored?.data instanceof Float32Array && shapes.some((shape) => sameShape(shape, stored.shape))) {
-      checkFinite(stored.data, key, file.path);
-      return { variable, data: stored.data, shape: shapes[0] };
+      return { key, variable, data: stored.data, shape: shapes[0] };
     }
     const found = stored ? `is ${stored.dtype}${formatShape(stored.shape)}` : 'is missing';
     throw misfit(`${key} must be f32${formatShape(shapes[0])}, but ${found}`);
   });
   const extra = [...unused].find((key) => !convention.spare.test(key));
   if (extra) throw misfit(`it has no place for ${extra}`);
-  await Promise.all(pairs.map(({ variable, data }) => variable.set(data)));
-  const filters = pairs.filter(({ shape }) => shape.length === 4 && shape[2] * shape[3] > 1);
-  if (convention.channelsFirst) await moveChannelsLast(filters);
+  await checkFinite(pairs, file.path);
+  const isTransposed = ({ shape }: (typeof pairs)[number]): boolean =>
+    convention.channelsFirst && shape.length === 4 && shape[2] * shape[3] > 1;
+  await Promise.all([
+    ...pairs.filter((pair) => !isTransposed(pair)).map(({ variable, data }) => variable.set(data)),
+    convention.channelsFirst && setTransposed(pairs.filter(isTransposed), [0, 2, 3, 1]),
+  ]);
 }
 
 /** The variables' present values, ready to be written. */

@@ -1,12 +1,15 @@
 // What `torch.save` writes since PyTorch 1.6: a zip with NAME/data.pkl, and NAME/data/KEY for each storage.
+import { readFile, stat } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
-import { type Entry, openPromise, type ZipFile } from 'yauzl';
+import { type Entry, fromBufferPromise, openPromise, type ZipFile } from 'yauzl';
 import { damaged } from '../bytes.ts';
 import { bigEndian, type Container } from './container.ts';
 import { type ForeignNames, TorchRules } from './objects.ts';
 import { excerpt, maxPickleBytes, tooComplex, Unpickler } from './pickle.ts';
 
 const maxEntries = 100_000;
+/** A small model has thousands of entries, and each of their reads would wait for another thread. */
+const mostReadAtOnce = 2 ** 26;
 
 const unsound = (cause: Error): never => {
   throw damaged(`it is a truncated or damaged zip (${excerpt(cause.message)})`);
@@ -56,7 +59,9 @@ async function readArchive(zip: ZipFile, foreign?: ForeignNames): Promise<Contai
 }
 
 export async function openZip(path: string, foreign?: ForeignNames): Promise<Container> {
-  const zip = await openPromise(path, { autoClose: false }).catch(unsound);
+  const isSmall = (await stat(path)).size <= mostReadAtOnce;
+  const opening = isSmall ? fromBufferPromise(await readFile(path)) : openPromise(path, { autoClose: false });
+  const zip = await opening.catch(unsound);
   return readArchive(zip, foreign).catch((error) => {
     zip.close();
     throw error;
