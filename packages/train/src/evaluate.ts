@@ -8,11 +8,13 @@ import { z } from 'zod';
 import { type Dataset, imageOf, type Sample, selectSplit } from './data/dataset.ts';
 import { evaluateDefaults } from './defaults.ts';
 import { fields, fieldsOf } from './fields/fields.ts';
+import { type Intervals, scoreIntervals } from './metrics/interval.ts';
 import type { Metrics, ScoredBox } from './metrics/metrics.ts';
 import {
   COCO_DETECTION_LIMIT,
   detectionLimitWarning,
   METRIC_NAMES,
+  type ScoreOptions,
   scoreDetections,
 } from './metrics/score.ts';
 
@@ -87,11 +89,24 @@ function mapClasses(
   return mapping;
 }
 
+/** A split's figures, with a 95% interval for each overall AP. */
+export type Evaluation = Metrics & Intervals;
+
 /** A split's images with what a model finds in each, in the data set's classes. */
 export interface SplitDetections {
   samples: Sample[];
   detections: ScoredBox[][];
-  metrics: Metrics;
+  metrics: Evaluation;
+}
+
+/** As `scoreDetections`, with the intervals. */
+export function evaluateDetections(
+  samples: readonly Sample[],
+  detections: readonly ScoredBox[][],
+  options: ScoreOptions,
+): Evaluation {
+  const { classes, ...overall } = scoreDetections(samples, detections, options);
+  return { ...overall, ...scoreIntervals(samples, detections, { ...overall, classes }, options), classes };
 }
 
 /** As `evaluate`, with the detections that it scored. */
@@ -127,7 +142,7 @@ export async function detectSplit(
   const detections = await ranks.map(samples, (shard) =>
     pMap(shard, detect, { concurrency: imagesInFlight }),
   );
-  const metrics = scoreDetections(samples, detections, {
+  const metrics = evaluateDetections(samples, detections, {
     classes: data.classes,
     metric,
     iou,
@@ -141,8 +156,11 @@ export async function detectSplit(
  * Runs a detector on one split and scores it. Classes are matched by name.
  *
  * @example
- * const { box } = await evaluate(model, data, { split: 'test' });
- * console.log(box.ap, box.ap50);
+ * const { box, interval } = await evaluate(model, data, { split: 'test' });
+ * console.log(box.ap, interval, box.ap50);
  */
-export const evaluate = async (model: Detector, data: Dataset, options?: EvaluateOptions): Promise<Metrics> =>
-  (await detectSplit(model, data, options)).metrics;
+export const evaluate = async (
+  model: Detector,
+  data: Dataset,
+  options?: EvaluateOptions,
+): Promise<Evaluation> => (await detectSplit(model, data, options)).metrics;

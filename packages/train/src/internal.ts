@@ -2,6 +2,8 @@
 
 export { NoLabelsError } from './data/load.ts';
 export { representativeSamples } from './data/statistics.ts';
+export { type Evaluation, evaluateDetections } from './evaluate.ts';
 export { fields } from './fields/fields.ts';
+export { describeAp, type Interval, type Intervals, isTelling } from './metrics/interval.ts';
 export { scoredFields } from './metrics/metrics.ts';
 export { evaluationReportPath } from './report/page.ts';

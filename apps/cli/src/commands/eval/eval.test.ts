@@ -34,6 +34,7 @@ test('--detections scores all of a data set that has no split of its own', async
   expect(stdout).toMatch(/^circle +\d+ +1\.000 +1\.000 +1\.000/m);
   expect(stdout).toMatch(/^square +\d+ +0\.300 +1\.000 +0\.000/m);
   expect(stdout).toMatch(/^all classes +\d+ +0\.433 +0\.667 +0\.333/m);
+  expect(stdout).toMatch(/\n\nAP 0\.433 \((0\.\d\d to 0\.\d\d|too few photos to tell)\)\n$/);
 });
 
 test.each([
@@ -52,6 +53,7 @@ test('--model needs --rename for classes that are spelt otherwise', async () => 
   const rename = { disc: 'circle', box: 'square' };
   const metrics = await evaluate(model, data, { split: 'train', rename, threshold: 0, nms: 0.9 });
   expect(metrics.box.ap).toBeGreaterThan(0);
+  expect(metrics.interval[1]).toBeGreaterThan(metrics.box.ap);
   expect(JSON.parse(stdout)).toEqual(metrics);
 });
 

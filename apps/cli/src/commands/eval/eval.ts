@@ -8,12 +8,11 @@ import {
   type MetricName,
   readDetections,
   type SplitDetections,
-  scoreDetections,
   selectSplit,
   writeReport,
   writeResults,
 } from '@det/train';
-import { evaluationReportPath, fields } from '@det/train/internal';
+import { evaluateDetections, evaluationReportPath, fields } from '@det/train/internal';
 import { announceDevice } from '../../device.ts';
 import { detectOptionsOf } from '../../flags/detection.ts';
 import { addProposals, openData } from '../../open-data.ts';
@@ -53,7 +52,7 @@ async function scoreFile(file: string, data: Dataset, split: string, flags: Flag
   if (warning) warn(warning);
   const kept = lists.map((list) => list.filter(({ score }) => score > threshold));
   const given = fields.filter(({ name }) => lists.some((list) => list.some((detection) => detection[name])));
-  const metrics = scoreDetections(samples, kept, {
+  const metrics = evaluateDetections(samples, kept, {
     classes: data.classes,
     metric,
     iou,

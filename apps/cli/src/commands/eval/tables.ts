@@ -1,5 +1,5 @@
 import type { Figures, MetricName, Metrics } from '@det/train';
-import { scoredFields } from '@det/train/internal';
+import { describeAp, type Evaluation, scoredFields } from '@det/train/internal';
 import { print, printTable } from '../../terminal.ts';
 import { formatFigure } from '../../wording.ts';
 
@@ -28,8 +28,8 @@ function printClasses({ box, classes }: Metrics, metric: MetricName): Promise<vo
   ]);
 }
 
-/** Prints a table of the boxes' figures by class, and one for each instance field that was scored. */
-export async function printMetrics(metrics: Metrics, metric: MetricName): Promise<void> {
+/** Prints a table of the boxes' figures by class, and one for each instance field that was scored, and each AP's interval. */
+export async function printMetrics(metrics: Evaluation, metric: MetricName): Promise<void> {
   await printClasses(metrics, metric);
   for (const { name, words, figures } of scoredFields(metrics)) {
     await print();
@@ -37,4 +37,8 @@ export async function printMetrics(metrics: Metrics, metric: MetricName): Promis
     const classes = metrics.classes.map((one) => ({ ...one, ...one[name] }));
     await printClasses({ box: figures, classes }, metric);
   }
+  await print();
+  await print(describeAp(metrics.box.ap, metrics.interval));
+  for (const { name, words, figures } of scoredFields(metrics))
+    await print(`${words.title} ${describeAp(figures.ap, metrics[`${name}Interval`])}`);
 }
