@@ -71,6 +71,16 @@ test('the default stays at 0.5 for a barely trained model, and on too few object
   expect(separable(9, 0.405, [0.2])).toMatchObject({ threshold: 0.5, best: { threshold: 0.3 } });
 });
 
+test('everything is counted at the threshold that it gives', () => {
+  expect(separable(9, 0.405, [0.2])).toMatchObject({
+    chosen: { threshold: 0.5, found: 0 },
+    errors: { ...noErrors, missed: 9 },
+    classes: [{ recall: 0 }, {}, {}],
+  });
+  // Nothing is known of 0.5 where the scores were cut above it.
+  expect(separable(9, 0.905, [], { threshold: 0.7 })).toMatchObject({ threshold: 0.8, chosen: { found: 9 } });
+});
+
 test('no detections, no objects, no images', () => {
   const nothingFound = { threshold: 0.5, best: { threshold: 0.5, f1: 0 } };
   expect(ofOne([label(0, 0)], [])).toMatchObject({ ...nothingFound, errors: { missed: 1 } });
@@ -98,10 +108,10 @@ test.each(['coco', 'voc'] as const)('it agrees with the %s metric, and its count
     const samples = drawn.map(({ objects }, id) => sampleOf(objects, id));
     const detections = drawn.map(({ found }) => found);
     const rules = { metric, maxDetections, iou: 0.5 };
-    const { best, sweep, errors, worst, ...analysis } = analyse(samples, detections, classes, rules);
+    const { best, chosen, sweep, errors, worst, ...analysis } = analyse(samples, detections, classes, rules);
     const score = (lists) => scoreDetections(samples, lists, { classes, ...rules }).classes;
     const whole = score(detections);
-    const cut = score(detections.map((list) => list.filter((one) => one.score > best.threshold)));
+    const cut = score(detections.map((list) => list.filter((one) => one.score > analysis.threshold)));
     for (const [id, { objects, curve, recall }] of analysis.classes.entries()) {
       expect(objects).toBe(whole[id].objects);
       if (metric === 'voc' || objects === 0) continue;
@@ -109,10 +119,10 @@ test.each(['coco', 'voc'] as const)('it agrees with the %s metric, and its count
       expect(recall).toBe(cut[id].ar100);
     }
     for (const key of ['objects', 'detections', 'found']) {
-      expect(sum(analysis.classes.map((one) => one[key]))).toBe(best[key]);
+      expect(sum(analysis.classes.map((one) => one[key]))).toBe(chosen[key]);
     }
-    expect(totalErrors(errors) - errors.missed).toBe(best.detections - best.found);
-    expect(errors.missed).toBeLessThanOrEqual(best.objects - best.found);
+    expect(totalErrors(errors) - errors.missed).toBe(chosen.detections - chosen.found);
+    expect(errors.missed).toBeLessThanOrEqual(chosen.objects - chosen.found);
     expect(best.f1).toBe(Math.max(...sweep.map(({ f1 }) => f1)));
     const counts = worst.map((image) => totalErrors(image.errors));
     expect(counts).toEqual(counts.toSorted((a, b) => b - a));

@@ -7,7 +7,7 @@ import { checkInputs, METRIC_NAMES, type MetricName } from '../metrics/score.ts'
 import { type Matching, matchSplit } from './matching.ts';
 import {
   bestPoint,
-  defaultThreshold,
+  choosePoint,
   type OperatingPoint,
   sweepThresholds,
   type Tally,
@@ -54,13 +54,15 @@ export interface JudgedImage {
   verdicts: Verdict[];
 }
 
-/** Where a detector's boxes are right and wrong. Counts are taken at `best.threshold`. */
+/** Where a detector's boxes are right and wrong. Counts are taken at `threshold`. */
 export interface Analysis {
   metric: MetricName;
   iou: number;
   images: number;
   /** For `Detector.threshold`: `best.threshold`, or 0.5 where too little was found to go by. */
   threshold: number;
+  /** The point of `sweep` at `threshold`. */
+  chosen: OperatingPoint;
   /** The point of `sweep` with the best F1. */
   best: OperatingPoint;
   sweep: OperatingPoint[];
@@ -132,7 +134,8 @@ export function analyse(
   const matching = matchSplit(samples, detections, classes.length, rules);
   const sweep = sweepThresholds(matching, lowest);
   const best = bestPoint(sweep);
-  const images = judgeImages(matching, samples, best.threshold);
+  const chosen = choosePoint(sweep, best);
+  const images = judgeImages(matching, samples, chosen.threshold);
   const confusion = countPairings(
     images.flatMap(({ pairings }) => pairings),
     classes.length,
@@ -145,7 +148,8 @@ export function analyse(
     metric: rules.metric,
     iou: rules.iou,
     images: samples.length,
-    threshold: defaultThreshold(best),
+    threshold: chosen.threshold,
+    chosen,
     best,
     sweep,
     classes: analyseClasses(matching, confusion, classes),

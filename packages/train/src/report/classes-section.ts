@@ -1,4 +1,3 @@
-import { mention } from '@det/core/wording';
 import { type Metrics, scoredFields } from '../metrics/metrics.ts';
 import type { Analysis, ClassAnalysis } from './analyse.ts';
 import { type Axis, type Line, lineColours, plotFigure } from './line-plot.ts';
@@ -7,6 +6,7 @@ import {
   decimal,
   html,
   type Markup,
+  optionName,
   percent,
   scrolling,
   section,
@@ -36,7 +36,7 @@ export async function thresholdSection(analysis: Analysis): Promise<Markup> {
         x: { label: 'threshold' },
         y: share(''),
         lines: [line('F1', 'f1'), line('precision', 'precision'), line('recall', 'recall')],
-        markers: [{ x: best.threshold, label: String(best.threshold) }],
+        markers: [{ x: threshold, label: String(threshold) }],
       },
     ),
     drawn.length > 0 &&
@@ -54,9 +54,9 @@ export async function thresholdSection(analysis: Analysis): Promise<Markup> {
   ]);
   const choice = isTrusted(best)
     ? html`F1 is best at ${threshold}, where it is ${percent(best.f1)}. Training stores its own best threshold in the
-        checkpoint, and <code>${mention('threshold').replaceAll('`', '')}</code> chooses another.`
-    : html`The default stays at ${threshold} until F1 reaches ${percent(leastEvidence.f1)} with
-        ${leastEvidence.found} objects found. This page counts at ${best.threshold}, where F1 is ${percent(best.f1)}.`;
+        checkpoint, and ${optionName('threshold')} chooses another.`
+    : html`This page counts at ${threshold}. Tuning the threshold takes an F1 of ${percent(leastEvidence.f1)} with
+        ${leastEvidence.found} objects found, which no threshold gives here.`;
   return section(
     'Threshold',
     html`A detection is kept when its score is above the threshold. ${choice}`,
@@ -65,9 +65,11 @@ export async function thresholdSection(analysis: Analysis): Promise<Markup> {
 }
 
 export function classesSection({ classes }: Analysis, metrics: Metrics): Markup {
+  // A class without objects has no AP, and comes last.
+  const apOf = (classId: number): number => metrics.classes[classId].ap ?? 2;
   const present = [...classes.entries()]
     .filter(([, { objects, detections }]) => objects + detections > 0)
-    .sort(([, a], [, b]) => a.f1 - b.f1 || b.objects - a.objects);
+    .sort(([first, a], [second, b]) => apOf(first) - apOf(second) || b.objects - a.objects);
   const bar = (fraction: number | null) =>
     fraction
       ? html`<td class="bar" style="--share:${percent(fraction)}">${percent(fraction)}`
@@ -81,7 +83,7 @@ export function classesSection({ classes }: Analysis, metrics: Metrics): Markup 
   const table = (rows: typeof present) =>
     scrolling(
       'Classes',
-      html`<table class="classes"><thead><tr><th>Class<th>Objects<th>Precision<th>Recall<th>AP${scoredFields(
+      html`<table class="classes"><thead><tr><th>Class<th>Objects<th>Precision<th>Recall<th aria-sort="ascending">AP${scoredFields(
         metrics,
       ).map(({ words }) => html`<th>${words.title} AP`)}<tbody>${rows.map(row)}</table>`,
     );
@@ -89,7 +91,7 @@ export function classesSection({ classes }: Analysis, metrics: Metrics): Markup 
   const absent = classes.length - present.length;
   return section(
     'Classes',
-    html`The weakest come first. Low precision means wrong boxes of that class, and low recall means that its objects
+    html`The weakest come first, by AP. Low precision means wrong boxes of that class, and low recall means that its objects
       go unfound. A class with few objects has unsteady figures, and usually needs more examples.
       ${absent > 0 && `Left out, with no objects and no detections: ${counted(absent, 'class', 'classes')}.`}`,
     [

@@ -1,4 +1,5 @@
 import { escapeXml } from '@det/core/internal';
+import { mention } from '@det/core/wording';
 
 /** Text that is already HTML. Any other text is escaped on its way into the page. */
 export class Markup {
@@ -34,6 +35,14 @@ export const counted = (count: number, one: string, many = `${one}s`): string =>
 export const percent = (fraction: number | null): string =>
   fraction === null ? '–' : `${Math.round(100 * fraction)}%`;
 export const decimal = (figure: number | null): string => figure?.toFixed(3) ?? '–';
+
+export const duration = (seconds: number): string =>
+  seconds < 120 ? counted(Math.round(seconds), 'second') : counted(Math.round(seconds / 60), 'minute');
+export const tenths = (count: number): number => Number(count.toFixed(1));
+
+/** An option as the interface in use spells it. */
+export const optionName = (option: Parameters<typeof mention>[0]): Markup =>
+  html`<code>${mention(option).replaceAll('`', '')}</code>`;
 
 export const section = (title: string, meaning: Content, body?: Content): Markup =>
   html`<section><h2>${title}</h2><p class="meaning">${meaning}</p>${body}</section>`;

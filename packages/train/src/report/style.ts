@@ -33,6 +33,8 @@ figcaption, .legend { margin-top: 6px } figcaption b { color: var(--ink) }
 .boxes :is(.missed, .mistaken, .ignored) { border-style: dashed }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+.scroll tr > :first-child { position: sticky; left: 0; z-index: 1; background: var(--card) }
+[aria-sort] { color: var(--ink) } [aria-sort]::after { content: ' ↑' }
 td, thead th { white-space: nowrap } th { font-weight: 500 }
 .classes { width: 100% }
 .classes :is(td, th) { padding: 6px clamp(4px, 1vw, 10px); border-bottom: 1px solid var(--rule); text-align: right }
@@ -47,7 +49,8 @@ summary { padding: 10px 0; cursor: pointer }
 .errors .bar { display: flex; gap: 8px; background: none; font-weight: 600; white-space: nowrap }
 .errors .bar::before { content: ''; width: calc(0.8 * var(--share) + 2px); border-radius: 3px; background: var(--tone) }
 .matrix { font-size: 13px } .matrix th { padding: 4px 6px }
-.matrix tbody th { text-align: right; white-space: nowrap }
+.matrix tbody th { text-align: right; box-shadow: 1px 0 var(--rule) }
+.matrix tbody th > * { display: block; width: max-content; max-width: 30vw; margin-left: auto; line-height: 1.15 }
 .matrix thead td { font-size: 11px; text-align: right; padding: 4px 6px } .matrix thead { vertical-align: bottom }
 .matrix tbody td { min-width: clamp(58px, 7vw, 84px); height: 42px; padding: 0 4px; border: 1px solid var(--rule);
   background: color-mix(in srgb, var(--tone) var(--share, 0%), transparent); text-align: center }

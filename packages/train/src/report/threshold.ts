@@ -73,10 +73,13 @@ export function sweepThresholds(matching: Matching, lowest: number): OperatingPo
   return thresholds.map((threshold, at) => ({ threshold, ...tally(objects, kept[at + 1], found[at + 1]) }));
 }
 
+const usualPoint = (sweep: readonly OperatingPoint[]): OperatingPoint | undefined =>
+  sweep.find(({ threshold }) => threshold === usualThreshold);
+
 /** The point with the best F1. Of several, the middle one, which leaves most room for new images' scores. */
 export function bestPoint(sweep: readonly OperatingPoint[]): OperatingPoint {
   const f1 = Math.max(...sweep.map((point) => point.f1));
-  const usual = f1 === 0 && sweep.find(({ threshold }) => threshold === usualThreshold);
+  const usual = f1 === 0 && usualPoint(sweep);
   const equals = sweep.filter((point) => point.f1 === f1);
   return usual || equals[equals.length >> 1];
 }
@@ -84,5 +87,6 @@ export function bestPoint(sweep: readonly OperatingPoint[]): OperatingPoint {
 export const isTrusted = ({ f1, found }: Tally): boolean =>
   f1 >= leastEvidence.f1 && found >= leastEvidence.found;
 
-export const defaultThreshold = (best: OperatingPoint): number =>
-  isTrusted(best) ? best.threshold : usualThreshold;
+/** The point to detect and count at. A sweep lacks the usual threshold if its scores were cut above it, or are no fractions. */
+export const choosePoint = (sweep: readonly OperatingPoint[], best: OperatingPoint): OperatingPoint =>
+  isTrusted(best) ? best : (usualPoint(sweep) ?? best);
