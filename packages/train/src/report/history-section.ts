@@ -2,24 +2,29 @@ import { fields } from '../fields/fields.ts';
 import { bestOf } from '../history/best.ts';
 import type { Validation } from '../history/events.ts';
 import { totalLoss } from '../history/loss-means.ts';
+import type { Intervals } from '../metrics/interval.ts';
 import { type Axis, type Line, plotFigure } from './line-plot.ts';
-import { counted, decimal, html, type Markup, section, shorten } from './markup.ts';
+import { counted, decimal, duration, html, type Markup, section, shorten, tenths } from './markup.ts';
+import type { RunStatus } from './status-section.ts';
 
 /** A training run so far. */
 export interface History {
-  /** At least one. */
-  validations: readonly Validation[];
+  /** A run without a validation split has none, and one that goes on from a trained model has one at step 0. */
+  validations: readonly (Validation & Intervals)[];
   /** The learning rate of a step, from 0. Without it, the rate is known only at the validations. */
   rateAt?: (step: number) => number;
   /** The training loss at more moments than the validations, of which a short run may have just one. */
   losses?: readonly Pick<Validation, 'epoch' | 'losses'>[];
+  /** Without it, the page ends at the last validation, and does not say whether the run goes on. */
+  status?: RunStatus;
 }
+
+type Position = Pick<Validation, 'step' | 'epoch' | 'seconds'>;
 
 const ratePoints = 200;
 
-function rateLine(descent: readonly Validation[], { rateAt }: History): Line['points'] {
-  const last = descent.at(-1);
-  if (!rateAt || !last?.step) return descent.map(({ epoch, learningRate }) => [epoch, learningRate]);
+function rateLine(descent: readonly Validation[], last: Position, { rateAt }: History): Line['points'] {
+  if (!rateAt || !last.step) return descent.map(({ epoch, learningRate }) => [epoch, learningRate]);
   const count = Math.min(ratePoints, last.step);
   return Array.from({ length: count }, (_, at) => {
     const step = Math.round((at / Math.max(1, count - 1)) * (last.step - 1));
@@ -27,19 +32,31 @@ function rateLine(descent: readonly Validation[], { rateAt }: History): Line['po
   });
 }
 
+/** Which model the rest of the page is about. */
+function subjectOf({ validations, status }: History): string {
+  if (!validations.some(({ images }) => images > 0))
+    return status?.state === 'running'
+      ? 'No photos have been scored so far.'
+      : 'No photos were scored, so this page has no AP and no errors.';
+  const best = bestOf(validations);
+  if (!best) return 'None had a finite loss, so there is no best model.';
+  const origin = best.step > 0 ? `epoch ${tenths(best.epoch)}` : 'before the first step';
+  return `The rest of this page is about best.safetensors, from ${best.stage ? 'the latest stage' : origin}.`;
+}
+
 export async function historySection(history: History): Promise<Markup> {
-  const { validations } = history;
+  const { validations, status } = history;
   const descent = validations.filter(({ stage }) => !stage);
   const best = bestOf(validations);
-  const { epoch, step, seconds } = validations[validations.length - 1];
-  const time =
-    seconds < 120 ? counted(Math.round(seconds), 'second') : counted(Math.round(seconds / 60), 'minute');
+  const { step, epoch, seconds } = status ?? validations.at(-1) ?? { step: 0, epoch: 0, seconds: 0 };
   const stages = validations.flatMap(({ stage, box }) =>
     stage ? html` After the stage “${shorten(stage)}”, AP is ${decimal(box.ap)}.` : [],
   );
-  if (descent.length === 0)
-    return section('Training', html`${time}, with no gradient descent.${stages}`, html``);
-  const x: Axis = { label: 'epoch', domain: [0, Math.ceil(epoch) || 1], format: '~f' };
+  if (step === 0 && descent.length === 0)
+    return section('Training', html`${duration(seconds)}, with no gradient descent.${stages}`, html``);
+  // A stage's validation has the epoch of the best one, which may not be the last.
+  const last = status ?? descent.at(-1) ?? { step, epoch, seconds };
+  const x: Axis = { label: 'epoch', domain: [0, Math.ceil(last.epoch) || 1], format: '~f' };
   /** No line where the run has no such figure. */
   const lineOver =
     <Moment extends { epoch: number }>(moments: readonly Moment[]) =>
@@ -50,9 +67,9 @@ export async function historySection(history: History): Promise<Markup> {
   const [line, training] = [lineOver(descent), lineOver(history.losses ?? descent)];
   const sum = (terms?: Record<string, number>) =>
     terms && Object.keys(terms).length > 0 ? totalLoss(terms) : null;
-  const terms = [...new Set(descent.flatMap(({ losses }) => Object.keys(losses)))];
+  const terms = [...new Set((history.losses ?? descent).flatMap(({ losses }) => Object.keys(losses)))];
   const figures = await Promise.all([
-    plotFigure('Average precision', 'Higher is better. If it still climbs at the end, train for longer.', {
+    plotFigure('Average precision', 'Higher is better.', {
       x,
       y: { label: '', domain: [0, 1] },
       lines: [
@@ -84,17 +101,14 @@ export async function historySection(history: History): Promise<Markup> {
     plotFigure('Learning rate', 'The size of the steps. AP often gains most as the rate comes down.', {
       x,
       y: { label: '', format: '~g' },
-      lines: [{ name: 'rate', points: rateLine(descent, history) }],
+      lines: [{ name: 'rate', points: rateLine(descent, last, history) }],
     }),
   ]);
-  const epochs = (count: number) => Number(count.toFixed(1));
-  const subject = best
-    ? `The rest of this page is about best.safetensors, from ${best.stage ? 'the latest stage' : `epoch ${epochs(best.epoch)}`}.`
-    : 'None had a finite loss, so there is no best model.';
+  const soFar = (status?.state ?? 'running') === 'running' && ' so far';
   return section(
     'Training',
-    html`${counted(epochs(epoch), 'epoch')}, ${counted(step, 'step')} and ${time} so far, with
-      ${counted(validations.length, 'validation')}.${stages} ${subject}`,
+    html`${counted(tenths(last.epoch), 'epoch')}, ${counted(step, 'step')} and ${duration(seconds)}${soFar}, with
+      ${counted(validations.length, 'validation')}.${stages} ${subjectOf(history)}`,
     html`<div class="grid">${figures}</div>`,
   );
 }

@@ -109,8 +109,9 @@ export async function linePlot(plot: LinePlot): Promise<string> {
   return String(svg);
 }
 
-/** A plot for the page, in the page's colours and with a legend that wraps. */
-export async function plotFigure(title: string, meaning: Content, plot: LinePlot): Promise<Markup> {
+/** A plot for the page, in the page's colours and with a legend that wraps. There is none without a point to draw. */
+export async function plotFigure(title: string, meaning: Content, plot: LinePlot): Promise<Content> {
+  if (!plot.lines.some(({ points }) => points.some(([, y]) => Number.isFinite(y)))) return undefined;
   const svg = await draw(plot, { width: 360, height: 260, ariaLabel: title }, false);
   const keys = plot.lines.map((line, at) => {
     const style = `color:${colourOf(line, at)}${line.dashed ? ';border-top-style:dashed' : ''}`;

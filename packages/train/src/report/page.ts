@@ -2,36 +2,36 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DetError } from '@det/core';
-import { sealed, writeFileAtomically } from '@det/core/internal';
 import { mention } from '@det/core/wording';
 import { lastCheckpointOf } from '../history/last-checkpoint.ts';
+import type { Intervals } from '../metrics/interval.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Analysis } from './analyse.ts';
 import { classesSection, thresholdSection } from './classes-section.ts';
+import { generator, writePage } from './document.ts';
 import { confusionSection, errorsSection } from './errors-section.ts';
 import { type History, historySection } from './history-section.ts';
-import { imagesSection } from './images-section.ts';
-import { type Content, html, Markup, shorten } from './markup.ts';
-import { style } from './style.ts';
+import { holdsPhotos, imagesSection, withoutPhotos } from './images-section.ts';
+import { type Content, html, Markup, optionName } from './markup.ts';
+import { liveScript, statusSection } from './status-section.ts';
 import { summarySection } from './summary-section.ts';
 
 /** How one model did on one split. */
 export interface Findings {
   analysis: Analysis;
-  metrics: Metrics;
+  metrics: Metrics & Intervals;
 }
 
 /**
  * With a `history`, the page is a training run's. Give it `findings` at each best validation: at the others it
  * keeps those that the file has, so that it always describes the best checkpoint, also after a resume.
  */
-export type Report = { title: string; subtitle?: string } & (
-  | { findings: Findings; history?: undefined }
-  | { findings?: Findings; history: History }
-);
-
-const generator = (command: 'train' | 'eval'): Markup =>
-  html`<meta name="generator" content="det ${command}">`;
+export type Report = {
+  title: string;
+  subtitle?: string;
+  /** False leaves the photos out of the page, and draws their boxes on grey. */
+  reportPhotos?: boolean;
+} & ({ findings: Findings; history?: undefined } | { findings?: Findings; history: History });
 
 /** No name can imitate these comments, since its `<` is escaped. */
 const fenced = (name: string, content: Content): Markup => html`<!--${name}-->${content}<!--${name}-->`;
@@ -41,50 +41,66 @@ const readPage = async (file: string): Promise<string> => (existsSync(file) ? re
 
 async function renderFindings(
   file: string,
-  findings?: Findings,
-): Promise<Record<'summary' | 'details', Content>> {
+  findings: Findings | undefined,
+  hasPhotos: boolean,
+): Promise<Record<'summary' | 'details', Markup>> {
   if (!findings) {
     const page = await readPage(file);
-    return { summary: unfence('summary', page), details: unfence('details', page) };
+    const details = unfence('details', page);
+    return { summary: unfence('summary', page), details: hasPhotos ? details : withoutPhotos(details) };
   }
   const { analysis, metrics } = findings;
-  const [images, threshold] = await Promise.all([imagesSection(analysis), thresholdSection(analysis)]);
+  const [images, threshold] = await Promise.all([
+    imagesSection(analysis, hasPhotos),
+    thresholdSection(analysis),
+  ]);
   return {
     summary: summarySection(analysis, metrics),
-    details: [
+    details: html`${[
       errorsSection(analysis),
       classesSection(analysis, metrics),
       confusionSection(analysis),
       threshold,
       images,
-    ],
+    ]}`,
   };
 }
 
+function photoNotice(details: Markup, hasPhotos: boolean): Content {
+  if (!hasPhotos)
+    return html`<p class="notice">Photos are left out of this page. It still names their files.</p>`;
+  return (
+    holdsPhotos(details) &&
+    html`<p class="notice">This page holds copies of your photos, so sharing it shares them.
+      ${optionName({ reportPhotos: false })} leaves them out.</p>`
+  );
+}
+
 /**
- * Replaces `file`, atomically, with one page that needs no network and no script.
+ * Replaces `file`, atomically, with one page that needs no network. Only a live run's has a script, which reloads it.
  *
  * @example
  * const { samples, detections, metrics } = await detectSplit(model, data);
  * const analysis = analyse(samples, detections, data.classes);
  * await writeReport('report.html', { title: 'pets', findings: { analysis, metrics } });
  */
-export async function writeReport(
-  file: string,
-  { title, subtitle, findings, history }: Report,
-): Promise<void> {
-  const { summary, details } = await renderFindings(file, findings);
-  const page = html`<!doctype html>
-    <html lang="en"><head><meta charset="utf-8">${generator(history ? 'train' : 'eval')}
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-    <link rel="icon" href="data:,"><title>${shorten(title)}</title><style>${new Markup(style)}</style></head>
-    <body><main><header><h1>${shorten(title)}</h1>${subtitle && html`<p>${shorten(subtitle, 300)}</p>`}</header>
-    ${fenced('summary', summary)}
-    ${history && (await historySection(history))}
-    ${fenced('details', details)}
-    </main></body></html>`;
-  await writeFileAtomically(file, [sealed(Buffer.from(page.text), 'report.html')]);
+export async function writeReport(file: string, report: Report): Promise<void> {
+  const { title, subtitle, findings, history, reportPhotos = true } = report;
+  const { summary, details } = await renderFindings(file, findings, reportPhotos);
+  const status = history?.status;
+  await writePage(file, {
+    command: history ? 'train' : 'eval',
+    title,
+    subtitle,
+    body: [
+      photoNotice(details, reportPhotos),
+      status && statusSection(status, history.validations),
+      fenced('summary', summary),
+      history && (await historySection(history)),
+      fenced('details', details),
+    ],
+    script: status?.state === 'running' ? liveScript : undefined,
+  });
 }
 
 /**

@@ -13,6 +13,11 @@ h1 { font-size: 26px; line-height: 1.25 } h2 { font-size: 19px } h3 { font-size:
 ul { padding: 0; list-style: none }
 code { white-space: nowrap }
 header p, .meaning, figcaption, dd, .errors p, thead, em { color: var(--soft) }
+.notice { margin-top: 4px; font-size: 13px; color: var(--soft) }
+.status { margin: 14px 0; padding: 10px 14px; border-left: 4px solid var(--tone); border-radius: 4px;
+  background: color-mix(in srgb, var(--tone) 12%, var(--card)) }
+.finished { --tone: #22c55e } .stopped, .silent { --tone: #fbbf24 } .failed { --tone: #ff6b6b }
+.silent .live, .status:not(.silent) .lost { display: none }
 .lead { font-size: 17px; margin: 16px 0 }
 .meaning { max-width: 85ch; margin: 2px 0 14px }
 section, .tiles div { background: var(--card); border: 1px solid var(--rule); border-radius: 10px }
@@ -57,11 +62,25 @@ summary { padding: 10px 0; cursor: pointer }
 .wide thead span { writing-mode: vertical-rl; rotate: 180deg } .wide tbody td { min-width: 44px; height: 34px }
 .picture { max-height: 440px; border-radius: 6px; background: #39404d }
 .picture image { filter: brightness(0.85) }
-.picture g { filter: drop-shadow(0 0 1px #000) }
+.picture .outlines, .caption polyline { filter: drop-shadow(0 0 1px #000) }
 .picture path { fill: none; stroke: var(--tone); stroke-width: 3; pointer-events: all }
 .picture path:is(.right, .mistaken, .ignored) { stroke-width: 1.5 }
 .picture path:is(.missed, .mistaken, .ignored) { stroke-dasharray: 7 4 }
 .picture text { fill: var(--tone); stroke: #0b1020; stroke-width: 4; stroke-linejoin: round; paint-order: stroke; font-weight: 700 }
+.caption rect { fill: #0b1020; fill-opacity: 0.85 } .caption polyline { stroke: var(--tone) }
+.caption text { stroke: none; font-family: ui-monospace, monospace; font-weight: 600; white-space: pre }
+button { font: inherit; color: inherit }
+figure > button { display: block; width: 100%; max-width: 440px; padding: 0; border: 0; background: none; cursor: zoom-in }
+[popover] { --shown: clamp(0.8 * var(--width), min(100vw - 64px, (100vh - 170px) * var(--aspect)), 1.6 * var(--width));
+  width: max(var(--shown) + 26px, 420px); max-width: calc(100vw - 12px); max-height: calc(100dvh - 12px); margin: auto; padding: 12px;
+  border: 1px solid var(--rule); border-radius: 10px; background: var(--card); color: inherit }
+[popover]:popover-open { display: flex; flex-direction: column; gap: 8px }
+[popover]::backdrop { background: #000b }
+[popover] header { display: flex; gap: 12px; align-items: center; justify-content: space-between; font-size: 13px }
+[popover] button { flex: none; padding: 6px 14px; border: 1px solid var(--soft); border-radius: 6px; background: none; cursor: pointer }
+[popover] .legend { flex: none; max-height: 22vh; margin: 0; overflow-y: auto; padding: 1px }
+.pan { overflow: auto } .pan .picture { width: var(--shown); max-width: none; max-height: none; margin: auto }
+.pan .picture path { stroke-width: 2 }
 @media (max-width: 700px) {
   .errors li { grid-template-columns: 7em 1fr } .errors p { grid-column: 1 / -1 } .classes { font-size: 13px }
 }

@@ -17,6 +17,8 @@ export interface Verdict {
   trueClassId?: number;
 }
 
+export const isError = ({ kind }: Verdict): boolean => ERROR_KINDS.some((error) => error === kind);
+
 /** A cell of the confusion matrix. `NO_CLASS` is the side that an unpaired object or detection lacks. */
 export type Pairing = [trueClassId: number, detectedClassId: number];
 export const NO_CLASS = -1;

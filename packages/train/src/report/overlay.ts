@@ -1,0 +1,75 @@
+import type { Box, ImageSize } from '@det/core';
+import { type CaptionPlace, placeCaptions } from '@det/models/internal';
+import { html, type Markup, shorten } from './markup.ts';
+import { isError, type Verdict } from './verdicts.ts';
+
+/** One size at which a photo is drawn. All are in the picture's pixels. */
+export interface View extends ImageSize {
+  /** From the photo's pixels. */
+  scale: number;
+  fontSize: number;
+  mostCaptions: number;
+}
+
+/** More would hide the picture. */
+const mostBoxes = 200;
+/** Of a monospace font, in font sizes. */
+const cellWidth = 0.6;
+const padding = 3;
+const wideCharacters = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
+
+/** What the model said, and for a class error what the label says. */
+function describeVerdict({ classId, score, trueClassId }: Verdict, names: readonly string[]): string {
+  const name = shorten(names[classId], 20);
+  if (score === undefined) return name;
+  const truth = trueClassId === undefined ? '' : `, labelled ${shorten(names[trueClassId], 20)}`;
+  return `${name} ${score.toFixed(2)}${truth}`;
+}
+
+/** SVG cannot measure text, so the text is stretched to this width, whatever font the reader has. */
+function captionSize(text: string, fontSize: number): ImageSize {
+  const cells = [...text.replace(/\p{M}/gu, '').replace(wideCharacters, '..')].length;
+  return { width: Math.ceil(cells * cellWidth * fontSize) + 2 * padding, height: fontSize + padding };
+}
+
+function toView({ x1, y1, x2, y2 }: Box, { scale, width, height }: View): Box {
+  const within = (position: number, length: number): number =>
+    Math.round(Math.max(1, Math.min(position * scale, length - 1)));
+  return { x1: within(x1, width), y1: within(y1, height), x2: within(x2, width), y2: within(y2, height) };
+}
+
+function caption(kind: string, text: string, { place, leader }: CaptionPlace, fontSize: number): Markup {
+  const { x1, y1, x2, y2 } = place;
+  const ends = leader?.map(({ x, y }) => `${Math.round(x)},${Math.round(y)}`);
+  return html`<g class="caption ${kind}">${ends && html`<polyline points="${ends.join(' ')}"/>`}<rect x="${x1}" y="${y1}"
+    width="${x2 - x1}" height="${y2 - y1}"/><text x="${x1 + padding}" y="${y1 + fontSize - 1}"
+    textLength="${x2 - x1 - 2 * padding}" lengthAdjust="spacingAndGlyphs">${text}</text></g>`;
+}
+
+/** Class errors choose their captions' places first, since a box alone does not show what is wrong with them. */
+const priority = (verdict: Verdict): number => Number(isError(verdict)) + Number(verdict.kind === 'class');
+
+/** Boxes are vectors over the photo, so that they stay sharp, can be dashed and name themselves when pointed at. */
+export function overlay(verdicts: readonly Verdict[], names: readonly string[], view: View): Markup {
+  const drawn = verdicts
+    .toSorted((a, b) => priority(b) - priority(a))
+    .slice(0, mostBoxes)
+    .map((verdict, at) => {
+      const text = describeVerdict(verdict, names);
+      const isCaptioned = isError(verdict) && at < view.mostCaptions;
+      return {
+        kind: verdict.kind,
+        text,
+        box: toView(verdict.box, view),
+        caption: isCaptioned ? captionSize(text, view.fontSize) : undefined,
+      };
+    });
+  const outlines = drawn.map(
+    ({ kind, text, box: { x1, y1, x2, y2 } }) =>
+      html`<path class="${kind}" d="M${x1} ${y1}H${x2}V${y2}H${x1}Z"><title>${kind}: ${text}</title></path>`,
+  );
+  const captions = placeCaptions(drawn, view).map(
+    (place, at) => place && caption(drawn[at].kind, drawn[at].text, place, view.fontSize),
+  );
+  return html`<g class="outlines">${outlines.reverse()}</g>${captions}`;
+}
