@@ -10,7 +10,6 @@ import { assignWeights, type Checkpoint, readCheckpoint } from '@det/models/inte
 import type { Validation } from '../history/events.ts';
 import { lastCheckpointOf } from '../history/last-checkpoint.ts';
 import type { LossSums } from '../history/loss-means.ts';
-import { writeReport } from '../report/page.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { lockFolder } from './folder-lock.ts';
 import type { LossTrace } from './loss-trace.ts';
@@ -108,8 +107,8 @@ export class RunFolder {
 
   /** A run that saved only its starting point has nothing to lose. */
   async #holdsWork(): Promise<boolean> {
-    if ([this.best, this.metrics, this.report].some(existsSync)) return true;
-    if (!existsSync(this.last)) return false;
+    if ([this.best, this.metrics].some(existsSync)) return true;
+    if (!existsSync(this.last)) return existsSync(this.report);
     return readSafetensorsMetadata(this.last)
       .then(({ run }) => JSON.parse(run).step !== 0)
       .catch(() => true);
@@ -145,10 +144,6 @@ export class RunFolder {
 
   saveBest(model: Detector): Promise<void> {
     return this.#write(() => model.save(this.best));
-  }
-
-  saveReport(report: Parameters<typeof writeReport>[1]): Promise<void> {
-    return this.#write(() => writeReport(this.report, report));
   }
 
   /** Runs `work` with a folder for the network's stages, which a resumed run finds again. */

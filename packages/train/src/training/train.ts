@@ -12,6 +12,7 @@ import { recipeSchema, type TrainOptions, trainSchema } from './options.ts';
 import { resume, type Start, startAnew } from './resume.ts';
 import { Run } from './run.ts';
 import { RunFolder } from './run-folder.ts';
+import { withLiveReport } from './run-report.ts';
 import { fitStages, hasOnlyStages } from './stages.ts';
 import { arrangeData, checkLabels, prepareImages, warnOfCopies } from './training-data.ts';
 import { Validator } from './validator.ts';
@@ -118,7 +119,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
       state.skipped = skipped;
       const run = new Run({ ...job, data }, folder, state, startedAt);
       await ranks.first(() => warnOfCopies(run.job, dataset.splits.test));
-      return await complete(run, start);
+      return await withLiveReport(run, () => complete(run, start));
     } finally {
       folder.release();
     }
