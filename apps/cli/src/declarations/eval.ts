@@ -4,6 +4,7 @@ import { addCommand } from '../flags/command.ts';
 import { filterOptions, viewOptions } from '../flags/detection.ts';
 import { forceOption } from '../flags/force.ts';
 import { modelOptions } from '../flags/model.ts';
+import { reportPhotosOption } from '../flags/report.ts';
 import { count, fraction, listOf, namePairs } from '../flags/values.ts';
 import { dataOptions } from './data.ts';
 
@@ -32,6 +33,7 @@ export function declareEval(program: Command): void {
     .option('--rename <model=data>', "the data set's name for a model's class; repeatable", namePairs)
     .option('--save-detections <file>', "write the detections as COCO results, with the label file's ids")
     .option('--out <folder>', 'write report.html there')
+    .addOption(reportPhotosOption())
     .addOption(forceOption())
     .option('--json', 'print the figures as JSON')
     .action(async (flags) => (await import('../commands/eval/eval.ts')).run(flags));

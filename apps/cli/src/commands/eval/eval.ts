@@ -91,7 +91,7 @@ async function score(flags: AnyFlags, ranks: Ranks): Promise<void> {
   if (saveDetections) await writeResults(saveDetections, data, samples, scored.detections);
   const heading = `Split ${split}, ${formatCount(samples.length, 'image')}, metric ${metric}${iou ? ` at IoU ${iou}` : ''}`;
   if (report) {
-    const { maxDetections, threshold } = flags;
+    const { maxDetections, threshold, reportPhotos } = flags;
     const analysis = analyse(samples, scored.detections, data.classes, {
       metric,
       iou,
@@ -99,7 +99,7 @@ async function score(flags: AnyFlags, ranks: Ranks): Promise<void> {
       threshold,
     });
     const title = `${detections ?? model} on ${basename(resolve(flags.data))}`;
-    await writeReport(report, { title, subtitle: heading, findings: { analysis, metrics } });
+    await writeReport(report, { title, subtitle: heading, reportPhotos, findings: { analysis, metrics } });
     note(`Report: ${report}`);
   }
   if (json) return print(JSON.stringify(metrics));

@@ -9,5 +9,6 @@ export interface EvalFlags extends DataFlags, ModelFlags, ForceFlag, Omit<Evalua
   counts?: number[];
   saveDetections?: string;
   out?: string;
+  reportPhotos?: boolean;
   json?: boolean;
 }
