@@ -5,6 +5,7 @@ import { augmentationOptions } from '../flags/augmentation.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
 import { forceOption } from '../flags/force.ts';
 import { modelOptions } from '../flags/model.ts';
+import { reportPhotosOption } from '../flags/report.ts';
 import { belowOne, count, integer, nonNegative, positive } from '../flags/values.ts';
 import { dataOptions } from './data.ts';
 
@@ -55,6 +56,7 @@ const trainOptions = (): Option[] => [
     `epochs between validations (default: ${defaults.validateEvery})`,
   ).argParser(count),
   new Option('--validation-images <count>', 'validate on a fixed sample of the images').argParser(count),
+  reportPhotosOption(),
   ...stepOptions(),
 ];
 

@@ -75,6 +75,8 @@ export const trainSchema = recipeSchema.extend({
   out: z.string().min(1),
   /** Goes on with the run in `out`, from its last checkpoint. */
   resume: z.boolean().default(false),
+  /** False leaves the photos out of report.html. A resumed run keeps the choice. */
+  reportPhotos: z.boolean().optional(),
 });
 
 export type TrainOptions = z.input<typeof trainSchema>;

@@ -42,6 +42,7 @@ export interface RunState {
   /** Since the last validation. */
   losses: LossSums;
   trace: LossTrace;
+  reportPhotos?: boolean;
 }
 
 /** What `writeFileAtomically` leaves behind when it is killed. */

@@ -22,6 +22,7 @@ function reportOf(run: Run, outcome: Outcome, findings?: Findings): Report {
     title: basename(resolve(folder.path)),
     subtitle: `${model.name} at ${model.preprocessing.size} px, trained on ${data.splits.train.length} images${schedule ? descent : ''}`,
     findings,
+    reportPhotos: state.reportPhotos,
     history: { validations: [...state.validations], rateAt, losses, status },
   };
 }

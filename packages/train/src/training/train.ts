@@ -88,6 +88,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
         imageLabelled,
         signal: _,
         onProgress: __,
+        reportPhotos: ___,
         ...recipe
       } = parsed;
       if (recipe.epochs && recipe.minutes)
@@ -117,6 +118,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
       await checkLabels(unchecked, resumes);
       const { data, skipped } = await prepareImages(unchecked, skipUnreadable, state.skipped);
       state.skipped = skipped;
+      state.reportPhotos = options.reportPhotos ?? state.reportPhotos;
       const run = new Run({ ...job, data }, folder, state, startedAt);
       await ranks.first(() => warnOfCopies(run.job, dataset.splits.test));
       return await withLiveReport(run, () => complete(run, start));

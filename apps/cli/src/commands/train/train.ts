@@ -62,10 +62,12 @@ async function trainAndReport(flags: Flags, ranks: Ranks): Promise<void> {
   );
   const { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages } = flags;
   const course = { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages };
+  // Without the flag, a resumed run keeps its own choice.
+  const reportPhotos = flags.reportPhotos ? undefined : false;
   const result = await trainUntilStopped(
     model,
     dataset,
-    { ...options, ...course, out, resume: flags.resume },
+    { ...options, ...course, out, resume: flags.resume, reportPhotos },
     ranks,
   );
   if (!result) {
