@@ -20,6 +20,12 @@ export { type MaskedObject, type MaskGrid, packMasks } from './parts/masks/targe
 export { Calibration } from './quantization/calibration.ts';
 export type { Photo } from './quantization/trial.ts';
 export { assignWeights } from './weights/assign.ts';
-export { type Checkpoint, isQuantizedCheckpoint, readCheckpoint } from './weights/checkpoint.ts';
+export {
+  type Checkpoint,
+  type Description,
+  descriptionOf,
+  isQuantizedCheckpoint,
+  readCheckpoint,
+} from './weights/checkpoint.ts';
 export { isUnusedSlot } from './weights/coco-classes.ts';
 export { takeLicenceNotice } from './weights/licence.ts';
