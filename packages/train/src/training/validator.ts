@@ -23,7 +23,7 @@ const trialImages = 8;
 const reportSeconds = 0.5;
 
 /** COCO's, unless an image has more objects. */
-const detectionLimit = (samples: readonly Sample[]): number =>
+export const detectionLimit = (samples: readonly Sample[]): number =>
   samples.reduce((count, { objects }) => Math.max(count, objects.length), COCO_DETECTION_LIMIT);
 
 /** Scores a run's model, and keeps the best. */
