@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { declareCompare } from './declarations/compare.ts';
 import { declareData } from './declarations/data.ts';
 import { declareDetect } from './declarations/detect.ts';
 import { declareEval } from './declarations/eval.ts';
@@ -23,6 +24,7 @@ export const program = new Command('det')
 declareDetect(program);
 declareTrain(program);
 declareEval(program);
+declareCompare(program);
 declareQuantize(program);
 declareExport(program);
 declareData(program);
@@ -35,10 +37,10 @@ addCommand(program, 'bench', 'time a detector, and profile it by operation', mod
   .option('--json', 'print the figures as JSON')
   .action(async (image, flags) => (await import('./commands/bench.ts')).run(image, flags));
 
-addCommand(program, 'models', 'list the pretrained models and the architectures')
-  .argument('[name]', "show one model, with its weights' addresses and checksums")
-  .option('--json', 'print the list as JSON')
-  .action(async (name, flags) => (await import('./commands/models.ts')).run(name, flags));
+addCommand(program, 'models', 'list the pretrained models and the architectures, or describe a checkpoint')
+  .argument('[name|file]', "a checkpoint, or one model to show with its weights' addresses and checksums")
+  .option('--json', 'print the same as JSON')
+  .action(async (name, flags) => (await import('./commands/models/models.ts')).run(name, flags));
 
 addCommand(program, 'doctor', 'show what det runs on').action(async () =>
   (await import('./commands/doctor.ts')).run(),

@@ -1,5 +1,6 @@
 // @det/train/internal: for det's own packages. Any release may change it.
 
+export { comparisonTables, explainComparison } from './compare/tables.ts';
 export { NoLabelsError } from './data/load.ts';
 export { representativeSamples } from './data/statistics.ts';
 export { type Evaluation, evaluateDetections } from './evaluate.ts';
@@ -7,3 +8,4 @@ export { fields } from './fields/fields.ts';
 export { describeAp, type Interval, type Intervals, isTelling } from './metrics/interval.ts';
 export { scoredFields } from './metrics/metrics.ts';
 export { evaluationReportPath } from './report/page.ts';
+export { holdsRun } from './stored/run.ts';

@@ -40,9 +40,12 @@ export const duration = (seconds: number): string =>
   seconds < 120 ? counted(Math.round(seconds), 'second') : counted(Math.round(seconds / 60), 'minute');
 export const tenths = (count: number): number => Number(count.toFixed(1));
 
+/** A message, with what it has in backticks set as code. */
+export const withCode = (message: string): Content =>
+  message.split(/`([\w: -]+)`/).map((part, at) => (at % 2 === 1 ? html`<code>${part}</code>` : part));
+
 /** An option as the interface in use spells it. */
-export const optionName = (option: Parameters<typeof mention>[0]): Markup =>
-  html`<code>${mention(option).replaceAll('`', '')}</code>`;
+export const optionName = (option: Parameters<typeof mention>[0]): Content => withCode(mention(option));
 
 export const section = (title: string, meaning: Content, body?: Content): Markup =>
   html`<section><h2>${title}</h2><p class="meaning">${meaning}</p>${body}</section>`;

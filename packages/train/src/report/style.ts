@@ -41,8 +41,12 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 .scroll tr > :first-child { position: sticky; left: 0; z-index: 1; background: var(--card) }
 [aria-sort] { color: var(--ink) } [aria-sort]::after { content: ' ↑' }
 td, thead th { white-space: nowrap } th { font-weight: 500 }
-.classes { width: 100% }
-.classes :is(td, th) { padding: 6px clamp(4px, 1vw, 10px); border-bottom: 1px solid var(--rule); text-align: right }
+.pairs.pairs { grid-template-columns: repeat(auto-fit, minmax(min(400px, 100%), 1fr)) }
+.classes, .runs { width: 100% }
+mark { padding: 2px 8px; border-radius: 4px; color: inherit; background: color-mix(in srgb, var(--tone) 30%, transparent) }
+.runs :is(td, th):nth-child(-n + 2) { text-align: left } .runs th:first-child { padding-left: 0 }
+.runs bdi { display: block; width: max-content; max-width: 28vw }
+:is(.classes, .runs) :where(td, th) { padding: 6px clamp(4px, 1vw, 10px); border-bottom: 1px solid var(--rule); text-align: right }
 .classes th:first-child { min-width: 6em; padding-left: 0; text-align: left }
 .classes thead th:is(:nth-child(3), :nth-child(4)) { width: 24% }
 .bar { --fill: color-mix(in srgb, var(--tone) 30%, transparent);
@@ -82,6 +86,6 @@ figure > button { display: block; width: 100%; max-width: 440px; padding: 0; bor
 .pan { overflow: auto } .pan .picture { width: var(--shown); max-width: none; max-height: none; margin: auto }
 .pan .picture path { stroke-width: 2 }
 @media (max-width: 700px) {
-  .errors li { grid-template-columns: 7em 1fr } .errors p { grid-column: 1 / -1 } .classes { font-size: 13px }
+  .errors li { grid-template-columns: 7em 1fr } .errors p { grid-column: 1 / -1 } .classes, .runs { font-size: 13px }
 }
 `;

@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { listModels, type ModelInfo, type PretrainedInfo } from '@det/models';
-import { print, printTable } from '../terminal.ts';
+import { print, printTable } from '../../terminal.ts';
+import { megabytes } from './megabytes.ts';
 
 const untrained = 'needs training';
 
@@ -7,8 +9,6 @@ const notes = [
   'Each network also takes other backbones. rcnn, spp-net and fast-rcnn judge the regions of Selective Search.',
   "The XML file of one of OpenCV's cascades is a trained viola-jones: pass it as --model.",
 ];
-
-const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(bytes < 1e7 ? 2 : 0)} MB`;
 
 function scoreOf({ published: { ap, ap50, maskAp } }: PretrainedInfo): string {
   return Object.entries({ AP: ap, AP50: ap50, 'mask AP': maskAp })
@@ -52,7 +52,12 @@ function printOne({ name, family, weights }: ModelInfo): Promise<void> {
 
 export async function run(name: string | undefined, { json }: { json?: boolean }): Promise<void> {
   const models = listModels().filter((model) => name === undefined || model.name === name);
-  if (models.length === 0) throw new Error(`${name} is not among the models that \`det models\` lists.`);
+  if (name !== undefined && models.length === 0) {
+    if (!existsSync(name))
+      throw new Error(`${name} is neither a file nor among the models that \`det models\` lists.`);
+    // The list needs nothing of @det/train, which takes time to load.
+    return (await import('./checkpoint.ts')).printCheckpoint(name, json);
+  }
   if (json) return print(JSON.stringify(models));
   return name ? printOne(models[0]) : printList(models);
 }
