@@ -3,6 +3,9 @@ export type { VariedImage } from './batches/arguments.ts';
 export { noAugmentation } from './batches/augmentation.ts';
 export { type Batch, Batches, type BatchOptions } from './batches/batches.ts';
 export { drawSamples, type PreviewOptions, previewAugmentation } from './batches/sheet.ts';
+export { type CompareOptions, compareRuns } from './compare/compare.ts';
+export type { ComparedRun, Comparison, Difference, Score } from './compare/comparison.ts';
+export { writeComparison } from './compare/page.ts';
 export { type CheckedDataset, checkDataset } from './data/check.ts';
 export { loadClassFolders } from './data/class-folders.ts';
 export {
@@ -53,6 +56,7 @@ export { type Findings, type Report, writeReport } from './report/page.ts';
 export type { OperatingPoint } from './report/threshold.ts';
 export type { ErrorKind, Verdict } from './report/verdicts.ts';
 export { generateScenes, type SceneOptions } from './scenes/generate.ts';
+export { type CheckpointFacts, describeCheckpoint, type TrainingFacts } from './stored/describe.ts';
 export { findLearningRate, type RateFinderOptions } from './training/lr-find.ts';
 export { Optimiser, type OptimiserName } from './training/optimisers.ts';
 export type { TrainOptions } from './training/options.ts';
