@@ -20,7 +20,7 @@ export const hasFiniteLoss = ({ validationLosses = {} }: Validation): boolean =>
 export const isStart = ({ step, stage }: Validation): boolean => step === 0 && !stage;
 
 /** Among such scores the highest is only the luckiest. Version 0.1 stored no interval, and chose by the score alone. */
-const isTooUncertain = ({ images, interval }: Validation): boolean =>
+export const isTooUncertain = ({ images, interval }: Validation): boolean =>
   interval !== undefined && (images < fewestImages || !isTelling(interval));
 
 /**
