@@ -6,6 +6,7 @@ import { mention } from '@det/core/wording';
 import { z } from 'zod';
 import type { Dataset } from '../data/dataset.ts';
 import { evaluateDefaults } from '../defaults.ts';
+import { bestOf, isStart } from '../history/best.ts';
 import { meanLosses, totalLoss } from '../history/loss-means.ts';
 import { progressOf, readRun, type StoredRun } from '../stored/run.ts';
 import type { ComparedRun, Comparison } from './comparison.ts';
@@ -89,6 +90,14 @@ export async function compareRuns(
       losses: lossesOf(run),
     };
   });
+  const unchanged = runs.filter(({ validations }) => {
+    const best = bestOf(validations);
+    return best && isStart(best);
+  });
+  if (unchanged.length > 0)
+    warnings.push(
+      `No validation beat the start in ${listNames(unchanged)}, so the score is that of the model that training began with.`,
+    );
   const unfinished = runs.filter(({ isFinished }) => isFinished === false);
   if (unfinished.length > 0)
     warnings.push(

@@ -1,6 +1,7 @@
 import type { FieldValues } from '@det/models/internal';
+import type { Validation } from '../history/events.ts';
 import type { Interval } from '../metrics/interval.ts';
-import type { RunProgress, StoredValidation } from '../stored/run.ts';
+import type { RunProgress } from '../stored/run.ts';
 
 /** What an AP is of: the boxes, or an instance field. */
 export type Scored = 'box' | keyof FieldValues;
@@ -11,8 +12,18 @@ export interface Difference {
   ap: number;
   /** How large a difference the choice of photos alone may cause, at 95% confidence. Absent where that is unknown. */
   noise?: number;
-  /** `better` and `worse` are differences larger than the noise. `other photos` means that the two APs do not compare. */
-  verdict: 'better' | 'worse' | 'within noise' | 'too few photos' | 'noise unknown' | 'other photos';
+  /**
+   * `better` and `worse` are differences larger than the noise. The two APs do not compare if they are from `other
+   * photos`, or from `seen photos`, on which one of the two runs trained.
+   */
+  verdict:
+    | 'better'
+    | 'worse'
+    | 'within noise'
+    | 'too few photos'
+    | 'noise unknown'
+    | 'other photos'
+    | 'seen photos';
 }
 
 export interface Score {
@@ -33,7 +44,7 @@ export interface ComparedRun extends RunProgress {
   images: number;
   /** Those of its best checkpoint. A run that was not validated has none, unless `data` is given. */
   scores: Partial<Record<Scored, Score>>;
-  validations: StoredValidation[];
+  validations: Validation[];
   /** The total training loss, at up to 80 moments. */
   losses: { epoch: number; loss: number }[];
 }

@@ -1,30 +1,20 @@
 import { DetError, type EngineOptions } from '@det/core';
 import { mention } from '@det/core/wording';
-import { type Detector, loadDetector } from '@det/models';
-import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
+import { loadDetector } from '@det/models';
+import { type Dataset, selectSplit } from '../data/dataset.ts';
 import { detectSplit } from '../evaluate.ts';
-import { fields, fieldsOf } from '../fields/fields.ts';
+import { fields } from '../fields/fields.ts';
 import { matchForResampling } from '../metrics/interval.ts';
 import { resampleAp } from '../metrics/resampling.ts';
-import { fingerprint } from '../training/fingerprint.ts';
 import { detectionLimit } from '../training/validator.ts';
 import { pairedDifference, type Resampled } from './difference.ts';
+import { type Exposure, exposureOf, warnOfExposure } from './exposure.ts';
 import { listNames, type NamedRun, type Scoring, scoresOf } from './scores.ts';
 
 export interface FreshOptions extends EngineOptions {
   split: string;
   rename: Record<string, string>;
   onProgress?(progress: { done: number; total: number }): void;
-}
-
-/** Whether a run validated on just these samples. Its digest has them in the model's classes. */
-function wasValidatedOn({ state }: NamedRun, model: Detector, data: Dataset, samples: Sample[]): boolean {
-  const classIds = data.classes.map((name) => model.classes.indexOf(name));
-  const inModel = samples.map((sample) => ({
-    ...sample,
-    objects: sample.objects.map((object) => ({ ...object, classId: classIds[object.classId] })),
-  }));
-  return state?.data.val?.digest === fingerprint(inModel, fieldsOf(model.network)).digest;
 }
 
 const inRun =
@@ -66,7 +56,7 @@ export async function freshScores(
   const rules = { classes: data.classes, maxDetections: detectionLimit(samples) };
   const baselines = new Map<string, Resampled>();
   const scoring: Scoring = { scored: [], warnings: [] };
-  const exposed: NamedRun[] = [];
+  const exposures: Exposure[] = [];
   for (const [at, run] of runs.entries()) {
     const model = await loadDetector(run.checkpoint as string, engine);
     const { detections, metrics } = await detectSplit(model, data, {
@@ -76,6 +66,8 @@ export async function freshScores(
       onProgress: ({ done, total }) => onProgress?.({ done: at * total + done, total: runs.length * total }),
       onWarning: (message) => scoring.warnings.push(`${run.name}: ${message}`),
     }).catch(inRun(run));
+    exposures.push(exposureOf(run, model, data, split));
+    const isSeen = exposures[0] === 'seen' || exposures[at] === 'seen';
     const scores = scoresOf(metrics);
     for (const [name, score] of Object.entries(scores)) {
       const field = fields.find((one) => one.name === name);
@@ -83,15 +75,11 @@ export async function freshScores(
       const resampled = { ap: score.ap, shifts: resampleAp(matched) };
       const baseline = baselines.get(name);
       if (at === 0) baselines.set(name, resampled);
+      else if (baseline && isSeen) score.difference = { ap: score.ap - baseline.ap, verdict: 'seen photos' };
       else if (baseline) score.difference = pairedDifference(resampled, baseline, matched);
     }
     scoring.scored.push({ images: samples.length, scores });
-    const isOwnSplit = split === 'val' && run.state && (data.seededSplit || !run.state.data.val?.images);
-    if (isOwnSplit && !wasValidatedOn(run, model, data, samples)) exposed.push(run);
   }
-  if (exposed.length > 0)
-    scoring.warnings.push(
-      `These photos were not held out for ${listNames(exposed)}. A run that trained on some of them scores too high, so compare on photos that no run has seen.`,
-    );
+  scoring.warnings.push(...warnOfExposure(runs, exposures));
   return scoring;
 }

@@ -1,4 +1,5 @@
 import { fields } from '../fields/fields.ts';
+import type { Validation } from '../history/events.ts';
 import { totalLoss } from '../history/loss-means.ts';
 import { writePage } from '../report/document.ts';
 import { type Axis, type Line, lineColours, plotFigure } from '../report/line-plot.ts';
@@ -12,7 +13,6 @@ import {
   shorten,
   withCode,
 } from '../report/markup.ts';
-import type { StoredValidation } from '../stored/run.ts';
 import type { ComparedRun, Comparison } from './comparison.ts';
 import { comparisonTables, explainComparison, type Table } from './tables.ts';
 
@@ -56,7 +56,7 @@ async function curvesSection(all: readonly ComparedRun[]): Promise<Content> {
     return plotFigure(title, meaning, { x, y: { label: '' }, lines });
   };
   const byEpoch =
-    (read: (validation: StoredValidation) => number | null | undefined) =>
+    (read: (validation: Validation) => number | null | undefined) =>
     ({ validations }: ComparedRun): Line['points'] =>
       validations.filter(({ stage }) => !stage).map((one) => [one.epoch, read(one) ?? null]);
   const lossCaveat = 'Lower is better. Only the losses of one architecture compare.';

@@ -21,6 +21,10 @@ export function scoresOf(all: Omit<Metrics, 'classes'> & Intervals): ComparedRun
   ]);
 }
 
+/** Whether a run left no image to validate on. metrics.jsonl tells that also where the last checkpoint is gone. */
+export const trainedOnAll = ({ state, validations }: StoredRun): boolean =>
+  Boolean(state?.recipe.trainOnAll) || validations.some(({ images }) => images === 0);
+
 const mostNamed = 5;
 
 /** "a, b and c", or the first few and how many more. */

@@ -4,7 +4,7 @@ import { scoredFields } from '../metrics/metrics.ts';
 import type { StoredRun } from '../stored/run.ts';
 import type { ComparedRun, Difference } from './comparison.ts';
 import { unpairedDifference } from './difference.ts';
-import { listNames, type NamedRun, type Scoring, scoresOf } from './scores.ts';
+import { listNames, type NamedRun, type Scoring, scoresOf, trainedOnAll } from './scores.ts';
 
 /**
  * Whether two runs were validated on the same photos and labels, if their files tell. A digest also covers the labels
@@ -24,7 +24,8 @@ export function storedScores(runs: readonly NamedRun[]): Scoring {
     const best = bestOf(run.validations);
     return { images: best?.images ?? 0, scores: best ? scoresOf(best) : {} };
   });
-  const unscored = runs.filter((_, at) => !scored[at].scores.box);
+  const onAll = runs.filter(trainedOnAll);
+  const unscored = runs.filter((run, at) => !scored[at].scores.box && !trainedOnAll(run));
   const apart: NamedRun[] = [];
   const unchecked: NamedRun[] = [];
   for (const [at, run] of runs.entries()) {
@@ -49,5 +50,9 @@ export function storedScores(runs: readonly NamedRun[]): Scoring {
   const warnings = faults.flatMap(([some, fault]) =>
     some.length > 0 ? `${fault} ${listNames(some)}. ${remedy}` : [],
   );
+  if (onAll.length > 0)
+    warnings.push(
+      `No photo was held out of training, so there is no score, for ${listNames(onAll)}. Give new photos as ${mention('data')}.`,
+    );
   return { scored, warnings };
 }

@@ -1,7 +1,6 @@
-import { bestOf, hasFiniteLoss } from '../history/best.ts';
+import { bestOf, fewestImages, hasFiniteLoss, isStart, isTooUncertain } from '../history/best.ts';
 import type { Validation } from '../history/events.ts';
 import { totalLoss } from '../history/loss-means.ts';
-import { type Intervals, isTelling } from '../metrics/interval.ts';
 import { decimal, tenths } from './markup.ts';
 
 /** Whether a longer run would score higher, with the evidence in a sentence. */
@@ -16,8 +15,6 @@ const leastAp = 0.02;
 const leastChange = 0.02;
 /** A validation loss this many times its lowest has risen. */
 const risenLoss = 1.1;
-/** For runs that stored no interval. */
-const fewestImages = 20;
 
 const apOf = ({ box }: Validation): number => box.ap ?? 0;
 const highest = (validations: readonly Validation[]): Validation =>
@@ -34,11 +31,11 @@ function hasLossRisen(validations: readonly Validation[]): boolean {
  * A rule of thumb for a finished run. The schedule flattens the end of every curve, so the last slope says little.
  * What the second half gained is the evidence instead, as it is what the last doubling of the run brought.
  */
-export function outlookOf(validations: readonly (Validation & Intervals)[]): Outlook {
+export function outlookOf(validations: readonly Validation[]): Outlook {
   const scored = validations.filter((one) => !one.stage && one.box.ap !== null && hasFiniteLoss(one));
   const last = scored.at(-1);
-  if (!last?.step) return { helps: 'unknown', reason: 'The run has no validation to go by.' };
-  if (!(last.interval ? isTelling(last.interval) : last.images >= fewestImages))
+  if (!last?.step) return { helps: 'unknown', reason: 'The run has no AP to go by.' };
+  if (last.images < fewestImages || isTooUncertain(last))
     return { helps: 'unknown', reason: 'There are too few validation photos.' };
   const top = highest(scored);
   if (apOf(top) < leastAp)
@@ -46,7 +43,7 @@ export function outlookOf(validations: readonly (Validation & Intervals)[]): Out
       helps: 'probably',
       reason: 'AP has hardly left 0. If a longer run stays there, check the labels.',
     };
-  if (bestOf(scored)?.step === 0)
+  if (isStart(scored[0]) && bestOf(scored) === scored[0])
     return {
       helps: 'no',
       reason: `No validation beat the AP of ${decimal(apOf(scored[0]))} that the run began with. Try a lower learning rate, or more photos.`,

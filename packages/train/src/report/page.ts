@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DetError } from '@det/core';
 import { mention } from '@det/core/wording';
+import { bestOf } from '../history/best.ts';
 import { lastCheckpointOf } from '../history/last-checkpoint.ts';
 import type { Intervals } from '../metrics/interval.ts';
 import type { Metrics } from '../metrics/metrics.ts';
@@ -41,11 +42,11 @@ const readPage = async (file: string): Promise<string> => (existsSync(file) ? re
 
 async function renderFindings(
   file: string,
-  findings: Findings | undefined,
-  hasPhotos: boolean,
+  { findings, history, reportPhotos: hasPhotos = true }: Report,
 ): Promise<Record<'summary' | 'details', Markup>> {
   if (!findings) {
-    const page = await readPage(file);
+    // Until this run has scored its best checkpoint, what the file holds is about another model.
+    const page = history && bestOf(history.validations)?.images ? await readPage(file) : '';
     const details = unfence('details', page);
     return { summary: unfence('summary', page), details: hasPhotos ? details : withoutPhotos(details) };
   }
@@ -85,8 +86,8 @@ function photoNotice(details: Markup, hasPhotos: boolean): Content {
  * await writeReport('report.html', { title: 'pets', findings: { analysis, metrics } });
  */
 export async function writeReport(file: string, report: Report): Promise<void> {
-  const { title, subtitle, findings, history, reportPhotos = true } = report;
-  const { summary, details } = await renderFindings(file, findings, reportPhotos);
+  const { title, subtitle, history, reportPhotos = true } = report;
+  const { summary, details } = await renderFindings(file, report);
   const status = history?.status;
   await writePage(file, {
     command: history ? 'train' : 'eval',

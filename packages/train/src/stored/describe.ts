@@ -6,15 +6,9 @@ import { type Detector, loadDetector } from '@det/models';
 import { type Description, isQuantizedCheckpoint } from '@det/models/internal';
 import { fieldsOf } from '../fields/fields.ts';
 import { bestOf } from '../history/best.ts';
+import type { Validation } from '../history/events.ts';
 import type { Recipe } from '../training/options.ts';
-import {
-  progressOf,
-  type RunProgress,
-  readRun,
-  readStoredHeader,
-  type StoredRun,
-  type StoredValidation,
-} from './run.ts';
+import { progressOf, type RunProgress, readRun, readStoredHeader, type StoredRun } from './run.ts';
 
 /** The run that a checkpoint comes from. */
 export interface TrainingFacts extends RunProgress {
@@ -22,7 +16,7 @@ export interface TrainingFacts extends RunProgress {
   images?: number;
   recipe?: Recipe;
   /** The validation that chose best.safetensors. */
-  best?: StoredValidation;
+  best?: Validation;
 }
 
 export interface CheckpointFacts extends Description {

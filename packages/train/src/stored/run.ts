@@ -8,10 +8,7 @@ import { fields } from '../fields/fields.ts';
 import { hasStalled } from '../history/best.ts';
 import type { Validation } from '../history/events.ts';
 import { lastCheckpointOf } from '../history/last-checkpoint.ts';
-import type { Intervals } from '../metrics/interval.ts';
 import type { RunState } from '../training/run-folder.ts';
-
-export type StoredValidation = Validation & Intervals;
 
 /** What is left of a run's folder. People delete the large checkpoints, so any part may be missing. */
 export interface StoredRun {
@@ -19,7 +16,7 @@ export interface StoredRun {
   checkpoint?: string;
   description?: Description;
   state?: RunState;
-  validations: StoredValidation[];
+  validations: Validation[];
 }
 
 const count = z.number().min(0);
@@ -116,7 +113,7 @@ export async function readRun(folder: string): Promise<StoredRun> {
   const header = fullest ? await readStoredHeader(fullest) : undefined;
   const lines = existsSync(metrics) ? await readLines(metrics) : undefined;
   const validations = lines?.map(({ text, line }) =>
-    parseStored<StoredValidation>(text, validationSchema, `Line ${line} of ${metrics}`),
+    parseStored<Validation>(text, validationSchema, `Line ${line} of ${metrics}`),
   );
   return {
     ...header,

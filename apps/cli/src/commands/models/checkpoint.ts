@@ -1,5 +1,5 @@
 import { type CheckpointFacts, describeCheckpoint, type TrainingFacts } from '@det/train';
-import { describeAp, scoredFields } from '@det/train/internal';
+import { describeAp, isStart, scoredFields } from '@det/train/internal';
 import { print, printTable } from '../../terminal.ts';
 import { formatCount, formatDuration } from '../../wording.ts';
 import { megabytes } from './megabytes.ts';
@@ -33,17 +33,19 @@ function trainingRows({
         ({ name, figures }) => `${name} ${describeAp(figures.ap, best[`${name}Interval`])}`,
       ),
     ];
+  const moment =
+    best && isStart(best)
+      ? 'before the first step'
+      : best?.stage
+        ? `after ${best.stage}`
+        : `at epoch ${best?.epoch.toFixed(1)}`;
   return [
     [
       'training',
       `${descent}${formatDuration(seconds)}${images ? `, on ${formatCount(images, 'image')}` : ''}`,
     ],
     ['options', step > 0 && recipe && inPairs(recipe)],
-    [
-      "run's best",
-      scores &&
-        `${scores.join(', ')} on ${formatCount(best.images, 'image')}, at epoch ${best.epoch.toFixed(1)}`,
-    ],
+    ["run's best", scores && `${scores.join(', ')} on ${formatCount(best.images, 'image')}, ${moment}`],
   ];
 }
 
