@@ -27,9 +27,9 @@ export const trainedOnAll = ({ state, validations }: StoredRun): boolean =>
 
 const mostNamed = 5;
 
-/** "a, b and c", or the first few and how many more. */
+/** "'a', 'b' and 'c'", or the first few and how many more. */
 export function listNames(runs: readonly { name: string }[]): string {
-  const names = runs.slice(0, mostNamed).map(({ name }) => name);
+  const names = runs.slice(0, mostNamed).map(({ name }) => `'${name}'`);
   const rest = runs.length > mostNamed ? [`${runs.length - mostNamed} more`] : [];
   return new Intl.ListFormat('en-GB').format([...names, ...rest]);
 }

@@ -42,9 +42,9 @@ export function storedScores(runs: readonly NamedRun[]): Scoring {
   const bare = runs.filter((_, at) => scored[at].scores.box && !scored[at].scores.box.interval);
   const faults: [NamedRun[], string][] = [
     [unscored, 'No validation score is stored for'],
-    [bare, 'No interval is stored, so the noise is unknown, for'],
-    [apart, `The validation photos or labels of ${runs[0].name} are not those of`],
-    [unchecked, `The files do not show whether ${runs[0].name} was validated on the same photos as`],
+    [bare, 'The noise is unknown, since no interval is stored for'],
+    [apart, `The validation photos or labels of '${runs[0].name}' are not those of`],
+    [unchecked, `The files do not show whether '${runs[0].name}' was validated on the same photos as`],
   ];
   const remedy = `${mention('data')} scores all runs on one split.`;
   const warnings = faults.flatMap(([some, fault]) =>

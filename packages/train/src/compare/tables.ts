@@ -31,7 +31,7 @@ function scoreTable({ runs }: Comparison, scored: Scored, title: string): Table[
     ];
   });
   return [
-    { title, rows: [['run', 'verdict', 'AP', 'difference', '95% interval', 'AP50', 'photos'], ...rows] },
+    { title, rows: [['run', 'verdict', 'AP', 'difference', "AP's 95% interval", 'AP50', 'photos'], ...rows] },
   ];
 }
 

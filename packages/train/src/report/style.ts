@@ -25,6 +25,7 @@ section { margin-top: 16px; padding: clamp(12px, 2.5vw, 22px) }
 .tiles { display: flex; flex-wrap: wrap; gap: 10px }
 .tiles div { flex: 1 1 150px; padding: 12px 14px }
 dt { font-weight: 600 } dd, figcaption, .legend { font-size: 13px }
+dd small { display: block; color: var(--ink); font-size: inherit }
 dd b { display: block; color: var(--ink); font-size: 28px; line-height: 1.25 }
 .grid { display: grid; gap: 22px; grid-template-columns: repeat(auto-fill, minmax(min(290px, 100%), 1fr)) }
 .grid:has(h3) { grid-template-columns: repeat(auto-fit, minmax(min(290px, 100%), 1fr)) }

@@ -13,13 +13,13 @@ function inWords({ chosen, images }: Analysis): string {
 }
 
 const intervalLine = (interval?: Interval): Markup | undefined =>
-  interval && html`<br>${isTelling(interval) && '95% interval: '}${describeInterval(interval)}`;
+  interval && html`<small>${describeInterval(interval)}${isTelling(interval) && ' (95%)'}</small>`;
 
 export function summarySection(analysis: Analysis, metrics: Metrics & Intervals): Markup {
   const { box } = metrics;
   const { best, chosen, metric, threshold } = analysis;
   const tile = (name: string, value: string, meaning: string, interval?: Interval) =>
-    html`<div><dt>${name}</dt><dd><b>${value}</b>${meaning}${intervalLine(interval)}</dd></div>`;
+    html`<div><dt>${name}</dt><dd><b>${value}</b>${intervalLine(interval)}${meaning}</dd></div>`;
   const tiles = [
     tile(
       'AP',

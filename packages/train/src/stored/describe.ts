@@ -44,6 +44,14 @@ function networkFacts({ network, description, threshold, licence }: Detector) {
   };
 }
 
+/** `loadDetector` would ask for an option that describing does not have. */
+const loadAlone = (file: string): Promise<Detector> =>
+  loadDetector(file, { device: 'cpu' }).catch((cause: unknown) => {
+    if (!(cause instanceof DetError && cause.option === 'weights')) throw cause;
+    const message = `${file} is only a part of a model. Name a file that has both a network and its weights, such as a checkpoint.`;
+    throw new DetError('bad-file', message, { cause });
+  });
+
 function trainingFacts(run: StoredRun): TrainingFacts | undefined {
   const { state, validations } = run;
   if (!state && validations.length === 0) return undefined;
@@ -79,9 +87,7 @@ export async function describeCheckpoint(file: string): Promise<CheckpointFacts>
   const header = metadata?.det ? await readStoredHeader(file) : undefined;
   // Only its author's program can build a composed detector.
   const facts =
-    header?.description.model === 'custom'
-      ? header.description
-      : networkFacts(await loadDetector(file, { device: 'cpu' }));
+    header?.description.model === 'custom' ? header.description : networkFacts(await loadAlone(file));
   const state = header?.state;
   const run = state
     ? { state, validations: state.validations }

@@ -9,9 +9,17 @@ type Row = [name: string, value: string | false | undefined];
 
 const mostClasses = 100;
 
+/** A longer value, such as a whole plan of layers, is left to `--json`. */
+const longestValue = 60;
+
+function showValue(value: unknown): string {
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return text.length > longestValue ? '…' : text;
+}
+
 const inPairs = (settings: object): string =>
   Object.entries(settings)
-    .map(([name, value]) => `${name} ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+    .flatMap(([name, value]) => (value === undefined ? [] : `${name} ${showValue(value)}`))
     .join(', ');
 
 function trainingRows({
