@@ -35,13 +35,17 @@ const filesOf = async (run) =>
   Promise.all(['last', 'best'].map(async (name) => (await storedIn(run, name)).tensors));
 
 test('a run with every option ends the same after a full disk at each write, or a stop in a step or a validation', async () => {
+  // The report's timer would add writes.
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
   const whole = recipe(everything);
   disk.writesLeft = 1000;
   await train(await createTiny(), data, whole);
   const [expected, writes] = [await filesOf(whole), 1000 - disk.writesLeft];
   expect(expected[1].get('last.bias')).not.toEqual(expected[0].get('last.bias'));
 
-  for (let write = 1; write < writes; write++) {
+  // The last write only has the report say that the run has finished, and its failure is a warning.
+  for (let write = 1; write < writes - 1; write++) {
     const broken = recipe(everything);
     disk.writesLeft = write;
     await expect(train(await createTiny(), data, broken)).rejects.toThrow(/Cannot write.*ENOSPC.*free space/);
