@@ -19,9 +19,10 @@ test('compare prints a table or JSON, and writes the curves', async () => {
   expect(stdout).toMatch(/^=1\+1 +baseline +0.400 .*\n<script> +better +0.500 +\+0.100 ± 0.050 /m);
   expect(readFileSync(path('compare.html'), 'utf8')).toMatch(/&#60;script&#62;.*AP by epoch/s);
   const folders = [path('=1+1'), path('<script>')];
-  expect(JSON.parse((await det(['compare', ...folders, '--json'])).stdout)).toEqual(
-    await compareRuns(folders),
-  );
+  expect(JSON.parse((await det(['compare', ...folders, '--json'])).stdout)).toEqual({
+    ...(await compareRuns(folders)),
+    warnings: [expect.stringContaining('`--data` scores all runs')],
+  });
 });
 
 test.each([
