@@ -5,6 +5,7 @@ import { augmentationOptions } from '../flags/augmentation.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
 import { forceOption } from '../flags/force.ts';
 import { modelOptions } from '../flags/model.ts';
+import { reportPhotosOption } from '../flags/report.ts';
 import { belowOne, count, integer, nonNegative, positive } from '../flags/values.ts';
 import { dataOptions } from './data.ts';
 
@@ -64,6 +65,7 @@ const trainOptions = (): Option[] => [
     '--keep-classes [names...]',
     'keep the classes of a trained --model that the data lacks, by having it label them first (default: all)',
   ),
+  reportPhotosOption(),
   new Option('--json', 'print each event as a line of JSON'),
   ...stepOptions(),
 ];

@@ -13,6 +13,11 @@ h1 { font-size: 26px; line-height: 1.25 } h2 { font-size: 19px } h3 { font-size:
 ul { padding: 0; list-style: none }
 code { white-space: nowrap }
 header p, .meaning, figcaption, dd, .errors p, thead, em { color: var(--soft) }
+.notice { margin-top: 4px; font-size: 13px; color: var(--soft) }
+.status { margin: 14px 0; padding: 10px 14px; border-left: 4px solid var(--tone); border-radius: 4px;
+  background: color-mix(in srgb, var(--tone) 12%, var(--card)) }
+.finished { --tone: #22c55e } .stopped, .silent { --tone: #fbbf24 } .failed { --tone: #ff6b6b }
+.silent .live, .status:not(.silent) .lost { display: none }
 .lead { font-size: 17px; margin: 16px 0 }
 .meaning { max-width: 85ch; margin: 2px 0 14px }
 section, .tiles div { background: var(--card); border: 1px solid var(--rule); border-radius: 10px }
@@ -20,6 +25,7 @@ section { margin-top: 16px; padding: clamp(12px, 2.5vw, 22px) }
 .tiles { display: flex; flex-wrap: wrap; gap: 10px }
 .tiles div { flex: 1 1 150px; padding: 12px 14px }
 dt { font-weight: 600 } dd, figcaption, .legend { font-size: 13px }
+dd small { display: block; color: var(--ink); font-size: inherit }
 dd b { display: block; color: var(--ink); font-size: 28px; line-height: 1.25 }
 .grid { display: grid; gap: 22px; grid-template-columns: repeat(auto-fill, minmax(min(290px, 100%), 1fr)) }
 .grid:has(h3) { grid-template-columns: repeat(auto-fit, minmax(min(290px, 100%), 1fr)) }
@@ -33,9 +39,15 @@ figcaption, .legend { margin-top: 6px } figcaption b { color: var(--ink) }
 .boxes :is(.missed, .mistaken, .ignored) { border-style: dashed }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+.scroll tr > :first-child { position: sticky; left: 0; z-index: 1; background: var(--card) }
+[aria-sort] { color: var(--ink) } [aria-sort]::after { content: ' ↑' }
 td, thead th { white-space: nowrap } th { font-weight: 500 }
-.classes { width: 100% }
-.classes :is(td, th) { padding: 6px clamp(4px, 1vw, 10px); border-bottom: 1px solid var(--rule); text-align: right }
+.pairs.pairs { grid-template-columns: repeat(auto-fit, minmax(min(400px, 100%), 1fr)) }
+.classes, .runs { width: 100% }
+mark { padding: 2px 8px; border-radius: 4px; color: inherit; background: color-mix(in srgb, var(--tone) 30%, transparent) }
+.runs :is(td, th):nth-child(-n + 2) { text-align: left } .runs th:first-child { padding-left: 0 }
+.runs bdi { display: block; width: max-content; max-width: 28vw }
+:is(.classes, .runs) :where(td, th) { padding: 6px clamp(4px, 1vw, 10px); border-bottom: 1px solid var(--rule); text-align: right }
 .classes th:first-child { min-width: 6em; padding-left: 0; text-align: left }
 .classes thead th:is(:nth-child(3), :nth-child(4)) { width: 24% }
 .bar { --fill: color-mix(in srgb, var(--tone) 30%, transparent);
@@ -47,19 +59,34 @@ summary { padding: 10px 0; cursor: pointer }
 .errors .bar { display: flex; gap: 8px; background: none; font-weight: 600; white-space: nowrap }
 .errors .bar::before { content: ''; width: calc(0.8 * var(--share) + 2px); border-radius: 3px; background: var(--tone) }
 .matrix { font-size: 13px } .matrix th { padding: 4px 6px }
-.matrix tbody th { text-align: right; white-space: nowrap }
+.matrix tbody th { text-align: right; box-shadow: 1px 0 var(--rule) }
+.matrix tbody th > * { display: block; width: max-content; max-width: 30vw; margin-left: auto; line-height: 1.15 }
 .matrix thead td { font-size: 11px; text-align: right; padding: 4px 6px } .matrix thead { vertical-align: bottom }
 .matrix tbody td { min-width: clamp(58px, 7vw, 84px); height: 42px; padding: 0 4px; border: 1px solid var(--rule);
   background: color-mix(in srgb, var(--tone) var(--share, 0%), transparent); text-align: center }
 .wide thead span { writing-mode: vertical-rl; rotate: 180deg } .wide tbody td { min-width: 44px; height: 34px }
 .picture { max-height: 440px; border-radius: 6px; background: #39404d }
 .picture image { filter: brightness(0.85) }
-.picture g { filter: drop-shadow(0 0 1px #000) }
+.picture .outlines, .caption polyline { filter: drop-shadow(0 0 1px #000) }
 .picture path { fill: none; stroke: var(--tone); stroke-width: 3; pointer-events: all }
 .picture path:is(.right, .mistaken, .ignored) { stroke-width: 1.5 }
 .picture path:is(.missed, .mistaken, .ignored) { stroke-dasharray: 7 4 }
 .picture text { fill: var(--tone); stroke: #0b1020; stroke-width: 4; stroke-linejoin: round; paint-order: stroke; font-weight: 700 }
+.caption rect { fill: #0b1020; fill-opacity: 0.85 } .caption polyline { stroke: var(--tone) }
+.caption text { stroke: none; font-family: ui-monospace, monospace; font-weight: 600; white-space: pre }
+button { font: inherit; color: inherit }
+figure > button { display: block; width: 100%; max-width: 440px; padding: 0; border: 0; background: none; cursor: zoom-in }
+[popover] { --shown: clamp(0.8 * var(--width), min(100vw - 64px, (100vh - 170px) * var(--aspect)), 1.6 * var(--width));
+  width: max(var(--shown) + 26px, 420px); max-width: calc(100vw - 12px); max-height: calc(100dvh - 12px); margin: auto; padding: 12px;
+  border: 1px solid var(--rule); border-radius: 10px; background: var(--card); color: inherit }
+[popover]:popover-open { display: flex; flex-direction: column; gap: 8px }
+[popover]::backdrop { background: #000b }
+[popover] header { display: flex; gap: 12px; align-items: center; justify-content: space-between; font-size: 13px }
+[popover] button { flex: none; padding: 6px 14px; border: 1px solid var(--soft); border-radius: 6px; background: none; cursor: pointer }
+[popover] .legend { flex: none; max-height: 22vh; margin: 0; overflow-y: auto; padding: 1px }
+.pan { overflow: auto } .pan .picture { width: var(--shown); max-width: none; max-height: none; margin: auto }
+.pan .picture path { stroke-width: 2 }
 @media (max-width: 700px) {
-  .errors li { grid-template-columns: 7em 1fr } .errors p { grid-column: 1 / -1 } .classes { font-size: 13px }
+  .errors li { grid-template-columns: 7em 1fr } .errors p { grid-column: 1 / -1 } .classes, .runs { font-size: 13px }
 }
 `;

@@ -14,6 +14,7 @@ import { recipeSchema, type TrainOptions, trainSchema } from './options.ts';
 import { resume, type Start, startAnew } from './resume.ts';
 import { Run } from './run.ts';
 import { RunFolder } from './run-folder.ts';
+import { withLiveReport } from './run-report.ts';
 import { fitStages, hasOnlyStages } from './stages.ts';
 import { arrangeData, checkLabels, prepareImages, warnOfCopies } from './training-data.ts';
 import { Validator } from './validator.ts';
@@ -97,6 +98,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
         imageLabelled,
         signal: _,
         onProgress: __,
+        reportPhotos: ___,
         ...recipe
       } = parsed;
       if (recipe.epochs && recipe.minutes)
@@ -135,6 +137,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
       await checkLabels(unchecked, resumes);
       const { data, skipped } = await prepareImages(unchecked, skipUnreadable, state.skipped);
       state.skipped = skipped;
+      state.reportPhotos = options.reportPhotos ?? state.reportPhotos;
       const checked = { ...job, data };
       const { keepClasses, trainOnAll } = state.recipe;
       if (keepClasses)
@@ -142,7 +145,7 @@ export async function train(model: Detector, dataset: Dataset, options: TrainOpt
       else if (!resumes) warnOfForgetting(checked);
       const run = new Run(checked, folder, state, startedAt);
       if (!trainOnAll) await ranks.first(() => warnOfCopies(run.job, dataset.splits.test));
-      return await complete(run, start);
+      return await withLiveReport(run, () => complete(run, start));
     } finally {
       folder.release();
     }

@@ -77,11 +77,22 @@ async function trainAndReport(flags: Flags, ranks: Ranks): Promise<void> {
   );
   const { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages } = flags;
   const course = { epochs, minutes, schedule, learningRate, ema, patience, validateEvery, validationImages };
+  // Without the flag, a resumed run keeps its own choice.
+  const reportPhotos = flags.reportPhotos ? undefined : false;
   const { resume, json, trainOnAll } = flags;
   const result = await trainUntilStopped(
     model,
     dataset,
-    { ...options, ...course, out, resume, json, trainOnAll, keepClasses: flags.keepClasses && true },
+    {
+      ...options,
+      ...course,
+      out,
+      resume,
+      json,
+      trainOnAll,
+      keepClasses: flags.keepClasses && true,
+      reportPhotos,
+    },
     ranks,
   );
   if (json) await print(JSON.stringify(result ? { type: 'end', ...result } : { type: 'stopped' }));
