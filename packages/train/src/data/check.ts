@@ -4,6 +4,7 @@ import { type Dataset, type Problem, type Sample, selectSplit } from './dataset.
 import { findBadImages } from './image-checks.ts';
 import { type LoadDatasetOptions, readDataset } from './load.ts';
 import { findSharedImages } from './shared-images.ts';
+import { doubtfulSpellings } from './spellings.ts';
 import { describeDataset, type Statistics } from './statistics.ts';
 
 export interface CheckedDataset {
@@ -14,19 +15,13 @@ export interface CheckedDataset {
   unreadable: string[];
 }
 
-function classProblems(file: string, { classes, splits }: Statistics): Problem[] {
-  const messages: string[] = [];
-  const spellings = new Map<string, string>();
-  for (const { name, objects, images } of classes) {
-    const key = name.toLowerCase().replace(/[\s_-]/g, '');
-    const other = spellings.get(key);
-    if (other !== undefined) messages.push(`the classes "${other}" and "${name}" may be one, spelt two ways`);
-    spellings.set(key, name);
-    if (splits.train && images > 0 && objects.train === 0) {
-      messages.push(`the class "${name}" has no object in train, so it cannot be learnt`);
-    }
-  }
-  return messages.map((message) => ({ file, message }));
+function untrainedClasses(file: string, { classes, splits }: Statistics): Problem[] {
+  return classes
+    .filter(({ objects, images }) => splits.train && images > 0 && objects.train === 0)
+    .map(({ name }) => ({
+      file,
+      message: `the class "${name}" has no object in train, so it cannot be learnt`,
+    }));
 }
 
 /** A repeated box can never be found twice, so it lowers the score. */
@@ -44,8 +39,12 @@ function repeatedBoxes({ file, labelFile = file, objects }: Sample, classes: rea
  * Loads a data set as `loadDataset` does, but goes on past label files that cannot be read. It then decodes every
  * image, and looks for images in two splits, repeated boxes and doubtful classes.
  */
-export async function checkDataset(path: string, options: LoadDatasetOptions = {}): Promise<CheckedDataset> {
-  const { dataset, errors } = await readDataset(path, options);
+export async function checkDataset(
+  paths: string | readonly string[],
+  options: LoadDatasetOptions = {},
+): Promise<CheckedDataset> {
+  const { dataset, errors } = await readDataset(paths, options);
+  const first = resolve([paths].flat()[0]);
   const samples = selectSplit(dataset, 'all');
   const statistics = describeDataset(dataset);
   // Loading has reported these, folder by folder.
@@ -59,10 +58,11 @@ export async function checkDataset(path: string, options: LoadDatasetOptions = {
     dataset.problems,
     damaged,
     await findSharedImages(dataset),
-    classProblems(resolve(path), statistics),
+    untrainedClasses(first, statistics),
+    doubtfulSpellings(first, dataset.classes),
     samples.flatMap((sample) => repeatedBoxes(sample, dataset.classes)),
   ].flat();
-  // Both loading and decoding report an image whose header is broken.
+  // Loading too reports a broken header, and the spellings of several data sets.
   const problems = [...new Map(found.map((problem) => [JSON.stringify(problem), problem])).values()];
   return {
     dataset: { ...dataset, problems },

@@ -3,10 +3,12 @@ import { DetError, listImages, probeImage } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { Dataset, Problem } from './dataset.ts';
 import { mapFiles, stemOf } from './files.ts';
+import { type Combining, combineDatasets, type Source } from './merge.ts';
 import { withoutDrawings } from './own-pictures.ts';
 import { problemsByFolder } from './problems.ts';
 import { forgetSplitFolders, type SplitName, splitOfFolder, splitOfWord } from './split-names.ts';
 import { arrangeSplits, type PlacedSample } from './splits.ts';
+import { unzipped } from './zip.ts';
 
 /**
  * The top folders that are splits, given each image's folders. Beside other folders, a lone `train` is a class,
@@ -26,12 +28,8 @@ function findSplitFolders(root: string, paths: readonly string[][]): Map<string,
   return found;
 }
 
-/**
- * Loads images that are labelled as a whole, from `CLASS/…` or `SPLIT/CLASS/…` folders. Each sample has an
- * `imageClass`, and one object that covers it, against which a classifier is scored.
- */
-export async function loadClassFolders(path: string): Promise<Dataset> {
-  const root = resolve(path);
+async function readClassFolders(path: string): Promise<Dataset> {
+  const root = resolve(await unzipped(path));
   const problems: Problem[] = [];
   const files = await withoutDrawings(await listImages(root), problems);
   const paths = files.map((file) => relative(root, file).split(sep).slice(0, -1));
@@ -71,4 +69,18 @@ export async function loadClassFolders(path: string): Promise<Dataset> {
   };
   const placed = (await mapFiles(images, place)).flat();
   return { format: 'folders', classes, ...arrangeSplits(root, placed, problems), problems };
+}
+
+/**
+ * Loads images that are labelled as a whole, from `CLASS/…` or `SPLIT/CLASS/…` folders. Each sample has an
+ * `imageClass`, and one object that covers it, against which a classifier is scored. Several folders or zips become
+ * one data set, as in `loadDataset`.
+ */
+export async function loadClassFolders(
+  paths: string | readonly string[],
+  { renameClasses }: Pick<Combining, 'renameClasses'> = {},
+): Promise<Dataset> {
+  const sources: Source[] = [];
+  for (const path of [paths].flat()) sources.push({ path, dataset: await readClassFolders(path) });
+  return combineDatasets(sources, { renameClasses });
 }

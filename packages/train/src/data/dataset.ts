@@ -16,6 +16,8 @@ export interface LabelledObject {
   area: number;
   /** Its outline, where the labels have one, in pixels of the upright image. */
   segmentation?: Segmentation;
+  /** From 0 to 1, where a model made the label. */
+  score?: number;
 }
 
 /** One image with its labels. An image with no objects is background. */
@@ -54,7 +56,8 @@ export interface Problem {
 export type DatasetFormat = 'coco' | 'voc' | 'yolo' | 'labelme' | 'cvat' | 'label-studio' | 'createml';
 
 export interface Dataset {
-  format: DatasetFormat | 'folders';
+  /** `mixed` where data sets of different formats were merged. */
+  format: DatasetFormat | 'folders' | 'mixed';
   classes: string[];
   /** Samples by split: `train`, `val` and `test`, where they exist. */
   splits: Record<string, Sample[]>;

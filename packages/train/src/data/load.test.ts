@@ -153,9 +153,9 @@ test('frames of one name in thousands of folders are paired at once', () => {
   expect(images.map((image) => labelFileOf.get(image))).toEqual(labels);
 });
 
-test('an archive is refused with the advice to unzip it', async () => {
-  await expect(loadFiles({ 'export.zip': 'PK' }, 'export.zip')).rejects.toThrow(
-    'export.zip: this is an archive. Unzip',
+test('an archive that is no zip is refused with the advice to unzip it', async () => {
+  await expect(loadFiles({ 'export.7z': '7z' }, 'export.7z')).rejects.toThrow(
+    'export.7z: this is an archive, but not a zip. Unzip',
   );
   await expect(loadFiles({ 'export.tar.gz': '' })).rejects.toThrow('it holds export.tar.gz. Unzip');
 });

@@ -3,6 +3,7 @@ import { advice, mention } from '@det/core/wording';
 import { z } from 'zod';
 import type { Dataset, DatasetFormat, Problem } from './dataset.ts';
 import { mapFiles } from './files.ts';
+import { type Combining, combineDatasets } from './merge.ts';
 import { problemsByFolder } from './problems.ts';
 import { cleanImage, refuseFractions } from './read/clean.ts';
 import { coco } from './read/coco.ts';
@@ -16,6 +17,7 @@ import { refuseArchives, type Survey, surveyDataset } from './read/survey.ts';
 import { voc } from './read/voc.ts';
 import { yolo } from './read/yolo.ts';
 import { arrangeSplits } from './splits.ts';
+import { unzipped } from './zip.ts';
 
 /** In order of preference, for a folder that holds several. */
 const FORMATS: Record<DatasetFormat, LabelFormat> = {
@@ -29,15 +31,22 @@ const FORMATS: Record<DatasetFormat, LabelFormat> = {
 };
 const FORMAT_NAMES = Object.keys(FORMATS) as DatasetFormat[];
 
-export interface LoadDatasetOptions extends ReadOptions {
-  /** The folder of the images, when they do not lie with the labels. */
-  images?: string;
+export interface LoadDatasetOptions extends ReadOptions, Combining {
+  /**
+   * The folder or zip of the images, when they do not lie with the labels. Of several data sets, it serves all but
+   * the folders and zips that hold images. A list has one for each data set.
+   */
+  images?: string | readonly string[];
   /** The labels to read, when the folder holds several formats. */
   format?: DatasetFormat;
 }
 
+const pathList = z.union([z.string(), z.array(z.string())]).transform((paths) => [paths].flat());
+
 const loadOptions = z.object({
-  images: z.string().optional(),
+  images: pathList.default([]),
+  renameClasses: z.record(z.string(), z.string()).optional(),
+  background: pathList.default([]),
   format: z.enum(FORMAT_NAMES).optional(),
   crowds: z.enum(['objects', 'regions']).optional(),
 });
@@ -94,13 +103,16 @@ function refusal([{ file, message }, ...others]: Problem[]): Error {
   return new DetError('bad-dataset', `${file}: ${message}${rest}`);
 }
 
-/** As `loadDataset`, but where a label file of many cannot be read, it is left out and listed in `errors`. */
-export async function readDataset(
+interface Reading {
+  dataset: Dataset;
+  errors: Problem[];
+}
+
+async function readOne(
   path: string,
-  options: LoadDatasetOptions = {},
-): Promise<{ dataset: Dataset; errors: Problem[] }> {
-  const { images: imageFolder, format: wanted, crowds } = parseOptions(loadOptions, options, 'loadDataset');
-  const survey = await surveyDataset(path, imageFolder);
+  survey: Survey,
+  { format: wanted, crowds }: Pick<LoadDatasetOptions, 'format' | 'crowds'>,
+): Promise<Reading> {
   const found = await recognise(survey, wanted ? [wanted] : FORMAT_NAMES);
   const { format, labels, findings } = await readFirst(survey, found, { crowds });
   const { images, ...classes } = labels;
@@ -134,13 +146,61 @@ export async function readDataset(
   return { dataset: { format, ...classes, ...arranged, unread: countExtras(images), problems }, errors };
 }
 
+/** `images` is for this data set, unless it `isShared` by several and this one holds its own. */
+async function surveyWith(path: string, images: string | undefined, isShared: boolean): Promise<Survey> {
+  const place = await unzipped(path);
+  if (images === undefined) return surveyDataset(place);
+  const own = isShared ? await surveyDataset(place) : undefined;
+  return own && !own.entry && own.images.length > 0 ? own : surveyDataset(place, await unzipped(images));
+}
+
+/** As `loadDataset`, but where a label file of many cannot be read, it is left out and listed in `errors`. */
+export async function readDataset(
+  given: string | readonly string[],
+  options: LoadDatasetOptions = {},
+): Promise<Reading> {
+  const { paths } = parseOptions(z.object({ paths: pathList }), { paths: given }, 'loadDataset');
+  const { images, renameClasses, background, ...reading } = parseOptions(loadOptions, options, 'loadDataset');
+  if (images.length > 1 && images.length !== paths.length) {
+    throw new DetError(
+      'bad-option',
+      `${mention('images')} names ${images.length} folders. Give one, or one for each data set in their order.`,
+      { option: 'images' },
+    );
+  }
+  const readings: Reading[] = [];
+  for (const [index, path] of paths.entries()) {
+    const survey = await surveyWith(path, images[index] ?? images[0], images.length < paths.length);
+    const hint = paths.length > 1 && survey.images.length > 0;
+    readings.push(
+      await readOne(path, survey, reading).catch((error) => {
+        if (hint && error instanceof NoLabelsError)
+          error.message += ` Photos with nothing to find in them go in ${mention('background')}.`;
+        throw error;
+      }),
+    );
+  }
+  const sources = readings.map(({ dataset }, index) => ({ path: paths[index], dataset }));
+  return {
+    dataset: await combineDatasets(sources, { renameClasses, background }),
+    errors: readings.flatMap(({ errors }) => errors),
+  };
+}
+
 /**
- * Loads a COCO, VOC, YOLO, LabelMe, CVAT, Label Studio or CreateML data set from its folder or its main file.
+ * Loads a COCO, VOC, YOLO, LabelMe, CVAT, Label Studio or CreateML data set from its folder, its zip or its main file.
+ * Several become one, with their classes joined by name and each image in the split that it has alone.
  * Boxes come back in continuous pixels of the upright image. Whatever was dropped, repaired or decided is in
  * `problems`; what cannot be read without guessing is an error. Only image headers are read: `checkImages` looks further.
+ *
+ * @example
+ * const data = await loadDataset(['pets', 'export.zip'], { renameClasses: { Dog: 'dog' }, background: 'empty-rooms' });
  */
-export async function loadDataset(path: string, options: LoadDatasetOptions = {}): Promise<Dataset> {
-  const { dataset, errors } = await readDataset(path, options);
+export async function loadDataset(
+  paths: string | readonly string[],
+  options: LoadDatasetOptions = {},
+): Promise<Dataset> {
+  const { dataset, errors } = await readDataset(paths, options);
   if (errors.length > 0) throw refusal(errors);
   return dataset;
 }

@@ -13,20 +13,8 @@ export function renumberClasses(sample: Sample, places: readonly number[]): Samp
   };
 }
 
-/**
- * The data set with only these classes. Its images all stay, and other objects become background.
- *
- * @example
- * const whiteCells = selectClasses(await loadDataset('datasets/bccd'), ['WBC']);
- */
-export function selectClasses(dataset: Dataset, names: readonly string[]): Dataset {
-  const unknown = names.find((name) => !dataset.classes.includes(name));
-  if (unknown !== undefined || names.length === 0) {
-    const cause = unknown === undefined ? 'No class was named' : `The data set has no class '${unknown}'`;
-    throw new DetError('bad-option', `${cause}. Choose among: ${dataset.classes.join(', ')}.`);
-  }
-  const classes = dataset.classes.filter((name) => names.includes(name));
-  const places = dataset.classes.map((name) => classes.indexOf(name));
+/** The data set with other `classes`. `places` gives each of its own classes' index among them, or −1. */
+function withClassList(dataset: Dataset, classes: string[], places: readonly number[]): Dataset {
   // An image that is labelled as a whole cannot be background.
   const splits = mapSamples(dataset, (sample) =>
     sample.imageClass !== undefined && places[sample.imageClass] < 0
@@ -46,4 +34,34 @@ export function selectClasses(dataset: Dataset, names: readonly string[]): Datas
   );
   for (const [labelFile, ids] of dataset.categoryIds ?? []) categoryIds.set(labelFile, renumber(ids));
   return { ...dataset, classes, splits, categoryIds };
+}
+
+/**
+ * The data set with only these classes. Its images all stay, and other objects become background.
+ *
+ * @example
+ * const whiteCells = selectClasses(await loadDataset('datasets/bccd'), ['WBC']);
+ */
+export function selectClasses(dataset: Dataset, names: readonly string[]): Dataset {
+  const unknown = names.find((name) => !dataset.classes.includes(name));
+  if (unknown !== undefined || names.length === 0) {
+    const cause = unknown === undefined ? 'No class was named' : `The data set has no class '${unknown}'`;
+    throw new DetError('bad-option', `${cause}. Choose among: ${dataset.classes.join(', ')}.`);
+  }
+  const classes = dataset.classes.filter((name) => names.includes(name));
+  const places = dataset.classes.map((name) => classes.indexOf(name));
+  return withClassList(dataset, classes, places);
+}
+
+/** The data set with the `names` given for some of its classes. Classes that get one name become one. */
+export function renameClasses(dataset: Dataset, names: ReadonlyMap<string, string>): Dataset {
+  const renamed = dataset.classes.map((name) => names.get(name) ?? name);
+  const classes = [...new Set(renamed)];
+  if (classes.length === renamed.length) return { ...dataset, classes };
+  const classIds = new Map(classes.map((name, classId) => [name, classId]));
+  return withClassList(
+    dataset,
+    classes,
+    renamed.map((name) => classIds.get(name) as number),
+  );
 }

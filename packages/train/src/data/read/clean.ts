@@ -97,7 +97,7 @@ function cleanObject(
  */
 export async function cleanImage(
   image: StatedImage,
-  format: LabelFormat,
+  format: Pick<LabelFormat, 'position' | 'units'>,
 ): Promise<{ sample?: Sample; problems: Problem[] }> {
   const { id, file, labelFile } = image;
   const problems: Problem[] = [];

@@ -47,7 +47,7 @@ export async function refuseArchives({ root, entry }: Survey): Promise<void> {
   if (archive)
     throw new DetError(
       'bad-dataset',
-      `${root}: no labels were found, but it holds ${archive}. Unzip that first.`,
+      `${root}: no labels were found, but it holds ${archive}. ${/\.zip$/i.test(archive) ? "Give that file's path" : 'Unzip that first'}.`,
     );
 }
 
@@ -59,7 +59,7 @@ export async function surveyDataset(path: string, imageFolder?: string): Promise
     const reason = cause.code === 'ENOENT' ? 'there is no such file or folder' : cause.message;
     throw new DetError(
       cause.code === 'ENOENT' ? 'missing-file' : 'bad-file',
-      `${path}: ${reason}. Give a data set's folder, or its COCO, CVAT or data.yaml file.`,
+      `${path}: ${reason}. Give a data set's folder or zip, or its COCO, CVAT or data.yaml file.`,
       {
         cause,
       },
@@ -69,7 +69,7 @@ export async function surveyDataset(path: string, imageFolder?: string): Promise
   if (entry && ARCHIVE.test(entry)) {
     throw new DetError(
       'bad-dataset',
-      `${path}: this is an archive. Unzip it, and give the folder that it unpacks to.`,
+      `${path}: this is an archive, but not a zip. Unzip it, and give the folder that it unpacks to.`,
     );
   }
   const folder = entry ? dirname(entry) : target;
