@@ -28,7 +28,7 @@ function* annotations(entries: readonly Entry[], ids: readonly number[], lose: L
   // pycocotools takes an id of 0 for "unmatched".
   let id = 0;
   for (const [index, { sample }] of entries.entries()) {
-    yield sample.objects.map(({ classId, box, area, crowd, difficult, segmentation }) => {
+    yield sample.objects.map(({ classId, box, area, crowd, difficult, segmentation, score }) => {
       if (difficult) lose('COCO has no "difficult" flag, so it is dropped');
       const [x1, y1, x2, y2] = [box.x1, box.y1, box.x2, box.y2].map(roundPixels);
       return {
@@ -39,6 +39,7 @@ function* annotations(entries: readonly Entry[], ids: readonly number[], lose: L
         area: roundPixels(area),
         iscrowd: Number(crowd),
         segmentation: cocoSegmentation(segmentation),
+        score,
       };
     });
   }

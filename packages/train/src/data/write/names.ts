@@ -21,12 +21,13 @@ const portable = (stem: string): string => stem.replace(/[\p{Cc}\\]|(?<=^|\/)[.\
  */
 export function nameImages(
   samples: readonly Sample[],
-  { pairsByStem }: LabelWriter,
+  { pairsByStem, imageFolder }: LabelWriter,
   copyImages: boolean,
   lose: Lose,
 ): (Entry | undefined)[] {
   const files = samples.map(({ file }) => resolve(file));
   const root = sharedFolder(files);
+  const folder = copyImages ? imageFolder() : basename(root);
   const wanted = files.map((file) =>
     copyImages ? basename(file) : relative(root, file).replaceAll(sep, '/'),
   );
@@ -49,6 +50,6 @@ export function nameImages(
       if (!copyImages) return undefined;
     }
     taken.add(keyOf(name));
-    return { sample: samples[index], name, stem };
+    return { sample: samples[index], name, stem, path: posix.join(folder, name) };
   });
 }

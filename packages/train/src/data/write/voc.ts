@@ -1,17 +1,10 @@
 import { posix } from 'node:path';
-import { DetError } from '@det/core';
-import { escapeXml, fitsXml } from '@det/core/internal';
 import type { LabelledObject } from '../dataset.ts';
 import { encodeVocMasks, MASK_FOLDER, MOST_MASKS } from '../voc-masks.ts';
 import { type Entry, type LabelWriter, type Lose, type OutputFile, roundPixels } from './writer.ts';
+import { xmlTextFor } from './xml.ts';
 
-function text(value: string): string {
-  if (fitsXml(value)) return escapeXml(value);
-  throw new DetError(
-    'unsupported',
-    `VOC cannot hold the name ${JSON.stringify(value)}, as XML has no control characters. Rename it, or write COCO or YOLO.`,
-  );
-}
+const text = xmlTextFor('VOC');
 
 /** The development kit and its imitators need `pose` and `truncated`, which det does not keep. */
 const objectXml = (
@@ -39,7 +32,8 @@ function* imageFiles(
   const { width, height, objects } = sample;
   const outlines = objects.map(({ segmentation }) => segmentation);
   const hasMasks = outlines.some(Boolean);
-  for (const [index, { crowd, segmentation }] of objects.entries()) {
+  for (const [index, { crowd, segmentation, score }] of objects.entries()) {
+    if (score !== undefined) lose('VOC has no scores, so they are dropped');
     if (crowd) lose('VOC has no crowds, so they are marked "difficult"');
     if (!segmentation) continue;
     if (index >= MOST_MASKS) lose(`VOC has masks for an image's first ${MOST_MASKS} objects only`);

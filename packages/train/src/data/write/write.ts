@@ -8,13 +8,21 @@ import { z } from 'zod';
 import { type Dataset, imageOf, type Sample } from '../dataset.ts';
 import { SPLIT_NAMES, type SplitName } from '../split-names.ts';
 import { cocoWriter } from './coco.ts';
+import { cvatWriter } from './cvat.ts';
+import { labelStudioWriter } from './label-studio.ts';
 import { nameImages } from './names.ts';
 import { fillNewFolder } from './new-folder.ts';
 import { vocWriter } from './voc.ts';
 import type { LabelWriter, Lose, OutputFile, Part } from './writer.ts';
 import { yoloWriter } from './yolo.ts';
 
-const WRITERS = { coco: cocoWriter, voc: vocWriter, yolo: yoloWriter };
+const WRITERS = {
+  coco: cocoWriter,
+  voc: vocWriter,
+  yolo: yoloWriter,
+  cvat: cvatWriter,
+  'label-studio': labelStudioWriter,
+};
 export type WritableFormat = keyof typeof WRITERS;
 
 const writeOptions = z.object({
@@ -85,6 +93,14 @@ async function writeFiles(folder: string, files: Iterable<OutputFile>, copies: C
   }
 }
 
+/** Copies photos into `images` in a new or empty folder. Namesakes get -2, -3 and so on. */
+export function copyPhotos(files: readonly string[], folder: string): Promise<void> {
+  const samples = files.map((file) => ({ id: file, file, width: 0, height: 0, objects: [] }));
+  const [{ entries }] = nameParts([{ samples }], cvatWriter, true, () => {});
+  const copies = entries.map(({ sample, path }): Copy => [sample, path]);
+  return fillNewFolder(folder, (staging) => writeFiles(staging, [], copies));
+}
+
 /** As `writeDataset`, for images that may be in no split. */
 export async function writeGroups(
   groups: readonly Group[],
@@ -116,7 +132,7 @@ export async function writeGroups(
 }
 
 /**
- * Writes a data set as COCO, VOC or YOLO into a new or empty folder.
+ * Writes a data set as COCO, VOC, YOLO, CVAT or Label Studio into a new or empty folder.
  *
  * @returns A sentence for each thing that det or the format cannot hold, with what was done about it and how often.
  */

@@ -1,23 +1,12 @@
-import {
-  type Box,
-  type ImageSize,
-  isRle,
-  maskBox,
-  maskPolygons,
-  rasterise,
-  type Segmentation,
-} from '@det/core';
+import { type ImageSize, isRle, maskBox, maskPolygons, rasterise, type Segmentation } from '@det/core';
 import { mention } from '@det/core/wording';
 import { stringify } from 'yaml';
 import type { Sample } from '../dataset.ts';
 import { boxOutline } from '../segmentation.ts';
-import { type LabelWriter, type Lose, splitFolder } from './writer.ts';
+import { type LabelWriter, type Lose, movesBox, splitFolder } from './writer.ts';
 
 /** Fractions keep a thousandth of a pixel in the largest images. */
 const PRECISION = 1e8;
-
-/** Pixels. A mask's bounds are whole pixels, so they differ this much from a tight box. */
-const QUIET_SHIFT = 1;
 
 /** One ring through several: out along their first corners and back, on lines of no width. */
 function joinRings(rings: number[][]): number[] {
@@ -39,12 +28,10 @@ function ringOf(segmentation: Segmentation, size: ImageSize, lose: Lose): number
   return joinRings(rings);
 }
 
-const shift = (a: Box, b: Box): number =>
-  Math.max(...(['x1', 'y1', 'x2', 'y2'] as const).map((side) => Math.abs(a[side] - b[side])));
-
 /** The label file of one image. */
 function rows(sample: Sample, hasPolygons: boolean, lose: Lose): string {
-  const kept = sample.objects.filter(({ crowd, difficult }) => {
+  const kept = sample.objects.filter(({ crowd, difficult, score }) => {
+    if (score !== undefined) lose('YOLO has no scores, so they are dropped');
     if (crowd) lose('YOLO has no crowds, so they are left out');
     else if (difficult) lose('YOLO has no "difficult" flag, so it is dropped');
     return !crowd;
@@ -53,7 +40,7 @@ function rows(sample: Sample, hasPolygons: boolean, lose: Lose): string {
   const lines = kept.map(({ classId, box }, index) => {
     const { x1, y1, x2, y2 } = box;
     let values = rings[index];
-    if (values && shift(maskBox([values]), box) > QUIET_SHIFT) {
+    if (values && movesBox([values], box)) {
       lose('a YOLO polygon has no box of its own, so the box becomes its bounds');
     } else if (!values && hasPolygons) {
       lose(
