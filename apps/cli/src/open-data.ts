@@ -1,7 +1,8 @@
-import { isAbsolute, relative } from 'node:path';
+import { basename, isAbsolute, relative, resolve } from 'node:path';
 import type { Detector } from '@det/models';
 import {
   type Dataset,
+  type DatasetFormat,
   type LoadDatasetOptions,
   loadClassFolders,
   loadDataset,
@@ -14,9 +15,11 @@ import { formatCount } from './wording.ts';
 
 /** The flags that every command with a data set has. */
 export interface DataFlags {
-  data: string;
-  images?: string;
-  format?: Dataset['format'];
+  data: string[];
+  images?: string[];
+  renameClasses?: Record<string, string>;
+  background?: string[];
+  format?: DatasetFormat | 'folders';
   crowds?: LoadDatasetOptions['crowds'];
   class?: string[];
   proposals?: string;
@@ -31,19 +34,45 @@ function shortPath(file: string): string {
 
 export const describeProblem = ({ file, message }: Problem): string => `${shortPath(file)}: ${message}`;
 
+/** A short name for the data, for a title. */
+export const nameOfData = (paths: readonly string[]): string =>
+  paths.map((path) => basename(resolve(path))).join(' + ');
+
+/** The flags that make another command read the same data, for `formatCommand`. */
+export function repeatDataFlags(flags: DataFlags) {
+  const { data, images, renameClasses = {}, background, format, crowds, proposals } = flags;
+  const renames = Object.entries(renameClasses).map((pair) => pair.join('='));
+  return {
+    data,
+    images,
+    'rename-classes': renames,
+    background,
+    format,
+    crowds,
+    class: flags.class,
+    proposals,
+  };
+}
+
 /** Loads the data set, and warns of its first few problems. */
 export async function openData({
   data,
   images,
+  renameClasses,
+  background,
   format,
   crowds,
   class: classes,
 }: DataFlags): Promise<Dataset> {
   if (format === 'folders' && images)
     throw new Error('Class folders hold their own images. Leave out --images.');
+  if (format === 'folders' && background)
+    throw new Error(
+      'Each image of class folders has a class. Put the --background photos in a class folder.',
+    );
   const dataset = await (format === 'folders'
-    ? loadClassFolders(data)
-    : loadDataset(data, { images, format, crowds }));
+    ? loadClassFolders(data, { renameClasses })
+    : loadDataset(data, { images, renameClasses, background, format, crowds }));
   const { problems } = dataset;
   for (const problem of problems.slice(0, problemsShown)) warn(describeProblem(problem));
   if (problems.length > problemsShown) {

@@ -25,10 +25,10 @@ test.each([
   ['train --data d --out o --epochs 1 --minutes 1', /--minutes.*--epochs/],
   ['train --data d --out o --config [1]', /--config.*JSON object/],
   ['eval --data d --model m --detections r', /--detections.*--model/],
-  ['eval --data a --data b --model m', /--data is given twice/],
+  ['eval --data a --split val --split test', /--split is given twice/],
   ['detect a.png --model=a --model b', /--model is given twice/],
   ['data convert d --to voc --to coco --out o', /--to is given twice/],
-  ['eval --data d --rename cat', /--rename.*MODEL_NAME=DATA_NAME/],
+  ['eval --data d --rename cat', /--rename <model=data>.*two names/],
   ['eval --data d --metric \u001b[2J', /--metric.*\\u001b\[2J.*coco, voc, voc07/],
 ])('refuses %j before it loads anything', async (args, cause) => {
   expectFailure(await det(args, noAddon), cause);

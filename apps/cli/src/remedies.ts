@@ -4,6 +4,7 @@ import type { Wording } from '@det/core/wording';
 const placeholders: Record<string, string> = {
   imageSize: 'WIDTHxHEIGHT',
   rename: 'MODEL_NAME=DATA_NAME',
+  renameClasses: 'OLD=NEW',
   weights: 'FILE',
 };
 

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { listImages } from '@det/core';
 import { isQuantizedCheckpoint } from '@det/models/internal';
 import { type Dataset, type QuantizeOptions, quantize } from '@det/train';
-import { fields, NoLabelsError } from '@det/train/internal';
+import { fields, listPhotos, NoLabelsError } from '@det/train/internal';
 import type { ForceFlag } from '../flags/force.ts';
 import { addProposals, type DataFlags, openData } from '../open-data.ts';
 import { type ModelFlags, openModel } from '../open-model.ts';
@@ -23,11 +22,18 @@ async function openPhotos(flags: Flags): Promise<Dataset | string[]> {
     return await openData(flags);
   } catch (error) {
     const wantsLabels =
-      flags.format ?? flags.images ?? flags.class ?? flags.split ?? flags.rename ?? flags.proposals;
+      flags.format ??
+      flags.images ??
+      flags.class ??
+      flags.split ??
+      flags.rename ??
+      flags.renameClasses ??
+      flags.background ??
+      flags.proposals;
     if (!(error instanceof NoLabelsError) || wantsLabels) throw error;
-    const photos = await listImages(flags.data).catch(() => []);
-    if (photos.length === 0) throw error;
-    note(`${flags.data} has no labels, so the float model's detections stand in for them.`);
+    const photos = await listPhotos(flags.data).catch(() => Promise.reject(error));
+    const subject = flags.data.length > 1 ? 'A part of the data' : flags.data[0];
+    note(`${subject} has no labels, so the float model's detections stand in for them.`);
     return photos;
   }
 }

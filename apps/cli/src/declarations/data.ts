@@ -3,17 +3,27 @@ import { type Command, Option } from 'commander';
 import { augmentationOptions } from '../flags/augmentation.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
 import { forceOption } from '../flags/force.ts';
-import { count, integer, repeated } from '../flags/values.ts';
+import { count, integer, namePairs, repeated } from '../flags/values.ts';
 
-export const writableFormats = ['coco', 'voc', 'yolo'];
-const readableFormats = [...writableFormats, 'labelme', 'cvat', 'label-studio', 'createml'];
+export const writableFormats = ['coco', 'voc', 'yolo', 'cvat', 'label-studio'];
+const readableFormats = [...writableFormats, 'labelme', 'createml'];
 
-const dataHelp = 'a folder, a .json of labels, a CVAT .xml, a data.yaml or a Darknet .data';
+const dataHelp =
+  'a folder, a zip, a .json of labels, a CVAT .xml, a data.yaml or a Darknet .data; several are merged';
 
 /** The flags that say how a data set is read. `classFolders` also allows a classifier's. */
 const readingOptions = ({ classFolders = false } = {}): Option[] =>
   inGroup('Data options:', [
-    new Option('--images <folder>', 'the images, when they do not lie with the labels'),
+    new Option(
+      '--images <folder>',
+      'the images, when they do not lie with the labels; once, or once for each data set',
+    ).argParser(repeated),
+    new Option('--rename-classes <old=new>', 'another name for a class of the labels; repeatable').argParser(
+      namePairs,
+    ),
+    new Option('--background <folder>', 'training photos with nothing to find in them; repeatable').argParser(
+      repeated,
+    ),
     new Option(
       '--format <format>',
       `the labels to read, of several${classFolders ? "; 'folders' is a classifier's" : ''}`,
@@ -27,7 +37,7 @@ const readingOptions = ({ classFolders = false } = {}): Option[] =>
 /** The same on `train`, `lr-find` and `eval`. */
 export const dataOptions = (): Option[] =>
   inGroup('Data options:', [
-    new Option('--data <path>', dataHelp).makeOptionMandatory(),
+    new Option('--data <path>', dataHelp).argParser(repeated).makeOptionMandatory(),
     ...readingOptions({ classFolders: true }),
     new Option('--class <name>', 'use only this class of the labels; repeatable').argParser(repeated),
     new Option('--proposals <file>', "regions in Selective Search's place, as COCO results"),
@@ -43,8 +53,8 @@ export function declareData(program: Command): void {
     forceOption(),
     ...readingOptions(),
   ])
-    .argument('<data>', dataHelp)
-    .action(async (path, flags) => (await import('../commands/data/check.ts')).run(path, flags));
+    .argument('<data...>', dataHelp)
+    .action(async (paths, flags) => (await import('../commands/data/check.ts')).run(paths, flags));
 
   addCommand(data, 'convert', 'write a data set in another format', [
     new Option('--to <format>', 'the format to write').choices(writableFormats).makeOptionMandatory(),
@@ -57,8 +67,8 @@ export function declareData(program: Command): void {
     forceOption(),
     ...readingOptions(),
   ])
-    .argument('<data>', dataHelp)
-    .action(async (path, flags) => (await import('../commands/data/convert.ts')).run(path, flags));
+    .argument('<data...>', dataHelp)
+    .action(async (paths, flags) => (await import('../commands/data/convert.ts')).run(paths, flags));
 
   addCommand(data, 'preview', 'draw augmented training images with their labels', [
     new Option('--out <file>', 'where the sheet goes').default('preview.jpg'),
@@ -73,6 +83,6 @@ export function declareData(program: Command): void {
     ...augmentationOptions(),
     ...readingOptions(),
   ])
-    .argument('<data>', dataHelp)
-    .action(async (path, flags) => (await import('../commands/data/preview.ts')).run(path, flags));
+    .argument('<data...>', dataHelp)
+    .action(async (paths, flags) => (await import('../commands/data/preview.ts')).run(paths, flags));
 }

@@ -41,7 +41,7 @@ export function jsonObject(text: string): Record<string, unknown> {
 /** Adds `FROM=TO` to the pairs of the flag's earlier uses. */
 export function namePairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, from, to] = /^(.+?)=(.+)$/s.exec(text) ?? [];
-  if (!from) throw new InvalidArgumentError('Expected MODEL_NAME=DATA_NAME.');
+  if (!from) throw new InvalidArgumentError('Expected two names with = between them.');
   if (Object.hasOwn(earlier, from)) throw new InvalidArgumentError(`'${from}' is already renamed.`);
   return { ...earlier, [from]: to };
 }

@@ -79,12 +79,9 @@ async function drawSheet({ dataset, unreadable }: CheckedDataset, file: string):
   note(`Drew ${formatCount(samples.length, 'image')} in ${file}`);
 }
 
-export async function run(
-  path: string,
-  { images, format, crowds, sheet, json, force }: Flags,
-): Promise<void> {
+export async function run(paths: string[], { sheet, json, force, ...reading }: Flags): Promise<void> {
   await checkOutputs([sheet], { force });
-  const checked = await checkDataset(path, { images, format, crowds });
+  const checked = await checkDataset(paths, reading);
   await (json ? printJson(checked) : printReport(checked));
   if (sheet) await drawSheet(checked, sheet);
   if (checked.unreadable.length > 0) {

@@ -14,17 +14,18 @@ interface Flags extends Omit<DataFlags, 'data'>, ForceFlag {
 }
 
 export async function run(
-  data: string,
+  data: string[],
   { to, out, labelsOnly, masks, force, ...reading }: Flags,
 ): Promise<void> {
-  const settings = { labelsOnly, masks, ...reading };
-  const write = await openOutputFolder(out, { inputs: [data], format: to, settings }, { force });
+  // Earlier releases recorded one folder of images, as text.
+  const settings = { labelsOnly, masks, ...reading, images: reading.images?.join('\0') };
+  const write = await openOutputFolder(out, { inputs: data, format: to, settings }, { force });
   const dataset = await openData({ data, ...reading });
   const losses = await write((empty) =>
     writeDataset(dataset, empty, { format: to, copyImages: !labelsOnly, masks }),
   );
   for (const loss of losses) warn(loss);
-  if (liesIn(out, data))
-    warn(`${data} now holds two data sets. Move ${out} out of it before you read it again.`);
+  for (const path of data.filter((source) => liesIn(out, source)))
+    warn(`${path} now holds two data sets. Move ${out} out of it before you read it again.`);
   note(`Wrote ${to} labels for ${formatCount(selectSplit(dataset, 'all').length, 'image')} in ${out}`);
 }

@@ -23,7 +23,7 @@ async function needsNoWeights(model: string): Promise<boolean> {
   return (await resolveSource(model, 'none', 'train')).kind === 'untrained';
 }
 
-export async function run(data: string, flags: Flags): Promise<void> {
+export async function run(data: string[], flags: Flags): Promise<void> {
   const { model: name, count, batch, seed, out } = flags;
   await checkOutputs([out], flags);
   const dataset = await openData({ ...flags, data });
