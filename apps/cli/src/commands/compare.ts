@@ -2,7 +2,7 @@ import { basename, dirname, extname, join } from 'node:path';
 import { type CompareOptions, compareRuns, writeComparison } from '@det/train';
 import { comparisonTables, explainComparison, holdsRun } from '@det/train/internal';
 import type { ForceFlag } from '../flags/force.ts';
-import { addProposals, type DataFlags, openData } from '../open-data.ts';
+import { addProposals, type DataFlags, openData, repeatDataFlags } from '../open-data.ts';
 import { checkOutputs } from '../output-files.ts';
 import { withImageProgress } from '../progress.ts';
 import { note, print, printTable, warn } from '../terminal.ts';
@@ -16,7 +16,8 @@ const hasData = (flags: Flags): flags is Flags & DataFlags => flags.data !== und
 
 async function checkFlags(flags: Flags): Promise<void> {
   const { out } = flags;
-  const stray = (['images', 'format', 'crowds', 'class', 'proposals'] as const).find((name) => flags[name]);
+  const [stray] =
+    Object.entries(repeatDataFlags({ data: [], ...flags })).find(([, value]) => value?.length) ?? [];
   if (stray && !hasData(flags)) throw new Error(`--${stray} goes with --data.`);
   if (extname(out).toLowerCase() !== '.html')
     throw new Error(`--out names a page, so it must end in .html, such as ${join(out, 'compare.html')}.`);

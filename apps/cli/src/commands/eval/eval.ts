@@ -1,4 +1,4 @@
-import { basename, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Ranks } from '@det/core';
 import {
   analyse,
@@ -15,7 +15,7 @@ import {
 import { evaluateDetections, evaluationReportPath, fields } from '@det/train/internal';
 import { announceDevice } from '../../device.ts';
 import { detectOptionsOf } from '../../flags/detection.ts';
-import { addProposals, openData } from '../../open-data.ts';
+import { addProposals, nameOfData, openData } from '../../open-data.ts';
 import { openModel } from '../../open-model.ts';
 import { checkOutputs } from '../../output-files.ts';
 import { withImageProgress } from '../../progress.ts';
@@ -77,7 +77,7 @@ async function score(flags: AnyFlags, ranks: Ranks): Promise<void> {
   if (flags.counts) throw new Error('--counts goes with --metric proposals.');
   if (!model && !detections) throw new Error('Say what to score: --model CHECKPOINT or --detections FILE.');
   const report = out === undefined ? undefined : join(out, 'report.html');
-  await checkOutputs([saveDetections, report], flags, [detections, flags.data, flags.proposals, model]);
+  await checkOutputs([saveDetections, report], flags, [detections, ...flags.data, flags.proposals, model]);
   // A training run's report is det's too, but no evaluation's.
   if (out !== undefined && !flags.force) await evaluationReportPath(out);
   const data = await (detections ? openData(flags) : ranks.together(() => openData(flags)));
@@ -98,7 +98,7 @@ async function score(flags: AnyFlags, ranks: Ranks): Promise<void> {
       maxDetections,
       threshold,
     });
-    const title = `${detections ?? model} on ${basename(resolve(flags.data))}`;
+    const title = `${detections ?? model} on ${nameOfData(flags.data)}`;
     await writeReport(report, { title, subtitle: heading, reportPhotos, findings: { analysis, metrics } });
     note(`Report: ${report}`);
   }
