@@ -22,7 +22,7 @@ export interface StepFlags extends DataFlags, TrainedModelFlags, AugmentationFla
 async function stepOptionsOf(flags: StepFlags) {
   const { batch, accumulate, seed, optimiser, weightDecay, clip, syncNorm, skipUnreadable } = flags;
   const imageLabelled = flags.imageLabelled
-    ? await openData({ data: flags.imageLabelled, format: 'folders' })
+    ? await openData({ data: [flags.imageLabelled], format: 'folders' })
     : undefined;
   return {
     batch,

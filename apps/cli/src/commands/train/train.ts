@@ -4,6 +4,7 @@ import { type Ranks, StoppedError } from '@det/core';
 import type { Detector } from '@det/models';
 import { type Dataset, type TrainEvent, type TrainOptions, type TrainResult, train } from '@det/train';
 import { isStart } from '@det/train/internal';
+import { repeatDataFlags } from '../../open-data.ts';
 import { onEveryRank } from '../../ranks.ts';
 import { abortOnSignals, exitCodeOf } from '../../signals.ts';
 import { note, print } from '../../terminal.ts';
@@ -70,8 +71,8 @@ function describeOutcome({ best, checkpoint, steps }: TrainResult, { splits }: D
 export const run = (flags: Flags): Promise<void> => onEveryRank((ranks) => trainAndReport(flags, ranks));
 
 async function trainAndReport(flags: Flags, ranks: Ranks): Promise<void> {
-  const { data, images, format, crowds, proposals, out, device, precision, threads } = flags;
-  const reading = { data, images, format, crowds, class: flags.class, proposals };
+  const { out, device, precision, threads } = flags;
+  const reading = repeatDataFlags(flags);
   const { model, dataset, options } = await openTraining(flags, ranks, (opened) =>
     flags.resume ? resumedModel(flags) : startingModel(flags, opened),
   );
