@@ -44,7 +44,7 @@ const schema = z.object({
 export type EvaluateOptions = z.input<typeof schema>;
 
 /** For each of the model's classes, the data set's class of that name, or −1. */
-function mapClasses(
+export function mapClasses(
   model: Detector,
   data: Dataset,
   samples: readonly Sample[],
