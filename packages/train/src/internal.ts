@@ -4,6 +4,7 @@ export { comparisonTables, explainComparison } from './compare/tables.ts';
 export { NoLabelsError } from './data/load.ts';
 export { listPhotos } from './data/photos.ts';
 export { representativeSamples } from './data/statistics.ts';
+export { copyPhotos } from './data/write/write.ts';
 export { type Evaluation, evaluateDetections } from './evaluate.ts';
 export { fields } from './fields/fields.ts';
 export { isStart } from './history/best.ts';
