@@ -27,7 +27,7 @@ export interface DataFlags {
 
 const problemsShown = 5;
 
-function shortPath(file: string): string {
+export function shortPath(file: string): string {
   const path = relative('.', file) || '.';
   return isAbsolute(file) && path.length < file.length ? path : file;
 }

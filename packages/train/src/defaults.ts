@@ -33,6 +33,16 @@ export const quantizeDefaults = {
   maxLoss: { labels: 0.01, detections: 0.1 },
 } as const;
 
+export const reviewDefaults = {
+  split: 'all',
+  /** Of `writeReview`. */
+  cutOuts: 500,
+  mostCutOuts: 10_000,
+  /** Of `rankPhotos`. */
+  photos: 50,
+  mostPhotos: 10_000,
+} as const;
+
 export const choices = {
   optimiser: ['adamw', 'muon', 'sgd', 'lars'],
   schedule: ['cosine', '1cycle', 'step', 'trapezoid'],

@@ -1,9 +1,11 @@
-import { trainDefaults as defaults } from '@det/train/defaults';
+import { trainDefaults as defaults, reviewDefaults } from '@det/train/defaults';
 import { type Command, Option } from 'commander';
 import { augmentationOptions } from '../flags/augmentation.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
+import { viewOptions } from '../flags/detection.ts';
 import { forceOption } from '../flags/force.ts';
-import { count, integer, namePairs, repeated } from '../flags/values.ts';
+import { modelHelp, modelOptions } from '../flags/model.ts';
+import { count, countUpTo, integer, namePairs, repeated } from '../flags/values.ts';
 
 export const writableFormats = ['coco', 'voc', 'yolo', 'cvat', 'label-studio'];
 const readableFormats = [...writableFormats, 'labelme', 'createml'];
@@ -34,18 +36,65 @@ const readingOptions = ({ classFolders = false } = {}): Option[] =>
     ).choices(['objects', 'regions']),
   ]);
 
+/** The flags that fit a data set to a model. */
+const selectingOptions = (): Option[] =>
+  inGroup('Data options:', [
+    new Option('--class <name>', 'use only this class of the labels; repeatable').argParser(repeated),
+    new Option('--proposals <file>', "regions in Selective Search's place, as COCO results"),
+  ]);
+
 /** The same on `train`, `lr-find` and `eval`. */
 export const dataOptions = (): Option[] =>
   inGroup('Data options:', [
     new Option('--data <path>', dataHelp).argParser(repeated).makeOptionMandatory(),
     ...readingOptions({ classFolders: true }),
-    new Option('--class <name>', 'use only this class of the labels; repeatable').argParser(repeated),
-    new Option('--proposals <file>', "regions in Selective Search's place, as COCO results"),
+    ...selectingOptions(),
   ]);
+
+/** Adds the commands that help with labelling. */
+function declareLabelling(data: Command): void {
+  addCommand(data, 'review', 'list where a model disagrees with the labels, the likeliest mistake first', [
+    new Option('--out <folder>', 'write review.html, a page of cut-outs, and review.json there'),
+    new Option(
+      '--cut-outs <count>',
+      `how many the page shows (default: ${reviewDefaults.cutOuts})`,
+    ).argParser(countUpTo(reviewDefaults.mostCutOuts)),
+    new Option('--json', 'print them all as JSON'),
+    new Option('--split <name>', 'train, val, test or all').default(reviewDefaults.split),
+    new Option('--rename <model=data>', "the data set's name for a model's class; repeatable").argParser(
+      namePairs,
+    ),
+    ...viewOptions(),
+    forceOption(),
+    ...modelOptions().map((option) => option.makeOptionMandatory(option.long === '--model')),
+    ...readingOptions(),
+    ...selectingOptions(),
+  ])
+    .argument('<data...>', dataHelp)
+    .action(async (paths, flags) => (await import('../commands/data/review.ts')).run(paths, flags));
+
+  addCommand(data, 'next', "rank the photos to label next, by a model's doubt and by variety", [
+    new Option('--count <count>', `how many (default: ${reviewDefaults.photos})`).argParser(
+      countUpTo(reviewDefaults.mostPhotos),
+    ),
+    new Option('--labelled <folder>', 'photos that are labelled already; repeatable').argParser(repeated),
+    new Option('--out <folder>', 'copy them into a new or empty folder'),
+    new Option('--json', 'print the list as JSON'),
+    ...viewOptions(),
+    forceOption(),
+    ...modelOptions(`${modelHelp} (default: none, so that only variety counts)`),
+  ])
+    .argument('<photos...>', 'folders, zips or single photos')
+    .action(async (photos, flags) => (await import('../commands/data/next.ts')).run(photos, flags));
+}
 
 /** Adds `det data` and its commands. */
 export function declareData(program: Command): void {
-  const data = addCommand(program, 'data', 'check, convert and preview data sets');
+  const data = addCommand(
+    program,
+    'data',
+    'check, convert, preview and review data sets, and choose photos to label',
+  );
 
   addCommand(data, 'check', "count a data set's images and objects, and list its problems", [
     new Option('--sheet <file>', 'draw the labels of some images, into a .jpg or .png'),
@@ -85,4 +134,6 @@ export function declareData(program: Command): void {
   ])
     .argument('<data...>', dataHelp)
     .action(async (paths, flags) => (await import('../commands/data/preview.ts')).run(paths, flags));
+
+  declareLabelling(data);
 }

@@ -13,6 +13,8 @@ const numberParser =
 
 export const integer = numberParser('a whole number', Number.isSafeInteger);
 export const count = numberParser('a whole number of at least 1', (n) => Number.isSafeInteger(n) && n >= 1);
+export const countUpTo = (most: number) =>
+  numberParser(`a whole number from 1 to ${most}`, (n) => Number.isInteger(n) && n >= 1 && n <= most);
 export const fraction = numberParser('a number from 0 to 1, such as 0.5', (n) => n >= 0 && n <= 1);
 export const scaleShare = numberParser('a number from 0 to below 0.9, such as 0.2', (n) => n >= 0 && n < 0.9);
 export const belowOne = numberParser('a number from 0 to below 1, such as 0.999', (n) => n >= 0 && n < 1);

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Dataset, DatasetFormat, Problem } from './dataset.ts';
 import { mapFiles } from './files.ts';
 import { type Combining, combineDatasets } from './merge.ts';
+import { pathList } from './photos.ts';
 import { problemsByFolder } from './problems.ts';
 import { cleanImage, refuseFractions } from './read/clean.ts';
 import { coco } from './read/coco.ts';
@@ -40,8 +41,6 @@ export interface LoadDatasetOptions extends ReadOptions, Combining {
   /** The labels to read, when the folder holds several formats. */
   format?: DatasetFormat;
 }
-
-const pathList = z.union([z.string(), z.array(z.string())]).transform((paths) => [paths].flat());
 
 const loadOptions = z.object({
   images: pathList.default([]),

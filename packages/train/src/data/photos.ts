@@ -2,9 +2,13 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { DetError, listImages } from '@det/core';
 import { isImageName } from '@det/core/internal';
+import { z } from 'zod';
 import type { Problem } from './dataset.ts';
 import { withoutDrawings } from './own-pictures.ts';
 import { unzipped } from './zip.ts';
+
+/** One path or several, as a list. */
+export const pathList = z.union([z.string(), z.array(z.string())]).transform((paths) => [paths].flat());
 
 async function photosAt(path: string, problems: Problem[]): Promise<string[]> {
   if (isImageName(path) && statSync(path, { throwIfNoEntry: false })?.isFile()) return [resolve(path)];

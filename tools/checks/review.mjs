@@ -1,0 +1,58 @@
+// Plants ten random mistakes in a data set's labels, and counts those in the review's first thirty rows, for ten seeds.
+// With RUN_FOLDER, the model is first fine-tuned on labels that hold the mistakes of every seed. A finished run is reused.
+// Usage: pnpm build && node tools/checks/review.mjs DATA MODEL [RUN_FOLDER [EPOCHS]]
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { iouOf } from '../../packages/core/dist/index.js';
+import { loadDetector, withClasses } from '../../packages/models/dist/index.js';
+import { mapSamples } from '../../packages/train/dist/data/dataset.js';
+import { loadDataset, reviewLabels, selectSplit, train } from '../../packages/train/dist/index.js';
+import { check } from '../parts/check.mjs';
+import { plantMistakes } from '../parts/plant-mistakes.mjs';
+
+const [path, start, out, epochs = 6] = process.argv.slice(2);
+const data = await loadDataset(path);
+
+const rounds = [];
+for (let seed = 1; seed <= 10; seed++) {
+  // One training serves every seed, so their mistakes must not share an image.
+  const taken = new Set(out ? rounds.flat().map(({ sample }) => sample.file) : []);
+  const free = selectSplit(data, 'all').filter(({ file }) => !taken.has(file));
+  rounds.push(plantMistakes(free, data.classes.length, seed));
+}
+
+function spoiltBy(mistakes) {
+  const spoilt = new Map(mistakes.map(({ sample }) => [sample.file, sample]));
+  return { ...data, splits: mapSamples(data, (sample) => spoilt.get(sample.file) ?? sample) };
+}
+
+async function fineTuned() {
+  const checkpoint = join(out, 'best.safetensors');
+  if (!existsSync(checkpoint)) {
+    const model = await withClasses(await loadDetector(start, { size: 512 }), data.classes);
+    const options = { out, epochs: Number(epochs), validateEvery: Number(epochs) };
+    const { best } = await train(model, spoiltBy(rounds.flat()), options);
+    console.log(`Trained on the spoilt labels, to AP50 ${best.box.ap50.toFixed(3)}`);
+  }
+  return checkpoint;
+}
+
+const model = await loadDetector(out ? await fineTuned() : start);
+// Only the labels differ from seed to seed, so each image is detected in once.
+const results = new Map();
+const detect = model.detect.bind(model);
+model.detect = (file, options) => results.get(file) ?? results.set(file, detect(file, options)).get(file);
+
+let total = 0;
+for (const [index, planted] of rounds.entries()) {
+  const rows = await reviewLabels(model, spoiltBy(planted));
+  const ranks = planted.map(
+    ({ sample, box }) =>
+      rows.findIndex((row) => row.file === sample.file && iouOf(row.box, box) >= 0.5) + 1 || Infinity,
+  );
+  const found = ranks.filter((rank) => rank <= 30).length;
+  total += found;
+  const places = planted.map(({ kind }, at) => `${kind} ${ranks[at] < Infinity ? ranks[at] : '-'}`);
+  console.log(`seed ${index + 1}: ${found} in the first 30 of ${rows.length} rows (${places.join(', ')})`);
+}
+check(`at least 8 of 10 on average, with ${total / rounds.length}`, total >= 8 * rounds.length, true);
