@@ -1,8 +1,9 @@
 // Plants ten random mistakes in a data set's labels, and counts those in the review's first thirty rows, for ten seeds.
+// The rows of real-mistakes.txt are not counted among the thirty.
 // With RUN_FOLDER, the model is first fine-tuned on labels that hold the mistakes of every seed. A finished run is reused.
 // Usage: pnpm build && node tools/checks/review.mjs DATA MODEL [RUN_FOLDER [EPOCHS]]
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { iouOf } from '../../packages/core/dist/index.js';
 import { loadDetector, withClasses } from '../../packages/models/dist/index.js';
 import { mapSamples } from '../../packages/train/dist/data/dataset.js';
@@ -43,16 +44,29 @@ const results = new Map();
 const detect = model.detect.bind(model);
 model.detect = (file, options) => results.get(file) ?? results.set(file, detect(file, options)).get(file);
 
-let total = 0;
+const realMistakes = readFileSync(new URL('real-mistakes.txt', import.meta.url), 'utf8')
+  .split('\n')
+  .map((line) => line.split(' '));
+const isReal = ({ file, box }) =>
+  realMistakes.some(
+    ([name, x1, y1, x2, y2]) =>
+      name === basename(file) && iouOf(box, { x1: +x1, y1: +y1, x2: +x2, y2: +y2 }) >= 0.7,
+  );
+
+const allRanks = [];
 for (const [index, planted] of rounds.entries()) {
-  const rows = await reviewLabels(model, spoiltBy(planted));
+  const rows = (await reviewLabels(model, spoiltBy(planted))).filter((row) => !isReal(row));
   const ranks = planted.map(
     ({ sample, box }) =>
       rows.findIndex((row) => row.file === sample.file && iouOf(row.box, box) >= 0.5) + 1 || Infinity,
   );
   const found = ranks.filter((rank) => rank <= 30).length;
-  total += found;
+  allRanks.push(...ranks);
   const places = planted.map(({ kind }, at) => `${kind} ${ranks[at] < Infinity ? ranks[at] : '-'}`);
   console.log(`seed ${index + 1}: ${found} in the first 30 of ${rows.length} rows (${places.join(', ')})`);
 }
-check(`at least 8 of 10 on average, with ${total / rounds.length}`, total >= 8 * rounds.length, true);
+const meanWithin = (rows) => allRanks.filter((rank) => rank <= rows).length / rounds.length;
+console.log(
+  `On average ${[30, 100, 500].map((rows) => `${meanWithin(rows)} in the first ${rows}`).join(', ')}`,
+);
+check('at least 8 of 10 in the first 30', meanWithin(30) >= 8, true);

@@ -100,6 +100,14 @@ function distinct(placed: readonly Placed[]): Placed[] {
   return kept;
 }
 
+/** Whether a label is of this object. One of another class that the model finds too is of a neighbour. */
+function isOnLabel({ detection: { classId, score }, overlaps }: Placed): boolean {
+  return overlaps.some(({ label: { object, own }, iou }) => {
+    const isNeighbour = object.classId !== classId && own > score / 2;
+    return iou >= (isNeighbour ? SAME_BOX_IOU : SAME_OBJECT_IOU);
+  });
+}
+
 function nestingOf({ detection: { box, classId }, overlaps }: Placed): number {
   return overlaps.reduce((most, { label: { object } }) => {
     if (object.classId !== classId) return most;
@@ -118,7 +126,6 @@ export function examine(sample: Sample, detections: readonly ScoredBox[]): Evide
   });
   const isInCrowd = ({ box, classId }: ScoredBox): boolean =>
     crowds.some((crowd) => crowd.classId === classId && sharedArea(crowd.box, box) > areaOf(box) / 2);
-  const isOnLabel = ({ overlaps }: Placed): boolean => overlaps[0]?.iou >= SAME_OBJECT_IOU;
   const placed = detections
     .toSorted((a, b) => b.score - a.score)
     .map((detection): Placed => {
@@ -126,14 +133,14 @@ export function examine(sample: Sample, detections: readonly ScoredBox[]): Evide
       const overlaps = touched.map((label) => ({ label, iou: iouOf(label.object.box, detection.box) }));
       return { detection, overlaps: overlaps.sort((a, b) => b.iou - a.iou) };
     })
-    .filter((each) => isOnLabel(each) || !isInCrowd(each.detection));
+    .filter(({ detection, overlaps }) => overlaps[0]?.iou >= SAME_OBJECT_IOU || !isInCrowd(detection));
   placed.forEach(testify);
   const sighted = distinct(placed);
   return {
     sample,
     labels,
     strays: sighted
-      .filter((each) => !isOnLabel(each))
+      .filter((each) => !isOnLabel(each) && !isInCrowd(each.detection))
       .map((each) => ({ detection: each.detection, nesting: nestingOf(each) })),
     confirmed: sighted.filter(isOnLabel).map(({ detection }) => detection.score),
   };

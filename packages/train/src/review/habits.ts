@@ -19,6 +19,11 @@ class Tally<Key> extends Map<Key, number> {
   }
 }
 
+const isMissed = ({ own }: LabelEvidence): boolean => own < MISSED_BELOW;
+const isConfused = ({ own, rival }: LabelEvidence): boolean =>
+  (rival?.weight ?? 0) > Math.max(own, CONFUSED_ABOVE);
+const pairOf = ({ object, rival }: LabelEvidence): string => `${object.classId} ${rival?.detection.classId}`;
+
 const octaveOf = ({ object }: LabelEvidence, image: ImageSize): number =>
   Math.round(Math.log2(10 * relativeSide(object.box, image)));
 
@@ -53,16 +58,16 @@ export class Habits {
     return (below + PRIOR.scores * score) / (this.#below[SCORE_STEPS + 1] + PRIOR.scores);
   }
 
-  /** How often it takes an object of one class for the other. */
-  confusionRate(labelled: number, detected: number): number {
-    const labels = this.#labels.byClass.count(labelled);
-    return this.#confusions.count(`${labelled} ${detected}`) / (labels + PRIOR.confusions);
+  /** How often it takes other objects of this label's class for its rival's. */
+  confusionRate(label: LabelEvidence): number {
+    const others = this.#confusions.count(pairOf(label)) - Number(isConfused(label));
+    return others / (this.#labels.byClass.count(label.object.classId) + PRIOR.confusions);
   }
 
-  /** About how often it misses objects of this label's class and size altogether. */
+  /** About how often it misses other objects of this label's class and size altogether. */
   missRate(label: LabelEvidence, image: ImageSize): number {
     const { classId } = label.object;
-    const missed = this.#missed.byClass.count(classId) + PRIOR.classMisses;
+    const missed = this.#missed.byClass.count(classId) - Number(isMissed(label)) + PRIOR.classMisses;
     return (
       (this.#missRateAtSize(label, image) * missed) /
       (this.#expectedMisses.count(classId) + PRIOR.classMisses)
@@ -90,14 +95,13 @@ export class Habits {
     const present = classesIn(image);
     for (const a of present) for (const b of present) this.#imagesWith.add(`${a} ${b}`);
     for (const label of image.labels) {
-      const { object, own, rival } = label;
+      const { object } = label;
       const octave = octaveOf(label, image.sample);
       this.#labels.byClass.add(object.classId);
       this.#labels.byOctave.add(octave);
-      this.#missed.byClass.add(object.classId, own < MISSED_BELOW);
-      this.#missed.byOctave.add(octave, own < MISSED_BELOW);
-      if (rival && rival.weight > Math.max(own, CONFUSED_ABOVE))
-        this.#confusions.add(`${object.classId} ${rival.detection.classId}`);
+      this.#missed.byClass.add(object.classId, isMissed(label));
+      this.#missed.byOctave.add(octave, isMissed(label));
+      if (isConfused(label)) this.#confusions.add(pairOf(label));
     }
   }
 }

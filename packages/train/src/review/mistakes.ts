@@ -44,13 +44,14 @@ const LEAST_STRENGTH = 0.05;
 /** Smaller boxes rank lower, since both models and people are less sure of them. */
 const FULL_SIDE = 0.15;
 
-function wrongClass({ object, own, rival }: LabelEvidence, { image, habits }: Scene): Suspicion[] {
+function wrongClass(label: LabelEvidence, { image, habits }: Scene): Suspicion[] {
+  const { object, own, rival } = label;
   if (!rival || rival.weight <= own || rival.detection.score < LEAST_SUGGESTION) return [];
   const { detection, weight } = rival;
-  const others = classesIn({ ...image, labels: image.labels.filter((label) => label.object !== object) });
+  const others = classesIn({ ...image, labels: image.labels.filter((other) => other !== label) });
   // That the model sees none of the label's class says more than how sure it is of the other.
   const contrast = habits.standing(weight) ** 0.25 * (1 - own / weight) ** 4;
-  const habit = 1 + 20 * habits.confusionRate(object.classId, detection.classId);
+  const habit = 1 + 20 * habits.confusionRate(label);
   const strength = (contrast * Math.sqrt(habits.company(detection.classId, others))) / habit;
   return [{ kind: 'class', strength, object, detection }];
 }

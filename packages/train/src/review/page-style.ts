@@ -6,7 +6,7 @@ export const reviewStyle = `
 .filters label { flex: 1 1 150px; min-width: 0; font-size: 13px; color: var(--soft) }
 .filters :is(select, input) { display: block; width: 100%; height: 38px; padding: 0 8px; font: 16px system-ui, sans-serif;
   color: var(--ink); background: var(--card); border: 1px solid var(--soft); border-radius: 6px }
-.key { display: inline-block; width: 12px; height: 12px; margin-right: 5px; border: 2px solid var(--tone); background: #39404d;
+i.key { display: inline-block; width: 12px; height: 12px; margin-right: 5px; border: 2px solid var(--tone); background: #39404d;
   outline: 1px solid #39404d; vertical-align: -1px }
 .key.suggested { border-style: dashed } .key.other { border-width: 1px }
 .mistakes { display: grid; gap: clamp(8px, 1.5vw, 14px); margin-top: 10px; padding: 0; list-style: none;

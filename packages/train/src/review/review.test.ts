@@ -27,6 +27,12 @@ const cat = { label: 'cat', box: here, score: 0.9 };
 
 test.each([
   ['missing', [], [seen(here), seen(square(11, 10), 1, 0.5)], { box: here, label: null, suggestion: cat }],
+  [
+    'missing',
+    [label(square(15, 10), 1)],
+    [seen(here), seen(square(15, 10), 1)],
+    { box: here, label: null, suggestion: cat },
+  ],
   ['class', [label(here, 1)], [seen(here)], { box: here, label: 'dog', suggestion: cat }],
   ['loose', [label(wide)], [seen(here)], { box: wide, label: 'cat', suggestion: cat }],
   [
