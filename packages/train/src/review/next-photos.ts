@@ -1,4 +1,4 @@
-import { parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core';
 import { Detector } from '@det/models';
 import { z } from 'zod';
 import { listPhotos, pathList } from '../data/photos.ts';
@@ -32,6 +32,9 @@ const LEAST_WORTH = 0.1;
 /** Of the threshold. Weaker detections would add less than a hundredth. */
 const LEAST_SHARE = 0.1;
 
+/** Each photo may be compared with each labelled one. Up to here, that takes less time than decoding them. */
+const MOST_FILES = 200_000;
+
 /** 1 for scores at the threshold, and 0 for scores of 0 and 1. */
 export function doubtOf(scores: readonly number[], threshold: number): number {
   const doubts = scores.map(
@@ -60,6 +63,10 @@ export async function rankPhotos(
   );
   const done = new Set(await listPhotos(labelled));
   const files = [...new Set([...(await listPhotos(paths)), ...done])];
+  if (files.length > MOST_FILES) {
+    const limit = `${files.length} photos, with the labelled ones, but at most ${MOST_FILES} can be ranked`;
+    throw new DetError('bad-option', `There are ${limit}. Give a part of them.`);
+  }
   const weigh = async (file: string, judge: Detector): Promise<number> => {
     const { detections } = await judge.detect(file, { ...views, threshold: LEAST_SHARE * judge.threshold });
     return doubtOf(

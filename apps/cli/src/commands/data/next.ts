@@ -5,10 +5,10 @@ import type { ForceFlag } from '../../flags/force.ts';
 import { shortPath } from '../../open-data.ts';
 import { type ModelFlags, openModel } from '../../open-model.ts';
 import { openOutputFolder } from '../../output-folder.ts';
-import { withImageProgress } from '../../progress.ts';
 import { liesIn } from '../../real-path.ts';
-import { note, print, printTable, warn } from '../../terminal.ts';
+import { note, print, printTable } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
+import { withPass } from './pass.ts';
 
 interface Flags extends ModelFlags, ForceFlag, Omit<RankPhotosOptions, 'model'> {
   labelled?: string[];
@@ -17,7 +17,7 @@ interface Flags extends ModelFlags, ForceFlag, Omit<RankPhotosOptions, 'model'> 
 }
 
 export async function run(photos: string[], { out, json, force, ...flags }: Flags): Promise<void> {
-  const { count, labelled, tile, overlap, scales, flip, vote } = flags;
+  const { count, labelled, tile, scales, flip } = flags;
   const within =
     out === undefined ? undefined : [...photos, ...(labelled ?? [])].find((path) => liesIn(out, path));
   if (within)
@@ -27,20 +27,7 @@ export async function run(photos: string[], { out, json, force, ...flags }: Flag
   const needsModel = flags.model ?? flags.weights ?? flags.names ?? tile ?? scales ?? flip;
   const model = needsModel === undefined ? undefined : await openModel(flags);
   if (model) announceDevice(model);
-  const ranked = await withImageProgress((onProgress) =>
-    rankPhotos(photos, {
-      model,
-      count,
-      labelled,
-      tile,
-      overlap,
-      scales,
-      flip,
-      vote,
-      onProgress,
-      onWarning: warn,
-    }),
-  );
+  const ranked = await withPass(flags, (pass) => rankPhotos(photos, { ...pass, model, count, labelled }));
   if (ranked.length === 0) note('Every photo is labelled already.');
   const files = ranked.map(({ file }) => file);
   if (fillFolder && files.length > 0) {

@@ -6,9 +6,9 @@ import type { ForceFlag } from '../../flags/force.ts';
 import { addProposals, type DataFlags, nameOfData, openData, shortPath } from '../../open-data.ts';
 import { type ModelFlags, openModel } from '../../open-model.ts';
 import { checkOutputs } from '../../output-files.ts';
-import { withImageProgress } from '../../progress.ts';
-import { note, print, printTable, warn } from '../../terminal.ts';
+import { note, print, printTable } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
+import { withPass } from './pass.ts';
 
 interface Flags extends Omit<DataFlags, 'data'>, ModelFlags, ForceFlag, ReviewOptions {
   model: string;
@@ -43,7 +43,7 @@ async function printMistakes(mistakes: readonly Mistake[]): Promise<void> {
 }
 
 export async function run(paths: string[], flags: Flags): Promise<void> {
-  const { out, json, cutOuts, split, rename, tile, overlap, scales, flip, vote } = flags;
+  const { out, json, cutOuts, split, rename } = flags;
   if (cutOuts && out === undefined) throw new Error('--cut-outs goes with --out, the folder for the page.');
   const [page, list] = out === undefined ? [] : ['review.html', 'review.json'].map((name) => join(out, name));
   await checkOutputs([page, list], flags, paths);
@@ -52,19 +52,7 @@ export async function run(paths: string[], flags: Flags): Promise<void> {
   const model = await openModel(flags);
   announceDevice(model);
   const data = await addProposals(opened, reading, { model, split });
-  const mistakes = await withImageProgress((onProgress) =>
-    reviewLabels(model, data, {
-      split,
-      rename,
-      tile,
-      overlap,
-      scales,
-      flip,
-      vote,
-      onProgress,
-      onWarning: warn,
-    }),
-  );
+  const mistakes = await withPass(flags, (pass) => reviewLabels(model, data, { ...pass, split, rename }));
   if (page) {
     await writeFileAtomically(list, [sealed(Buffer.from(JSON.stringify(mistakes)))]);
     await writeReview(page, mistakes, data, {
