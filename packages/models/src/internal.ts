@@ -4,6 +4,7 @@ export { isKnownName } from './import/importers.ts';
 export { resolveSource } from './import/source.ts';
 export { singlePass, testTimeSchema } from './inference/views/test-time.ts';
 export { tilingSchema } from './inference/views/tiles.ts';
+export { type Captioned, type CaptionPlace, placeCaptions } from './media/draw/captions.ts';
 export { describeVideoSource, isVideoName, type VideoSourceFacts } from './media/video/source.ts';
 export {
   type ImageInputs,
