@@ -217,6 +217,9 @@ test('the description is valid OpenAPI, and the answers fit it, with masks too',
   const { paths } = validator.resolveRefs();
   expect(paths['/detect'].post.parameters).toMatchObject([
     { name: 'threshold', schema: { type: 'number', maximum: 1 } },
+    { name: 'class', schema: { type: 'array' } },
+    { name: 'classThreshold' },
+    { name: 'agnosticNms' },
     { name: 'preview' },
   ]);
   const detected = await post(photo);
@@ -232,6 +235,26 @@ test('the description is valid OpenAPI, and the answers fit it, with masks too',
       z.fromJSONSchema(operation.responses[status].content['application/json'].schema).parse(json),
     ).toEqual(json);
   }
+});
+
+test("a request filters by class, within the server's own classes", async () => {
+  const { post } = await start(detector);
+  const ask = (...fields) => post(photo, {}, `/detect?${new URLSearchParams(fields)}`);
+  const only = await detector.detect(photo, { classes: [awkwardClass] });
+  expect(new Set(only.detections.map(({ label }) => label))).toEqual(new Set([awkwardClass]));
+  expect((await ask(['class', awkwardClass])).json).toEqual(only);
+  expect((await post(form(['name=class', awkwardClass], [file, photo]), formType)).json).toEqual(only);
+  expect((await ask(['classThreshold', '<script>=1'])).json).toEqual(only);
+  expect((await ask(['class', awkwardClass], ['class', '<script>'])).json).toEqual(expected);
+  const agnostic = await detector.detect(photo, { agnosticNms: true });
+  expect(agnostic).not.toEqual(expected);
+  expect((await ask(['agnosticNms', 'true'])).json).toEqual(agnostic);
+  expectRefusal(await ask(['class', 'cat']), 400, 'bad-request', /no class 'cat'.*<script>/);
+  expectRefusal(await ask(['classThreshold', '<script>=0,5']), 400, 'bad-request', /person=0.3/);
+
+  const narrow = await start(detector, { detect: { classes: [awkwardClass] } });
+  expect((await narrow.post(photo)).json).toEqual(only);
+  expectRefusal(await narrow.post(photo, {}, '/detect?class=%3Cscript%3E'), 400, 'bad-request', /finds only/);
 });
 
 test('`preview` adds the picture that the model saw, at most 2048 pixels long', async () => {

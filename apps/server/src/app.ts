@@ -33,7 +33,6 @@ export function createApp(
 ): Hono<{ Bindings: Bindings }> {
   const { maxBytes, maxPixels, allowOrigins, onError = console.error } = settings;
   const metrics = createMetrics(queue);
-  const defaultThreshold = (): number => settings.detect.threshold ?? detector.threshold;
   const health = new Health(async () => {
     try {
       // An encoded image tries the decoder too.
@@ -48,7 +47,7 @@ export function createApp(
     const { headers, signal } = request;
     const query = [...new URL(request.url).searchParams];
     // A wrong query is refused before the body is read.
-    readOptions(query);
+    await readOptions(query, detector, settings.detect);
     const upload = new Upload(queue, settings);
     try {
       const body = await upload.receive(
@@ -56,9 +55,8 @@ export function createApp(
         () => incoming ?? (request.body ? Readable.fromWeb(request.body) : Readable.from([])),
       );
       const { image, fields } = readBody(body, headers.get('content-type') ?? undefined);
-      const { threshold = defaultThreshold(), preview } = readOptions([...query, ...fields]);
-      const options = { ...settings.detect, threshold, maxPixels, signal };
-      const result = await health.watch(() => detector.detect(image, options));
+      const { options, preview } = await readOptions([...query, ...fields], detector, settings.detect);
+      const result = await health.watch(() => detector.detect(image, { ...options, maxPixels, signal }));
       if (!preview) return result;
       const jpeg = await previewImage(image, previewSide);
       return { ...result, preview: `data:image/jpeg;base64,${jpeg.toString('base64')}` };
@@ -77,7 +75,7 @@ export function createApp(
     '/': pageResponse,
     '/model': () => {
       const { name, classes } = detector;
-      const threshold = defaultThreshold();
+      const threshold = settings.detect.threshold ?? detector.threshold;
       return jsonResponse({
         name,
         classes: [...classes],

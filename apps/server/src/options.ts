@@ -20,7 +20,7 @@ const origin = z
 const seconds = z.number().positive().max(86_400);
 
 export const serviceOptionsSchema = z.object({
-  /** The options of every detection. A request may change `threshold` alone, so it cannot choose what is compiled. */
+  /** The options of every detection. A request may change only the thresholds and the class filter, which compile few programs. */
   detect: z
     .custom<Omit<DetectOptions, 'maxPixels' | 'proposals' | 'signal'>>(
       (value) => typeof value === 'object' && value !== null,

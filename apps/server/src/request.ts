@@ -1,9 +1,10 @@
-import { parseOptions } from '@det/core';
-import { hasRasterSignature, imageFormats } from '@det/core/internal';
+import { DetError, parseOptions } from '@det/core';
+import { groupBy, hasRasterSignature, imageFormats } from '@det/core/internal';
+import type { DetectOptions, Detector } from '@det/models';
+import { parseClassThresholds } from '@det/models/internal';
 import { getMultipartBoundary, parseMultipart } from '@remix-run/multipart-parser';
-import type { z } from 'zod';
 import { Refusal } from './refusal.ts';
-import { requestOptionsSchema } from './schemas.ts';
+import { listOptions, requestOptionsSchema } from './schemas.ts';
 
 type Field = [name: string, value: string];
 
@@ -13,16 +14,38 @@ const longestField = 1000;
 const remedy =
   "Send the file's bytes as the body (curl --data-binary @photo.jpg) or in a form (curl -F image=@photo.jpg).";
 
-/** The options in a request's query and form. */
-export function readOptions(fields: readonly Field[]): z.output<typeof requestOptionsSchema> {
-  const options = Object.fromEntries(fields);
-  if (Object.keys(options).length < fields.length) {
+function parseFields(fields: readonly Field[]) {
+  const entries = [...groupBy(fields, ([name]) => name)].map(([name, given]) => {
+    if (listOptions.includes(name)) return [name, given.map(([, value]) => value)];
+    if (given.length === 1) return given[0];
     throw new Refusal('bad-request', 'An option is given twice. Give it once, in the query or in the form.');
-  }
+  });
+  return parseOptions(requestOptionsSchema, Object.fromEntries(entries), 'detect');
+}
+
+/** The server's `own` options, as a request's query and form change them. A request cannot widen the server's classes. */
+export async function readOptions(
+  fields: readonly Field[],
+  detector: Detector,
+  own: DetectOptions,
+): Promise<{ options: DetectOptions; preview?: boolean }> {
   try {
-    return parseOptions(requestOptionsSchema, options, 'detect');
+    const asked = parseFields(fields);
+    const { threshold = own.threshold, class: classes = own.classes, agnosticNms = own.agnosticNms } = asked;
+    const withheld = asked.class?.find((name) => own.classes?.includes(name) === false);
+    if (withheld !== undefined)
+      throw new Refusal('bad-request', `This server finds only these classes: ${own.classes?.join(', ')}.`);
+    const classThresholds = {
+      ...own.classThresholds,
+      ...parseClassThresholds(asked.classThreshold, 'classThreshold'),
+    };
+    const options = { ...own, threshold, classes, classThresholds, agnosticNms };
+    // With no image, this checks the names alone.
+    if (asked.class || asked.classThreshold) await detector.detect([], options);
+    return { options, preview: asked.preview };
   } catch (error) {
-    throw new Refusal('bad-request', (error as Error).message);
+    const isBadOption = error instanceof DetError && error.code === 'bad-option';
+    throw isBadOption ? new Refusal('bad-request', error.message) : error;
   }
 }
 

@@ -8,16 +8,29 @@ const fraction = z.number().min(0).max(1);
 const toNumber = (text: unknown): unknown =>
   typeof text === 'string' && /^[\d.e+-]+$/i.test(text) ? Number(text) : text;
 
+const switchSchema = z.preprocess(
+  (text) => (text === 'true' || text === 'false' ? text === 'true' : text),
+  z.boolean(),
+);
+
+/** The options that a request may give several times. */
+export const listOptions = ['class', 'classThreshold'];
+
 /** What a request may set, in its query or as fields of its form. */
 export const requestOptionsSchema = z.object({
   threshold: z
     .preprocess(toNumber, fraction)
     .optional()
     .describe("Detections score above this. By default, the server's threshold."),
-  preview: z
-    .preprocess((text) => (text === 'true' || text === 'false' ? text === 'true' : text), z.boolean())
+  class: z.array(z.string()).optional().describe('Only these classes are found. Repeat it for each name.'),
+  classThreshold: z
+    .array(z.string())
     .optional()
-    .describe('Whether the answer includes the picture that the model saw.'),
+    .describe("One class's own threshold, such as `person=0.3`. Repeat it for each class."),
+  agnosticNms: switchSchema
+    .optional()
+    .describe('Whether the lower of two overlapping boxes is dropped even if their classes differ.'),
+  preview: switchSchema.optional().describe('Whether the answer includes the picture that the model saw.'),
 });
 
 const detectionSchema = z.object({

@@ -2,6 +2,7 @@
 export type { DrawnFields, Field, FieldTargets, FieldValues } from './fields/field.ts';
 export { isKnownName } from './import/importers.ts';
 export { resolveSource } from './import/source.ts';
+export { parseClassThresholds } from './inference/class-filter.ts';
 export { singlePass, testTimeSchema } from './inference/views/test-time.ts';
 export { tilingSchema } from './inference/views/tiles.ts';
 export { type Captioned, type CaptionPlace, placeCaptions } from './media/draw/captions.ts';

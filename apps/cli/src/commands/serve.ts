@@ -2,13 +2,14 @@ import { once } from 'node:events';
 import type { DetectOptions } from '@det/models';
 import { type ServeOptions, serve } from '@det/server';
 import { announceDevice } from '../device.ts';
-import { detectOptionsOf } from '../flags/detection.ts';
+import { type ClassFlags, detectOptionsOf, withClassFilter } from '../flags/detection.ts';
 import { type ModelFlags, openModelOrDefault } from '../open-model.ts';
 import { abortOnSignals } from '../signals.ts';
 import { describeFailure, note, print, warn } from '../terminal.ts';
 
 interface Flags
   extends ModelFlags,
+    ClassFlags,
     DetectOptions,
     Pick<ServeOptions, 'host' | 'port' | 'queue' | 'uploadSeconds' | 'stallSeconds' | 'stopSeconds'> {
   allowHost?: string[];
@@ -22,11 +23,12 @@ const millions = (count: number | undefined): number | undefined => count && Mat
 
 export async function run(flags: Flags): Promise<void> {
   const { host, port, queue, uploadSeconds, stallSeconds, stopSeconds } = flags;
+  const detect = detectOptionsOf(await withClassFilter(flags));
   const detector = await openModelOrDefault(flags);
   announceDevice(detector);
   const server = await serve(detector, {
     ...{ host, port, queue, uploadSeconds, stallSeconds, stopSeconds },
-    detect: detectOptionsOf(flags),
+    detect,
     allowHosts: flags.allowHost,
     allowOrigins: flags.allowOrigin,
     maxBytes: millions(flags.maxMegabytes),

@@ -2,7 +2,7 @@ import { trackDefaults } from '@det/models/defaults';
 import { type Command, Option } from 'commander';
 import { defaultModels } from '../default-models.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
-import { filterOptions, viewOptions } from '../flags/detection.ts';
+import { classOptions, filterOptions, viewOptions } from '../flags/detection.ts';
 import { forceOption } from '../flags/force.ts';
 import { modelHelp, modelOptions } from '../flags/model.ts';
 import { fraction, nonNegative } from '../flags/values.ts';
@@ -26,6 +26,7 @@ export function declareDetect(program: Command): void {
   addCommand(program, 'detect', 'find the objects in images, and track them in videos', [
     ...modelOptions(`${modelHelp} (default: ${defaultModels.detect})`),
     ...filterOptions(),
+    ...classOptions(),
     ...videoOptions(),
     ...viewOptions(),
     new Option('--labels <folder>', 'write the detections as labels, into a folder of their own'),

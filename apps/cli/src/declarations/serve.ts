@@ -2,7 +2,7 @@ import { serveDefaults as defaults } from '@det/server/defaults';
 import { type Command, Option } from 'commander';
 import { defaultModels } from '../default-models.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
-import { filterOptions, viewOptions } from '../flags/detection.ts';
+import { classOptions, filterOptions, viewOptions } from '../flags/detection.ts';
 import { modelHelp, modelOptions } from '../flags/model.ts';
 import { count, integer, positive, repeated } from '../flags/values.ts';
 
@@ -51,6 +51,7 @@ export function declareServe(program: Command): void {
   addCommand(program, 'serve', 'serve a detector over HTTP, with a page to try it on', [
     ...modelOptions(`${modelHelp} (default: ${defaultModels.detect})`),
     ...filterOptions(),
+    ...classOptions(),
     ...viewOptions(),
     ...serverOptions(),
   ]).action(async (flags) => (await import('../commands/serve.ts')).run(flags));

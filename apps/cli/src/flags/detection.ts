@@ -1,7 +1,7 @@
 import type { DetectOptions } from '@det/models';
 import { detectDefaults as defaults } from '@det/models/defaults';
 import { InvalidArgumentError, Option } from 'commander';
-import { count, fraction, listOf, positive } from './values.ts';
+import { count, fraction, listOf, positive, repeated } from './values.ts';
 
 /** Which detections are kept. The arguments are the defaults that the help states. */
 export const filterOptions = (
@@ -15,6 +15,28 @@ export const filterOptions = (
   ).argParser(fraction),
   new Option('--max-detections <count>', `the most of an image (default: ${maxDetections})`).argParser(count),
 ];
+
+/** Which classes are kept, and how they compete. */
+export const classOptions = (): Option[] => [
+  new Option('--class <name>', 'find only this class; repeatable').argParser(repeated),
+  new Option(
+    '--class-threshold <name=score>',
+    "one class's own threshold, such as person=0.3; repeatable",
+  ).argParser(repeated),
+  new Option('--agnostic-nms', 'drop the lower of two overlapping boxes even if their classes differ'),
+];
+
+export interface ClassFlags {
+  class?: string[];
+  classThreshold?: string[];
+}
+
+/** The flags with those of `classOptions` in the library's form. In other commands, `--class` chooses among labels. */
+export async function withClassFilter<Flags extends ClassFlags>(flags: Flags) {
+  const { parseClassThresholds } = await import('@det/models/internal');
+  const classThresholds = parseClassThresholds(flags.classThreshold, '--class-threshold');
+  return { ...flags, classes: flags.class, classThresholds };
+}
 
 /** `--tile` may stand alone, so it also catches an image's path that follows it. */
 function tileSide(text: string): number {
@@ -44,8 +66,10 @@ export const viewOptions = (): Option[] => [
   new Option('--no-vote', 'do not, in a model that would'),
 ];
 
-/** The values of `filterOptions` and `viewOptions` among a command's flags. */
+/** The values of `filterOptions`, `viewOptions` and `withClassFilter` among a command's flags. */
 export function detectOptionsOf(flags: Omit<DetectOptions, 'proposals'>) {
   const { threshold, nms, maxDetections, tile, overlap, scales, flip, vote } = flags;
-  return { threshold, nms, maxDetections, tile, overlap, scales, flip, vote };
+  const { classes, classThresholds, agnosticNms } = flags;
+  const filter = (classes || classThresholds || agnosticNms) && { classes, classThresholds, agnosticNms };
+  return { threshold, nms, maxDetections, tile, overlap, scales, flip, vote, ...filter };
 }

@@ -3,9 +3,10 @@ import { DetError, maxImagePixels, parseOptions } from '@det/core';
 import { z } from 'zod';
 import { detectDefaults } from '../defaults.ts';
 import type { TestTime } from '../network/network.ts';
+import { type ClassFilter, classFilterSchema, thresholdsByClassId } from './class-filter.ts';
 import type { Detector } from './detector.ts';
 import { viewLimit } from './views/surveys.ts';
-import { singlePass, testTimeSchema } from './views/test-time.ts';
+import { repeatIou, singlePass, testTimeSchema } from './views/test-time.ts';
 import { tilingSchema } from './views/tiles.ts';
 
 const corners = z.object({ x1: z.number(), y1: z.number(), x2: z.number(), y2: z.number() });
@@ -19,6 +20,7 @@ export const detectOptionsSchema = z.object({
   nms: z.number().min(0).max(1).optional(),
   /** The most detections of an image. By default 300, or with `tile`, 300 for each tile. `Infinity` keeps all. */
   maxDetections: z.union([detectionCountSchema, z.literal(Infinity)]).optional(),
+  ...classFilterSchema.shape,
   ...tilingSchema.shape,
   ...testTimeSchema.shape,
   /** An image of more pixels is refused from its header, with an `ImageError`. */
@@ -47,6 +49,7 @@ export const detectOptionsSchema = z.object({
 
 export type DetectOptions = z.input<typeof detectOptionsSchema>;
 export type ResolvedOptions = z.output<typeof detectOptionsSchema> &
+  ClassFilter &
   TestTime & { threshold: number; nms: number };
 
 /** Checks the options of one call, and fills in the detector's own defaults. */
@@ -80,5 +83,10 @@ export function resolveOptions(detector: Detector, options: DetectOptions, calle
       `${name} has a fixed size, so its \`scales\` cannot exceed 1. To enlarge an image, use \`tile\`.`,
       { option: 'scales' },
     );
-  return { ...parsed, threshold, nms, scales, flip, vote };
+  const filter: ClassFilter = {
+    thresholdsByClassId: thresholdsByClassId(detector, parsed, threshold),
+    // A network that needs no NMS has an IoU of 1, which would drop nothing.
+    agnosticIou: parsed.agnosticNms ? (parsed.nms ?? Math.min(nms, repeatIou)) : undefined,
+  };
+  return { ...parsed, ...filter, threshold, nms, scales, flip, vote };
 }

@@ -6,6 +6,7 @@ import {
   type EngineOptions,
   type ImageInput,
   type ImageSize,
+  NOTHING,
   parseOptions,
   type Results,
   resolveTarget,
@@ -27,6 +28,7 @@ import {
   toImageBatch,
 } from '../network/preprocessing.ts';
 import { type CheckpointExtras, type Description, writeCheckpoint } from '../weights/checkpoint.ts';
+import { filterRows, suppressAcrossClasses } from './class-filter.ts';
 import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
 import { type DetectionResult, limitDetections, toDetections } from './detections.ts';
 import { type Fields, type Pass, Predictor } from './predictor.ts';
@@ -202,20 +204,31 @@ export class Detector {
   }
 
   async #passesOf(view: View, limit: number, options: ResolvedOptions): Promise<Pass[]> {
-    const { threshold, proposals = await this.#search(view.source) } = options;
+    const { thresholdsByClassId, agnosticIou, proposals = await this.#search(view.source) } = options;
+    const threshold = thresholdsByClassId?.reduce((a, b) => Math.min(a, b)) ?? options.threshold;
+    // Part of a filter follows the network, so it needs rows to spare.
+    const leastRows = thresholdsByClassId || agnosticIou !== undefined ? viewLimit.usual : 1;
     return variationsOf(options).map((variation) => ({
       ...placeImage(this.network, this.preprocessing, view, proposals, variation),
-      ...passSettings(options, limit === Infinity ? viewLimit.usual : limit),
+      ...passSettings(options, limit === Infinity ? viewLimit.usual : Math.max(limit, leastRows)),
       threshold,
+      classThresholds: thresholdsByClassId,
     }));
   }
 
-  /** Runs a pass. Without a limit, one that fills its rows runs again with more. */
+  /**
+   * Runs a pass. Without a limit, one that fills its rows runs again with more. If the filter left too few, it does so
+   * once, which bounds the work that a server's client can ask for.
+   */
   async #run(
     pass: Pass,
     limit: number,
-    signal?: AbortSignal,
+    options: ResolvedOptions,
+    isRepeat = false,
   ): Promise<{ rows: Results<Predictions>; isFull: boolean }> {
+    const { signal, thresholdsByClassId, vote } = options;
+    // Boxes vote before any is suppressed.
+    const agnosticIou = vote ? undefined : options.agnosticIou;
     const count = pass.maxDetections;
     // One row more shows whether the count cuts any.
     const { overflow, classes, ...rest } = await this.#predictor.predict(
@@ -224,9 +237,17 @@ export class Detector {
     );
     const rows = { ...rest, classes: { ...classes, data: classes.data.subarray(0, count) } };
     const isFull = Boolean(overflow?.data[0]) || classes.data[count] >= 0;
-    if (!isFull || limit < Infinity || count >= viewLimit.most) return { rows, isFull };
+    let wantsMore = limit === Infinity;
+    if (thresholdsByClassId || agnosticIou !== undefined) {
+      const { kept, dropsSome } = filterRows(rows, { thresholdsByClassId, agnosticIou });
+      wantsMore ||= !isRepeat && dropsSome && kept.length <= limit;
+      // Only these get their masks decoded.
+      const used = new Set(vote ? kept : kept.slice(0, limit + 1));
+      rows.classes.data = rows.classes.data.map((classId, row) => (used.has(row) ? classId : NOTHING));
+    }
+    if (!isFull || !wantsMore || count >= viewLimit.most) return { rows, isFull };
     const maxDetections = Math.min(rowGrowth * count, viewLimit.most);
-    return this.#run({ ...pass, maxDetections }, limit, signal);
+    return this.#run({ ...pass, maxDetections }, limit, options, true);
   }
 
   /** Decodes an image and queues its views, as the engine makes room for them. The result comes later. */
@@ -234,13 +255,14 @@ export class Detector {
     const { signal } = options;
     const { image, views, limit, merge } = await openSurvey(input, this.preprocessing, options);
     const find = async (passes: Pass[], region: Box): Promise<ViewDetections> => {
-      const runs = await Promise.all(passes.map((pass) => this.#run(pass, limit, signal)));
+      const runs = await Promise.all(passes.map((pass) => this.#run(pass, limit, options)));
       const lists = runs.map(({ rows }, index) => {
         const frame = { original: image, region, resized: passes[index].placed };
         return toDetections(rows, frame, this.network, this.classes);
       });
       const lacksSome = runs.some(({ isFull }) => isFull);
-      return { region, ...limitDetections(mergePasses(lists, options), limit, lacksSome) };
+      const merged = suppressAcrossClasses(mergePasses(lists, options), options.agnosticIou);
+      return { region, ...limitDetections(merged, limit, lacksSome) };
     };
     const found: Promise<ViewDetections>[] = [];
     let hasFailed = false;

@@ -20,13 +20,13 @@ import {
 } from '../network/preprocessing.ts';
 import { Batcher } from './batcher.ts';
 
-type Inputs = ImageInputs & { threshold: Tensor };
+type Inputs = ImageInputs & { threshold: Tensor; classThresholds?: Tensor };
 type Settings = { nms: number; maxDetections: number; canvas: ImageSize };
 /** An interface as the plain record that `compile` takes. */
 export type Fields<Of> = Pick<Of, keyof Of>;
 
 /** One image's way through the network. */
-export type Pass = Placement & Settings & { threshold: number };
+export type Pass = Placement & Settings & { threshold: number; classThresholds?: number[] };
 
 /** On a CPU, a larger canvas fills the cores alone, and a batch would only delay its first image. */
 const smallCanvas = 256 * 256;
@@ -36,11 +36,14 @@ const usualBatch = ({ width, height }: ImageSize, { device }: Target): number =>
 
 /** The one call that runs several passes, which differ in their images alone. */
 function callOf(passes: readonly Pass[]): [Arguments<Inputs>, Settings] {
-  const [{ proposalRows, threshold, nms, maxDetections, canvas }] = passes;
+  const [{ proposalRows, threshold, classThresholds, nms, maxDetections, canvas }] = passes;
   const images = passes.map(({ placed }) => placed);
   const inputs = {
     ...imageArguments(images, proposalRows),
     threshold: { shape: [], data: Float32Array.of(threshold) },
+    ...(classThresholds && {
+      classThresholds: { shape: [classThresholds.length], data: Float32Array.from(classThresholds) },
+    }),
   };
   return [inputs, { nms, maxDetections, canvas }];
 }
@@ -73,6 +76,7 @@ export class Predictor {
       const { rows, ...found }: Predictions & { rows?: Tensor } = network.predict(images, {
         ...options,
         threshold: inputs.threshold,
+        classThresholds: inputs.classThresholds,
       });
       return found;
     }, engine);

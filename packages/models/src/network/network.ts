@@ -52,6 +52,11 @@ export interface Predictions extends FieldOutputs {
 export interface PredictOptions {
   /** A scalar that scores must exceed. It is a tensor so that changing it compiles nothing. */
   threshold: Tensor;
+  /**
+   * [classes]: in a call that filters by class, what each class's scores must exceed. `threshold` is then the lowest.
+   * `bestScores` and `decodeLevel` take either. A network that ignores it is filtered afterwards, which is slower.
+   */
+  classThresholds?: Tensor;
   /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. */
   nms: number;
   maxDetections: number;

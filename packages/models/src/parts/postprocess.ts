@@ -14,6 +14,7 @@ import {
 } from '@det/core';
 import { z } from 'zod';
 import type { ImageBatch, Predictions } from '../network/network.ts';
+import { bestOfEach } from './picks.ts';
 
 /** What a dense head predicts on one level of a pyramid. */
 export interface DenseLevel {
@@ -62,12 +63,34 @@ export function joinRows<Field extends string>(
 export const foregroundScores = (logits: Tensor): Tensor =>
   softmax(logits).slice(-1, 1, logits.shape[logits.shape.length - 1]);
 
-/** The best `count` of `scores` [N, rows, classes] over `threshold`, with the row and class of each, padded with −1. */
+const isByClass = (threshold?: Value): threshold is Tensor =>
+  typeof threshold === 'object' && threshold.shape.length > 0;
+
+/** `scores` […, classes] without those that do not exceed their class's threshold. */
+const aboveOwn = (scores: Tensor, thresholds: Tensor): Tensor =>
+  where(scores.greater(thresholds), scores, -Infinity);
+
+/** `classes` i32 [N, K], with −1 where the score does not exceed `threshold`, which is a scalar or [classes]. */
+export function classesAbove(
+  { scores, classes }: Pick<Predictions, 'scores' | 'classes'>,
+  threshold: Tensor,
+): Tensor {
+  const own = isByClass(threshold)
+    ? gather(threshold.unsqueeze(0), classes.reshape([1, -1])).reshape(classes.shape)
+    : threshold;
+  return where(scores.greater(own), classes, -1);
+}
+
+/**
+ * The best `count` of `scores` [N, rows, classes] over `threshold`, which is a scalar or [classes], with the row and
+ * class of each, padded with −1.
+ */
 export function bestScores(
   scores: Tensor,
   count: number,
   threshold?: Value,
 ): { rows: Tensor } & Pick<Predictions, 'scores' | 'classes' | 'overflow'> {
+  if (isByClass(threshold)) return bestScores(aboveOwn(scores, threshold), count);
   const [batch, , classCount] = scores.shape;
   const flat = scores.reshape([batch, -1]);
   const picks = topK(flat, Math.min(count, flat.shape[1]), threshold);
@@ -80,12 +103,25 @@ export function bestScores(
   };
 }
 
+/** As `bestScores`, where a row has its best class alone. A row whose best class is filtered out gets no other. */
+export function bestRows(scores: Tensor, count: number, threshold: Tensor): ReturnType<typeof bestScores> {
+  const highest = scores.max(2, { keep: true });
+  const best = isByClass(threshold)
+    ? bestScores(
+        where(aboveOwn(scores, threshold).max(2, { keep: true }).equal(highest), highest, -Infinity),
+        count,
+      )
+    : bestScores(highest, count, threshold);
+  return { ...best, classes: where(best.rows.less(0), -1, bestOfEach(gather(scores, best.rows))) };
+}
+
 /** As `bestScores`, with the best `count` of every class. */
 export function bestOfEachClass(
   scores: Tensor,
   count: number,
   threshold?: Value,
 ): ReturnType<typeof bestScores> {
+  if (isByClass(threshold)) return bestOfEachClass(aboveOwn(scores, threshold), count);
   const [batch, rows, classCount] = scores.shape;
   const byClass = scores.transpose([0, 2, 1]).reshape([batch * classCount, rows]);
   const picks = topK(byClass, Math.min(count, rows), threshold);

@@ -1,7 +1,7 @@
 import { type DetectVideoOptions, Tracker } from '@det/models';
 import { describeVideoSource } from '@det/models/internal';
 import { announceDevice } from '../../device.ts';
-import { detectOptionsOf } from '../../flags/detection.ts';
+import { type ClassFlags, detectOptionsOf, withClassFilter } from '../../flags/detection.ts';
 import { type ModelFlags, openModelOrDefault } from '../../open-model.ts';
 import { note, reportFailure, stdoutLost } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
@@ -10,11 +10,12 @@ import { type LabelFlags, openLabels } from './labels.ts';
 import { groupJobs, planSources } from './plan.ts';
 import { trackVideo } from './video.ts';
 
-interface Flags extends ModelFlags, LabelFlags, DetectVideoOptions {
+interface Flags extends ModelFlags, ClassFlags, LabelFlags, DetectVideoOptions {
   json?: boolean;
 }
 
-export async function run(inputs: string[], flags: Flags): Promise<void> {
+export async function run(inputs: string[], given: Flags): Promise<void> {
+  const flags = await withClassFilter(given);
   const { out, json, live, lowThreshold, lostSeconds } = flags;
   // This takes the place of the command line, where every user of the computer could read a camera's password.
   if (inputs.some((input) => describeVideoSource(input).kind === 'url')) process.title = 'det detect';

@@ -80,13 +80,13 @@ export function pointLosses(
 export function decodePeaks(
   { heat, sizes, offsets }: PointMaps,
   imageSizes: Tensor,
-  { threshold, maxDetections }: Omit<PredictOptions, 'nms'>,
+  { threshold, classThresholds = threshold, maxDetections }: Omit<PredictOptions, 'nms'>,
 ): Predictions {
   const corners = cellCorners(heat);
   const inPadding = corners.mul(cellSide).greaterEqual(imageSizes.unsqueeze(1)).max(2, { keep: true });
   const isPeak = heat.equal(maxPool2d(heat, 3, { stride: 1, padding: 1 }));
   const peaks = where(inPadding, 0, byCell(heat.sigmoid().mul(isPeak)));
-  const { scores, rows, classes } = bestScores(peaks, maxDetections, threshold);
+  const { scores, rows, classes } = bestScores(peaks, maxDetections, classThresholds);
   const centres = gather(corners, rows).add(gather(byCell(offsets), rows));
   const boxes = boxesFromCentres(centres, gather(byCell(sizes), rows)).mul(cellSide);
   return { boxes: clipBoxes(boxes, imageSizes), scores, classes };

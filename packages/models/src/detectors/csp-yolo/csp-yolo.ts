@@ -1,4 +1,4 @@
-import { concat, DetError, gather, Module, parseOptions, type Tensor, where } from '@det/core';
+import { concat, DetError, gather, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { Augmentation } from '../../network/augmentation.ts';
 import { type Backbone, coarsestStride } from '../../network/backbone.ts';
@@ -12,8 +12,13 @@ import type {
   Task,
 } from '../../network/network.ts';
 import { backboneNames, backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
-import { bestOfEach } from '../../parts/picks.ts';
-import { bestScores, candidatesFor, candidatesPerLevel, suppress } from '../../parts/postprocess.ts';
+import {
+  bestRows,
+  bestScores,
+  candidatesFor,
+  candidatesPerLevel,
+  suppress,
+} from '../../parts/postprocess.ts';
 import { distanceCoder } from '../fcos/distances.ts';
 import { type AssignOptions, assignAligned } from './assignment.ts';
 import { CspBackbone } from './backbone.ts';
@@ -72,12 +77,6 @@ const recipes: Record<Config['start'], Recipe> = {
   'new-classes': { rateShare: 1, classRate: 25, keepsNorms: false, weightDecay: 1 },
   'same-classes': { rateShare: 0.25, classRate: 1, keepsNorms: true },
 };
-
-/** The best `count` locations of `logits` [N, A, classes] over `threshold`, each with its best class alone. */
-function bestLocations(logits: Tensor, count: number, threshold: Tensor): ReturnType<typeof bestScores> {
-  const best = bestScores(logits.max(2, { keep: true }), count, threshold);
-  return { ...best, classes: where(best.rows.less(0), -1, bestOfEach(gather(logits, best.rows))) };
-}
 
 class CspYolo extends Module implements Network {
   readonly nms = 0.7;
@@ -176,16 +175,19 @@ class CspYolo extends Module implements Network {
     };
   }
 
-  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+  predict(
+    images: ImageBatch,
+    { threshold, classThresholds = threshold, nms, maxDetections }: PredictOptions,
+  ): Predictions {
     const { backbone, nmsFree } = this.config;
     const { pixels, shifts = 0 } = backbone ? { ...images, shifts: undefined } : centreImages(images);
     const maps = this.neck.forward(this.backbone.forward(pixels));
     const count = nmsFree ? maxDetections + 1 : candidatesFor(maxDetections, candidatesPerLevel);
-    const minLogit = threshold.div(threshold.neg().add(1)).log();
+    const minLogit = classThresholds.div(classThresholds.neg().add(1)).log();
     const head = (nmsFree && this.oneToOneHead) || this.head;
     const levels = head.map(({ classes, box, coefficients }, at) => {
       const map = maps[at];
-      const { rows, scores, ...best } = (nmsFree ? bestScores : bestLocations)(
+      const { rows, scores, ...best } = (nmsFree ? bestScores : bestRows)(
         classes.forward(map),
         count,
         minLogit,

@@ -30,7 +30,7 @@ import type {
 import { enoughQueries, type QueryNetwork } from '../../network/queries.ts';
 import { createBackbone } from '../../parts/backbones/backbones.ts';
 import { dropOut } from '../../parts/dropout.ts';
-import { bestScores } from '../../parts/postprocess.ts';
+import { bestScores, classesAbove } from '../../parts/postprocess.ts';
 import {
   AttentionBlock,
   type Drop,
@@ -182,7 +182,9 @@ class Detr extends Module implements QueryNetwork {
     const chances = softmax(logits).slice(2, 0, this.#classCount);
     const best = bestScores(chances.reshape([batch * queries, 1, -1]), 1, options.threshold);
     const [scores, classes] = [best.scores, best.classes].map((values) => values.reshape([batch, queries]));
-    return toPredictions({ boxes, scores, classes }, images, options);
+    const { classThresholds } = options;
+    const wanted = classThresholds ? classesAbove({ scores, classes }, classThresholds) : classes;
+    return toPredictions({ boxes, scores, classes: wanted }, images, options);
   }
 
   /** The guesses after each layer of the decoder. */

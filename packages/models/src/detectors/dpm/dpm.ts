@@ -54,12 +54,15 @@ class Dpm extends Module implements Network {
     return latentSvmLoss(this.#search(images), targets, this.config);
   }
 
-  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+  predict(
+    images: ImageBatch,
+    { threshold, classThresholds = threshold, nms, maxDetections }: PredictOptions,
+  ): Predictions {
     const search = this.#search(images);
     const best = bestScores(
       squashMargins(search.scores),
       candidatesFor(maxDetections, candidates),
-      threshold,
+      classThresholds,
     );
     const boxes = boxCoder.decode(search.place(best).deltas, gather(search.windows, best.rows));
     return suppress([{ ...best, boxes }], images, { iou: nms, limit: maxDetections, minSide: 1e-2 });

@@ -103,11 +103,14 @@ class Fcos extends Module implements Network {
     };
   }
 
-  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+  predict(
+    images: ImageBatch,
+    { threshold, classThresholds = threshold, nms, maxDetections }: PredictOptions,
+  ): Predictions {
     const count = candidatesFor(maxDetections, candidatesPerLevel);
     const candidates = this.#forward(images).map((level) => {
       const scores = level.logits.sigmoid().mul(level.centreness.sigmoid()).sqrt();
-      return decodeLevel({ ...level, logits: scores }, distanceCoder, count, threshold);
+      return decodeLevel({ ...level, logits: scores }, distanceCoder, count, classThresholds);
     });
     return suppress(candidates, images, { iou: nms, limit: maxDetections });
   }

@@ -10,7 +10,6 @@ import {
   parseOptions,
   type Tensor,
   tensor,
-  where,
 } from '@det/core';
 import { z } from 'zod';
 import type {
@@ -32,6 +31,7 @@ import { hardNegativeLoss, hardNegativeOptions } from '../../parts/hard-negative
 import { imagePyramid } from '../../parts/image-pyramid.ts';
 import {
   candidatesPerLevel,
+  classesAbove,
   type DenseLevel,
   decodeLevel,
   foregroundScores,
@@ -107,7 +107,10 @@ class OverFeat extends Module implements Network {
     };
   }
 
-  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+  predict(
+    images: ImageBatch,
+    { threshold, classThresholds = threshold, nms, maxDetections }: PredictOptions,
+  ): Predictions {
     const windows = this.#slide(images);
     const limit = Math.max(groups, maxDetections);
     const candidates = decodeLevel(
@@ -118,7 +121,7 @@ class OverFeat extends Module implements Network {
     const merged = accumulate(candidates, images, { iou: this.config.mergeIou, limit, minSide: 1e-2 });
     // A sum has no bound. One window that is sure scores a half.
     const scores = merged.scores.div(merged.scores.add(1));
-    const classes = where(scores.greater(threshold), merged.classes, -1);
+    const classes = classesAbove({ scores, classes: merged.classes }, classThresholds);
     return suppress([{ boxes: merged.boxes, scores, classes }], images, { iou: nms, limit: maxDetections });
   }
 

@@ -115,8 +115,11 @@ class RetinaNet extends Module implements Network {
     };
   }
 
-  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
-    const minLogit = threshold.div(threshold.neg().add(1)).log();
+  predict(
+    images: ImageBatch,
+    { threshold, classThresholds = threshold, nms, maxDetections }: PredictOptions,
+  ): Predictions {
+    const minLogit = classThresholds.div(classThresholds.neg().add(1)).log();
     const candidates = this.#classify(images).map(({ map, logits, anchors }) => {
       const { rows, ...best } = bestScores(
         logits,

@@ -121,7 +121,11 @@ export class RealTimeDetr<Layer extends Guesses> extends Module implements Query
     const pyramid = this.#encode(images);
     const { queries } = this.selection.forward(pyramid, this.config.queries);
     const { logits, boxes } = this.decoder.forward(queries, pyramid).at(-1) as Layer;
-    const { scores, rows, classes } = bestScores(logits.sigmoid(), logits.shape[1], options.threshold);
+    const { scores, rows, classes } = bestScores(
+      logits.sigmoid(),
+      logits.shape[1],
+      options.classThresholds ?? options.threshold,
+    );
     return toPredictions({ boxes: gather(boxes, rows), scores, classes }, images, options);
   }
 

@@ -136,12 +136,15 @@ export class MultiBox extends Module implements Network {
     return multiBoxLoss(this.#forward(images), targets, this.config);
   }
 
-  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+  predict(
+    images: ImageBatch,
+    { threshold, classThresholds = threshold, nms, maxDetections }: PredictOptions,
+  ): Predictions {
     const { logits, deltas, anchors } = this.#forward(images);
     const { rows, ...best } = bestOfEachClass(
       foregroundLogScores(logits),
       candidatesFor(maxDetections, this.config.candidatesPerClass),
-      threshold.log(),
+      classThresholds.log(),
     );
     const boxes = gather(coder.decode(deltas, anchors), rows);
     const kept = suppress([{ ...best, boxes }], images, { iou: nms, limit: maxDetections });

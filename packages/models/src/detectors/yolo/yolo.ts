@@ -62,9 +62,16 @@ export class Yolo extends Module implements Network {
     return this.#head.loss(this.forward(images.pixels, targets.seeds), images, targets);
   }
 
-  predict(images: ImageBatch, { threshold, nms, maxDetections }: PredictOptions): Predictions {
+  predict(
+    images: ImageBatch,
+    { threshold, classThresholds = threshold, nms, maxDetections }: PredictOptions,
+  ): Predictions {
     const all = this.#head.decode(this.forward(images.pixels), images, threshold);
-    const { rows, ...best } = bestScores(all.scores, candidatesFor(maxDetections, maxCandidates), threshold);
+    const { rows, ...best } = bestScores(
+      all.scores,
+      candidatesFor(maxDetections, maxCandidates),
+      classThresholds,
+    );
     return suppress([{ ...best, boxes: gather(all.boxes, rows) }], images, {
       iou: nms,
       limit: maxDetections,

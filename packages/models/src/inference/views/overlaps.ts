@@ -16,10 +16,12 @@ const combine =
   });
 export const [intersection, hull] = [combine(Math.max, Math.min), combine(Math.min, Math.max)];
 
-export const bestFirst = (a: Detection, b: Detection): number => b.score - a.score;
+type Scored = Pick<Detection, 'box' | 'score' | 'classId'>;
+
+export const bestFirst = (a: Scored, b: Scored): number => b.score - a.score;
 
 /** For a box, the indices of the detections whose boxes meet it. */
-export function neighboursAmong(detections: readonly Detection[]): (box: Box) => number[] {
+export function neighboursAmong(detections: readonly Scored[]): (box: Box) => number[] {
   if (detections.length === 0) return () => [];
   const tree = new Flatbush(detections.length);
   for (const { box } of detections) tree.add(box.x1, box.y1, box.x2, box.y2);
@@ -28,19 +30,21 @@ export function neighboursAmong(detections: readonly Detection[]): (box: Box) =>
 }
 
 /**
- * Greedy NMS, at this IoU. Each kept detection comes with all of its class that meet it,
+ * Greedy NMS, at this IoU. Each kept detection comes with all of its class that meet it, or if `agnostic` of any class,
  * itself included. The `nms` operation would compare all pairs, and would be compiled for each number of boxes.
  */
-export function keepBest(
-  detections: readonly Detection[],
+export function keepBest<Found extends Scored>(
+  detections: readonly Found[],
   limit: number,
-): { best: Detection; near: Detection[] }[] {
-  const [neighbours, dropped] = [neighboursAmong(detections), new Set<Detection>()];
+  { agnostic = false } = {},
+): { best: Found; near: Found[] }[] {
+  const neighbours = neighboursAmong(detections);
+  const dropped = new Set<Found>();
   return detections.toSorted(bestFirst).flatMap((best) => {
     if (dropped.has(best)) return [];
     const near = neighbours(best.box)
       .map((index) => detections[index])
-      .filter(({ classId }) => classId === best.classId);
+      .filter(({ classId }) => agnostic || classId === best.classId);
     for (const other of near) if (iouOf(best.box, other.box) > limit) dropped.add(other);
     return { best, near };
   });

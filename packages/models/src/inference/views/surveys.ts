@@ -1,6 +1,7 @@
 import { type ImageInput, type ImageSize, loadImage, probeImage } from '@det/core';
 import { detectDefaults } from '../../defaults.ts';
 import { loadFor, type Preprocessing } from '../../network/preprocessing.ts';
+import { suppressAcrossClasses } from '../class-filter.ts';
 import { limitDetections } from '../detections.ts';
 import { mergeTiles } from './merge-tiles.ts';
 import { cutTiles, planTiles, type TilingOptions } from './tiles.ts';
@@ -8,6 +9,7 @@ import type { Survey } from './view.ts';
 
 export interface SurveyOptions extends TilingOptions {
   nms: number;
+  agnosticIou?: number;
   scales: readonly number[];
   maxDetections?: number;
   maxPixels?: number;
@@ -20,7 +22,7 @@ export const viewLimit = { usual: detectDefaults.maxDetections as number, tile: 
 export async function openSurvey(
   input: ImageInput,
   preprocessing: Preprocessing,
-  { tile, overlap, nms, scales, maxDetections, maxPixels }: SurveyOptions,
+  { tile, overlap, nms, agnosticIou, scales, maxDetections, maxPixels }: SurveyOptions,
 ): Promise<Survey> {
   const [loading, limit] = [{ borrow: true, maxPixels }, maxDetections ?? viewLimit.usual];
   const plan = (size: ImageSize) => (tile ? planTiles(size, preprocessing, { tile, overlap }) : []);
@@ -40,7 +42,7 @@ export async function openSurvey(
     limit: limit === Infinity ? limit : Math.min(limit, viewLimit.tile),
     merge: (found) =>
       limitDetections(
-        mergeTiles(found, image, nms),
+        suppressAcrossClasses(mergeTiles(found, image, nms), agnosticIou),
         maxDetections ?? Infinity,
         found.some(({ truncated }) => truncated),
       ),

@@ -27,7 +27,7 @@ export const variationsOf = ({ scales, flip }: TestTime): Variation[] =>
 /** A box votes from this IoU (Gidaris and Komodakis, 2015). */
 const votingIou = 0.5;
 /** Among several passes, boxes that overlap more are one object, even for a network that needs no NMS. */
-const repeatIou = 0.7;
+export const repeatIou = 0.7;
 
 /** What a pass keeps, for `limit` detections in the end. To vote, it keeps all that NMS would drop. */
 export const passSettings = ({ vote, nms }: TestTime & { nms: number }, limit: number) =>

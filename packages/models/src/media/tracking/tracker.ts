@@ -7,11 +7,13 @@ import { BoxFilter } from './kalman-filter.ts';
 const optionsSchema = z.object({
   /** Every detection that scores above this gets an id. Give it the detector's `threshold`. */
   threshold: z.number().min(0).max(1).default(0.5),
-  /** Between this and `threshold`, a detection can only continue a track. By default 0.1, or half of `threshold` if less. */
+  /** Thresholds by `classId`, each in the place of `threshold`. */
+  thresholdsByClassId: z.array(z.number().min(0).max(1)).default([]),
+  /** Between this and `threshold`, a detection can only continue a track. By default 0.1, or half the lowest threshold if less. */
   lowThreshold: z.number().min(0).max(1).optional(),
   /** An object keeps its id while it has been missed for no more than `lostSeconds`, or no more than `lostFrames`. */
   lostSeconds: z.number().min(0).default(trackDefaults.lostSeconds),
-  lostFrames: z.int().min(0).default(10),
+  lostFrames: z.int().min(0).default(trackDefaults.lostFrames),
 });
 
 const inputSchema = z.object({
@@ -74,6 +76,7 @@ export class Tracker {
   readonly threshold: number;
   /** The threshold to detect at. */
   readonly lowThreshold: number;
+  readonly #thresholds: number[];
   readonly #lostSteps: number;
   readonly #lostFrames: number;
   #tracks: Track[] = [];
@@ -83,17 +86,19 @@ export class Tracker {
   #firstSize: ImageSize | undefined;
 
   constructor(options: TrackerOptions = {}) {
-    const { threshold, lowThreshold, lostSeconds, lostFrames } = parseOptions(
+    const { threshold, thresholdsByClassId, lowThreshold, lostSeconds, lostFrames } = parseOptions(
       optionsSchema,
       options,
       'Tracker',
     );
     this.threshold = threshold;
-    this.lowThreshold = lowThreshold ?? Math.min(trackDefaults.lowThreshold, threshold / 2);
-    if (this.lowThreshold > threshold) {
+    this.#thresholds = thresholdsByClassId;
+    const lowest = thresholdsByClassId.reduce((a, b) => Math.min(a, b), threshold);
+    this.lowThreshold = lowThreshold ?? Math.min(trackDefaults.lowThreshold, lowest / 2);
+    if (this.lowThreshold > lowest) {
       throw new DetError(
         'bad-option',
-        `The low threshold, ${lowThreshold}, must not be above the threshold, ${threshold}.`,
+        `The low threshold, ${lowThreshold}, must not be above the threshold, ${lowest}.`,
         { option: 'lowThreshold' },
       );
     }
@@ -104,6 +109,11 @@ export class Tracker {
   /** How many objects it remembers, in sight or not. */
   get size(): number {
     return this.#tracks.length;
+  }
+
+  /** Whether a detection scores enough to start a track. */
+  isStrong({ classId, score }: Trackable): boolean {
+    return score > (this.#thresholds[classId] ?? this.threshold);
   }
 
   /**
@@ -117,8 +127,10 @@ export class Tracker {
     const sightings = detections.map(
       ({ classId, score, box }): Sighting => ({ classId, score, box: toFirstSize(box) }),
     );
-    const high = sightings.filter(({ score }) => score > this.threshold);
-    const low = sightings.filter(({ score }) => score > this.lowThreshold && score <= this.threshold);
+    const high = sightings.filter((sighting) => this.isStrong(sighting));
+    const low = sightings.filter(
+      (sighting) => sighting.score > this.lowThreshold && !this.isStrong(sighting),
+    );
     const confirmed = this.#tracks.filter((track) => track.confirmed);
     const unconfirmed = this.#tracks.filter((track) => !track.confirmed);
 

@@ -1,5 +1,6 @@
 import { parseOptions, resolveTarget } from '@det/core';
 import { lookAhead } from '@det/core/internal';
+import { thresholdsByClassId } from '../../inference/class-filter.ts';
 import type { Detection } from '../../inference/detections.ts';
 import type { DetectOptions, Detector } from '../../inference/detector.ts';
 import { lentImages } from '../../inference/snapshot.ts';
@@ -8,7 +9,9 @@ import { type ReadVideoOptions, readOptionsSchema, readVideo, type VideoFrame } 
 import { describeVideoSource, type VideoSource } from './source.ts';
 
 /** The options of `detect`, of `readVideo` and of `Tracker`. */
-export type DetectVideoOptions = Omit<DetectOptions, 'proposals'> & ReadVideoOptions & TrackerOptions;
+export type DetectVideoOptions = Omit<DetectOptions, 'proposals'> &
+  ReadVideoOptions &
+  Omit<TrackerOptions, 'thresholdsByClassId'>;
 
 export interface DetectedFrame extends VideoFrame {
   /** Best first. */
@@ -29,15 +32,16 @@ export async function* detectVideo(
 ): AsyncGenerator<DetectedFrame> {
   const { live, signal, timeout, threshold, lowThreshold, lostSeconds, lostFrames, ...others } = options;
   const reading = parseOptions(readOptionsSchema, { live, signal, timeout }, 'detectVideo');
+  // With no image, this checks the options alone.
+  await detector.detect([], { ...others, threshold });
   const tracker = new Tracker({
     threshold: threshold ?? detector.threshold,
+    thresholdsByClassId: thresholdsByClassId(detector, others, threshold ?? detector.threshold),
     lowThreshold,
     lostSeconds,
     lostFrames,
   });
-  const detecting = { ...others, threshold: tracker.lowThreshold };
-  // With no image, this checks the options alone.
-  await detector.detect([], detecting);
+  const detecting = { ...others, threshold: tracker.lowThreshold, classThresholds: undefined };
 
   const ending = new AbortController();
   const end = () => ending.abort(signal?.reason);
@@ -64,7 +68,7 @@ export async function* detectVideo(
       if (!outcome.value) return;
       const { frame, found } = outcome.value;
       // Cutting only the weak detections that might continue a track is no loss to tell of.
-      const isCut = found.truncated && found.detections.every(({ score }) => score > tracker.threshold);
+      const isCut = found.truncated && found.detections.every((each) => tracker.isStrong(each));
       yield {
         ...frame,
         detections: tracker.update(found.detections, frame),

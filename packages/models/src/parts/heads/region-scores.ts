@@ -89,7 +89,7 @@ export function detectRegions(
   const { scores, rows, classes } = bestScores(
     where(regions.valid.unsqueeze(-1), probabilities, -Infinity),
     count * candidatesPerRegion,
-    options.threshold,
+    options.classThresholds ?? options.threshold,
   );
   const own = deltasAt(deltas, rows, classes.add(deltas.shape[2] - classCount));
   return suppress([{ boxes: coder.decode(own, gather(regions.boxes, rows)), scores, classes }], images, {
