@@ -19,16 +19,28 @@ export { pasteMask } from './fields/paste.ts';
 export { type CreateOptions, createDetector } from './import/create.ts';
 export { listModels, type ModelInfo } from './import/importers.ts';
 export { loadDetector } from './import/load.ts';
+export type { ModelInput } from './import/model-input.ts';
 export type { LoadOptions } from './import/options.ts';
 export type { PretrainedInfo } from './import/published.ts';
 export { type ClassOptions, withClasses } from './import/transfer.ts';
 export type { Detection, DetectionResult } from './inference/detections.ts';
 export { type DetectOptions, Detector } from './inference/detector.ts';
+export type { PictureInput, RawPixels } from './inference/picture-input.ts';
 export { proposeRegions } from './inference/proposals/propose.ts';
 export type { TilingOptions } from './inference/views/tiles.ts';
-export { type DrawnDetection, drawDetections } from './media/draw/draw.ts';
+export { type CsvResult, toCsv } from './media/csv.ts';
+export { type CropOptions, cropDetections, type SaveCropsOptions, saveCrops } from './media/draw/crop.ts';
+export { type DrawnDetection, type DrawOptions, drawDetections } from './media/draw/draw.ts';
+export type { VideoStyle } from './media/draw/track-painter.ts';
 export {
-  type FrameFacts,
+  type Count,
+  type Countable,
+  type CountEvent,
+  Counter,
+  type CounterOptions,
+} from './media/tracking/counter.ts';
+export type { FrameFacts } from './media/tracking/stream.ts';
+export {
   type Trackable,
   type Tracked,
   Tracker,

@@ -6,6 +6,7 @@ export { parseClassThresholds } from './inference/class-filter.ts';
 export { singlePass, testTimeSchema } from './inference/views/test-time.ts';
 export { tilingSchema } from './inference/views/tiles.ts';
 export { type Captioned, type CaptionPlace, placeCaptions } from './media/draw/captions.ts';
+export { videoStyleSchema } from './media/draw/track-painter.ts';
 export { describeVideoSource, isVideoName, type VideoSourceFacts } from './media/video/source.ts';
 export {
   type ImageInputs,

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 
-const decimal = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+export const decimal = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
 /** `Number` alone would take '' and '0x10', and `parseFloat` reads '0,5' as 0. */
 const numberParser =

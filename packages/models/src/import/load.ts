@@ -2,13 +2,13 @@ import { DetError, parseOptions } from '@det/core';
 import { advice, mention } from '@det/core/wording';
 import { findPreset, type Preset } from '../detectors/catalogue.ts';
 import type { Detector } from '../inference/detector.ts';
-import { checkPath } from '../network/path-schema.ts';
 import { asCheckpoint, readTensorFile } from '../weights/checkpoint.ts';
 import { fetchWeights } from '../weights/download.ts';
 import { takeLicenceNotice } from '../weights/licence.ts';
 import { checkpointImporter, fromCheckpoint, isCheckpointOf } from './checkpoint/importer.ts';
 import type { PublishedModels } from './importer.ts';
 import { findReader } from './importers.ts';
+import { type ModelInput, withModelPath } from './model-input.ts';
 import { type LoadOptions, loadOptionsSchema, type ResolvedLoadOptions } from './options.ts';
 import { type ModelSource, resolveSource } from './source.ts';
 
@@ -75,18 +75,7 @@ export async function loadSource(source: ModelSource, options: ResolvedLoadOptio
   }
 }
 
-/**
- * A trained detector: from a checkpoint or Ultralytics' `.pt` file, from a pretrained model's name, from a Darknet cfg with its `weights`
- * and `names`, from one of OpenCV's Haar cascades, or from an architecture's name with the `weights` of torchvision
- * or of transformers.
- *
- * @example
- * const detector = await loadDetector('runs/pets/best.safetensors');
- * const { detections } = await detector.detect('photo.jpg');
- */
-export async function loadDetector(model: string, options: LoadOptions = {}): Promise<Detector> {
-  checkPath(model, 'loadDetector');
-  const resolved = parseOptions(loadOptionsSchema, options, 'loadDetector');
+async function loadNamed(model: string, resolved: ResolvedLoadOptions): Promise<Detector> {
   const source = await resolveSource(model, resolved.weights, 'detect');
   const isCheckpoint = source.kind === 'file' && source.files === checkpointImporter.modelFiles;
   if (resolved.architecture && !isCheckpoint) {
@@ -97,4 +86,18 @@ export async function loadDetector(model: string, options: LoadOptions = {}): Pr
     );
   }
   return loadSource(source, resolved);
+}
+
+/**
+ * A trained detector: from a checkpoint or Ultralytics' `.pt` file, from a pretrained model's name, from a Darknet cfg with its `weights`
+ * and `names`, from one of OpenCV's Haar cascades, or from an architecture's name with the `weights` of torchvision
+ * or of transformers. A file that holds its own weights may also be given as bytes.
+ *
+ * @example
+ * const detector = await loadDetector('runs/pets/best.safetensors');
+ * const { detections } = await detector.detect('photo.jpg');
+ */
+export async function loadDetector(model: ModelInput, options: LoadOptions = {}): Promise<Detector> {
+  const resolved = parseOptions(loadOptionsSchema, options, 'loadDetector');
+  return withModelPath(model, (nameOrPath) => loadNamed(nameOrPath, resolved));
 }

@@ -31,6 +31,8 @@ import { type CheckpointExtras, type Description, writeCheckpoint } from '../wei
 import { filterRows, suppressAcrossClasses } from './class-filter.ts';
 import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
 import { type DetectionResult, limitDetections, toDetections } from './detections.ts';
+import { Lifetime } from './lifetime.ts';
+import { type PictureInput, toImageInput } from './picture-input.ts';
 import { type Fields, type Pass, Predictor } from './predictor.ts';
 import { proposeRegions } from './proposals/propose.ts';
 import { recycle, snapshot } from './snapshot.ts';
@@ -60,11 +62,12 @@ export class Detector {
   /** The licence of the weights that it started from, where det knows it. Checkpoints and exports record it. */
   licence: string | undefined;
   readonly #predictor: Predictor;
-  readonly #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
+  #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
   /** Enough images are decoded ahead to keep the engine busy, and no more. */
   readonly #inTurn: LimitFunction;
   /** Bounds the pixels of the images that have started and have no result yet. */
   readonly #inFlight = new Budget();
+  readonly #lifetime = new Lifetime('The detector', () => this.#release());
 
   constructor(
     readonly network: Network,
@@ -125,11 +128,69 @@ export class Detector {
    *
    * @throws An `ImageError` for an image that is unreadable or past a limit.
    */
-  detect(input: ImageInput, options?: DetectOptions): Promise<DetectionResult>;
-  detect(inputs: readonly ImageInput[], options?: DetectOptions): Promise<DetectionResult[]>;
-  async detect(
-    input: ImageInput | readonly ImageInput[],
+  detect(input: PictureInput, options?: DetectOptions): Promise<DetectionResult>;
+  detect(inputs: readonly PictureInput[], options?: DetectOptions): Promise<DetectionResult[]>;
+  detect(
+    input: PictureInput | readonly PictureInput[],
     options: DetectOptions = {},
+  ): Promise<DetectionResult | DetectionResult[]> {
+    return this.#lifetime.use(() => this.#detect(input, options));
+  }
+
+  /** The regions that a two-stage detector judges: x1, y1, x2, y2 of each, best first, in the image's pixels. */
+  propose(input: PictureInput): Promise<Float32Array> {
+    const propose = async (held: PictureInput): Promise<Float32Array> => {
+      const own = await toImageInput(held);
+      const searched = await this.#search(own);
+      if (searched) return searched;
+      if (!this.#propose)
+        throw new DetError('unsupported', `${this.name} has one stage, so it proposes no regions.`);
+      const { inputs, canvas, original, resized } = await prepareImage(this.network, this.preprocessing, own);
+      const { boxes, valid } = await this.#propose(inputs, canvas);
+      const kept = (boxes.data as Float32Array).filter((_, at) => valid.data[at >> 2]);
+      return scaleBoxes(kept, resized, original);
+    };
+    return this.#lifetime.use(() => this.#inTurn(propose, snapshot(input)));
+  }
+
+  /** The time of each kernel call in one detection. */
+  profile(input: PictureInput, options: DetectOptions = {}): Promise<Timing[]> {
+    return this.#lifetime.use(async () => {
+      const resolved = resolveOptions(this, options, 'profile');
+      const { views, limit } = await openSurvey(await toImageInput(input), this.preprocessing, resolved);
+      const timings: Timing[] = [];
+      for await (const view of views) {
+        for (const pass of await this.#passesOf(view, limit, resolved))
+          timings.push(...(await this.#predictor.profile(pass)));
+      }
+      return timings;
+    });
+  }
+
+  /** Writes a checkpoint from which `loadDetector` gives this detector again. The write is atomic. */
+  async save(path: string, extras: CheckpointExtras = {}): Promise<void> {
+    checkPath(path, 'save');
+    const description = { ...this.description, threshold: this.threshold, licence: this.licence };
+    return this.#lifetime.use(() => writeCheckpoint(path, description, this.network.variables(), extras));
+  }
+
+  /** Releases the detector once the calls that have begun are finished. Later calls are refused. */
+  dispose(): void {
+    this.#lifetime.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #release(): void {
+    this.#predictor.release();
+    this.#propose = undefined;
+  }
+
+  async #detect(
+    input: PictureInput | readonly PictureInput[],
+    options: DetectOptions,
   ): Promise<DetectionResult | DetectionResult[]> {
     const resolved = resolveOptions(this, options, 'detect');
     const isList = Array.isArray(input);
@@ -143,13 +204,14 @@ export class Detector {
     const detectNext = async (): Promise<DetectionResult> => {
       const { result } = await this.#inTurn(async () => {
         if (unstarted.length === 0) throw new Error('detect: the call has already failed.');
-        const next = unstarted.pop() as ImageInput;
+        const held = unstarted.pop() as PictureInput;
+        const next = await toImageInput(held);
         const release = await this.#inFlight.take(await pixelsIn(next));
         const started = this.#start(next, resolved);
         // After a failure, some of the image's passes may still be reading it.
         started
           .then(({ result }) => result)
-          .then(() => recycle(next))
+          .then(() => recycle(held))
           .then(release, release);
         return started;
       });
@@ -162,39 +224,6 @@ export class Detector {
       // A call that has failed holds no memory while its turns come up, and they do no work.
       unstarted.length = 0;
     }
-  }
-
-  /** The regions that a two-stage detector judges: x1, y1, x2, y2 of each, best first, in the image's pixels. */
-  async propose(input: ImageInput): Promise<Float32Array> {
-    return this.#inTurn(async (own) => {
-      const searched = await this.#search(own);
-      if (searched) return searched;
-      if (!this.#propose)
-        throw new DetError('unsupported', `${this.name} has one stage, so it proposes no regions.`);
-      const { inputs, canvas, original, resized } = await prepareImage(this.network, this.preprocessing, own);
-      const { boxes, valid } = await this.#propose(inputs, canvas);
-      const kept = (boxes.data as Float32Array).filter((_, at) => valid.data[at >> 2]);
-      return scaleBoxes(kept, resized, original);
-    }, snapshot(input));
-  }
-
-  /** The time of each kernel call in one detection. */
-  async profile(input: ImageInput, options: DetectOptions = {}): Promise<Timing[]> {
-    const resolved = resolveOptions(this, options, 'profile');
-    const { views, limit } = await openSurvey(input, this.preprocessing, resolved);
-    const timings: Timing[] = [];
-    for await (const view of views) {
-      for (const pass of await this.#passesOf(view, limit, resolved))
-        timings.push(...(await this.#predictor.profile(pass)));
-    }
-    return timings;
-  }
-
-  /** Writes a checkpoint from which `loadDetector` gives this detector again. The write is atomic. */
-  async save(path: string, extras: CheckpointExtras = {}): Promise<void> {
-    checkPath(path, 'save');
-    const description = { ...this.description, threshold: this.threshold, licence: this.licence };
-    return writeCheckpoint(path, description, this.network.variables(), extras);
   }
 
   /** Selective Search, for a network that takes its regions from outside. */

@@ -63,14 +63,14 @@ function splitBatch(batch: Results<Predictions>): Results<Predictions>[] {
 export class Predictor {
   maxBatch: number | undefined;
   readonly #target: Target;
-  readonly #predict: Compiled<Inputs, Fields<Predictions>, Settings>;
+  #compiled: Compiled<Inputs, Fields<Predictions>, Settings> | undefined;
   readonly #batcher = new Batcher(async (passes: Pass[]) =>
     splitBatch(await this.#predict(...callOf(passes))),
   );
 
   constructor(network: Network, preprocessing: Preprocessing, engine: EngineOptions) {
     this.#target = resolveTarget(engine);
-    this.#predict = compile((inputs: Inputs, { canvas, ...options }: Settings): Fields<Predictions> => {
+    this.#compiled = compile((inputs: Inputs, { canvas, ...options }: Settings): Fields<Predictions> => {
       const images = toImageBatch(inputs, canvas, preprocessing);
       // A network may pass on the `rows` of `suppress`, which are no output.
       const { rows, ...found }: Predictions & { rows?: Tensor } = network.predict(images, {
@@ -80,6 +80,16 @@ export class Predictor {
       });
       return found;
     }, engine);
+  }
+
+  get #predict(): Compiled<Inputs, Fields<Predictions>, Settings> {
+    if (!this.#compiled) throw new Error('predict: the programs have been released.');
+    return this.#compiled;
+  }
+
+  /** Lets go of the programs. The passes that an aborted call has left waiting then fail, unheard. */
+  release(): void {
+    this.#compiled = undefined;
   }
 
   /** The pixels are borrowed until this settles. A pass whose `signal` aborts while it waits does not run. */

@@ -1,5 +1,6 @@
 import { types } from 'node:util';
-import type { ImageInput, Pixels } from '@det/core';
+import type { Pixels } from '@det/core';
+import type { PictureInput } from './picture-input.ts';
 
 /** Pixels that their owner will not change while `detect` has them, so that it need not copy them. */
 export const lentImages = new WeakSet<object>();
@@ -17,15 +18,18 @@ function copyOf({ width, height, data }: Pixels): Pixels {
 }
 
 /** A private copy of an image, as the caller may reuse its memory at once. `loadImage` rejects what is no image. */
-export function snapshot(input: ImageInput): ImageInput {
+export function snapshot(input: PictureInput): PictureInput {
   if (types.isUint8Array(input)) return new Uint8Array(input);
-  if (typeof input === 'string' || !types.isTypedArray(input?.data) || lentImages.has(input)) return input;
-  const copy = copyOf(input);
+  if (types.isAnyArrayBuffer(input)) return input.byteLength > 0 ? input.slice(0) : new Uint8Array();
+  if (input instanceof URL) return new URL(input);
+  const pixels = input as Pixels;
+  if (!types.isTypedArray(pixels?.data) || lentImages.has(pixels)) return input;
+  const copy = copyOf(pixels);
   copies.add(copy);
   return copy;
 }
 
 /** Lets the next snapshot take over the memory of one that nothing reads any more. */
-export function recycle(used: ImageInput): void {
+export function recycle(used: PictureInput): void {
   if (copies.delete(used as object)) spare = new WeakRef((used as Pixels).data);
 }

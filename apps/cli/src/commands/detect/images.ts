@@ -4,6 +4,8 @@ import { type DetectionResult, type DetectOptions, type Detector, drawDetections
 import type { DetectedImage } from '@det/train';
 import { print, reportFailure, warn } from '../../terminal.ts';
 import { formatCount } from '../../wording.ts';
+import type { Outputs } from './outputs.ts';
+import type { Job } from './plan.ts';
 
 async function printResult(source: string, { detections }: DetectionResult): Promise<void> {
   await print(`${source}: ${formatCount(detections.length, 'object')}`);
@@ -24,15 +26,19 @@ function reportDoubts(source: string, { damaged, pages, truncated, detections }:
 /** Detects in each image, draws it if it has a `drawing`, and prints it. Yields those that did not fail. */
 export async function* detectImages(
   detector: Detector,
-  images: readonly { file: string; bytes?: Uint8Array; drawing?: string }[],
+  images: readonly Job[],
   options: DetectOptions,
-  json?: boolean,
+  { json, style: { trailSeconds, ...style } = {}, cropper, addRows }: Outputs = {},
 ): AsyncGenerator<DetectedImage> {
   // More than the detector decodes ahead. Detecting and drawing each bound the pixels that they hold.
   const imagesInFlight = 4 + Math.ceil(resolveTarget(detector.engine).threads / 4);
-  const outcomes = lookAhead(images, imagesInFlight, async ({ file, bytes, drawing }) => {
+  const outcomes = lookAhead(images, imagesInFlight, async (image) => {
+    const { file, bytes, drawing } = image;
+    // Before any wait, so that the crops' names follow the inputs' order.
+    const crop = cropper?.(image);
     const result = await detector.detect(bytes ?? file, options);
-    if (drawing) await drawDetections(bytes ?? file, result.detections, drawing);
+    if (drawing) await drawDetections(bytes ?? file, result.detections, { ...style, file: drawing });
+    await crop?.(bytes ?? file, result.detections);
     return { source: file, ...result };
   });
   for await (const outcome of outcomes) {
@@ -41,6 +47,7 @@ export async function* detectImages(
       continue;
     }
     await (json ? print(JSON.stringify(outcome.value)) : printResult(outcome.value.source, outcome.value));
+    await addRows?.(outcome.value);
     const { source, truncated, ...result } = outcome.value;
     // A line of JSON says so itself, which is enough for a limit that the user chose.
     const isExpected = json && options.maxDetections !== undefined;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { isSealed } from '@det/core/internal';
 import type { ForceFlag } from '../../flags/force.ts';
 import { checkOutputs, checkWritable } from '../../output-files.ts';
@@ -8,6 +9,7 @@ import { type Source, sourcesOf } from './sources.ts';
 interface Flags extends ForceFlag {
   out?: string;
   labels?: string;
+  crops?: string;
   live?: boolean;
 }
 
@@ -41,7 +43,7 @@ export async function planSources(
   inputs: string[],
   flags: Flags,
 ): Promise<{ sources: Source[]; failures: unknown[] }> {
-  const { out, labels, live } = flags;
+  const { out, labels, crops, live } = flags;
   // Before the wait for its first bytes.
   if (live !== false && inputs.slice(0, -1).includes('-')) throw new Error(liveComesLast);
   const failures: unknown[] = [];
@@ -52,7 +54,8 @@ export async function planSources(
       (failure) => failures.push(failure),
     );
   }
-  const found = lists.flat();
+  // A subfolder that takes the crops holds those of the last run.
+  const found = lists.flat().filter(({ file }) => !crops || !existsSync(crops) || !liesIn(file, crops));
   if (labels && found.some(({ kind }) => kind !== 'image')) {
     throw new Error(
       '--labels is for images. Save a frame a second with `ffmpeg -i VIDEO -vf fps=1 frames/%05d.jpg`.',

@@ -1,7 +1,8 @@
-import type { DetectedFrame } from '@det/models';
+import type { Count, DetectedFrame } from '@det/models';
 import { Progress } from '../../progress.ts';
 import { note, print, warn } from '../../terminal.ts';
 import { formatCount, formatDuration } from '../../wording.ts';
+import { describeCount, describeEvent } from './counting.ts';
 
 /** How often a video of unknown length says how far it is. */
 const pauseMs = 30_000;
@@ -16,6 +17,7 @@ export class VideoReport {
   #skipped = 0;
   #truncated = 0;
   #lastId = 0;
+  #counts: Count[] = [];
   #startedAt = 0;
   #notedAt = performance.now();
 
@@ -28,6 +30,7 @@ export class VideoReport {
     if (this.frames++ === 0) this.#startedAt = performance.now();
     this.#skipped = frame.index + 1 - this.frames;
     if (frame.truncated) this.#truncated++;
+    this.#counts = frame.counts ?? [];
     const lines = this.#linesOf(frame);
     if (lines.length > 0 && process.stdout.isTTY) this.#progress.clear();
     for (const line of lines) await print(line);
@@ -36,9 +39,10 @@ export class VideoReport {
     if (!(this.json && process.stdout.isTTY)) this.#showProgress(frame);
   }
 
-  finish(): void {
+  async finish(): Promise<void> {
     this.#progress.clear();
     if (this.frames === 0) return;
+    if (!this.json) for (const line of this.#counts.flatMap(describeCount)) await print(line);
     if (this.#truncated > 0) {
       const frames = formatCount(this.#truncated, 'frame');
       warn(`${this.source} has more objects than were kept in ${frames}. Raise --max-detections.`);
@@ -49,17 +53,20 @@ export class VideoReport {
     }
   }
 
-  /** As text, only the objects that are new in a frame. */
-  #linesOf({ index, time, width, height, detections, truncated }: DetectedFrame): string[] {
+  /** As text, only the objects that are new in a frame, and its events. */
+  #linesOf({ index, time, width, height, detections, truncated, events, ...frame }: DetectedFrame): string[] {
     const { source } = this;
+    const counts = frame.counts?.map(({ points, ...count }) => count);
     if (this.json)
-      return [JSON.stringify({ source, frame: index, time, width, height, detections, truncated })];
-    const lines = detections
-      .filter(({ trackId }) => trackId > this.#lastId)
-      .map(
-        ({ trackId, score, label }) =>
-          `  ${time.toFixed(2).padStart(7)} s  #${trackId}  ${score.toFixed(2)}  ${label}`,
-      );
+      return [
+        JSON.stringify({ source, frame: index, time, width, height, detections, truncated, events, counts }),
+      ];
+    const lines = [
+      ...detections
+        .filter(({ trackId }) => trackId > this.#lastId)
+        .map(({ trackId, score, label }) => `#${trackId}  ${score.toFixed(2)}  ${label}`),
+      ...(events ?? []).map((event) => `#${event.trackId}  ${event.label} ${describeEvent(event)}`),
+    ].map((line) => `  ${time.toFixed(2).padStart(7)} s  ${line}`);
     return this.frames === 1 ? [`${source}:`, ...lines] : lines;
   }
 

@@ -10,21 +10,23 @@ import { describeVideoSource } from '@det/models/internal';
 import { exitCodeOf } from '../../signals.ts';
 import { note, reportFailure } from '../../terminal.ts';
 import { withInterruption } from './interruption.ts';
-import type { Source } from './sources.ts';
+import type { Outputs } from './outputs.ts';
+import type { Job } from './plan.ts';
 import { VideoReport } from './video-report.ts';
 
 /**
  * Tracks the objects in a video, prints them, and draws them if it has a `drawing`. Where the video is damaged or
  * breaks off, that is reported, and the drawing has what could be read.
  *
- * @returns Whether the command should go on to its next input.
+ * @returns How many frames were read, and whether a signal ended a live source or abandoned a file.
  */
 export function trackVideo(
   detector: Detector,
-  { file, stream, drawing }: Source & { drawing?: string },
+  job: Job,
   options: DetectVideoOptions,
-  json?: boolean,
-): Promise<boolean> {
+  { json, style, cropper, addRows }: Outputs,
+): Promise<{ frames: number; interruption?: 'ended' | 'abandoned' }> {
+  const { file, stream, drawing } = job;
   const source = stream ?? file;
   const { kind, name } = describeVideoSource(source);
   const isFile = kind === 'file';
@@ -32,11 +34,14 @@ export function trackVideo(
   const isEndless = !isFile || options.live;
   const report = new VideoReport(name, json);
   const failures: unknown[] = [];
+  const crop = cropper?.(job);
 
   async function* frames(signal: AbortSignal): AsyncGenerator<DetectedFrame> {
     try {
       for await (const frame of detectVideo(detector, source, { ...options, signal })) {
         await report.add(frame);
+        await addRows?.({ ...frame, source: name });
+        await crop?.(frame, frame.detections);
         yield frame;
       }
     } catch (error) {
@@ -56,16 +61,21 @@ export function trackVideo(
     else note(`Reading ${name}. Ctrl-C ends it.`);
     let isDrawn = false;
     try {
-      if (drawing) await writeVideo(drawing, frames(signal), isFile ? { audio: file } : { live: true });
+      if (drawing)
+        await writeVideo(drawing, frames(signal), {
+          ...style,
+          ...(isFile ? { audio: file } : { live: true }),
+        });
       else for await (const _ of frames(signal));
       isDrawn = drawing !== undefined;
     } catch (error) {
       if (error !== signal.reason) failures.push(error);
     }
-    report.finish();
+    await report.finish();
     if (isDrawn) note(`Drew ${drawing}`);
     for (const failure of failures) reportFailure(failure);
     if (signal.aborted && !isEndless) process.exitCode = exitCodeOf(signal.reason);
-    return !signal.aborted;
+    const interruption = isEndless ? 'ended' : 'abandoned';
+    return { frames: report.frames, ...(signal.aborted && { interruption }) };
   });
 }

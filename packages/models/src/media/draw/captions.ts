@@ -87,7 +87,7 @@ class Grid<Entry extends { box: Box }> {
 }
 
 /** The whole pixels of the picture that a box touches. */
-function visiblePart({ x1, y1, x2, y2 }: Box, { width, height }: ImageSize): Box {
+export function visiblePart({ x1, y1, x2, y2 }: Box, { width, height }: ImageSize): Box {
   return {
     x1: clamp(Math.floor(Math.min(x1, x2)), 0, width),
     y1: clamp(Math.floor(Math.min(y1, y2)), 0, height),

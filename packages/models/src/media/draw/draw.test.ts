@@ -121,3 +121,35 @@ test('a drawing waits for room for its pixels, and its buffer may change meanwhi
   expect(await drawn).toEqual(expected);
   expect(take.mock.calls).toEqual([[120 * 100]]);
 });
+
+test('options choose the parts, the colours and the width of lines', async () => {
+  const picture = white(120, 90);
+  const masked = { ...cat, mask: [[30, 50, 90, 50, 30, 75]] };
+  const draw = async (options) => (await loadImage(await drawDetections(picture, [masked], options))).pixels;
+  const bare = await draw({ boxes: false, captions: false, masks: false });
+  expect(new Set(bare.data)).toEqual(new Set([255]));
+  const thick = await draw({ lineWidth: 10, colours: { cat: '#000080' } });
+  expect([15, 24].map((x) => colourAt(thick, x, 40).join())).toEqual(['0,0,128', '0,0,128']);
+  const { pieces, place } = layOutOverlay(picture, [cat], { scores: false, fontSize: 20 }).marks[0].caption;
+  expect([pieces.map(({ text }) => text), place.y2 - place.y1]).toEqual([['cat'], 27]);
+  await expect(draw({ colours: { cat: 'red' } })).rejects.toThrow("a colour such as '#ff8800'");
+});
+
+test('an object that fills a small picture still has its caption', () => {
+  const filling = { ...cat, box: { x1: 0, y1: 0, x2: 100, y2: 16 } };
+  expect(layOutOverlay(white(100, 16), [filling]).marks[0].caption.place).toMatchObject({ x1: 0, y1: 0 });
+});
+
+test('blurring leaves no detail in a box, and changes nothing outside it', async () => {
+  const picture = white(120, 90);
+  picture.data = picture.data.map((_, at) => (Math.floor(at / 3) % 4 < 2 ? 0 : 200));
+  const box = { x1: 20.5, y1: -30, x2: 99.5, y2: 80 };
+  const { pixels } = await loadImage(await drawDetections(picture, [{ ...cat, box }], { blur: true }));
+  const isRight = pixels.data.every((value, at) => {
+    const [x, y] = [Math.floor(at / 3) % 120, Math.floor(at / 360)];
+    return x >= 20 && x < 100 && y < 80 ? value === 100 : value === picture.data[at];
+  });
+  expect(isRight).toBe(true);
+  const broken = [{ ...cat, box: { ...box, x1: NaN } }];
+  await expect(drawDetections(picture, broken, { blur: true })).rejects.toThrow('detections[0].box.x1');
+});

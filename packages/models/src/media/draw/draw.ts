@@ -1,70 +1,48 @@
-import { extname } from 'node:path';
-import { types } from 'node:util';
-import { DetError, type ImageInput, loadImage } from '@det/core';
-import { Budget, pixelsIn, sealed, writeFileAtomically } from '@det/core/internal';
-import sharp, { type Sharp } from 'sharp';
+import { parseOptions } from '@det/core';
+import { sealed, writeFileAtomically } from '@det/core/internal';
+import { z } from 'zod';
+import type { PictureInput } from '../../inference/picture-input.ts';
+import { boxSchema } from '../tracking/stream.ts';
 import type { DrawnDetection } from './overlay.ts';
 import { paintDetections } from './paint.ts';
+import { encoderFor, withPixels } from './picture-file.ts';
+import { styleSchema } from './style.ts';
 
 export type { DrawnDetection };
 
-type Encoder = (image: Sharp) => Sharp;
+const optionsSchema = styleSchema.extend({
+  /** Where to write the picture, in the format of the extension. Its folder is created. */
+  file: z.string().optional(),
+});
 
-// Chroma subsampling would smear thin coloured lines. Optimised codes would take 6 bytes of memory a pixel.
-const jpeg: Encoder = (image) =>
-  image.jpeg({ quality: 90, chromaSubsampling: '4:4:4', optimiseCoding: false });
-const tiff: Encoder = (image) => image.tiff({ compression: 'lzw' });
-const encoders: Record<string, Encoder> = {
-  '.png': (image) => image.png(),
-  '.jpg': jpeg,
-  '.jpeg': jpeg,
-  '.jfif': jpeg,
-  '.webp': (image) => image.webp({ quality: 90, smartSubsample: true }),
-  '.avif': (image) => image.avif({ quality: 70, effort: 2 }),
-  '.tif': tiff,
-  '.tiff': tiff,
-  '.gif': (image) => image.gif(),
-};
+export type DrawOptions = z.input<typeof optionsSchema>;
 
-/** A drawing holds its picture at full size. */
-const drawings = new Budget();
+/** What drawing, cutting and tables need of each detection. */
+export const detectionsSchema = z.object({
+  detections: z.array(z.object({ label: z.string(), box: boxSchema })),
+});
 
 /**
  * Draws each detection's box, in pixels of the upright image, with its id, label and score, and tints its mask.
  *
- * @param file Where to write the picture, in the format of the extension. Its folder is created.
+ * @param options Or `file` alone.
  * @returns The encoded picture: a PNG, unless `file` names another format.
+ * @example
+ * await drawDetections('street.jpg', faces, { blur: true, file: 'blurred.jpg' });
  */
 export async function drawDetections(
-  input: ImageInput,
+  input: PictureInput,
   detections: readonly DrawnDetection[],
-  file?: string,
+  options: string | DrawOptions = {},
 ): Promise<Uint8Array> {
-  const encode = encoders[file === undefined ? '.png' : extname(file).toLowerCase()];
-  if (!encode) {
-    throw new DetError(
-      'bad-option',
-      `Cannot write ${file}: expected a name ending in one of ${Object.keys(encoders).join(', ')}`,
-    );
-  }
-  // The caller may reuse its buffer at once, also while the drawing waits for its turn.
-  const own = types.isUint8Array(input)
-    ? new Uint8Array(input)
-    : typeof input === 'string'
-      ? input
-      : (await loadImage(input)).pixels;
-  const bytes = await drawings.run(await pixelsIn(own), async () => {
-    const { pixels, width, height } = await loadImage(own, { borrow: true });
-    await paintDetections(pixels, detections);
-    return encode(sharp(pixels.data, { raw: { width, height, channels: 3 } }))
-      .toBuffer()
-      .catch((cause: Error) => {
-        throw new DetError(
-          'cannot-write',
-          `Cannot draw ${file ?? 'the detections'}: ${cause.message}. Try a smaller image or PNG.`,
-          { cause },
-        );
-      });
+  const given = typeof options === 'string' ? { file: options } : options;
+  const { file, ...style } = parseOptions(optionsSchema, given, 'drawDetections');
+  // A box that cannot be blurred must not pass for one that was.
+  if (style.blur) parseOptions(detectionsSchema, { detections }, 'drawDetections');
+  const encode = encoderFor(file ?? 'the detections.png');
+  const bytes = await withPixels(input, async (pixels) => {
+    await paintDetections(pixels, detections, style);
+    return encode(pixels);
   });
   if (file === undefined) return bytes;
   const output = sealed(bytes, file);

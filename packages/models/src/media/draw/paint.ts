@@ -1,89 +1,87 @@
-import type { Box, Pixels } from '@det/core';
+import type { Pixels } from '@det/core';
 import { fields } from '../../fields/fields.ts';
-import { bestFirst, type Colour, classColour, type DrawnDetection, layOutOverlay } from './overlay.ts';
-import { type Lettering, letter } from './text.ts';
+import type { Count } from '../tracking/counter.ts';
+import { edgesOf, normalOf, type Point } from '../tracking/geometry.ts';
+import { blurBox } from './blur.ts';
+import { type Caption, type DrawnDetection, layOutOverlay, type Mark, type Scene } from './overlay.ts';
+import { fill, inset, opaque, stroke, strokeSegment, write } from './raster.ts';
+import { type Colour, type DrawStyle, ink, inkOn, shows, white } from './style.ts';
+import { letter } from './text.ts';
 
-const ink: Colour = Buffer.from('0b1020', 'hex');
-/** Opacities are in 256ths. */
-const opaque = 256;
 /** A dark pixel on each side of a line shows it against any background. */
 const shadowOpacity = 77;
 
-/** Lays `colour` over the pixel whose red byte is at `at`. */
-function blend(data: Uint8Array, at: number, colour: Colour, opacity: number): void {
-  data[at] += ((colour[0] - data[at]) * opacity) >> 8;
-  data[at + 1] += ((colour[1] - data[at + 1]) * opacity) >> 8;
-  data[at + 2] += ((colour[2] - data[at + 2]) * opacity) >> 8;
+function paintSegments(
+  pixels: Pixels,
+  segments: readonly Point[][],
+  thickness: number,
+  colour: Colour,
+): void {
+  for (const segment of segments) strokeSegment(pixels, segment, thickness + 2, ink, shadowOpacity);
+  for (const segment of segments) strokeSegment(pixels, segment, thickness, colour, opaque);
 }
 
-function fill({ data, width, height }: Pixels, box: Box, colour: Colour, opacity: number): void {
-  const [left, right] = [Math.max(box.x1, 0), Math.min(box.x2, width)];
-  for (let y = Math.max(box.y1, 0), bottom = Math.min(box.y2, height); y < bottom; y++) {
-    for (let x = left; x < right; x++) blend(data, 3 * (y * width + x), colour, opacity);
+/** A zone's edges, or a line with an arrow of this `length` towards 'in'. */
+function segmentsOf({ kind, points }: Count, length: number): Point[][] {
+  if (kind === 'zone') return edgesOf(points);
+  const [from, to] = points;
+  const { x, y } = normalOf(from, to);
+  const fromMiddle = (ahead: number, aside: number): Point => ({
+    x: (from.x + to.x) / 2 + length * (ahead * x + aside * y),
+    y: (from.y + to.y) / 2 + length * (ahead * y - aside * x),
+  });
+  const starts = [fromMiddle(0, 0), fromMiddle(0.65, 0.3), fromMiddle(0.65, -0.3)];
+  return [points, ...starts.map((start) => [start, fromMiddle(1, 0)])];
+}
+
+/** A trail narrows towards its oldest point, which is its first. */
+function paintTrail(pixels: Pixels, trail: readonly Point[], line: number, colour: Colour): void {
+  for (let at = 1; at < trail.length; at++) {
+    const thickness = line * (0.4 + at / trail.length);
+    strokeSegment(pixels, [trail[at - 1], trail[at]], thickness, colour, opaque);
   }
 }
 
-const inset = ({ x1, y1, x2, y2 }: Box, by: number): Box => ({
-  x1: x1 + by,
-  y1: y1 + by,
-  x2: x2 - by,
-  y2: y2 - by,
-});
-
-/** A line of `thickness` along the inside of `outer`. */
-function stroke(pixels: Pixels, outer: Box, thickness: number, colour: Colour, opacity: number): void {
-  const { x1, y1, x2, y2 } = inset(outer, thickness);
-  const sides =
-    x1 < x2 && y1 < y2
-      ? [
-          { ...outer, y2: y1 },
-          { ...outer, y1: y2 },
-          { x1: outer.x1, y1, x2: x1, y2 },
-          { x1: x2, y1, x2: outer.x2, y2 },
-        ]
-      : [outer];
-  for (const side of sides) fill(pixels, side, colour, opacity);
-}
-
-/** Writes from column `left`, and only inside `place`. */
-function write({ data, width }: Pixels, lettering: Lettering, left: number, place: Box): void {
-  const { coverage } = lettering;
-  const columns = Math.min(lettering.width, place.x2 - left);
-  for (let y = 0; y < lettering.height; y++) {
-    for (let x = 0; x < columns; x++) {
-      const share = coverage[y * lettering.width + x];
-      if (share > 0) blend(data, 3 * ((place.y1 + y) * width + left + x), ink, share + (share >> 7));
-    }
-  }
-}
-
-/** Draws each field in its class's colour, higher scores over lower. */
-function paintFields(pixels: Pixels, detections: readonly DrawnDetection[]): void {
-  for (const field of fields) {
-    for (const detection of bestFirst(detections.filter((each) => each[field.name])).reverse()) {
-      const colour = classColour(detection.classId);
-      field.draw(detection[field.name], pixels, (box, opacity) => fill(pixels, box, colour, opacity));
-    }
-  }
+async function paintCaption(
+  pixels: Pixels,
+  caption: Caption,
+  fontSize: number,
+  colour: Colour,
+): Promise<void> {
+  const { pieces, place } = caption;
+  const letterings = await Promise.all(pieces.map(({ text }) => letter(text, fontSize)));
+  fill(pixels, place, colour, opaque);
+  for (const [at, { x }] of pieces.entries()) write(pixels, letterings[at], x, place, inkOn(colour));
 }
 
 /**
  * Draws detections on `pixels`, in place, and touches no other pixel. Captions lie over all boxes, and higher scores
- * over lower ones.
+ * over lower ones. `trailOf` gives the places that an object has been in.
  */
-export async function paintDetections(pixels: Pixels, detections: readonly DrawnDetection[]): Promise<void> {
-  paintFields(pixels, detections);
-  const { line, fontSize, marks } = layOutOverlay(pixels, detections);
+export async function paintDetections(
+  pixels: Pixels,
+  detections: readonly DrawnDetection[],
+  style: DrawStyle = {},
+  scene: Scene & { trailOf?(detection: DrawnDetection): readonly Point[] } = {},
+): Promise<Mark[]> {
+  const { line, fontSize, marks, borders } = layOutOverlay(pixels, detections, style, scene);
   marks.reverse();
-  for (const { outline, colour } of marks) {
+  if (style.blur) for (const { box } of detections) blurBox(pixels, box);
+  for (const field of fields.filter(({ output }) => shows(style, output))) {
+    for (const { detection, colour } of marks.filter((mark) => mark.detection[field.name]))
+      field.draw(detection[field.name], pixels, (box, opacity) => fill(pixels, box, colour, opacity));
+  }
+  for (const { count } of borders) paintSegments(pixels, segmentsOf(count, 1.5 * fontSize), line, white);
+  for (const { detection, colour } of marks)
+    paintTrail(pixels, scene.trailOf?.(detection) ?? [], line, colour);
+  for (const { outline, colour } of shows(style, 'boxes') ? marks : []) {
     stroke(pixels, inset(outline, -1), 1, ink, shadowOpacity);
     stroke(pixels, inset(outline, line), 1, ink, shadowOpacity);
     stroke(pixels, outline, line, colour, opaque);
   }
-  for (const { caption, colour } of marks) {
-    if (!caption) continue;
-    const letterings = await Promise.all(caption.pieces.map(({ text }) => letter(text, fontSize)));
-    fill(pixels, caption.place, colour, opaque);
-    for (const [at, { x }] of caption.pieces.entries()) write(pixels, letterings[at], x, caption.place);
-  }
+  for (const { caption, colour } of marks)
+    if (caption?.leader) paintSegments(pixels, [caption.leader], Math.max(1, line / 2), colour);
+  for (const { caption, colour } of marks) if (caption) await paintCaption(pixels, caption, fontSize, colour);
+  for (const { caption } of borders) if (caption) await paintCaption(pixels, caption, fontSize, white);
+  return marks;
 }

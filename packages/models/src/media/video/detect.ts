@@ -4,13 +4,15 @@ import { thresholdsByClassId } from '../../inference/class-filter.ts';
 import type { Detection } from '../../inference/detections.ts';
 import type { DetectOptions, Detector } from '../../inference/detector.ts';
 import { lentImages } from '../../inference/snapshot.ts';
+import { type Count, type CountEvent, Counter, type CounterOptions } from '../tracking/counter.ts';
 import { type Tracked, Tracker, type TrackerOptions } from '../tracking/tracker.ts';
 import { type ReadVideoOptions, readOptionsSchema, readVideo, type VideoFrame } from './read.ts';
 import { describeVideoSource, type VideoSource } from './source.ts';
 
-/** The options of `detect`, of `readVideo` and of `Tracker`. */
+/** The options of `detect`, of `readVideo`, of `Tracker` and of `Counter`. */
 export type DetectVideoOptions = Omit<DetectOptions, 'proposals'> &
   ReadVideoOptions &
+  CounterOptions &
   Omit<TrackerOptions, 'thresholdsByClassId'>;
 
 export interface DetectedFrame extends VideoFrame {
@@ -18,6 +20,9 @@ export interface DetectedFrame extends VideoFrame {
   detections: Tracked<Detection>[];
   /** Present if objects above the threshold were left out at `maxDetections`. */
   truncated?: true;
+  /** With `lines` or `zones`: what has happened in this frame, and the totals so far. */
+  events?: CountEvent[];
+  counts?: Count[];
 }
 
 /**
@@ -30,7 +35,8 @@ export async function* detectVideo(
   source: VideoSource,
   options: DetectVideoOptions = {},
 ): AsyncGenerator<DetectedFrame> {
-  const { live, signal, timeout, threshold, lowThreshold, lostSeconds, lostFrames, ...others } = options;
+  const { live, signal, timeout, threshold, lowThreshold, lostSeconds, lostFrames, ...rest } = options;
+  const { lines, zones, anchor, margin, ...others } = rest;
   const reading = parseOptions(readOptionsSchema, { live, signal, timeout }, 'detectVideo');
   // With no image, this checks the options alone.
   await detector.detect([], { ...others, threshold });
@@ -41,6 +47,8 @@ export async function* detectVideo(
     lostSeconds,
     lostFrames,
   });
+  const counter = new Counter({ lines, zones, anchor, margin, lostSeconds, lostFrames });
+  const isCounting = counter.counts.length > 0;
   const detecting = { ...others, threshold: tracker.lowThreshold, classThresholds: undefined };
 
   const ending = new AbortController();
@@ -69,10 +77,12 @@ export async function* detectVideo(
       const { frame, found } = outcome.value;
       // Cutting only the weak detections that might continue a track is no loss to tell of.
       const isCut = found.truncated && found.detections.every((each) => tracker.isStrong(each));
+      const detections = tracker.update(found.detections, frame);
       yield {
         ...frame,
-        detections: tracker.update(found.detections, frame),
+        detections,
         ...(isCut && { truncated: true }),
+        ...(isCounting && { events: counter.update(detections, frame), counts: counter.counts }),
       };
     }
   } finally {

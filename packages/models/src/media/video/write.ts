@@ -6,7 +6,8 @@ import { makeFolder, replaceAtomically, sealVideo, withCleanUpAtExit } from '@de
 import { z } from 'zod';
 import { resizePixels } from '../../inference/resize-pixels.ts';
 import type { DrawnDetection } from '../draw/overlay.ts';
-import { paintDetections } from '../draw/paint.ts';
+import { TrackPainter, type VideoStyle, videoStyleSchema } from '../draw/track-painter.ts';
+import type { Count } from '../tracking/counter.ts';
 import { encoderArguments, muxers } from './encoder-arguments.ts';
 import { Run } from './ffmpeg.ts';
 import { frameHeader, streamHeader } from './matroska.ts';
@@ -15,6 +16,8 @@ export interface DrawnFrame extends Pixels {
   /** In seconds from the video's start. */
   time: number;
   detections?: readonly DrawnDetection[];
+  /** Lines and zones to draw, with their totals. */
+  counts?: readonly Count[];
 }
 
 const optionsSchema = z.object({
@@ -22,6 +25,7 @@ const optionsSchema = z.object({
   audio: z.string().optional(),
   /** For frames that cannot be had again: `file` is written as they come, and plays whatever ends the writing. */
   live: z.boolean().optional(),
+  ...videoStyleSchema.shape,
 });
 
 export type WriteVideoOptions = z.input<typeof optionsSchema>;
@@ -40,7 +44,8 @@ const fileSystemFault =
  * The frames with their detections drawn, at the size of the first and at rising times. A frame's bytes are reused
  * for the third frame after it, as new ones would keep the garbage collector busy.
  */
-async function* painted(frames: Frames): AsyncGenerator<DrawnFrame> {
+async function* painted(frames: Frames, style: VideoStyle): AsyncGenerator<DrawnFrame> {
+  const painter = new TrackPainter(style);
   let size: ImageSize | undefined;
   let time = -leastInterval;
   const canvases = [new Uint8Array(), new Uint8Array(), new Uint8Array()];
@@ -60,7 +65,7 @@ async function* painted(frames: Frames): AsyncGenerator<DrawnFrame> {
       });
     size ??= { width: pixels.width, height: pixels.height };
     time = frame.time > time && frame.time >= 0 ? frame.time : time + leastInterval;
-    await paintDetections(pixels, frame.detections ?? []);
+    await painter.paint(pixels, time, frame.detections, frame.counts);
     yield { ...(await resizePixels(pixels, size, 'contain')), time };
   }
 }
@@ -80,7 +85,7 @@ async function send(frames: Frames, pipe: Writable): Promise<number> {
     write(frame);
   }
   try {
-    for await (const frame of painted(frames)) {
+    for await (const frame of frames) {
       first ??= frame;
       if (++count === 1) continue;
       if (count === 2) begin(first, frame.time - first.time);
@@ -118,7 +123,7 @@ export async function writeVideo(
   frames: Frames,
   options: WriteVideoOptions = {},
 ): Promise<void> {
-  const { audio, live } = parseOptions(optionsSchema, options, 'writeVideo');
+  const { audio, live, ...style } = parseOptions(optionsSchema, options, 'writeVideo');
   const refusal = (reason: string) => new DetError('cannot-write', `Cannot write ${file}: ${reason}.`);
   const muxer = muxers[extname(file).toLowerCase()];
   if (!muxer) throw refusal(`expected a name ending in one of ${Object.keys(muxers).join(', ')}`);
@@ -131,7 +136,7 @@ export async function writeVideo(
       isFailure: (line) => lostOutput.test(line),
     });
     async function feed(): Promise<void> {
-      const count = await send(frames, run.child.stdin as Writable).catch(async (error) => {
+      const count = await send(painted(frames, style), run.child.stdin as Writable).catch(async (error) => {
         // The frames that are on their way belong in a recording.
         if (live) await run.failure;
         throw error;

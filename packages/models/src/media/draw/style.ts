@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import type { FieldOutputs } from '../../fields/field.ts';
+
+export const styleSchema = z.object({
+  /** Blurs each detection's box past recognition. Boxes, captions and masks are then drawn only if asked for. */
+  blur: z.boolean().optional(),
+  boxes: z.boolean().optional(),
+  captions: z.boolean().optional(),
+  /** Whether captions have the score. */
+  scores: z.boolean().optional(),
+  masks: z.boolean().optional(),
+  /** In pixels. By default, both follow the picture's size. */
+  lineWidth: z.int().min(1).max(200).optional(),
+  fontSize: z.int().min(6).max(500).optional(),
+  /** By default, a detection with a `trackId` has its track's colour. */
+  colourBy: z.enum(['class', 'track']).optional(),
+  /** Colours by label, such as `{ cat: '#ff8800' }`. They take the place of all others. */
+  colours: z
+    .record(
+      z.string(),
+      z.string().refine((text) => /^#[\da-f]{6}$/i.test(text), "a colour such as '#ff8800'"),
+    )
+    .optional(),
+});
+
+export type DrawStyle = z.output<typeof styleSchema>;
+
+export function shows(style: DrawStyle, part: 'boxes' | 'captions' | keyof FieldOutputs): boolean {
+  const asked: Partial<Record<typeof part, boolean>> = style;
+  return asked[part] ?? !style.blur;
+}
+
+/** Red, green and blue, from 0 to 255. */
+export type Colour = Uint8Array;
+
+const parseColour = (hex: string): Colour => Buffer.from(hex.slice(1), 'hex');
+
+export const ink = parseColour('#0b1020');
+export const white = parseColour('#ffffff');
+
+/** Bright enough that dark text is readable on each. */
+const palette = [
+  ...['#ff6b6b', '#38bdf8', '#a3e635', '#fbbf24', '#c084fc', '#2dd4bf', '#fb923c', '#f472b6'],
+  ...['#818cf8', '#4ade80', '#fde047', '#67e8f9', '#fda4af', '#d6b98c', '#e879f9', '#cbd5e1'],
+].map(parseColour);
+
+export function colourOf(
+  { label, classId, trackId }: { label: string; classId: number; trackId?: number },
+  { colours = {}, colourBy = 'track' }: DrawStyle,
+): Colour {
+  if (Object.hasOwn(colours, label)) return parseColour(colours[label]);
+  const index = colourBy === 'track' && trackId !== undefined ? trackId - 1 : classId;
+  return palette.at(index % palette.length) as Colour;
+}
+
+/** The colour of text that is readable on `background`. */
+export const inkOn = ([red, green, blue]: Colour): Colour =>
+  0.3 * red + 0.59 * green + 0.11 * blue > 110 ? ink : white;
