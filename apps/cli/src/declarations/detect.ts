@@ -2,7 +2,7 @@ import { countDefaults, drawDefaults, trackDefaults } from '@det/models/defaults
 import { type Command, Option } from 'commander';
 import { defaultModels } from '../default-models.ts';
 import { addCommand, inGroup } from '../flags/command.ts';
-import { classOptions, filterOptions, viewOptions } from '../flags/detection.ts';
+import { classOptions, drawnParts, filterOptions, viewOptions } from '../flags/detection.ts';
 import { forceOption } from '../flags/force.ts';
 import { modelHelp, modelOptions } from '../flags/model.ts';
 import { count, fraction, nonNegative, repeated } from '../flags/values.ts';
@@ -41,18 +41,15 @@ const countingOptions = (): Option[] =>
     ).argParser(nonNegative),
   ]);
 
-export const drawnParts = ['boxes', 'captions', 'scores', 'masks'];
-
 const drawingOptions = (): Option[] =>
   inGroup('Drawing options, for --out:', [
     new Option('--blur', 'blur the objects, and draw nothing on them'),
     new Option('--hide <parts>', `leave out some of ${drawnParts.join(',')}`).argParser(repeated),
     new Option('--line-width <pixels>', "of boxes (default: by the picture's size)").argParser(count),
     new Option('--font-size <pixels>', "of captions (default: by the picture's size)").argParser(count),
-    new Option('--colour-by <what>', 'what picks the colours in a video (default: track)').choices([
-      'class',
-      'track',
-    ]),
+    new Option('--colour-by <what>', 'what has its own colour (default: class, or in videos object)').choices(
+      ['class', 'object'],
+    ),
     new Option(
       '--trail-seconds <seconds>',
       `the length of a track's trail; 0 draws none (default: ${drawDefaults.trailSeconds})`,

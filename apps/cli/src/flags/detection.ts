@@ -24,6 +24,7 @@ export const classOptions = (): Option[] => [
     "one class's own threshold, such as person=0.3; repeatable",
   ).argParser(repeated),
   new Option('--agnostic-nms', 'drop the lower of two overlapping boxes even if their classes differ'),
+  new Option('--no-agnostic-nms', 'do not, even when counting in a video'),
 ];
 
 export interface ClassFlags {
@@ -70,6 +71,10 @@ export const viewOptions = (): Option[] => [
 export function detectOptionsOf(flags: Omit<DetectOptions, 'proposals'>) {
   const { threshold, nms, maxDetections, tile, overlap, scales, flip, vote } = flags;
   const { classes, classThresholds, agnosticNms } = flags;
-  const filter = (classes || classThresholds || agnosticNms) && { classes, classThresholds, agnosticNms };
+  const isFiltered = (classes ?? classThresholds ?? agnosticNms) !== undefined;
+  const filter = isFiltered && { classes, classThresholds, agnosticNms };
   return { threshold, nms, maxDetections, tile, overlap, scales, flip, vote, ...filter };
 }
+
+/** What `--hide` can leave out of a drawing. */
+export const drawnParts = ['boxes', 'captions', 'scores', 'masks'];

@@ -1,8 +1,8 @@
 // Which classes a call wants, at which scores, and whether they suppress each other.
-import { areaOf, type Box, DetError, type Results } from '@det/core';
+import { areaOf, DetError, type Results } from '@det/core';
 import { z } from 'zod';
 import type { Network, Predictions } from '../network/network.ts';
-import { keepBest } from './views/overlaps.ts';
+import { suppressAcrossClasses } from './views/overlaps.ts';
 
 export const classFilterSchema = z.object({
   /** Only these classes are found, by name. The others take up none of `maxDetections`. */
@@ -75,12 +75,6 @@ export function parseClassThresholds(
   }
   return Object.fromEntries(thresholds);
 }
-
-/** Those that NMS across classes keeps, best first. Without an IoU, all. */
-export const suppressAcrossClasses = <Found extends { box: Box; score: number; classId: number }>(
-  found: Found[],
-  iou: number | undefined,
-): Found[] => (iou === undefined ? found : keepBest(found, iou, { agnostic: true }).map(({ best }) => best));
 
 /**
  * The rows of one image's predictions that pass, best first, and whether any did not. A network need not know of

@@ -28,7 +28,7 @@ import {
   toImageBatch,
 } from '../network/preprocessing.ts';
 import { type CheckpointExtras, type Description, writeCheckpoint } from '../weights/checkpoint.ts';
-import { filterRows, suppressAcrossClasses } from './class-filter.ts';
+import { filterRows } from './class-filter.ts';
 import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
 import { type DetectionResult, limitDetections, toDetections } from './detections.ts';
 import { Lifetime } from './lifetime.ts';
@@ -37,6 +37,7 @@ import { type Fields, type Pass, Predictor } from './predictor.ts';
 import { proposeRegions } from './proposals/propose.ts';
 import { recycle, snapshot } from './snapshot.ts';
 import { untilAborted } from './until-aborted.ts';
+import { suppressAcrossClasses } from './views/overlaps.ts';
 import { openSurvey, viewLimit } from './views/surveys.ts';
 import { mergePasses, passSettings, variationsOf } from './views/test-time.ts';
 import type { View, ViewDetections } from './views/view.ts';

@@ -2,7 +2,8 @@
 import { fileURLToPath } from 'node:url';
 import { types } from 'node:util';
 import { ImageError, type ImageInput, type ImageSize, type Pixels } from '@det/core';
-import { readFailure, toEightBits } from '@det/core/internal';
+import { readFailure } from '@det/core/internal';
+import sharp from 'sharp';
 
 /** Packed 8-bit RGB or RGBA, row by row from the top. A canvas's `ImageData` is one. */
 export interface RawPixels extends ImageSize {
@@ -28,11 +29,12 @@ function hasUnusedAlpha(rgba: Uint8Array): boolean {
   return rgba.some((value) => value > 0);
 }
 
-/** RGBA pixels, laid over white. */
-export function dropAlpha({ width, height, data: given }: RawPixels): Promise<Pixels> {
+/** RGBA pixels laid over white, exactly as a PNG of them is. */
+export async function dropAlpha({ width, height, data: given }: RawPixels): Promise<Pixels> {
   const data = new Uint8Array(given.buffer, given.byteOffset, given.length);
-  const alpha = hasUnusedAlpha(data) ? undefined : 3;
-  return toEightBits({ width, height, data, bands: 4, colours: 3, alpha });
+  const image = sharp(data, { raw: { width, height, channels: 4 }, limitInputPixels: false });
+  const opaque = hasUnusedAlpha(data) ? image.removeAlpha() : image.flatten({ background: 'white' });
+  return { width, height, data: await opaque.raw().toBuffer() };
 }
 
 function isRgba(input: unknown): input is RawPixels {

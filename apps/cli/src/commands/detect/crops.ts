@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { parse } from 'node:path';
 import {
   cropDetections,
@@ -56,16 +56,16 @@ async function cropInto(folder: string, padding: number | undefined, task: Task)
   let count = 0;
   await task((source) => {
     const name = nameOf(source);
-    const bestScores = new Map<number, number>();
+    const views = new Map<number | undefined, { score: number; file: string }>();
     return async (picture, found) => {
-      // A track has one file, which a better view replaces.
-      const wanted = found.filter(
-        ({ trackId, score }) => !trackId || score > (bestScores.get(trackId) ?? -1),
-      );
-      await saveCrops(picture, wanted, folder, { name, padding });
-      for (const { trackId, score } of wanted) {
-        if (!trackId || !bestScores.has(trackId)) count++;
-        if (trackId) bestScores.set(trackId, score);
+      // A track has one file, which a better view replaces, perhaps as another class.
+      const wanted = found.filter(({ trackId, score }) => score > (views.get(trackId)?.score ?? -1));
+      const files = await saveCrops(picture, wanted, folder, { name, padding });
+      for (const [at, { trackId, score }] of wanted.entries()) {
+        const earlier = views.get(trackId);
+        if (!earlier) count++;
+        else if (earlier.file !== files[at]) rmSync(earlier.file, { force: true });
+        if (trackId) views.set(trackId, { score, file: files[at] });
       }
     };
   });

@@ -44,6 +44,7 @@ test("a filter, crops, a table and blurring give the API's results, and replace 
   });
   expect(readFileSync(path('blurred/a.png'))).toEqual(blurred);
 
+  // A run that reads nothing leaves the table as it is.
   expectFailure(await det(`${detect} gone.jpg --csv found.csv`), /gone.jpg/);
   appendFileSync(path('found.csv'), 'a note');
   expectFailure(await det(command), /found.csv already exists.*--force/);

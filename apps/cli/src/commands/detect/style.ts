@@ -1,7 +1,7 @@
 import { parseOptions } from '@det/core';
 import type { VideoStyle } from '@det/models';
 import { videoStyleSchema } from '@det/models/internal';
-import { drawnParts } from '../../declarations/detect.ts';
+import { drawnParts } from '../../flags/detection.ts';
 
 export interface StyleFlags extends VideoStyle {
   out?: string;

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import {
   digestOfFile,
@@ -32,16 +32,20 @@ async function isOwn(file: string): Promise<boolean> {
   );
 }
 
+/** The file is opened at the first result, so that a source that cannot be read leaves none. */
 async function fill(path: string, mode: string, name: string, task: Task): Promise<void> {
-  const fail = (cause: unknown) => Promise.reject(writeFailure(name, cause));
-  const file = await open(path, mode).catch(fail);
-  const append = (text: string) => file.appendFile(text).catch(fail);
-  try {
-    await append(toCsv([]));
-    await task((result) => append(toCsv([result], { header: false })));
-  } finally {
-    await file.close();
+  let file: FileHandle | undefined;
+  async function addRows(result: CsvResult): Promise<void> {
+    const text = toCsv([result], { header: !file });
+    try {
+      if (!file) makeFolder(dirname(path));
+      file ??= await open(path, mode);
+      await file.appendFile(text);
+    } catch (cause) {
+      throw writeFailure(name, cause);
+    }
   }
+  await task(addRows).finally(() => file?.close());
 }
 
 /**
@@ -57,10 +61,11 @@ export async function openTable(sources: readonly Source[], flags: TableFlags) {
   await checkOutputs([csv], { force: true }, reads);
   // A stream cannot be read again, so its rows are written as they come, and never count as replaceable.
   const isLive = sources.some(({ kind }) => kind === 'stream');
+  if (exists && !force && isLive)
+    throw new Error(`${csv} already exists. Choose a new name for a live source's table, or add --force.`);
   if (exists && !force && !(await isOwn(csv))) refuseToReplace([csv]);
   return async (task: Task): Promise<void> => {
     if (isLive) {
-      makeFolder(dirname(csv));
       await fill(csv, exists ? 'w' : 'wx', csv, task);
     } else {
       await replaceAtomically(csv, (partial) => fill(partial, 'r+', csv, task));

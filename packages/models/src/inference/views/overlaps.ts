@@ -21,7 +21,7 @@ type Scored = Pick<Detection, 'box' | 'score' | 'classId'>;
 export const bestFirst = (a: Scored, b: Scored): number => b.score - a.score;
 
 /** For a box, the indices of the detections whose boxes meet it. */
-export function neighboursAmong(detections: readonly Scored[]): (box: Box) => number[] {
+export function neighboursAmong(detections: readonly { box: Box }[]): (box: Box) => number[] {
   if (detections.length === 0) return () => [];
   const tree = new Flatbush(detections.length);
   for (const { box } of detections) tree.add(box.x1, box.y1, box.x2, box.y2);
@@ -49,3 +49,9 @@ export function keepBest<Found extends Scored>(
     return { best, near };
   });
 }
+
+/** Those that NMS across classes keeps, best first. Without an IoU, all. */
+export const suppressAcrossClasses = <Found extends Scored>(
+  found: Found[],
+  iou: number | undefined,
+): Found[] => (iou === undefined ? found : keepBest(found, iou, { agnostic: true }).map(({ best }) => best));

@@ -1,9 +1,9 @@
 import { type ImageInput, type ImageSize, loadImage, probeImage } from '@det/core';
 import { detectDefaults } from '../../defaults.ts';
 import { loadFor, type Preprocessing } from '../../network/preprocessing.ts';
-import { suppressAcrossClasses } from '../class-filter.ts';
 import { limitDetections } from '../detections.ts';
 import { mergeTiles } from './merge-tiles.ts';
+import { suppressAcrossClasses } from './overlaps.ts';
 import { cutTiles, planTiles, type TilingOptions } from './tiles.ts';
 import type { Survey } from './view.ts';
 

@@ -132,6 +132,8 @@ test('options choose the parts, the colours and the width of lines', async () =>
   expect([15, 24].map((x) => colourAt(thick, x, 40).join())).toEqual(['0,0,128', '0,0,128']);
   const { pieces, place } = layOutOverlay(picture, [cat], { scores: false, fontSize: 20 }).marks[0].caption;
   expect([pieces.map(({ text }) => text), place.y2 - place.y1]).toEqual([['cat'], 27]);
+  const [first, second] = layOutOverlay(picture, [cat, cat], { colourBy: 'object' }).marks;
+  expect(first.colour).not.toEqual(second.colour);
   await expect(draw({ colours: { cat: 'red' } })).rejects.toThrow("a colour such as '#ff8800'");
 });
 

@@ -133,9 +133,9 @@ export function layOutOverlay(
   const borders = layOutBorders(image, counts, fontSize);
   const marks: Mark[] = detections
     .toSorted((a, b) => (b.score ?? 1) - (a.score ?? 1))
-    .map((detection) => ({
+    .map((detection, index) => ({
       detection,
-      colour: colourOf(detection, style),
+      colour: colourOf(detection, index, style),
       outline: outlineOf(detection.box, line, image),
     }));
   if (marks.length === 0 || !shows(style, 'captions')) return { line, fontSize, marks, borders };

@@ -12,8 +12,8 @@ export const styleSchema = z.object({
   /** In pixels. By default, both follow the picture's size. */
   lineWidth: z.int().min(1).max(200).optional(),
   fontSize: z.int().min(6).max(500).optional(),
-  /** By default, a detection with a `trackId` has its track's colour. */
-  colourBy: z.enum(['class', 'track']).optional(),
+  /** 'object' tells apart a crowd of one class. It is the default for detections with a `trackId`. */
+  colourBy: z.enum(['class', 'object']).optional(),
   /** Colours by label, such as `{ cat: '#ff8800' }`. They take the place of all others. */
   colours: z
     .record(
@@ -44,13 +44,15 @@ const palette = [
   ...['#818cf8', '#4ade80', '#fde047', '#67e8f9', '#fda4af', '#d6b98c', '#e879f9', '#cbd5e1'],
 ].map(parseColour);
 
+/** `index` is the detection's place among its picture's. */
 export function colourOf(
   { label, classId, trackId }: { label: string; classId: number; trackId?: number },
-  { colours = {}, colourBy = 'track' }: DrawStyle,
+  index: number,
+  { colours = {}, colourBy = trackId === undefined ? 'class' : 'object' }: DrawStyle,
 ): Colour {
   if (Object.hasOwn(colours, label)) return parseColour(colours[label]);
-  const index = colourBy === 'track' && trackId !== undefined ? trackId - 1 : classId;
-  return palette.at(index % palette.length) as Colour;
+  const number = colourBy === 'class' ? classId : (trackId ?? index + 1) - 1;
+  return palette.at(number % palette.length) as Colour;
 }
 
 /** The colour of text that is readable on `background`. */

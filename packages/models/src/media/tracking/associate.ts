@@ -1,5 +1,6 @@
 import { type Box, iouOf } from '@det/core';
 import { munkres } from 'munkres';
+import { neighboursAmong } from '../../inference/views/overlaps.ts';
 
 export interface ClassBox {
   classId: number;
@@ -17,7 +18,13 @@ export function associate<Row extends ClassBox, Column extends ClassBox>(
 ): [Row, Column][] {
   const gain = (row: Row, column: Column): number =>
     row.classId === column.classId ? Math.max(0, iouOf(row.box, column.box) - minIou) : 0;
-  const candidates = new Map(rows.map((row) => [row, columns.filter((column) => gain(row, column) > 0)]));
+  const neighbours = neighboursAmong(columns);
+  const candidatesOf = (row: Row): Column[] =>
+    neighbours(row.box)
+      .filter((index) => gain(row, columns[index]) > 0)
+      .sort((a, b) => a - b)
+      .map((index) => columns[index]);
+  const candidates = new Map(rows.map((row) => [row, candidatesOf(row)]));
   const suitors = new Map<Column, Row[]>(columns.map((column) => [column, []]));
   for (const [row, own] of candidates) for (const column of own) suitors.get(column)?.push(row);
 

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Counter } from './counter.ts';
+import { Tracker } from './tracker.ts';
 
 const at = (x, y, trackId = 1, label = 'cat') => ({
   trackId,
@@ -79,6 +80,17 @@ test('a hidden object stays in its zone until it is lost, and totals follow clas
   expect(total).toEqual({ kind: 'zone', name: 'room', in: 2, out: 1 });
   expect(JSON.stringify(classes)).toBe('{"cat":{"in":1,"out":1},"__proto__":{"in":1,"out":0}}');
   expect(points).toEqual(corners(50, 50, 150, 50, 150, 150, 50, 150));
+});
+
+test('with an agnostic tracker, an object whose class flickers is counted once, under its usual label', () => {
+  const tracker = new Tracker({ agnostic: true });
+  const counter = new Counter({ lines: [door] });
+  for (let frame = 0; frame < 20; frame++) {
+    const classId = frame % 3 === 0 ? 1 : 0;
+    const found = { ...at(200, 50 + 5 * frame), label: ['car', 'truck'][classId], classId, score: 0.9 };
+    counter.update(tracker.update([found]));
+  }
+  expect(counter.counts[0].classes).toEqual({ car: { in: 1, out: 0 } });
 });
 
 test.each([

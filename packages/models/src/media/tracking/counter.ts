@@ -44,6 +44,7 @@ export interface CountEvent {
   name: string;
   direction: 'in' | 'out';
   trackId: number;
+  /** The one that the object has had most often. It leaves a zone under the label that it entered with. */
   label: string;
   /** In seconds. */
   time: number;
@@ -75,12 +76,13 @@ interface Border extends Omit<Count, 'classes'> {
 
 interface Followed extends Absence {
   trackId: number;
-  label: string;
+  /** In how many frames it has had each label. */
+  labels: Map<string, number>;
   seenAt: number;
   /** One for each border. */
   watchers: Watcher[];
-  /** The zones that it is in, and since when. */
-  stays: Map<Border, number>;
+  /** The zones that it is in, with the events of its entries. */
+  stays: Map<Border, CountEvent>;
 }
 
 function bordersOf({ lines, zones }: z.output<typeof optionsSchema>): Border[] {
@@ -180,12 +182,16 @@ export class Counter {
 
   #follow({ trackId, label }: Countable, time: number): Followed {
     const sighting = { seenAt: time, missedFrames: 0, missedSteps: 0 };
-    const known = this.#objects.get(trackId);
-    if (known) return Object.assign(known, sighting);
-    const watchers = this.#borders.map(({ watch }) => watch());
-    const object = { trackId, label, watchers, stays: new Map(), ...sighting };
+    const object: Followed = this.#objects.get(trackId) ?? {
+      trackId,
+      labels: new Map(),
+      watchers: this.#borders.map(({ watch }) => watch()),
+      stays: new Map(),
+      ...sighting,
+    };
+    object.labels.set(label, (object.labels.get(label) ?? 0) + 1);
     this.#objects.set(trackId, object);
-    return object;
+    return Object.assign(object, sighting);
   }
 
   #positionOf(box: Box): Position {
@@ -199,19 +205,19 @@ export class Counter {
 
   #count(border: Border, direction: 'in' | 'out', object: Followed, time: number): CountEvent {
     const { kind, name, classes } = border;
-    const { trackId, label, stays, seenAt } = object;
+    const { trackId, labels, stays, seenAt } = object;
+    const entry = stays.get(border);
+    const label = entry?.label ?? [...labels].reduce((most, next) => (next[1] > most[1] ? next : most))[0];
     const tally = classes.get(label) ?? { in: 0, out: 0 };
     classes.set(label, tally);
     tally[direction]++;
     border[direction]++;
     const event = { kind, name, direction, trackId, label, time };
-    if (kind === 'line') return event;
-    if (direction === 'in') {
-      stays.set(border, time);
-      return event;
+    if (entry) {
+      stays.delete(border);
+      return { ...event, seconds: Math.max(seenAt - entry.time, 0) };
     }
-    const seconds = Math.max(seenAt - (stays.get(border) as number), 0);
-    stays.delete(border);
-    return { ...event, seconds };
+    if (kind === 'zone') stays.set(border, { ...event });
+    return event;
   }
 }

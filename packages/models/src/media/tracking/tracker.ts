@@ -12,6 +12,8 @@ const optionsSchema = z.object({
   thresholdsByClassId: z.array(z.number().min(0).max(1)).default([]),
   /** Between this and `threshold`, a detection can only continue a track. By default 0.1, or half the lowest threshold if less. */
   lowThreshold: z.number().min(0).max(1).optional(),
+  /** Whether a track goes on when its class changes. For detections from NMS across classes. */
+  agnostic: z.boolean().default(false),
   ...patienceSchema.shape,
 });
 
@@ -36,7 +38,8 @@ interface Track extends ClassBox, Absence {
   confirmed: boolean;
 }
 
-interface Sighting extends Trackable {
+interface Sighting extends ClassBox {
+  found: Trackable;
   track?: Track;
 }
 
@@ -57,13 +60,14 @@ export class Tracker {
   /** The threshold to detect at. */
   readonly lowThreshold: number;
   readonly #thresholds: number[];
+  readonly #isAgnostic: boolean;
   readonly #stream: Stream;
   #tracks: Track[] = [];
   #lastId = 0;
   #frames = 0;
 
   constructor(options: TrackerOptions = {}) {
-    const { threshold, thresholdsByClassId, lowThreshold, lostSeconds, lostFrames } = parseOptions(
+    const { threshold, thresholdsByClassId, lowThreshold, agnostic, lostSeconds, lostFrames } = parseOptions(
       optionsSchema,
       options,
       'Tracker',
@@ -79,6 +83,7 @@ export class Tracker {
         { option: 'lowThreshold' },
       );
     }
+    this.#isAgnostic = agnostic;
     this.#stream = new Stream({ lostSeconds, lostFrames });
   }
 
@@ -99,12 +104,14 @@ export class Tracker {
   update<Found extends Trackable>(detections: readonly Found[], frame: FrameFacts = {}): Tracked<Found>[] {
     this.#predict(parseOptions(inputSchema, { detections, frame }, 'Tracker.update').frame);
     const sightings = detections.map(
-      ({ classId, score, box }): Sighting => ({ classId, score, box: this.#stream.toFirstSize(box) }),
+      (found): Sighting => ({
+        classId: this.#isAgnostic ? 0 : found.classId,
+        box: this.#stream.toFirstSize(found.box),
+        found,
+      }),
     );
-    const high = sightings.filter((sighting) => this.isStrong(sighting));
-    const low = sightings.filter(
-      (sighting) => sighting.score > this.lowThreshold && !this.isStrong(sighting),
-    );
+    const high = sightings.filter(({ found }) => this.isStrong(found));
+    const low = sightings.filter(({ found }) => found.score > this.lowThreshold && !this.isStrong(found));
     const confirmed = this.#tracks.filter((track) => track.confirmed);
     const unconfirmed = this.#tracks.filter((track) => !track.confirmed);
 

@@ -13,7 +13,7 @@ import { describeVideoSource, type VideoSource } from './source.ts';
 export type DetectVideoOptions = Omit<DetectOptions, 'proposals'> &
   ReadVideoOptions &
   CounterOptions &
-  Omit<TrackerOptions, 'thresholdsByClassId'>;
+  Omit<TrackerOptions, 'thresholdsByClassId' | 'agnostic'>;
 
 export interface DetectedFrame extends VideoFrame {
   /** Best first. */
@@ -37,19 +37,22 @@ export async function* detectVideo(
 ): AsyncGenerator<DetectedFrame> {
   const { live, signal, timeout, threshold, lowThreshold, lostSeconds, lostFrames, ...rest } = options;
   const { lines, zones, anchor, margin, ...others } = rest;
+  const isCounting = Boolean(lines?.length || zones?.length);
+  // A van that is found as a car and as a truck would be counted twice.
+  const { agnosticNms = isCounting } = others;
   const reading = parseOptions(readOptionsSchema, { live, signal, timeout }, 'detectVideo');
   // With no image, this checks the options alone.
   await detector.detect([], { ...others, threshold });
   const tracker = new Tracker({
     threshold: threshold ?? detector.threshold,
     thresholdsByClassId: thresholdsByClassId(detector, others, threshold ?? detector.threshold),
+    agnostic: agnosticNms,
     lowThreshold,
     lostSeconds,
     lostFrames,
   });
   const counter = new Counter({ lines, zones, anchor, margin, lostSeconds, lostFrames });
-  const isCounting = counter.counts.length > 0;
-  const detecting = { ...others, threshold: tracker.lowThreshold, classThresholds: undefined };
+  const detecting = { ...others, agnosticNms, threshold: tracker.lowThreshold, classThresholds: undefined };
 
   const ending = new AbortController();
   const end = () => ending.abort(signal?.reason);

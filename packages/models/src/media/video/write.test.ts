@@ -47,8 +47,8 @@ test('draws on a copy, in colours that are tagged, and fits odd and changing siz
   ]);
   const [drawn, fitted] = await collect(readVideo(path('drawn.mp4')));
   expect(colourError(drawn)).toBeLessThanOrEqual(5);
-  // In the caption, where the space after the id is.
-  expect(colourAt(drawn, 321, 32)).toEqual([0x38, 0xbd, 0xf8].map((value) => expect.closeTo(value, -1.8)));
+  // In the caption, where the space after the id is. It has the track's colour.
+  expect(colourAt(drawn, 321, 32)).toEqual([0xa3, 0xe6, 0x35].map((value) => expect.closeTo(value, -1.8)));
   expect(Math.max(...colourAt(fitted, 100, 100))).toBeLessThan(5);
   expect(colourAt(fitted, 280, 100)).toEqual([200, 40, 40].map((value) => expect.closeTo(value, -1)));
 });
