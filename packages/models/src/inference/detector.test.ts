@@ -136,7 +136,7 @@ describe('detect', () => {
 
   test('names bad input, and goes on working', async () => {
     await expect(detector.detect(join(folder, 'absent.jpg'))).rejects.toThrow(/absent\.jpg/);
-    await expect(detector.detect({ ...noise(4, 4), width: 5 })).rejects.toThrow(/expected 36 bytes/);
+    await expect(detector.detect({ ...noise(4, 4), width: 5 })).rejects.toThrow(/expected 60 bytes/);
     await expect(detector.detect({ width: 1, height: 1, data: new Float32Array(3) })).rejects.toThrow(
       /expected a path/,
     );
