@@ -7,6 +7,8 @@ export const trainDefaults = {
   optimiser: 'adamw',
   clip: 35,
   epochs: 12,
+  /** A run of the default length takes more epochs if it needs them for this many steps. */
+  leastSteps: 800,
   schedule: '1cycle',
   validateEvery: 1,
   /** Of `findLearningRate`. */
@@ -32,7 +34,7 @@ export const quantizeDefaults = {
 } as const;
 
 export const choices = {
-  optimiser: ['adamw', 'sgd', 'lars'],
-  schedule: ['cosine', '1cycle', 'step'],
+  optimiser: ['adamw', 'muon', 'sgd', 'lars'],
+  schedule: ['cosine', '1cycle', 'step', 'trapezoid'],
   metric: ['coco', 'voc', 'voc07'],
 } as const;

@@ -47,13 +47,14 @@ export async function findLearningRate(
         onProgress: __,
         ...given
       } = parseOptions(schema, options, 'findLearningRate');
+      given.optimiser = options.optimiser ?? model.network.optimiser ?? given.optimiser;
       const usual = defaultRate(model, given, caller.ranks.size);
       const { from = usual / 1000, to = usual * 1000 } = given;
       if (from >= to)
         throw new DetError('bad-option', `The rate must grow, but \`from\` is ${from} and \`to\` is ${to}.`, {
           option: 'from',
         });
-      const data = arrangeData(model, dataset, imageLabelled);
+      const data = arrangeData(model, dataset, { imageLabelled });
       return {
         job: { ...caller, model, data: { ...data, splits: { train: data.splits.train, val: [] } } },
         recipe: { ...given, from, to },

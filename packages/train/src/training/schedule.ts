@@ -1,3 +1,4 @@
+import { trainDefaults } from '../defaults.ts';
 import { defaultMomentum } from './optimisers.ts';
 
 /** How long a run is, in steps. A run stores it, so that a resumed one follows the same course. */
@@ -45,6 +46,8 @@ export const schedules = {
   '1cycle': oneCycle,
   // Detectron's: a tenth after two thirds of the run, and a hundredth after eight ninths.
   step: afterWarmUp(({ steps }, step) => 0.1 ** [2 / 3, 8 / 9].filter((at) => step >= at * steps).length),
+  // The peak holds until 40% of the run, and then falls in a straight line.
+  trapezoid: afterWarmUp(({ steps }, step) => Math.min(1, (steps - step) / (0.6 * steps))),
 } satisfies Record<string, (length: Length, step: number) => Pace>;
 
 export type ScheduleName = keyof typeof schedules;
@@ -54,4 +57,11 @@ export function scheduleEpochs(epochs: number, stepsPerEpoch: number, epochsApar
   const stepsIn = (count: number): number => Math.ceil(count * stepsPerEpoch - 1e-6);
   const steps = stepsIn(epochs);
   return { steps, warmupSteps: Math.min(Math.ceil(steps / 10), 500), validateEvery: stepsIn(epochsApart) };
+}
+
+/** The default length. A small data set gets more epochs, but by default no more validations. */
+export function scheduleDefault(stepsPerEpoch: number, epochsApart?: number): Schedule {
+  const { epochs, leastSteps } = trainDefaults;
+  const needed = Math.max(epochs, Math.ceil(leastSteps / stepsPerEpoch));
+  return scheduleEpochs(needed, stepsPerEpoch, epochsApart ?? Math.ceil(needed / epochs));
 }
