@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { ImageError } from '@det/core';
 import { previewImage } from '@det/core/internal';
@@ -71,6 +72,7 @@ export function createApp(
     }
   }
 
+  const instance = randomUUID();
   const pages: Record<string, () => Response | Promise<Response>> = {
     '/': pageResponse,
     '/model': () => {
@@ -78,6 +80,8 @@ export function createApp(
       const threshold = settings.detect.threshold ?? detector.threshold;
       return jsonResponse({
         name,
+        file: settings.modelFile,
+        instance,
         classes: [...classes],
         threshold,
         maxBytes,

@@ -11,8 +11,9 @@ export const bytesOf = ({ dtype, size }: { dtype: DType | HalfType; size: number
 
 /** Native memory that outlives a run. It is allocated, and given its first contents, when first needed. */
 export class Storage {
-  /** Grows with each change that is queued, so that values derived from this one can follow. */
-  version = 0;
+  /** The changes to all storages together. While it stays the same, so does every version. */
+  static changes = 0;
+  #version = 0;
   #buffer: NativeBuffer | undefined;
   #initial: (() => TypedArray | undefined) | undefined;
 
@@ -22,6 +23,16 @@ export class Storage {
     initial?: () => TypedArray | undefined,
   ) {
     this.#initial = initial;
+  }
+
+  /** Grows with each change that is queued, so that values derived from this one can follow. */
+  get version(): number {
+    return this.#version;
+  }
+
+  markChanged(): void {
+    this.#version++;
+    Storage.changes++;
   }
 
   get buffer(): NativeBuffer {
@@ -34,10 +45,15 @@ export class Storage {
     return this.#buffer;
   }
 
+  /** For memory that is about to be overwritten whole. */
+  skipFirstContents(): void {
+    this.#initial = undefined;
+  }
+
   /** Takes effect after the runs that are already queued. It borrows `data` until it resolves. */
   write(data: TypedArray): Promise<void> {
-    this.#initial = undefined;
-    this.version++;
+    this.skipFirstContents();
+    this.markChanged();
     return addon.write(this.buffer, data);
   }
 
