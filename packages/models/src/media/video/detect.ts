@@ -4,20 +4,25 @@ import { thresholdsByClassId } from '../../inference/class-filter.ts';
 import type { Detection } from '../../inference/detections.ts';
 import type { DetectOptions, Detector } from '../../inference/detector.ts';
 import { lentImages } from '../../inference/snapshot.ts';
+import { type Count, type CountEvent, Counter, type CounterOptions } from '../tracking/counter.ts';
 import { type Tracked, Tracker, type TrackerOptions } from '../tracking/tracker.ts';
 import { type ReadVideoOptions, readOptionsSchema, readVideo, type VideoFrame } from './read.ts';
 import { describeVideoSource, type VideoSource } from './source.ts';
 
-/** The options of `detect`, of `readVideo` and of `Tracker`. */
+/** The options of `detect`, of `readVideo`, of `Tracker` and of `Counter`. */
 export type DetectVideoOptions = Omit<DetectOptions, 'proposals'> &
   ReadVideoOptions &
-  Omit<TrackerOptions, 'thresholdsByClassId'>;
+  CounterOptions &
+  Omit<TrackerOptions, 'thresholdsByClassId' | 'agnostic'>;
 
 export interface DetectedFrame extends VideoFrame {
   /** Best first. */
   detections: Tracked<Detection>[];
   /** Present if objects above the threshold were left out at `maxDetections`. */
   truncated?: true;
+  /** With `lines` or `zones`: what has happened in this frame, and the totals so far. */
+  events?: CountEvent[];
+  counts?: Count[];
 }
 
 /**
@@ -30,18 +35,24 @@ export async function* detectVideo(
   source: VideoSource,
   options: DetectVideoOptions = {},
 ): AsyncGenerator<DetectedFrame> {
-  const { live, signal, timeout, threshold, lowThreshold, lostSeconds, lostFrames, ...others } = options;
+  const { live, signal, timeout, threshold, lowThreshold, lostSeconds, lostFrames, ...rest } = options;
+  const { lines, zones, anchor, margin, ...others } = rest;
+  const isCounting = Boolean(lines?.length || zones?.length);
+  // A van that is found as a car and as a truck would be counted twice.
+  const { agnosticNms = isCounting } = others;
   const reading = parseOptions(readOptionsSchema, { live, signal, timeout }, 'detectVideo');
   // With no image, this checks the options alone.
   await detector.detect([], { ...others, threshold });
   const tracker = new Tracker({
     threshold: threshold ?? detector.threshold,
     thresholdsByClassId: thresholdsByClassId(detector, others, threshold ?? detector.threshold),
+    agnostic: agnosticNms,
     lowThreshold,
     lostSeconds,
     lostFrames,
   });
-  const detecting = { ...others, threshold: tracker.lowThreshold, classThresholds: undefined };
+  const counter = new Counter({ lines, zones, anchor, margin, lostSeconds, lostFrames });
+  const detecting = { ...others, agnosticNms, threshold: tracker.lowThreshold, classThresholds: undefined };
 
   const ending = new AbortController();
   const end = () => ending.abort(signal?.reason);
@@ -69,10 +80,12 @@ export async function* detectVideo(
       const { frame, found } = outcome.value;
       // Cutting only the weak detections that might continue a track is no loss to tell of.
       const isCut = found.truncated && found.detections.every((each) => tracker.isStrong(each));
+      const detections = tracker.update(found.detections, frame);
       yield {
         ...frame,
-        detections: tracker.update(found.detections, frame),
+        detections,
         ...(isCut && { truncated: true }),
+        ...(isCounting && { events: counter.update(detections, frame), counts: counter.counts }),
       };
     }
   } finally {
