@@ -97,7 +97,7 @@ test('a run keeps a class that its labels lack, trains on all images, and prints
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
-  expect(events[0]).toMatchObject({ type: 'task', task: 'labelling', total: 18 });
+  expect(events[0]).toMatchObject({ type: 'task', task: 'labelling', total: 20 });
   expect(events.filter(({ type }) => type === 'step')).toHaveLength(2);
   expect(events.at(-1)).toMatchObject({ type: 'end', steps: 2, best: { images: 0 } });
   const { description } = await readCheckpoint(path(events.at(-1).checkpoint));
