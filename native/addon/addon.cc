@@ -48,6 +48,12 @@ Napi::Value createBuffer(const Napi::CallbackInfo& info) {
   return toHandle(info.Env(), std::make_shared<Storage>(bytes), bytes);
 }
 
+/// Programs and queued work that use the object keep their own shares of it.
+template <class T>
+void release(const Napi::CallbackInfo& info) {
+  shareOf<T>(info[0]).reset();
+}
+
 template <void (Executor::*copy)(std::shared_ptr<Storage>, Bytes, Executor::Done)>
 Napi::Value transfer(const Napi::CallbackInfo& info) {
   const auto buffer = fromHandle<Storage>(info[0]);
@@ -191,6 +197,8 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   exports.Set("cpuPaths", toStrings(env, paths));
   exports.Set("elementwise", describeElementwise(env));
   exports.Set("createBuffer", Napi::Function::New(env, createBuffer));
+  exports.Set("releaseBuffer", Napi::Function::New(env, release<Storage>));
+  exports.Set("releaseProgram", Napi::Function::New(env, release<Program>));
   exports.Set("write", Napi::Function::New(env, transfer<&Executor::write>));
   exports.Set("read", Napi::Function::New(env, transfer<&Executor::read>));
   exports.Set("createProgram", Napi::Function::New(env, createProgram));

@@ -41,10 +41,17 @@ Napi::Value toHandle(Napi::Env env, std::shared_ptr<T> object, int64_t bytes) {
 }
 
 template <class T>
-std::shared_ptr<T> fromHandle(Napi::Value value) {
+std::shared_ptr<T>& shareOf(Napi::Value value) {
   const auto handle = value.As<Napi::External<std::shared_ptr<T>>>();
   require(value.IsExternal() && handle.CheckTypeTag(&kTag<T>), "a handle of another kind was expected");
   return *handle.Data();
+}
+
+template <class T>
+std::shared_ptr<T> fromHandle(Napi::Value value) {
+  const std::shared_ptr<T>& share = shareOf<T>(value);
+  require(share != nullptr, "the handle has been released");
+  return share;
 }
 
 }  // namespace det::addon

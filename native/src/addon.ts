@@ -50,6 +50,9 @@ export interface Addon {
   write(buffer: NativeBuffer, from: TypedArray): Promise<void>;
   read(buffer: NativeBuffer, to: TypedArray): Promise<void>;
   createProgram(path: string, calls: readonly KernelCall[], results: readonly Operand[]): NativeProgram;
+  /** These free the memory as soon as no program or queued work uses it, without waiting for the garbage collector. */
+  releaseBuffer(buffer: NativeBuffer): void;
+  releaseProgram(program: NativeProgram): void;
   /** `timings` receives each call's milliseconds. */
   run(
     program: NativeProgram,

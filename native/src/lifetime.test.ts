@@ -91,3 +91,17 @@ test('the addon runs and throws beside sharp, which was loaded first', async () 
       .then(([bytes, ...rest]) => console.log(String(bytes.length), ...rest));`;
   expect(await outputOf(script)).toBe('243 1000000 Error');
 });
+
+test('a released buffer returns its memory at once, and its queued work still finishes', async () => {
+  const script = `${prelude} (async () => {
+    const [buffer, ones] = [addon.createBuffer(2e8), new Uint8Array(2e8).fill(1)];
+    await addon.write(buffer, ones);
+    const [before, read] = [process.memoryUsage.rss(), addon.read(buffer, ones.fill(0))];
+    addon.releaseBuffer(buffer);
+    await read;
+    await work(1);
+    console.log(ones.at(-1), before - process.memoryUsage.rss() > 1e8);
+    try { addon.read(buffer, ones); } catch (error) { console.log(error.message); }
+  })()`;
+  expect(await outputOf(script)).toMatch(/^1 true\n.*released$/);
+});

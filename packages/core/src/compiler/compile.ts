@@ -42,6 +42,8 @@ export interface Compiled<Inputs, Outputs, Settings> {
   program(inputs: Arguments<Inputs>, settings: Settings): Program;
   /** Runs once and times each kernel call. */
   profile(inputs: Arguments<Inputs>, settings: Settings): Promise<Timing[]>;
+  /** Frees its programs at once. A later call compiles again. */
+  release(): void;
 }
 
 interface Entry {
@@ -138,6 +140,10 @@ export function compile<Inputs extends Tensors, Outputs extends Record<string, T
     });
 
   return Object.assign(call, {
+    release(): void {
+      for (const { program } of cache.values()) program.release();
+      cache.clear();
+    },
     program: (inputs: Arguments<Inputs>, settings: Settings) => find(inputs, settings).program,
     profile: (inputs: Arguments<Inputs>, settings: Settings) =>
       withProgram(inputs, settings, ({ program }, arrays) => program.profile(arrays)),

@@ -27,6 +27,11 @@ export class Derived {
   get version(): number {
     return this.#sources.reduce((sum, { version }) => sum + version, 0);
   }
+
+  /** Releases the value if it comes from memory that has been released. Any other may still serve other programs. */
+  releaseIfOrphaned(): void {
+    if (this.#sources.some(({ isReleased }) => isReleased)) storageOf(this.stored)?.release();
+  }
 }
 
 /** `roots` with each formula written out just before it is read, so that few of their values need memory at once. */

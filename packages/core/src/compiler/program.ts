@@ -159,6 +159,12 @@ export class Program {
     return this.#withoutAlarm(results);
   }
 
+  /** Frees the program, and what it derived from weights that have been released. Queued runs still finish. */
+  release(): void {
+    addon.releaseProgram(this.#native);
+    for (const derived of this.#derived) derived.releaseIfOrphaned();
+  }
+
   /** For a short program from `once`, where nothing can be awaited. */
   runBlocking(): TypedArray[] {
     const results = this.#createResults();

@@ -1,4 +1,5 @@
 import { addon, type DType, type HalfType, type NativeBuffer, type TypedArray } from '@det/native';
+import { DetError } from '../errors/error.ts';
 
 const arrayTypes = { f32: Float32Array, i32: Int32Array, u8: Uint8Array };
 
@@ -14,6 +15,7 @@ export class Storage {
   /** The changes to all storages together. While it stays the same, so does every version. */
   static changes = 0;
   #version = 0;
+  #isReleased = false;
   #buffer: NativeBuffer | undefined;
   #initial: (() => TypedArray | undefined) | undefined;
 
@@ -35,7 +37,18 @@ export class Storage {
     Storage.changes++;
   }
 
+  get isReleased(): boolean {
+    return this.#isReleased;
+  }
+
+  /** Gives up the memory for good. It is freed once the programs that read it are released too. */
+  release(): void {
+    if (this.#buffer) addon.releaseBuffer(this.#buffer);
+    this.#isReleased = true;
+  }
+
   get buffer(): NativeBuffer {
+    if (this.#isReleased) throw new DetError('unavailable', 'The model has been disposed of. Load it again.');
     if (!this.#buffer) {
       this.#buffer = addon.createBuffer(this.bytes);
       const data = this.#initial?.();

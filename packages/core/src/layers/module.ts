@@ -1,3 +1,4 @@
+import { storageOf } from '../graph/sources.ts';
 import { Variable } from '../graph/variable.ts';
 import { seedOf } from '../random.ts';
 
@@ -28,6 +29,11 @@ export abstract class Module {
   learnAt(share: number): this {
     for (const variable of this.variables().values()) variable.rateShare = share;
     return this;
+  }
+
+  /** Gives up the memory of these variables, which cannot be used again. */
+  releaseVariables(): void {
+    for (const variable of this.variables().values()) storageOf(variable)?.release();
   }
 
   /** Makes the first values depend only on `seed` and each variable's name. Call it before they are used. */

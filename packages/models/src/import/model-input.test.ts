@@ -7,6 +7,7 @@ import sharp from 'sharp';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createDetector } from './create.ts';
 import { loadDetector } from './load.ts';
+import { withClasses } from './transfer.ts';
 
 const folder = await mkdtemp(join(tmpdir(), 'det-inputs-'));
 afterAll(() => rm(folder, { recursive: true }));
@@ -88,4 +89,14 @@ test('`using` lets the calls that have begun finish, and refuses later ones', as
   expect(await begun).toEqual([expected, [expected, expected]]);
   loaded.dispose();
   expect(await detector.detect(png, options)).toEqual(expected);
+});
+
+test('disposing frees the weights and programs at once, and leaves a copy for other classes whole', async () => {
+  const loaded = await loadDetector(checkpoint);
+  await loaded.detect(png, options);
+  const copy = await withClasses(loaded, loaded.classes);
+  loaded.dispose();
+  const [weight] = loaded.network.variables().values();
+  await expect(async () => weight.data()).rejects.toMatchObject({ code: 'unavailable' });
+  expect(await copy.detect(png, options)).toEqual(expected);
 });

@@ -65,7 +65,7 @@ export class Detector {
   /** Those of its classes that it has been trained to find. `train` scores such a model before it changes it. */
   learntClasses: readonly string[] = [];
   readonly #predictor: Predictor;
-  #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
+  readonly #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
   /** Enough images are decoded ahead to keep the engine busy, and no more. */
   readonly #inTurn: LimitFunction;
   /** Bounds the pixels of the images that have started and have no result yet. */
@@ -177,7 +177,7 @@ export class Detector {
     return this.#lifetime.use(() => writeCheckpoint(path, description, this.network.variables(), extras));
   }
 
-  /** Releases the detector once the calls that have begun are finished. Later calls are refused. */
+  /** Frees the detector's memory, with its network's, once the calls that have begun are finished. Later calls are refused. */
   dispose(): void {
     this.#lifetime.close();
   }
@@ -187,8 +187,10 @@ export class Detector {
   }
 
   #release(): void {
+    // The weights first, so that the programs also free what they derived from them.
+    this.network.releaseVariables();
     this.#predictor.release();
-    this.#propose = undefined;
+    this.#propose?.release();
   }
 
   async #detect(

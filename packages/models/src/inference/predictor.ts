@@ -63,14 +63,14 @@ function splitBatch(batch: Results<Predictions>): Results<Predictions>[] {
 export class Predictor {
   maxBatch: number | undefined;
   readonly #target: Target;
-  #compiled: Compiled<Inputs, Fields<Predictions>, Settings> | undefined;
+  readonly #predict: Compiled<Inputs, Fields<Predictions>, Settings>;
   readonly #batcher = new Batcher(async (passes: Pass[]) =>
     splitBatch(await this.#predict(...callOf(passes))),
   );
 
   constructor(network: Network, preprocessing: Preprocessing, engine: EngineOptions) {
     this.#target = resolveTarget(engine);
-    this.#compiled = compile((inputs: Inputs, { canvas, ...options }: Settings): Fields<Predictions> => {
+    this.#predict = compile((inputs: Inputs, { canvas, ...options }: Settings): Fields<Predictions> => {
       const images = toImageBatch(inputs, canvas, preprocessing);
       // A network may pass on the `rows` of `suppress`, which are no output.
       const { rows, ...found }: Predictions & { rows?: Tensor } = network.predict(images, {
@@ -82,14 +82,9 @@ export class Predictor {
     }, engine);
   }
 
-  get #predict(): Compiled<Inputs, Fields<Predictions>, Settings> {
-    if (!this.#compiled) throw new Error('predict: the programs have been released.');
-    return this.#compiled;
-  }
-
-  /** Lets go of the programs. The passes that an aborted call has left waiting then fail, unheard. */
+  /** Frees the programs. */
   release(): void {
-    this.#compiled = undefined;
+    this.#predict.release();
   }
 
   /** The pixels are borrowed until this settles. A pass whose `signal` aborts while it waits does not run. */

@@ -79,7 +79,7 @@ test('a checkpoint starts a new run on other classes', async () => {
   const { code, stderr } = await det(['train', '--model', from, ...flags.split(' ')]);
   expect(code).toBe(0);
   expect(stderr).toContain('Classes kept: triangle, circle; new: star, moon; dropped: square\n');
-  expect(stderr).toMatch(/--keep-classes.*\nfaster-rcnn[^]*\nstart {2}val loss/);
+  expect(stderr).toMatch(/--keep-classes.*\nfaster-rcnn.*\nstart {2}val loss/s);
   const [before, after] = await Promise.all(
     [from, 'next/best.safetensors'].map((file) => readCheckpoint(path(file))),
   );
