@@ -33,6 +33,13 @@ function countPrograms(): () => number {
   return () => created.mock.calls.length;
 }
 
+/** A box that is decoded among another number of candidates may be rounded otherwise. */
+const firstThree = (detections: Detection[]) =>
+  detections.slice(0, 3).map(({ box, ...rest }) => ({
+    ...rest,
+    box: Object.fromEntries(Object.entries(box).map(([edge, value]) => [edge, expect.closeTo(value, 3)])),
+  }));
+
 describe.each(Object.keys(configs))('%s', (name) => {
   test('a filter gives what filtering all detections gives, and another filter compiles nothing', async () => {
     const detector = await open(name);
@@ -42,12 +49,12 @@ describe.each(Object.keys(configs))('%s', (name) => {
     const programs = countPrograms();
     for (const wanted of classes) {
       const { detections } = await detector.detect(image, { ...capped, classes: [wanted] });
-      expect(detections).toEqual(all.filter(({ label }) => label === wanted).slice(0, 3));
+      expect(detections).toEqual(firstThree(all.filter(({ label }) => label === wanted)));
     }
     const [{ label: first }, { score: above }] = all;
     const bar = (above + (all.find(({ score }) => score < above)?.score ?? 0)) / 2;
     const { detections } = await detector.detect(image, { ...capped, classThresholds: { [first]: bar } });
-    expect(detections).toEqual(all.filter(({ label, score }) => label !== first || score > bar).slice(0, 3));
+    expect(detections).toEqual(firstThree(all.filter(({ label, score }) => label !== first || score > bar)));
     expect(programs()).toBe(0);
   });
 });
