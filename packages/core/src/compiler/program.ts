@@ -223,7 +223,10 @@ export class Program {
       { ...this.#numerics, alarm: undefined },
     );
     for (const value of stale) value.computedAt = value.version;
-    await program.run([]).catch((error: unknown) => {
+    const run = program.run([]);
+    // Until it was collected, it would keep its sources from being freed.
+    program.release();
+    await run.catch((error: unknown) => {
       for (const value of stale) value.computedAt = undefined;
       throw error;
     });

@@ -64,3 +64,17 @@ test('memory stays flat over calls on images of all sizes', async () => {
   const script = fileURLToPath(new URL('../../../../tools/checks/memory.mjs', import.meta.url));
   expect((await outputOf('--expose-gc', script, '800', '64')).match(/^ok /gm)).toHaveLength(3);
 });
+
+test("disposing gives back a detector's memory while it is still referred to", async () => {
+  const script = `(async () => {
+    const { createDetector } = await import('${new URL('../../dist/index.js', import.meta.url)}');
+    const detector = await createDetector('centernet-resnet18', { classes: ['a'], size: 64, weights: 'none' });
+    await detector.detect({ width: 64, height: 64, data: new Uint8Array(3 * 64 * 64) });
+    const bytes = [...detector.network.variables().values()].reduce((sum, { size }) => sum + 4 * size, 0);
+    await require('node:timers/promises').setTimeout(50);
+    const before = process.memoryUsage.rss();
+    detector.dispose();
+    console.log((before - process.memoryUsage.rss()) / bytes);
+  })();`;
+  expect(Number(await outputOf('-e', script))).toBeGreaterThan(1.2);
+});

@@ -98,7 +98,7 @@ export const optimisers = {
   muon: {
     update: muon,
     statesOf: (weight) => (isMatrix(weight) ? ['mean'] : ['mean', 'square']),
-    learningRate: (batch) => 3e-3 * Math.sqrt(batch),
+    learningRate: (batch) => 5e-4 * Math.sqrt(batch),
     weightDecay: 0.05,
   },
   sgd: {

@@ -12,6 +12,7 @@ import type {
   Task,
 } from '../../network/network.ts';
 import { backboneNames, backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
+import { distancesOf } from '../../parts/heads/edge-distributions.ts';
 import {
   bestRows,
   bestScores,
@@ -20,7 +21,6 @@ import {
   suppress,
 } from '../../parts/postprocess.ts';
 import { distanceCoder } from '../fcos/distances.ts';
-import { distancesOf } from '../gfl/distribution.ts';
 import { type AssignOptions, assignAligned } from './assignment.ts';
 import { CspBackbone } from './backbone.ts';
 import { LevelHead, squaresOf } from './head.ts';

@@ -4,8 +4,8 @@ import type { Task } from '../../network/network.ts';
 import { cellCorners } from '../../parts/cells.ts';
 import { applyLayers } from '../../parts/chain.ts';
 import { priorBias } from '../../parts/focal.ts';
+import { distanceBias } from '../../parts/heads/edge-distributions.ts';
 import { markPicks } from '../../parts/picks.ts';
-import { distanceBias } from '../gfl/distribution.ts';
 import { siluLayers } from './blocks.ts';
 import type { HeadPlan } from './plan.ts';
 

@@ -1,9 +1,9 @@
 import { gather, globalCount, IGNORED, type Tensor, tensor, where } from '@det/core';
 import type { ImageBatch, Targets } from '../../network/network.ts';
 import { matchCrowds } from '../../parts/crowds.ts';
+import { distancesOf, distributionLoss } from '../../parts/heads/edge-distributions.ts';
 import { markPicks } from '../../parts/picks.ts';
 import { distanceCoder } from '../fcos/distances.ts';
-import { distancesOf, distributionLoss } from '../gfl/distribution.ts';
 import type { Guesses, Positives } from './assignment.ts';
 import { completeIou } from './complete-iou.ts';
 

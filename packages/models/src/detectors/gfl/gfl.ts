@@ -14,6 +14,7 @@ import type {
 import { backboneOptions, createBackbone } from '../../parts/backbones/backbones.ts';
 import { Trunk } from '../../parts/backbones/trunk.ts';
 import { priorBias } from '../../parts/focal.ts';
+import { distanceBias, distancesOf, distributionLoss } from '../../parts/heads/edge-distributions.ts';
 import {
   bestScores,
   candidatesFor,
@@ -29,7 +30,6 @@ import { Branch, squaresOf } from '../csp-yolo/head.ts';
 import { countedLocations, logitsOf } from '../csp-yolo/losses.ts';
 import { distanceCoder } from '../fcos/distances.ts';
 import { assignNearby } from './assignment.ts';
-import { distanceBias, distancesOf, distributionLoss } from './distribution.ts';
 import { LightPyramid } from './neck.ts';
 
 const schemaFor = (task: Task) =>
@@ -83,6 +83,8 @@ class Gfl extends Module implements Network {
   readonly stride = 32;
   readonly optimiser = 'muon';
   readonly schedule = 'trapezoid';
+  /** Norms follow nearly all its layers, so it bears a high rate. */
+  readonly rateShare = 6;
   readonly augmentation = augmentation;
   readonly nms: number;
   readonly backbone: Backbone;
