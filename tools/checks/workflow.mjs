@@ -17,7 +17,7 @@ const [first, source, second, clip, out] = ['first', 'source', 'second', 'clip.m
   join(folder, name),
 );
 await generateScenes(first, { train: 300, val: 24, test: 40, size });
-await generateScenes(source, { train: 300, val: 24, test: 0, size, seed: 1 });
+await generateScenes(source, { train: 300, val: 0, test: 0, size, seed: 1 });
 
 const other = await loadDataset(source, { renameClasses: { square: 'Box' } });
 const isLarge = ({ box }) => box.x2 - box.x1 > size / 4;
@@ -25,9 +25,10 @@ const spoilt = other.splits.train.find(({ objects }) => objects.length === 1 && 
 spoilt.objects[0].classId = (spoilt.objects[0].classId + 1) % other.classes.length;
 await writeDataset(other, second, { format: 'voc', masks: false });
 
-// The scene slides in from the left and out to the right.
+// The scene slides in from the left and out to the right. Its first and last columns fill the rest of the frame.
+const isInside = ({ box }) => box.x1 > 1 && box.x2 < size - 1;
 const scene = (await loadDataset(first)).splits.test.find(
-  ({ objects }) => objects.length > 1 && objects.every(isLarge),
+  ({ objects }) => objects.length > 1 && objects.every(isLarge) && objects.every(isInside),
 );
 const { data: pixels } = (await loadImage(scene.file)).pixels;
 const frames = Array.from({ length: size }, (_, index) => {
@@ -42,7 +43,16 @@ await writeVideo(clip, frames);
 
 const script = fileURLToPath(new URL('../../examples/workflow/run.sh', import.meta.url));
 const line = `${size / 2},${size},${size / 2},0`;
-const small = ['--weights', 'none', '--size', size, '--config', '{"stemChannels":16,"channels":32}'];
+const small = [
+  '--weights',
+  'none',
+  '--size',
+  size,
+  '--epochs',
+  6,
+  '--config',
+  '{"stemChannels":16,"channels":32}',
+];
 const printed = execFileSync('bash', [script, first, second, 'Box=square', clip, line, out, ...small], {
   encoding: 'utf8',
   stdio: ['ignore', 'pipe', 'inherit'],
