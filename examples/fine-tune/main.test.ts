@@ -23,7 +23,8 @@ test("a checkpoint learns a data set's classes, from its own weights", async () 
   const epochs = (await readFile(path('runs/fine-tune/metrics.jsonl'), 'utf8')).trim().split('\n');
   const loss = (line: string) =>
     Object.values<number>(JSON.parse(line).losses).reduce((sum, term) => sum + term);
-  expect(loss(epochs.at(-1))).toBeLessThan(0.8 * loss(epochs[0]));
+  // The first line scores the model before it trains.
+  expect(loss(epochs.at(-1))).toBeLessThan(0.8 * loss(epochs[1]));
 
   // Another seed's filters would lie as far from these as they do from zero.
   const [before, after] = await Promise.all(

@@ -113,6 +113,7 @@ test('training a fitted model further goes back to the softmax until the stages 
   };
   await train(model, data, { ...recipe, epochs: 1, out: join(folder, 'further'), onProgress });
   expect(await Promise.all(flags)).toEqual([
+    [1, 1],
     [0, 0],
     [1, 0],
     [1, 1],

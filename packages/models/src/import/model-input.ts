@@ -26,6 +26,7 @@ function withFileOf<Result>(bytes: Uint8Array, load: (path: string) => Promise<R
     return load(path).catch((error) => {
       if (!(error instanceof DetError)) throw error;
       const message = error.message
+        .replaceAll(`weights ${path}`, path)
         .replaceAll(path, `the model of ${bytes.length} bytes`)
         .replace('Check the path.', 'Check where its bytes came from.');
       throw new DetError(error.code, message, { option: error.option, cause: error });

@@ -39,6 +39,8 @@ export interface Sample {
   imageClass?: number;
   /** Regions for a detector that takes them, in Selective Search's place: x1, y1, x2, y2 of each, best first. */
   proposals?: Float32Array;
+  /** In a merged data set: the classes that this image's own set lacks, whose objects in it have no labels. */
+  absentClasses?: readonly string[];
   /** Absolute path of the file that the labels came from. */
   labelFile?: string;
 }

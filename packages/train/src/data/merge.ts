@@ -80,8 +80,10 @@ function merge(sources: readonly Source[]): Dataset {
   const idsClash = findShared(sources, ({ id }) => String(id)) !== undefined;
   const parts = datasets.map((dataset, index) => {
     const places = dataset.classes.map((name) => classIds.get(name) as number);
+    const absentClasses = classes.filter((name) => !dataset.classes.includes(name));
     return mapSamples(dataset, (sample) => ({
       ...renumberClasses(sample, places),
+      ...(absentClasses.length > 0 && { absentClasses }),
       id: idsClash ? `${index + 1}/${sample.id}` : sample.id,
     }));
   });

@@ -25,10 +25,11 @@ export const isTooUncertain = ({ images, interval }: Validation): boolean =>
 
 /**
  * Of the validations with a finite loss, the one with the highest score, and the later of two equal ones. One after a
- * stage, or on too few images to tell, supersedes all before it. None does that scores lower than the run's start.
+ * stage, or on too few images to tell, supersedes all before it. None does that scores lower than the run's start,
+ * if that knew all the classes.
  */
 export function bestOf(validations: readonly Validation[]): Validation | undefined {
-  const finite = validations.filter(hasFiniteLoss);
+  const finite = validations.filter((one) => hasFiniteLoss(one) && !one.lacksClasses);
   const start = finite.find(isStart);
   return finite
     .filter((validation) => !start || scoreOf(validation) >= scoreOf(start))

@@ -12,6 +12,8 @@ export interface Validation extends FieldFigures, Intervals {
   learningRate: number;
   /** The stage that had just been fitted. Absent during gradient descent. */
   stage?: string;
+  /** At step 0: whether the labels have classes that the model has yet to learn, so that it is no result to keep. */
+  lacksClasses?: true;
   /** Each term's mean over the steps since the last validation. */
   losses: Record<string, number>;
   /** Each term's mean on validation images, without augmentation. */

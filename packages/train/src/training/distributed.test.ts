@@ -18,7 +18,7 @@ const lastOf = (name) => readCheckpoint(join(folder, name, 'last.safetensors'));
 
 test('two ranks of batch 2 give the gradients and losses of one process of batch 4, in every family', async () => {
   const [families] = await run(2, 'gradients');
-  expect(families).toHaveLength(10);
+  expect(families).toHaveLength(11);
   for (const { name, error, losses, wholeLosses } of families) {
     expect.soft(error, name).toBeLessThan(1e-5);
     for (const [term, value] of Object.entries(wholeLosses))

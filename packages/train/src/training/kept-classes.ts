@@ -46,20 +46,21 @@ async function findKept(job: Job, samples: readonly Sample[]): Promise<LabelledO
   const onProgress = progressOf(job, 'labelling');
   let done = 0;
   const label = async (sample: Sample): Promise<LabelledObject[]> => {
-    const found = await model.detect(await imageOf(sample));
+    const ofItsSet = sample.absentClasses?.filter((name) => model.learntClasses.includes(name)) ?? [];
+    const classes = [...new Set([...names, ...ofItsSet])];
+    const found =
+      classes.length > 0 && (await model.detect(await imageOf(sample), { classes, maxDetections: Infinity }));
     done = Math.min(done + ranks.size, samples.length);
     onProgress({ done, total: samples.length });
-    const detections = found.detections.filter(({ classId }) => names.includes(model.classes[classId]));
-    return toSample({ ...found, source: sample.file, detections }).objects;
+    return found ? toSample({ ...found, source: sample.file }).objects : [];
   };
-  if (names.length === 0) return samples.map(() => []);
   const lists = await ranks.map(samples, (shard) => pMap(shard, label, { concurrency: imagesInFlight }));
   const seen = new Set(lists.flat().map(({ classId }) => model.classes[classId]));
   const absent = names.filter((name) => !seen.has(name));
   if (absent.length > 0) {
     report({
       type: 'warning',
-      message: `The model finds no ${listClasses(absent)} in the training images, so it may still forget them. Add images that show them.`,
+      message: `The model finds no ${listClasses(absent)} in the training images, so it may still forget them. Add a data set that shows them.`,
     });
   }
   return lists;
@@ -78,7 +79,7 @@ async function readKept({ keptLabels }: RunFolder): Promise<LabelledObject[][]> 
 }
 
 /**
- * The job's training images, each with the model's own detections of its unlabelled classes as further labels. The run's
+ * The job's training images, each with the model's own detections of the classes that its labels lack as further labels. The run's
  * folder keeps those by their places in `listed`, the training images with any that cannot be read, since a resumed
  * run no longer has the model that made them.
  */

@@ -25,6 +25,13 @@ export function fingerprints({ model, data }: Pick<Job, 'model' | 'data'>): RunS
   return { train: fingerprint(data.splits.train, fields), val: fingerprint(data.splits.val, fields) };
 }
 
+function startOf({ model, data }: Job): Pick<RunState, 'scoresStart' | 'lacksClasses'> {
+  if (model.learntClasses.length === 0) return {};
+  const isLearnt = model.classes.map((name) => model.learntClasses.includes(name));
+  const hasNew = data.splits.train.some(({ objects }) => objects.some(({ classId }) => !isLearnt[classId]));
+  return { scoresStart: true, ...(hasNew && { lacksClasses: true }) };
+}
+
 export function startAnew(job: Job, recipe: Recipe): Start {
   const { validationImages } = recipe;
   const notice = takeLicenceNotice(job.model.name, job.model.licence);
@@ -36,7 +43,7 @@ export function startAnew(job: Job, recipe: Recipe): Start {
       data: fingerprints(job),
       heldOut: heldOutPlaces(job.data),
       ...(job.ranks.size > 1 && { ranks: job.ranks.size }),
-      ...(job.model.learntClasses.length > 0 && !recipe.trainOnAll && { scoresStart: true }),
+      ...(!recipe.trainOnAll && startOf(job)),
       validationImages,
       step: 0,
       seconds: 0,

@@ -34,6 +34,8 @@ export interface RunState {
   schedule?: Schedule;
   /** Whether the model had learnt some of its classes before, so that the run begins by scoring it. */
   scoresStart?: boolean;
+  /** Whether it then had yet to learn others. */
+  lacksClasses?: true;
   /** The most images that a validation scores. */
   validationImages?: number;
   step: number;

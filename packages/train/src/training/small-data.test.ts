@@ -72,6 +72,8 @@ describe('the best validation', () => {
       }),
       { seed: 1 },
     );
+    const [start, later] = scored([0.5, 0.3], { first: 0 });
+    expect(bestOf([{ ...start, lacksClasses: true }, later])).toBe(later);
     expect(hasStalled(scored([0.5, 0.3, 0.35, 0.4], { first: 0 }), 2)).toBe(false);
   });
 });
@@ -87,12 +89,14 @@ test('a trained model is scored first, and comes back unchanged from a run that 
   await train(model, data, first);
   expect((await linesOf(first))[0].step).toBe(4);
   const val = await Promise.all(data.splits.val.map(relabel));
+  model.threshold = 0.23;
   const before = await weightsOf(model);
   const options = recipe({ learningRate: 1 });
   const { result } = await eventsOf(model, { ...data, splits: { ...data.splits, val } }, options);
   expect((await linesOf(options)).map(({ step }) => step)).toEqual([0, 4, 8, 12]);
   expect(result.best).toMatchObject({ step: 0, box: { ap: expect.closeTo(1) } });
   expect(await weightsOf(model)).toEqual(before);
+  expect(model.threshold).toBe(0.23);
 });
 
 describe('trainOnAll', () => {
@@ -129,6 +133,15 @@ describe('a learnt class that the labels lack', () => {
   test('is named in a warning before the first step', async () => {
     const { events } = await eventsOf(await createTrained(), fewer, recipe({ epochs: 1 }));
     expect(events[0].message).toMatch(new RegExp(`will forget ${lost},.*keepClasses`));
+  });
+
+  test('is labelled in just those of several data sets that lack it', async () => {
+    const [first, ...rest] = data.splits.train;
+    const splits = { ...data.splits, train: [{ ...first, absentClasses: [lost] }, ...rest] };
+    const options = recipe({ epochs: 1, keepClasses: true });
+    await eventsOf(await createTrained(), { ...data, splits }, options);
+    const labels = JSON.parse(await readFile(join(options.out, 'kept-labels.json'), 'utf8'));
+    expect(labels.map(({ length }) => length)).toEqual([1, 0, 0, 0, 0, 0, 0]);
   });
 
   test('is labelled by the model with keepClasses, and a resumed run has the same labels', async () => {

@@ -1,5 +1,6 @@
 import type { Detector } from '@det/models';
 import { imageOf } from '../data/dataset.ts';
+import { isStart } from '../history/best.ts';
 import { heedStop, shareModel } from './job.ts';
 import type { Run } from './run.ts';
 import type { Validator } from './validator.ts';
@@ -19,11 +20,13 @@ export async function fitStages(run: Run, validator: Validator): Promise<void> {
   if (stages.length === 0) return;
   if (state.stagesFitted === undefined) {
     // The first stage replaces the best checkpoint, so from here on the last one holds its weights.
-    if (!hasOnlyStages(model)) await run.loadBest();
+    // A start that has been through the stages outscores weights that have not, but it is these that must be fitted.
+    if (!hasOnlyStages(model) && !isStart(run.best)) await run.loadBest();
     state.stagesFitted = 0;
     await run.save();
   }
-  const { epoch, learningRate } = state.step > 0 ? run.best : { epoch: 0, learningRate: 0 };
+  const fitted = state.step === 0 || isStart(run.best) ? state.validations.at(-1) : run.best;
+  const { epoch = 0, learningRate = 0 } = fitted ?? {};
   for (const stage of stages.slice(state.stagesFitted)) {
     const reportActivity = (activity: string, done: number, total: number): void => {
       signal?.throwIfAborted();

@@ -64,7 +64,7 @@ async function complete(run: Run, start: Start): Promise<TrainResult> {
   // Free the checkpoint: it is as large as the model and optimiser together.
   start.checkpoint = undefined;
   if (state.scoresStart && state.step === 0 && state.validations.length === 0) {
-    const event = await validator.validate({ epoch: 0, learningRate: 0 });
+    const event = await validator.validate({ epoch: 0, learningRate: 0, lacksClasses: state.lacksClasses });
     await run.save();
     job.report(event);
   }

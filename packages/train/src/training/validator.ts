@@ -2,11 +2,12 @@ import { Random, Ranks } from '@det/core';
 import type { Batches } from '../batches/batches.ts';
 import type { Sample } from '../data/dataset.ts';
 import { detectSplit, evaluateDetections, type SplitDetections } from '../evaluate.ts';
-import { bestOf, hasFiniteLoss } from '../history/best.ts';
+import { bestOf, hasFiniteLoss, isStart } from '../history/best.ts';
 import type { TrainEvent, Validation } from '../history/events.ts';
 import { meanLosses, noLosses } from '../history/loss-means.ts';
 import { COCO_DETECTION_LIMIT } from '../metrics/score.ts';
 import { analyse } from '../report/analyse.ts';
+import { isTrusted } from '../report/threshold.ts';
 import { progressOf } from './job.ts';
 import type { Run } from './run.ts';
 import { updateReport } from './run-report.ts';
@@ -52,7 +53,9 @@ export class Validator {
    * Adds a validation to the run's state, and writes the report and, if it is the best, the best checkpoint.
    * Save the run next: one that is killed in between repeats its last steps, and writes the same again.
    */
-  async validate(moment: Pick<Validation, 'epoch' | 'learningRate' | 'stage'>): Promise<ValidationEvent> {
+  async validate(
+    moment: Pick<Validation, 'epoch' | 'learningRate' | 'stage' | 'lacksClasses'>,
+  ): Promise<ValidationEvent> {
     const { job, state, folder } = this.run;
     const samples = this.#sample(state.validationImages);
     // Stages leave the loss as it was.
@@ -72,7 +75,9 @@ export class Validator {
     const maxDetections = detectionLimit(samples);
     const analysis =
       isBest && samples.length > 0 && analyse(samples, detections, job.data.classes, { maxDetections });
-    if (analysis) job.model.threshold = analysis.threshold;
+    // A trained model's own threshold is a better guess than the usual one.
+    if (analysis && (!isStart(validation) || isTrusted(analysis.best)))
+      job.model.threshold = analysis.threshold;
     if (isBest) await folder.saveBest(job.model);
     // Only now, so that a run which ends above is saved without a best that it does not have.
     state.validations.push(validation);

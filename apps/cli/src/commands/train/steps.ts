@@ -39,10 +39,11 @@ async function stepOptionsOf(flags: StepFlags) {
 }
 
 /** Says what is about to be trained on what. */
-function announce(model: Detector, dataset: Dataset, { size }: Ranks): void {
+function announce(model: Detector, dataset: Dataset, { size }: Ranks, trainOnAll?: boolean): void {
   const splits = Object.entries(dataset.splits).map(([name, samples]) => `${samples.length} ${name}`);
+  const use = trainOnAll ? ', all for training' : '';
   const classes = formatCount(model.classes.length, 'class', 'classes');
-  note(`${model.name} at ${model.preprocessing.size} px, ${classes}, images: ${splits.join(', ')}`);
+  note(`${model.name} at ${model.preprocessing.size} px, ${classes}, images: ${splits.join(', ')}${use}`);
   announceDevice(model);
   if (size === 1) return;
   const { device, threads } = resolveTarget(model.engine);
@@ -51,7 +52,7 @@ function announce(model: Detector, dataset: Dataset, { size }: Ranks): void {
 
 /** Opens what `train` and `lr-find` work on. A failure on any rank is one of all. */
 export async function openTraining(
-  flags: StepFlags,
+  flags: StepFlags & Pick<TrainOptions, 'trainOnAll'>,
   ranks: Ranks,
   openModel: (dataset: Dataset) => Promise<Detector>,
 ) {
@@ -59,6 +60,6 @@ export async function openTraining(
     async () => [await openData(flags), await stepOptionsOf(flags)] as const,
   );
   const model = await openInTurn(ranks, () => openModel(dataset));
-  announce(model, dataset, ranks);
+  announce(model, dataset, ranks, flags.trainOnAll);
   return { model, options, dataset: await ranks.together(() => addProposals(dataset, flags, { model })) };
 }

@@ -64,8 +64,8 @@ function describeOutcome({ best, checkpoint, steps }: TrainResult, { splits }: D
   const epoch = steps > 0 ? `, at epoch ${best.epoch.toFixed(1)}` : '';
   const found = `Best on val${sampled}: ${describeFigures(best)}${epoch}, in ${checkpoint}`;
   if (!isStart(best)) return [found];
-  const remedy = 'Try more images, a longer run or a lower --learning-rate.';
-  return [found, `That is the model that the run started from: training lowered its AP. ${remedy}`];
+  const remedy = 'The trained weights are in last.safetensors. Try more images, or a lower --learning-rate.';
+  return [found, `That is the model that the run started from: no later weights scored as high. ${remedy}`];
 }
 
 export const run = (flags: Flags): Promise<void> => onEveryRank((ranks) => trainAndReport(flags, ranks));

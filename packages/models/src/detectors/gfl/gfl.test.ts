@@ -1,4 +1,4 @@
-import { evaluateTensors, gather, IGNORED, iouOf, NOTHING, Random, tensor } from '@det/core';
+import { compile, evaluateTensors, gather, IGNORED, iouOf, NOTHING, Random, tensor } from '@det/core';
 import { expect, test } from 'vitest';
 import { createDetector } from '../../import/create.ts';
 import { voteBoxes } from '../../parts/voting.ts';
@@ -121,4 +121,15 @@ test("a detection's box does not depend on the threshold", async () => {
   const higher = await model.detect(image, { threshold: score });
   expect(higher.detections).toEqual(detections.filter((found) => found.score > score));
   expect(higher.detections.length).toBeGreaterThan(5);
+});
+
+test('the memory of voting does not grow with the square of the detections', () => {
+  const vote = compile((rows) => ({ boxes: voteBoxes(rows, rows) }));
+  const bytesFor = (count) =>
+    vote.program({
+      boxes: { shape: [1, count, 4], data: new Float32Array(4 * count) },
+      scores: { shape: [1, count], data: new Float32Array(count) },
+      classes: { shape: [1, count], data: new Int32Array(count) },
+    }).arenaBytes;
+  expect(bytesFor(20_000)).toBeLessThan(1.1 * bytesFor(1000));
 });
