@@ -7,12 +7,12 @@ export const relativeSide = (box: Box, { width, height }: ImageSize): number =>
   Math.sqrt(areaOf(box) / (width * height));
 
 /** Each estimate starts as if from this many labels, so that a small data set gives no extreme one. */
-const PRIOR = { scores: 10, confusions: 20, size: 10, missed: 0.5, classMisses: 2 };
+const PRIOR = { scores: 10, labels: 20, size: 10, missed: 0.5, classMisses: 2 };
 const SCORE_STEPS = 1000;
 const MISSED_BELOW = 0.02;
 const CONFUSED_ABOVE = 0.1;
 
-class Tally<Key> extends Map<Key, number> {
+export class Tally<Key> extends Map<Key, number> {
   count = (key: Key): number => this.get(key) ?? 0;
   add(key: Key, amount: number | boolean = 1): void {
     this.set(key, this.count(key) + Number(amount));
@@ -61,7 +61,12 @@ export class Habits {
   /** How often it takes other objects of this label's class for its rival's. */
   confusionRate(label: LabelEvidence): number {
     const others = this.#confusions.count(pairOf(label)) - Number(isConfused(label));
-    return others / (this.#labels.byClass.count(label.object.classId) + PRIOR.confusions);
+    return this.perLabel(others, label.object.classId);
+  }
+
+  /** A count as a rate among the labels of a class. */
+  perLabel(count: number, classId: number): number {
+    return count / (this.#labels.byClass.count(classId) + PRIOR.labels);
   }
 
   /** About how often it misses other objects of this label's class and size altogether. */

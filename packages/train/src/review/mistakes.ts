@@ -1,9 +1,9 @@
 // Turns evidence into a ranked list. tools/checks/review.mjs measures what a change to these weights does.
 import { type Box, iouOf } from '@det/core';
-import type { LabelledObject } from '../data/dataset.ts';
+import type { LabelledObject, Sample } from '../data/dataset.ts';
 import type { ScoredBox } from '../metrics/metrics.ts';
 import { type Evidence, type LabelEvidence, LEAST_SUGGESTION, ramp, type Stray } from './evidence.ts';
-import { classesIn, Habits, relativeSide } from './habits.ts';
+import { classesIn, Habits, relativeSide, Tally } from './habits.ts';
 
 export const MISTAKE_KINDS = ['missing', 'class', 'loose', 'spurious', 'duplicate'] as const;
 
@@ -49,8 +49,8 @@ function wrongClass(label: LabelEvidence, { image, habits }: Scene): Suspicion[]
   if (!rival || rival.weight <= own || rival.detection.score < LEAST_SUGGESTION) return [];
   const { detection, weight } = rival;
   const others = classesIn({ ...image, labels: image.labels.filter((other) => other !== label) });
-  // That the model sees none of the label's class says more than how sure it is of the other.
-  const contrast = habits.standing(weight) ** 0.25 * (1 - own / weight) ** 4;
+  // A share, since some models give every class a fair score wherever there is an object.
+  const contrast = (habits.standing(weight) ** 0.25 * weight) / (weight + own);
   const habit = 1 + 20 * habits.confusionRate(label);
   const strength = (contrast * Math.sqrt(habits.company(detection.classId, others))) / habit;
   return [{ kind: 'class', strength, object, detection }];
@@ -63,7 +63,7 @@ function looseBox({ object, tight, near }: LabelEvidence, { habits }: Scene): Su
   return [
     {
       kind: 'loose',
-      strength: habits.standing(weight) * (1 - tight / weight) ** 2 * misfit,
+      strength: habits.standing(weight) * (1 - tight / weight) ** 4 * misfit,
       object,
       detection,
     },
@@ -103,23 +103,55 @@ function suspicionsIn(image: Evidence, habits: Habits): Suspicion[] {
   return ofLabels.concat(ofStrays.filter(({ strength }) => strength >= LEAST_STRENGTH));
 }
 
+const byScore = (a: Mistake, b: Mistake): number => b.score - a.score;
+
+/** Many rows of one kind in one image mostly have one cause, such as a scene that defeats the model. The first shows it. */
+function discountRepeats(mistakes: Mistake[]): Mistake[] {
+  const counts = new Tally<Mistake['kind']>();
+  return mistakes.sort(byScore).map((mistake) => {
+    counts.add(mistake.kind);
+    return { ...mistake, score: mistake.score / Math.sqrt(counts.count(mistake.kind)) };
+  });
+}
+
+const subjectOf = ({ object, detection }: Suspicion) => (object ?? detection) as LabelledObject | ScoredBox;
+
+/** Some classes have no clear outline, or look like much else. The other kinds have allowed for their class already. */
+function discountUsual(byImage: readonly Suspicion[][], habits: Habits): Suspicion[][] {
+  const keyOf = (suspicion: Suspicion): string => `${suspicion.kind} ${subjectOf(suspicion).classId}`;
+  const totals = new Tally<string>();
+  for (const suspicion of byImage.flat()) totals.add(keyOf(suspicion), suspicion.strength ** 2);
+  const discounted = (suspicion: Suspicion): Suspicion => {
+    const { kind, strength } = suspicion;
+    if (kind !== 'loose' && kind !== 'missing') return suspicion;
+    const others = totals.count(keyOf(suspicion)) - strength ** 2;
+    const rate = habits.perLabel(others, subjectOf(suspicion).classId);
+    return { ...suspicion, strength: strength / (1 + 4 * rate) };
+  };
+  return byImage.map((suspicions) => suspicions.map(discounted));
+}
+
+function toMistake(suspicion: Suspicion, sample: Sample, classes: readonly string[]): Mistake {
+  const { kind, strength, object, detection } = suspicion;
+  const { box } = subjectOf(suspicion);
+  return {
+    file: sample.file,
+    kind,
+    box,
+    label: object ? classes[object.classId] : null,
+    suggestion: detection
+      ? { label: classes[detection.classId], box: detection.box, score: detection.score }
+      : null,
+    score: strength * Math.min(1, relativeSide(box, sample) / FULL_SIDE) ** 0.7,
+  };
+}
+
 /** The disagreements in a data set's images, the likeliest mistake first. */
 export function rankMistakes(images: readonly Evidence[], classes: readonly string[]): Mistake[] {
   const habits = new Habits(images);
-  const mistakes = images.flatMap((image) =>
-    suspicionsIn(image, habits).map(({ kind, strength, object, detection }): Mistake => {
-      const { box } = (object ?? detection) as { box: Box };
-      return {
-        file: image.sample.file,
-        kind,
-        box,
-        label: object ? classes[object.classId] : null,
-        suggestion: detection
-          ? { label: classes[detection.classId], box: detection.box, score: detection.score }
-          : null,
-        score: strength * Math.min(1, relativeSide(box, image.sample) / FULL_SIDE) ** 0.7,
-      };
-    }),
-  );
-  return mistakes.sort((a, b) => b.score - a.score);
+  const byImage = images.map((image) => suspicionsIn(image, habits));
+  return discountUsual(byImage, habits)
+    .map((suspicions, index) => suspicions.map((each) => toMistake(each, images[index].sample, classes)))
+    .flatMap(discountRepeats)
+    .sort(byScore);
 }

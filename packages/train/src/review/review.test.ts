@@ -91,6 +91,34 @@ test('a confusion that the model makes all the time ranks below a rare one', () 
   expect(rankMistakes(images, classes)[0].suggestion.label).toBe('bird');
 });
 
+test('many rows of one image do not crowd out the row of another', () => {
+  const places = [10, 50, 90].map((x) => square(x, 10, 19));
+  const images = [
+    examine(sample(places.map((box) => label(box))), []),
+    examine(sample([label(square(10, 10, 18))], 'b.jpg'), []),
+  ];
+  expect(rankMistakes(images, classes).map(({ file }) => file)).toEqual(['a.jpg', 'b.jpg', 'a.jpg', 'a.jpg']);
+});
+
+test('a loose box ranks lower in a class whose boxes the model often draws otherwise', () => {
+  const images = [0, 0, 0, 1].map((classId) =>
+    examine(sample([label(wide, classId)]), [seen(here, classId)]),
+  );
+  expect(rankMistakes(images, classes)[0].label).toBe('dog');
+});
+
+test('reviewLabels averages two sizes, or those of `scales`', async () => {
+  const root = await writeFolder({ 'a.jpg': photo });
+  const val = [sample([label(there)], join(root, 'a.jpg'))];
+  const data = { format: 'coco', classes, splits: { val }, problems: [] };
+  const detect = async (_, { scales }) => ({
+    detections: [seen(there), ...(scales[0] === 1 ? [seen(here)] : [])],
+  });
+  const model = { classes, threshold: 0.5, network: {}, detect };
+  expect(await reviewLabels(model, data)).toMatchObject([{ suggestion: { ...cat, score: 0.45 } }]);
+  expect(await reviewLabels(model, data, { scales: [1] })).toMatchObject([{ suggestion: cat }]);
+});
+
 test('reviewLabels matches classes by name, passes over unreadable images, and doubts a weak model', async () => {
   const root = await writeFolder({ 'a.jpg': photo, 'cut.jpg': photo.subarray(0, 50) });
   const val = ['a.jpg', 'cut.jpg'].map((name) => sample([label(here, 1)], join(root, name)));

@@ -6,6 +6,8 @@ import { z } from 'zod';
 import { type Dataset, imageOf, type Sample, selectSplit } from '../data/dataset.ts';
 import { reviewDefaults } from '../defaults.ts';
 import { mapClasses } from '../evaluate.ts';
+import type { ScoredBox } from '../metrics/metrics.ts';
+import { consensusOf } from './consensus.ts';
 import { mapReadable, passSchema } from './each-image.ts';
 import { type Evidence, examine } from './evidence.ts';
 import { LEAST_TRACE, type Mistake, rankMistakes } from './mistakes.ts';
@@ -18,6 +20,8 @@ const schema = passSchema.extend({
 
 export type ReviewOptions = z.input<typeof schema>;
 
+/** The second view is smaller, since a model of a fixed size takes no larger one and a mirror can change a class. */
+const SCALES = [1, 0.8];
 /** The limit of detections grows in few steps, as each is compiled once. */
 const DETECTIONS = { usual: 300, perLabel: 4, most: 4800 };
 /** A model that finds a smaller share of the labels is no judge of them. */
@@ -38,6 +42,7 @@ function weaknessWarning(images: readonly Evidence[], { threshold }: Detector): 
 /**
  * Runs a model on a data set and lists where it disagrees with the labels, the likeliest mistake in the labels first.
  * The model may be one that was trained on these labels. Classes are matched by name.
+ * Its detections are averaged over `scales`, by default 1 and 0.8.
  *
  * @example
  * const [{ file, kind, label, suggestion }] = await reviewLabels(model, data);
@@ -50,6 +55,7 @@ export async function reviewLabels(
   const {
     split,
     rename,
+    scales = model.network.testTime?.scales ?? SCALES,
     onProgress,
     onWarning = process.emitWarning,
     ...views
@@ -64,17 +70,20 @@ export async function reviewLabels(
   // A model's further classes do no harm here, so nothing is said of them.
   const classIds = mapClasses(model, data, samples, rename, () => {});
   const look = async (sample: Sample): Promise<Evidence> => {
-    const { detections } = await model.detect(await imageOf(sample), {
-      ...views,
-      threshold: LEAST_TRACE,
-      maxDetections: views.tile ? undefined : detectionLimit(sample),
-      proposals: model.network.proposals && sample.proposals,
-    });
-    const known = detections.map(({ classId, box, score }) => ({ classId: classIds[classId], box, score }));
-    return examine(
-      sample,
-      known.filter(({ classId }) => classId >= 0),
-    );
+    const image = await imageOf(sample);
+    const lookAt = async (scale: number): Promise<ScoredBox[]> => {
+      const { detections } = await model.detect(image, {
+        ...views,
+        scales: [scale],
+        threshold: LEAST_TRACE,
+        maxDetections: views.tile ? undefined : detectionLimit(sample),
+        proposals: model.network.proposals && sample.proposals,
+      });
+      return detections
+        .map(({ classId, box, score }) => ({ classId: classIds[classId], box, score }))
+        .filter(({ classId }) => classId >= 0);
+    };
+    return examine(sample, consensusOf(await Promise.all([...new Set(scales)].map(lookAt))));
   };
   const images = await mapReadable(samples, look, { onProgress, onWarning });
   const warning = weaknessWarning(images, model);
