@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { DetError } from '@det/core';
 import { mention } from '@det/core/wording';
 import { bestOf } from '../history/best.ts';
-import { lastCheckpointOf } from '../history/last-checkpoint.ts';
+import { runFilesOf } from '../history/run-files.ts';
 import type { Intervals } from '../metrics/interval.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Analysis } from './analyse.ts';
@@ -112,7 +112,7 @@ export async function writeReport(file: string, report: Report): Promise<void> {
 export async function evaluationReportPath(folder: string): Promise<string> {
   const file = join(folder, 'report.html');
   const page = await readPage(file);
-  if (existsSync(lastCheckpointOf(folder)) || page.includes(generator('train').text)) {
+  if (existsSync(runFilesOf(folder).last) || page.includes(generator('train').text)) {
     throw new DetError(
       'cannot-write',
       `${folder} holds a training run, whose report would be lost. Choose another ${mention('out')}, such as ${join(folder, 'eval')}.`,

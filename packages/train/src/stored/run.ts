@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { DetError, readSafetensorsMetadata } from '@det/core';
 import { readLines } from '@det/core/internal';
 import { type Description, descriptionOf } from '@det/models/internal';
@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { fields } from '../fields/fields.ts';
 import { hasStalled } from '../history/best.ts';
 import type { Validation } from '../history/events.ts';
-import { lastCheckpointOf } from '../history/last-checkpoint.ts';
+import { runFilesOf } from '../history/run-files.ts';
 import type { RunState } from '../training/run-folder.ts';
 
 /** What is left of a run's folder. People delete the large checkpoints, so any part may be missing. */
@@ -88,13 +88,7 @@ export async function readStoredHeader(
   return { description, state: parseStored(metadata.run, stateSchema, `The training state in ${path}`) };
 }
 
-const filesOf = (folder: string) => ({
-  best: join(folder, 'best.safetensors'),
-  last: lastCheckpointOf(folder),
-  metrics: join(folder, 'metrics.jsonl'),
-});
-
-export const holdsRun = (folder: string): boolean => Object.values(filesOf(folder)).some(existsSync);
+export const holdsRun = (folder: string): boolean => Object.values(runFilesOf(folder)).some(existsSync);
 
 function notARun(path: string): Error {
   const remedy = holdsRun(dirname(path))
@@ -108,7 +102,7 @@ function notARun(path: string): Error {
 /** Reads a run of this or an earlier release, also while it trains. It reads no tensor. */
 export async function readRun(folder: string): Promise<StoredRun> {
   if (!holdsRun(folder)) throw notARun(folder);
-  const { best, last, metrics } = filesOf(folder);
+  const { best, last, metrics } = runFilesOf(folder);
   const fullest = [last, best].find(existsSync);
   const header = fullest ? await readStoredHeader(fullest) : undefined;
   const lines = existsSync(metrics) ? await readLines(metrics) : undefined;

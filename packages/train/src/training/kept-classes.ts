@@ -12,7 +12,7 @@ const imagesInFlight = 8;
 const namesShown = 10;
 
 /** The classes that the model has learnt and that no training image is labelled with. */
-export function unlabelledClasses({ model, data }: Pick<Job, 'model' | 'data'>): string[] {
+function unlabelledClasses({ model, data }: Pick<Job, 'model' | 'data'>): string[] {
   const labelled = new Set(
     data.splits.train.flatMap(
       ({ objects, imageClass }) => imageClass ?? objects.map(({ classId }) => classId),
@@ -79,9 +79,9 @@ async function readKept({ keptLabels }: RunFolder): Promise<LabelledObject[][]> 
 }
 
 /**
- * The job's training images, each with the model's own detections of the classes that its labels lack as further labels. The run's
- * folder keeps those by their places in `listed`, the training images with any that cannot be read, since a resumed
- * run no longer has the model that made them.
+ * The job's training images, each with the model's own detections of the classes that its labels lack. A resumed run no
+ * longer has that model, so the run's folder keeps them, by their places in `listed`: the training images, with any that
+ * cannot be read.
  */
 export async function addKeptLabels(
   job: Job,

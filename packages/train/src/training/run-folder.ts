@@ -9,8 +9,8 @@ import type { Detector } from '@det/models';
 import { assignWeights, type Checkpoint, readCheckpoint } from '@det/models/internal';
 import type { LabelledObject } from '../data/dataset.ts';
 import type { Validation } from '../history/events.ts';
-import { lastCheckpointOf } from '../history/last-checkpoint.ts';
 import type { LossSums } from '../history/loss-means.ts';
+import { runFilesOf } from '../history/run-files.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { lockFolder } from './folder-lock.ts';
 import type { LossTrace } from './loss-trace.ts';
@@ -79,9 +79,10 @@ export class RunFolder {
     ranks: Ranks,
   ) {
     this.#write = (work) => ranks.first(work);
-    this.best = join(path, 'best.safetensors');
-    this.last = lastCheckpointOf(path);
-    this.metrics = join(path, 'metrics.jsonl');
+    const { best, last, metrics } = runFilesOf(path);
+    this.best = best;
+    this.last = last;
+    this.metrics = metrics;
     this.report = join(path, 'report.html');
     this.keptLabels = join(path, 'kept-labels.json');
     this.#cache = join(path, '.stages');

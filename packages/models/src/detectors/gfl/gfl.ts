@@ -35,7 +35,7 @@ import { LightPyramid } from './neck.ts';
 const schemaFor = (task: Task) =>
   z.object({
     ...backboneOptions(task),
-    /** Keeps the backbone's last stage. Two small layers take its place otherwise, and learn more in the same minutes. */
+    /** Keeps the backbone's last stage. Two small layers take its place otherwise, which shortens a step by a quarter. */
     lastStage: z.boolean().default(false),
     /** The width of the pyramid and the head, and the number of hidden layers in each of the head's two branches. */
     channels: z.int().min(1).max(4096).default(96),
@@ -61,7 +61,7 @@ const gains = { box: 2, distance: 0.4 };
 /** A positive whose box misses its object altogether still learns the box with this weight. */
 const leastBoxWeight = 0.05;
 
-/** The head predicts a chance times an IoU, which is best cut near a third. This moves that point to the usual 0.5. */
+/** The head predicts a chance times an IoU, which is lower than the chance. This doubles the odds, so a third becomes 0.5. */
 const scoreShift = Math.LN2;
 
 const augmentation: Partial<Augmentation> = {
@@ -123,7 +123,8 @@ class Gfl extends Module implements Network {
       .sum();
     const found = qualityFocalLoss(ownLogits, quality).sub(qualityFocalLoss(ownLogits, 0)).mul(isReal).sum();
     const weights = quality.add(leastBoxWeight).mul(isReal);
-    const weighted = (losses: Tensor): Tensor => losses.mul(weights).sum().div(globalCount(weights.sum()));
+    const totalWeight = globalCount(weights.sum());
+    const weighted = (losses: Tensor): Tensor => losses.mul(weights).sum().div(totalWeight);
     return {
       class: background.add(found).div(globalCount(quality.sum())),
       box: weighted(completeIou(own.boxes, truth).neg().add(1)).mul(gains.box),

@@ -2,6 +2,7 @@ import type { Box, ImageSize } from '@det/core';
 import type { DrawnFields } from '../../fields/field.ts';
 import type { Count } from '../tracking/counter.ts';
 import { type CaptionPlace, placeCaptions } from './captions.ts';
+import { clamp } from './raster.ts';
 import { type Colour, colourOf, type DrawStyle, shows } from './style.ts';
 import { lineHeight, textEms } from './text.ts';
 
@@ -47,8 +48,6 @@ export interface Scene {
   /** By `trackId`, the `slot` that each caption had in the frame before. */
   slots?: ReadonlyMap<number | undefined, number>;
 }
-
-const clamp = (value: number, high: number) => Math.max(0, Math.min(value, high));
 
 interface Wording {
   prefix?: string;

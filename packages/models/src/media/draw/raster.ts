@@ -61,7 +61,7 @@ export function write(
   }
 }
 
-const clamp = (value: number, high: number) => Math.max(0, Math.min(value, high));
+export const clamp = (value: number, high: number) => Math.max(0, Math.min(value, high));
 
 /** A line at any angle, with round ends and smooth edges. Only the pixels near it are visited. */
 export function strokeSegment(
