@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/call.h"
+#include "runtime/system.h"
 
 #ifdef __linux__
 #include <pthread.h>
@@ -24,7 +25,7 @@ constexpr auto kPolling = std::chrono::microseconds(200);
 int awaitChange(const std::atomic<int>& word, int old) {
   const auto deadline = std::chrono::steady_clock::now() + kPolling;
   while (word.load() == old) {
-    if (std::chrono::steady_clock::now() > deadline) word.wait(old);
+    if (std::chrono::steady_clock::now() > deadline) system::sleepWhile(word, old);
   }
   return word.load();
 }
@@ -49,8 +50,10 @@ Device::Device(int threads) : scratch_(threads), shares_(threads) {
       shareOfCore_.push_back(share);
   }
 #endif
+  workers_.reserve(threads);
   try {
-    for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { work(thread); });
+    for (int thread = 1; thread < threads; ++thread)
+      workers_.push_back(system::startThread([this, thread] { work(thread); }));
   } catch (...) {
     stop();
     throw;
@@ -62,7 +65,7 @@ Device::~Device() { stop(); }
 void Device::stop() {
   stopping_ = true;
   ++generation_;
-  generation_.notify_all();
+  system::wakeAll(generation_);
   for (std::thread& worker : workers_) worker.join();
 }
 
@@ -96,7 +99,7 @@ void Device::run(int64_t tasks, const void* body, Task task) {
     share.unclaimed.store(share.end - std::exchange(begin, share.end), std::memory_order_release);
   }
   ++generation_;
-  generation_.notify_all();
+  system::wakeAll(generation_);
   drain(0);
   // Only claimed tasks are waited for, so a worker that the system has not scheduled delays nothing.
   for (int left = unfinished_; left != 0;) left = awaitChange(unfinished_, left);
@@ -126,7 +129,7 @@ void Device::drain(int thread) {
       }
     }
   }
-  if (finished > 0 && (unfinished_ -= finished) == 0) unfinished_.notify_one();
+  if (finished > 0 && (unfinished_ -= finished) == 0) system::wakeAll(unfinished_);
 }
 
 void Device::work(int thread) {

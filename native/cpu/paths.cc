@@ -1,20 +1,26 @@
 #include "cpu/paths.h"
 
-extern "C" const det::Backend det_path_avx512, det_path_avx2, det_path_portable, det_path_wide;
+#include "cpu/processor.h"
+
+extern "C" const det::Backend det_path_avx512, det_path_avx2, det_path_neon, det_path_neon16,
+    det_path_portable, det_path_wide;
 
 namespace det {
 
 std::vector<const Backend*> usableCpuPaths() {
+  [[maybe_unused]] static const Processor processor = describeProcessor();
   std::vector<const Backend*> paths;
 #ifdef DET_HAS_avx512
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-      __builtin_cpu_supports("avx512vnni")) {
-    paths.push_back(&det_path_avx512);
-  }
+  if (processor.avx512) paths.push_back(&det_path_avx512);
 #endif
 #ifdef DET_HAS_avx2
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) paths.push_back(&det_path_avx2);
+  if (processor.avx2) paths.push_back(&det_path_avx2);
+#endif
+#ifdef DET_HAS_neon
+  if (processor.dotProducts) paths.push_back(&det_path_neon);
+#endif
+#ifdef DET_HAS_neon16
+  if (processor.dotProducts) paths.push_back(&det_path_neon16);
 #endif
 #ifdef DET_HAS_portable
   paths.push_back(&det_path_portable);

@@ -9,6 +9,10 @@ if(DET_TESTS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR S
   include(emulation/emulation.cmake)
 endif()
 
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+
 set(DET_NVCC "$ENV{DET_NVCC}" CACHE STRING "The CUDA compiler: a path, 'none', or empty to look for it")
 set(DET_CUDA_ARCHITECTURES "$ENV{DET_CUDA_ARCHITECTURES}" CACHE STRING "Such as 86,90. Empty means 80,90,100,120")
 

@@ -5,8 +5,13 @@
 #include <cstdint>
 #include <cstring>
 
+#include "kernels/unroll.h"
+
 #if DET_LANES > 1 && (defined(__AVX2__) || defined(__AVX512F__))
 #include <immintrin.h>
+#elif DET_LANES == 4 && defined(__aarch64__)
+#include <arm_neon.h>
+#define DET_NEON
 #endif
 
 #ifdef __CUDACC__
@@ -116,6 +121,13 @@ DET_INLINE Floats load(const float* from, int64_t count = kLanes) {
   lanes = _mm512_maskz_loadu_ps(__mmask16((1u << count) - 1), from);
 #elif DET_LANES == 8 && defined(__AVX2__)
   lanes = _mm256_maskload_ps(from, __m256i(laneIndices() < int32_t(count)));
+#elif defined(DET_NEON)
+  DET_UNROLL
+  for (int lane = 0; lane < kLanes - 1; ++lane) {
+    float value = 0;
+    if (lane < count) memcpy(&value, from + lane, 4);
+    lanes[lane] = value;
+  }
 #else
   float some[kLanes] = {};
   for (int lane = 0; lane < count; ++lane) memcpy(some + lane, from + lane, 4);
@@ -138,6 +150,12 @@ DET_INLINE void store(float* to, Floats lanes, int64_t count = kLanes) {
   if (count >= 4) _mm_storeu_ps(to, rest), rest = _mm256_extractf128_ps(lanes, 1), to += 4, count -= 4;
   if (count >= 2) memcpy(to, &rest, 8), rest = _mm_movehl_ps(rest, rest), to += 2, count -= 2;
   if (count >= 1) memcpy(to, &rest, 4);
+#elif defined(DET_NEON)
+  DET_UNROLL
+  for (int lane = 0; lane < kLanes - 1; ++lane) {
+    const float value = lanes[lane];
+    if (lane < count) memcpy(to + lane, &value, 4);
+  }
 #else
   float some[kLanes];
   memcpy(some, &lanes, sizeof lanes);
@@ -172,6 +190,8 @@ DET_INLINE bool any(Mask mask) {
   return _mm256_movemask_ps(__m256(mask)) != 0;
 #elif DET_LANES == 16 && defined(__AVX512F__)
   return _mm512_test_epi32_mask(__m512i(mask), __m512i(mask)) != 0;
+#elif defined(DET_NEON)
+  return vmaxvq_u32(Words(mask)) != 0;
 #else
   int32_t some = 0;
   for (int lane = 0; lane < kLanes; ++lane) some |= mask[lane];

@@ -28,6 +28,8 @@ DET_INLINE Floats squareRoot(Floats x) {
   return _mm512_maskz_sqrt_ps(0xffff, x);
 #elif DET_LANES == 8 && defined(__AVX2__)
   return _mm256_sqrt_ps(x);
+#elif defined(DET_NEON)
+  return vsqrtq_f32(x);
 #else
   for (int lane = 0; lane < kLanes; ++lane) x[lane] = sqrtf(x[lane]);
   return x;
@@ -37,7 +39,7 @@ DET_INLINE Floats squareRoot(Floats x) {
 DET_INLINE Floats roundDown(Floats x) {
   constexpr float kAlwaysWhole = 1 << 23;
   const Floats truncated = convert<Floats>(convert<Ints>(x));
-  return (x > -kAlwaysWhole) & (x < kAlwaysWhole) ? (truncated > x ? truncated - 1 : truncated) : x;
+  return ((x > -kAlwaysWhole) & (x < kAlwaysWhole)) ? (truncated > x ? truncated - 1 : truncated) : x;
 }
 
 /// e^x = 2^n e^r, with |r| ≤ ln 2 / 2 and e^r from its Taylor series.

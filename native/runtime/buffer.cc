@@ -1,16 +1,17 @@
 #include "runtime/buffer.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
+#include <cstdint>
 #include <cstring>
+#include <new>
 #include <stdexcept>
 #include <string>
+
+#include "runtime/system.h"
 
 namespace det {
 namespace {
 
-constexpr size_t kAlignment = 64;
+constexpr std::align_val_t kAlignment{64};
 
 // Large blocks are mapped, so that freeing them returns their memory to the system at once. The address
 // sanitizer only guards the heap.
@@ -21,16 +22,9 @@ constexpr size_t kMappedFrom = 128 << 10;
 #endif
 
 void* allocate(size_t bytes) {
-  void* block = nullptr;
-  if (bytes < kMappedFrom) {
-    return posix_memalign(&block, kAlignment, bytes) == 0 ? std::memset(block, 0, bytes) : nullptr;
-  }
-  block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (block == MAP_FAILED) return nullptr;
-#ifdef MADV_HUGEPAGE
-  madvise(block, bytes, MADV_HUGEPAGE);
-#endif
-  return block;
+  if (bytes >= kMappedFrom) return system::mapPages(bytes);
+  void* block = operator new(bytes, kAlignment, std::nothrow);
+  return block ? std::memset(block, 0, bytes) : nullptr;
 }
 
 }  // namespace
@@ -51,9 +45,9 @@ std::byte* Buffer::reserve(size_t bytes) {
 
 void Buffer::release() {
   if (size_ >= kMappedFrom) {
-    munmap(data_, size_);
+    system::unmapPages(data_, size_);
   } else {
-    std::free(data_);
+    operator delete(data_, kAlignment);
   }
   data_ = nullptr;
   size_ = 0;

@@ -1,8 +1,8 @@
 #include "runtime/driver.h"
 
-#include <dlfcn.h>
-
 #include <cstdlib>
+
+#include "runtime/system.h"
 
 namespace det {
 namespace {
@@ -15,10 +15,10 @@ constexpr int kFirstInstallationError = 802, kLastInstallationError = 804;
 
 bool driverSeesCard() {
   // Never unloaded: the driver has threads and exit handlers of its own.
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library) return false;
-  const auto initialise = reinterpret_cast<int (*)(unsigned)>(dlsym(library, "cuInit"));
-  const auto countCards = reinterpret_cast<int (*)(int*)>(dlsym(library, "cuDeviceGetCount"));
+  const system::Library library("libcuda.so.1");
+  if (!library.handle) return false;
+  const auto initialise = library.find<int(unsigned)>("cuInit");
+  const auto countCards = library.find<int(int*)>("cuDeviceGetCount");
   if (!initialise || !countCards) return false;
   const int status = initialise(0);
   // Such a driver fails before it reads the variable.

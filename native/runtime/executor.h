@@ -11,6 +11,7 @@
 
 #include "cpu/device.h"
 #include "runtime/gpu.h"
+#include "runtime/system.h"
 
 namespace det {
 
@@ -20,7 +21,7 @@ class Executor {
   /// Called on the executor's thread when a job has ended, with its error if it failed.
   using Done = std::function<void(std::optional<std::string>)>;
 
-  Executor() : thread_([this] { serve(); }) {}
+  Executor() : thread_(system::startThread([this] { serve(); })) {}
   /// Waits for the running kernel, and drops the jobs that have not started.
   ~Executor();
 

@@ -1,13 +1,12 @@
 #include "runtime/plugin.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <stdexcept>
 
 #include "runtime/ranks.h"
+#include "runtime/system.h"
 
 namespace det {
 namespace {
@@ -23,9 +22,9 @@ ConvolutionPlan planConvolution(const Attributes& attributes) {
 }
 
 const DetPlugin& openTable(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!library) fail(std::string("The CUDA plug-in did not load: ") + dlerror() + ". Build det again.");
-  const auto entry = reinterpret_cast<decltype(&detPlugin)>(dlsym(library, "detPlugin"));
+  const system::Library library(path);
+  require(library.handle, "The CUDA plug-in did not load: " + library.failure + ". Build det again.");
+  const auto entry = library.find<decltype(detPlugin)>("detPlugin");
   require(entry && entry()->version == kDetPluginVersion,
           path + " is not a CUDA plug-in for this version of det. Build det again.");
   return *entry();

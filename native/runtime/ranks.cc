@@ -1,7 +1,5 @@
 #include "runtime/ranks.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <atomic>
 #include <climits>
@@ -12,6 +10,7 @@
 
 #include "cpu/device.h"
 #include "runtime/call.h"
+#include "runtime/system.h"
 
 #ifdef __linux__
 #include <sched.h>
@@ -36,9 +35,9 @@ std::atomic<Ranks*> instance{nullptr};
 
 const DetMpi& openTable(const std::string& path) {
   // Open MPI loads its components later, and they look for its symbols among the global ones.
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  if (!library) fail(dlerror());
-  const auto entry = reinterpret_cast<decltype(&detMpi)>(dlsym(library, "detMpi"));
+  const system::Library library(path, system::Library::Scope::global);
+  require(library.handle, library.failure);
+  const auto entry = library.find<decltype(detMpi)>("detMpi");
   require(entry && entry()->version == kDetMpiVersion,
           path + " is not an MPI plug-in for this version of det");
   return *entry();

@@ -5,8 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { addon } from './addon.ts';
 import { binaryPath } from './load.ts';
-
-const platform = `${process.platform}-${process.arch}`;
+import { platform } from './platform.ts';
 
 /** A project that has @det/native as it is published, without its build folder. */
 function project() {
@@ -16,6 +15,8 @@ function project() {
   for (const name of ['package.json', 'dist']) {
     cpSync(new URL(`../${name}`, import.meta.url), join(scope, 'native', name), { recursive: true });
   }
+  const dependency = new URL('../node_modules/detect-libc', import.meta.url);
+  cpSync(realpathSync(dependency), join(scope, '../detect-libc'), { recursive: true });
   return {
     /** Adds an empty package, and gives the path of `file` in it. */
     add(name: string, file: string) {
@@ -52,9 +53,8 @@ test("a binary that does not load gives the system's reason", () => {
   expect(load().message).toMatch(/det\.node.*\. Build it/);
 });
 
-test('musl is named', () => {
-  // Node's report has glibc's version only where it runs on glibc.
-  const musl = `Object.defineProperty(process, 'platform', { value: 'linux' });
-    process.report.getReport = () => ({ header: {} })`;
-  expect(project().load(musl).message).toMatch(/needs glibc, and this system has musl/);
+test('musl has packages of its own', () => {
+  const musl = `require('detect-libc').familySync = () => 'musl';
+    Object.defineProperty(process, 'platform', { value: 'linux' })`;
+  expect(project().load(musl).message).toMatch(`@det/native-linuxmusl-${process.arch} is not installed`);
 });

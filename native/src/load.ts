@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { platform } from './platform.ts';
 
 const require = createRequire(import.meta.url);
-const platform = `${process.platform}-${process.arch}`;
 const addonPackage = `@det/native-${platform}`;
 const buildFolder = fileURLToPath(new URL('../build/Release', import.meta.url));
 
@@ -34,18 +34,12 @@ export const builtMpiPlugin: string = binaryPath('det_mpi.so');
 /** The one file that `mpicc` needs to build the plug-in for another MPI. */
 export const mpiPluginSource: string = fileURLToPath(new URL('../mpi/plugin.c', import.meta.url));
 
-function isMusl(): boolean {
-  const { header } = process.report.getReport() as { header: { glibcVersionRuntime?: string } };
-  return process.platform === 'linux' && !header.glibcVersionRuntime;
-}
-
 function explain(file: string, { message }: Error): string {
   const build = 'Build it with `npx --yes pnpm@10 build` in a clone, which needs CMake and a C++20 compiler.';
-  if (isMusl()) return 'it needs glibc, and this system has musl, as Alpine does. Use Debian or Ubuntu.';
   if (existsSync(file)) return `${message.split('\n')[0]}. ${build}`;
   return (
-    `it is not built, and ${addonPackage} is not installed. On Linux (x64, arm64) or macOS (arm64), ` +
-    `install det again on this machine, with its optional dependencies. Otherwise: ${build}`
+    `it is not built, and ${addonPackage} is not installed. Install det again on this machine, with its ` +
+    `optional dependencies. If there is no such package: ${build}`
   );
 }
 

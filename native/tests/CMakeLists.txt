@@ -1,4 +1,6 @@
-find_package(GTest QUIET)
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(GTest QUIET)
+endif()
 if(NOT GTest_FOUND)
   include(FetchContent)
   FetchContent_Declare(googletest GIT_REPOSITORY https://github.com/google/googletest.git GIT_TAG v1.15.2
@@ -9,8 +11,15 @@ if(NOT GTest_FOUND)
 endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cc)
-add_executable(det_tests harness.cc cuda_harness.cc convolution_case.cc ../cuda/dependencies.cc ${test_sources})
-target_link_libraries(det_tests PRIVATE det_runtime GTest::gtest_main)
+add_library(det_test_cases OBJECT harness.cc cuda_harness.cc convolution_case.cc ../cuda/dependencies.cc
+                                  ${test_sources})
+target_link_libraries(det_test_cases PRIVATE GTest::gtest)
+if(CMAKE_CROSSCOMPILING)
+  # A release builds these for each platform, which takes longer than running them.
+  target_compile_options(det_test_cases PRIVATE -O1)
+endif()
+add_executable(det_tests $<TARGET_OBJECTS:det_test_cases> ${engine})
+target_link_libraries(det_tests PRIVATE ${system_libraries} GTest::gtest_main)
 
 include(GoogleTest)
 gtest_discover_tests(det_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

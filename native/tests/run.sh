@@ -12,8 +12,8 @@ if [[ ${1:-} == --sanitize ]]; then
   shift
 fi
 
-paths=portable
-if [[ $(uname -sm) == "Linux x86_64" ]]; then paths="avx512;avx2;portable;wide"; fi
+paths="neon;neon16;portable"
+if [[ $(uname -m) == x86_64 ]]; then paths="avx512;avx2;portable;wide"; fi
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 
 cmake -S "$native" -B "$build" -DDET_TESTS=ON -DDET_SANITIZE=$sanitize -DDET_CPU_PATHS="$paths"

@@ -149,13 +149,14 @@ bool isJoinable(const Layer& layer, Direction direction, Algorithm algorithm) {
 
 bool bytesPay(const PlanRequest& request, Algorithm algorithm) {
   const Geometry& geometry = request.layer.geometry;
-  if (!kHasPairs || !request.reduced || request.direction != Direction::forward || geometry.groups > 1 ||
-      geometry.filterSize() > quantized::kMaxDepth) {
+  if (!quantized::kHasDots || !request.reduced || request.direction != Direction::forward ||
+      geometry.groups > 1 || geometry.filterSize() > quantized::kMaxDepth) {
     return false;
   }
   // From so many pairs of a channel and a filter, Winograd in 16 bits is as fast as a direct product in 8.
   constexpr int64_t kWinogradPairs = 128 * 128;
-  return algorithm.scheme != Scheme::winograd || geometry.channels * geometry.filters < kWinogradPairs ||
+  return !kHasPairs || algorithm.scheme != Scheme::winograd ||
+         geometry.channels * geometry.filters < kWinogradPairs ||
          tilesOf<winograd::SmallTiles>(geometry, request.layer.output) < kManyTiles;
 }
 

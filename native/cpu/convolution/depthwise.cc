@@ -5,6 +5,10 @@
 #include "cpu/convolution/depthwise_line.h"
 #include "cpu/convolution/method.h"
 
+#ifdef DET_NEON
+#include "cpu/arm/depthwise.h"
+#endif
+
 namespace det::convolution {
 namespace {
 
@@ -31,7 +35,14 @@ void convolveRuns(const Line& line, const float* packed, const Epilogue epilogue
                                              std::integral_constant<int, kPixels>) {
     int64_t pixels[kPixels];
     for (int pixel = 0; pixel < kPixels; ++pixel) pixels[pixel] = target + (x + pixel) * pixelStep;
-    forEachVector(channels, [&](int64_t channel, int64_t count) __attribute__((always_inline)) {
+#ifdef DET_NEON
+    const int64_t done =
+        arm::convolveVectorPairs<Form>(runs, first, packed, tapStep, channels, epilogue, pixels);
+#else
+    constexpr int64_t done = 0;
+#endif
+    forEachVector(channels - done, [&](int64_t channel, int64_t count) __attribute__((always_inline)) {
+      channel += done;
       Floats sums[kPixels][1] = {};
       for (const auto& run : runs) {
         Floats weights[Form::kTaps];

@@ -67,8 +67,13 @@ struct Format {
 
 extern const Format kFloat32;
 
-/// The portable path has no instruction for 16-bit products.
+/// The portable path has no instruction for 16-bit products. NEON's do no more products than its float32
+/// ones, so Arm has them in a path of their own.
+#ifdef DET_ARM_PAIRS
+constexpr bool kHasPairs = true;
+#else
 constexpr bool kHasPairs = kLanes >= 8;
+#endif
 
 /// int16, where the path has it. bfloat16 is no faster, and has ten times the error.
 extern const Format& kPairs;

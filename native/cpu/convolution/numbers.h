@@ -10,6 +10,10 @@
 #include "kernels/lanes.h"
 #include "kernels/unroll.h"
 
+#ifdef DET_NEON
+#include "cpu/arm/products.h"
+#endif
+
 namespace det::convolution {
 
 struct Float32 {
@@ -69,6 +73,8 @@ DET_INLINE void multiplyAddRow(typename Number::Sums (&sums)[kVectors], Floats w
         : "x"(columns[0]), "x"(columns[1]));
     return;
   }
+#elif defined(DET_NEON)
+  return arm::multiplyRow(sums, word, columns);
 #endif
   DET_UNROLL
   for (int vector = 0; vector < kVectors; ++vector) Number::multiplyAdd(sums[vector], word, columns[vector]);

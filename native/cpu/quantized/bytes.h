@@ -7,12 +7,24 @@
 
 #if DET_LANES == 8 && defined(__AVX2__)
 #include <cpuid.h>
+#elif defined(DET_NEON)
+#include "cpu/arm/products.h"
 #endif
 
 namespace det::quantized {
 
 /// The bytes in a word, which one lane multiplies at once.
 constexpr int kWordBytes = 4;
+
+/// Whether the path has instructions for 8-bit products, and what they take off each value. Arm's take only
+/// signed bytes, so there a gathered line has its top bits flipped, and a filter's offsets make up for that.
+#ifdef DET_ARM_DOTS
+constexpr bool kHasDots = true;
+constexpr uint8_t kValueBias = 128;
+#else
+constexpr bool kHasDots = kLanes >= 8;
+constexpr uint8_t kValueBias = 0;
+#endif
 
 /// `multiplyAdd` adds to each lane the products of four unsigned `values` and four signed `weights`. A tile
 /// of sums has `rows(vectors)` pixels and up to kVectors vectors of filters.
@@ -33,6 +45,8 @@ struct Dots {
     const __m256i pairs = _mm256_maddubs_epi16(__m256i(values), __m256i(weights));
     sums += Ints(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
     asm("" : "+x"(sums));
+#elif defined(DET_ARM_DOTS)
+    arm::multiplyBytes(sums, values, weights);
 #else
     for (int shift = 0; shift < 32; shift += 8)
       sums += (values >> shift & 0xff) * (Ints(Words(weights) << (24 - shift)) >> 24);
@@ -84,6 +98,8 @@ DET_INLINE Floats loadBytes(const uint8_t* from, int64_t count = kLanes) {
       Ints(_mm512_maskz_cvtepu8_epi32(0xffff, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)))));
 #elif DET_LANES == 8 && defined(__AVX2__)
   return convert<Floats>(Ints(_mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from)))));
+#elif defined(DET_NEON)
+  return arm::loadBytes(from);
 #else
   Floats values;
   for (int lane = 0; lane < kLanes; ++lane) values[lane] = from[lane];
@@ -97,7 +113,7 @@ using Bytes = uint8_t __attribute__((vector_size(4 * kLanes)));
 /// Rounds to the nearest whole number from 0 to 255. NaN gives 0.
 DET_INLINE Bytes toBytes(Floats a, Floats b, Floats c, Floats d) {
   // A float past the integers' range would convert to the lowest.
-  const auto bounded = [](Floats value) { return minimum(value, splat(255.f)); };
+  [[maybe_unused]] const auto bounded = [](Floats value) { return minimum(value, splat(255.f)); };
 #if DET_LANES == 16 && defined(__AVX512BW__)
   const auto round = [&](Floats value) { return _mm512_maskz_cvtps_epi32(0xffff, bounded(value)); };
   const __m512i mixed =
@@ -109,6 +125,8 @@ DET_INLINE Bytes toBytes(Floats a, Floats b, Floats c, Floats d) {
   const __m256i mixed =
       _mm256_packus_epi16(_mm256_packs_epi32(round(a), round(b)), _mm256_packs_epi32(round(c), round(d)));
   return Bytes(_mm256_permutevar8x32_epi32(mixed, __m256i(Ints{0, 4, 1, 5, 2, 6, 3, 7})));
+#elif defined(DET_NEON)
+  return arm::toBytes(a, b, c, d);
 #else
   const Floats all[] = {bounded(a), bounded(b), bounded(c), bounded(d)};
   Bytes bytes;

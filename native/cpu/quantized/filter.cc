@@ -46,7 +46,7 @@ struct Packer {
         // Adding this leaves the nearest whole number in the low bits.
         const int8_t weight = int8_t(bitCast<uint32_t>(*scaled++ * factor + 0x1.8p23f));
         word[at % kWordBytes] = weight;
-        offset -= weight * zeroByte(grid.zeros[channel]);
+        offset -= weight * (zeroByte(grid.zeros[channel]) - kValueBias);
         if (++channel == geometry.channels) channel = 0;
         if (at % kWordBytes == kWordBytes - 1) word += stride;
       }

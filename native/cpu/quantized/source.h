@@ -100,6 +100,9 @@ class Source {
       for (int64_t at = outside.begin; at < outside.end; ++at)
         memcpy(line + at * channels, padding_.data(), channels);
     }
+    if constexpr (kValueBias != 0) {
+      for (uint8_t& value : std::span(line, lineBytes())) value ^= kValueBias;
+    }
   }
 
  private:
