@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { fraction, integer, namePairs, positive } from './flags/values.ts';
 import { printable } from './terminal.ts';
 import { formatDuration, shellWord } from './wording.ts';
@@ -17,7 +17,20 @@ test('printable text has no control characters, and printable JSON keeps its mea
   expect(printable('é 猫 <script>')).toBe('é 猫 <script>');
 });
 
-test('a shell reads each quoted word as it was', () => {
+test('on Windows, paths are quoted for any of its shells, and other words for PowerShell', () => {
+  const spy = vi.spyOn(process, 'platform', 'get').mockReturnValue('win32');
+  onTestFinished(() => spy.mockRestore());
+  expect(['runs/first', 'C:\\My photos\\a&b', "$it's", '50%', 'runs\\'].map(shellWord)).toEqual([
+    'runs/first',
+    '"C:\\My photos\\a&b"',
+    "'$it''s'",
+    "'50%'",
+    "'runs\\'",
+  ]);
+});
+
+test('a shell reads each quoted word as it was', ({ skip }) => {
+  skip(process.platform === 'win32', 'it needs bash');
   const words = fc.sample(awkward, { seed, numRuns: 300 });
   const command = printable(`printf '%s\\0' ${words.map(shellWord).join(' ')}`);
   expect(execFileSync('bash', ['-c', command], { encoding: 'utf8' }).split('\0')).toEqual([...words, '']);

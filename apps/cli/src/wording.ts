@@ -12,8 +12,17 @@ export function formatDuration(seconds: number): string {
   return `${Math.floor(whole / 3600)} h ${Math.floor(whole / 60) % 60} min`;
 }
 
-/** One word for a POSIX shell. Control characters take the `$'…'` form, which can be shown. */
+/** Double quotes serve in cmd, PowerShell and Git Bash alike, unless one of them would expand what is inside. */
+function windowsWord(word: string): string {
+  if (/^\w[\w:./-]*$/.test(word)) return word;
+  if (!/["“”„$`%!]|\\$/.test(word)) return `"${word}"`;
+  // For PowerShell, to which curly quotes are quotes too.
+  return `'${word.replace(/['‘’‚‛]/g, '$&$&')}'`;
+}
+
+/** One word for the system's shell. On POSIX, control characters take the `$'…'` form, which can be shown. */
 export function shellWord(word: string): string {
+  if (process.platform === 'win32') return windowsWord(word);
   if (/^[\w@%+:,./-]+$/.test(word)) return word;
   if (printable(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
   const escapeByte = (byte: number): string => `\\${byte.toString(8).padStart(3, '0')}`;

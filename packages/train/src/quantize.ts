@@ -143,7 +143,7 @@ export async function quantize(
   if (resolveTarget({ device: 'cpu' }).path === 'portable')
     throw new DetError(
       'unavailable',
-      'Quantizing needs a processor with AVX2 or AVX-512, on which to check the result.',
+      'Quantizing needs a processor with AVX2, AVX-512 or Arm dot products, on which to check the result.',
     );
   const detector = new Detector(
     model.network,

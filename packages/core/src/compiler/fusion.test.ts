@@ -48,7 +48,7 @@ async function residualBlock() {
   return { layer, norm, forward, expected };
 }
 
-test.for(['avx512', 'avx2', 'portable'])(
+test.for(['avx512', 'avx2', 'neon', 'neon16', 'portable'])(
   'on %s, convolution, frozen batch norm, residual and ReLU are one call',
   async (path, { skip }) => {
     skip(!cpuPaths.includes(path), `this build and processor run only ${cpuPaths.join(', ')}`);
@@ -170,7 +170,8 @@ test.for([false, true])(
 test('a pointwise layer reads joined maps where they lie, unless the join has another reader', async ({
   skip,
 }) => {
-  skip(resolveTarget({ device: 'cpu' }).path === 'portable', 'the portable path stores every concatenation');
+  const { path } = resolveTarget({ device: 'cpu' });
+  skip(['portable', 'neon'].includes(path), 'a path without 16-bit products stores every concatenation');
   const layer = new Conv2d(48, 64, 1, { activation: 'silu' });
   const inputs = { a: toHost(random([2, 9, 20, 16])), b: toHost(random([2, 9, 20, 32])) };
   const [skipping, storing] = [false, true].map((isKept) =>

@@ -19,7 +19,7 @@ export type EngineOptions = z.input<typeof engineOptionsSchema>;
 /** Where and how programs run. */
 export interface Target {
   readonly device: 'cpu' | 'cuda';
-  /** The set of kernels: 'cuda', or the CPU's instruction set ('avx512', 'avx2' or 'portable'). */
+  /** The set of kernels: 'cuda', or the CPU's instruction set ('avx512', 'avx2', 'neon', 'neon16' or 'portable'). */
   readonly path: string;
   readonly precision: 'auto' | 'f32';
   readonly threads: number;

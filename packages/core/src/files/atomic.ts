@@ -1,15 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { chmodSync, chownSync, mkdirSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
-import { open, rename, stat, writeFile } from 'node:fs/promises';
+import { open, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { DetError } from '../errors/error.ts';
 import { writeFailure } from './failure.ts';
 import { makeFolder } from './folder.ts';
 import { withCleanUpAtExit } from './process-end.ts';
+import { renameOver } from './rename.ts';
 
 /** Makes a file or a folder survive a power cut. */
 async function sync(path: string): Promise<void> {
-  const handle = await open(path);
+  // Windows flushes only what is open for writing.
+  const handle = await open(path, process.platform === 'win32' ? 'r+' : 'r');
   await handle.sync().finally(() => handle.close());
 }
 
@@ -71,7 +73,7 @@ export async function replaceAtomically(
       await write(partial);
       await sync(partial);
       if (old) inheritAccess(partial, old);
-      await rename(partial, path);
+      await renameOver(partial, path);
     });
     // This makes the rename last. Windows has no such call.
     if (process.platform !== 'win32') await sync(folder);

@@ -1,5 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
 
 export interface KernelLock {
   /** The kernel and the file system that keep it. A lock with another scope says nothing of this one. */
@@ -7,14 +9,14 @@ export interface KernelLock {
   release(): void;
 }
 
+type Outcome = KernelLock | 'taken' | undefined;
+
 /**
- * Takes Linux's own lock on a folder, which holds across containers and ends with its process, however that dies.
- * Node has no call for it, so `flock` locks a descriptor that it shares with this process. Gives nothing where that
- * cannot be done. The addons that have the call do not fit: fs-ext compiles as it installs, and fs-native-extensions
- * crashes Node 20.
+ * Linux's lock holds across containers. Node has no call for it, so `flock` locks a descriptor that it shares with this
+ * process. The addons that have the call do not fit: fs-ext compiles as it installs, and fs-native-extensions crashes
+ * Node 20.
  */
-export function lockInKernel(folder: string): KernelLock | 'taken' | undefined {
-  if (process.platform !== 'linux') return undefined;
+function lockOnLinux(folder: string): Outcome {
   let descriptor: number;
   let boot: string;
   try {
@@ -31,4 +33,28 @@ export function lockInKernel(folder: string): KernelLock | 'taken' | undefined {
   release();
   // BusyBox exits with 1 after an error too, but then says why.
   return status === 1 && stderr.length === 0 ? 'taken' : undefined;
+}
+
+/** libuv's flags on Windows, which Node passes on but does not name: share with nobody, and delete on closing. */
+const UV_FS_O_EXLOCK = 0x1000_0000;
+const UV_FS_O_TEMPORARY = 0x40;
+
+/** Windows soon gives a dead process's id to another, so the id alone would keep a killed run from resuming. */
+function lockOnWindows(folder: string): Outcome {
+  const flags = constants.O_RDWR | constants.O_CREAT | UV_FS_O_EXLOCK | UV_FS_O_TEMPORARY;
+  try {
+    const descriptor = openSync(join(folder, '.lock-handle'), flags);
+    return { scope: `windows:${hostname()}`, release: () => closeSync(descriptor) };
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EBUSY' ? 'taken' : undefined;
+  }
+}
+
+/**
+ * Takes the system's own lock on a folder, which ends with its process, however that dies. Gives nothing where that
+ * cannot be done.
+ */
+export function lockInKernel(folder: string): Outcome {
+  if (process.platform === 'linux') return lockOnLinux(folder);
+  return process.platform === 'win32' ? lockOnWindows(folder) : undefined;
 }

@@ -10,7 +10,7 @@ export async function withInterruption<Result>(
   task: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   const controller = new AbortController();
-  const unlisten = abortOnSignals(controller, ['SIGINT', 'SIGTERM', 'SIGHUP']);
+  const unlisten = abortOnSignals(controller, ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK']);
   try {
     return await task(needsReader ? AbortSignal.any([controller.signal, stdoutLost]) : controller.signal);
   } finally {

@@ -19,9 +19,9 @@ interface Flags extends StepFlags, Omit<TrainOptions, 'imageLabelled' | 'keepCla
 
 /**
  * mpirun kills its ranks soon after Ctrl-C or SIGTERM. It only passes SIGUSR2 on, so that stops a run too. A terminal
- * that closes sends SIGHUP, and a limit on processor time SIGXCPU.
+ * that closes sends SIGHUP, and a limit on processor time SIGXCPU. SIGBREAK is Ctrl-Break, on Windows.
  */
-const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR2', 'SIGXCPU'] as const;
+const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR2', 'SIGXCPU', 'SIGBREAK'] as const;
 
 /** Resolves with nothing if a signal stopped the run. */
 async function trainUntilStopped(

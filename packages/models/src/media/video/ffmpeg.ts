@@ -31,6 +31,8 @@ export class Run {
     const { detached, extraPipes = 0, isFailure } = options;
     const child = spawn(program, ['-hide_banner', '-loglevel', 'repeat+error', ...words], {
       detached,
+      // On Windows, a detached program would open a console of its own.
+      windowsHide: true,
       stdio: Array(3 + extraPipes).fill('pipe'),
       // FFREPORT would write the command, with any password in it, to a file.
       env: { ...process.env, AV_LOG_FORCE_NOCOLOR: '1', FFREPORT: undefined },
@@ -57,7 +59,7 @@ export class Run {
     this.failure = new Promise((resolve, reject) => {
       child.on('error', (cause: NodeJS.ErrnoException) => {
         const remedy =
-          'Install ffmpeg 4.4 or newer on the PATH: `apt install ffmpeg` or `brew install ffmpeg`';
+          'Install ffmpeg 4.4 or newer on the PATH: `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`';
         reject(
           new DetError(
             'unavailable',
