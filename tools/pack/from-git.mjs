@@ -1,6 +1,6 @@
 // Each package's `prepack`. pnpm runs it in a throwaway clone when it installs the package from a git URL.
-import { execFileSync } from 'node:child_process';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { runPackageManager } from '../parts/package-manager.mjs';
 import { forGit } from './manifests.mjs';
 
 // This rewrites package.json, so it must not run in anyone's checkout. There, a command such as `pack` calls it.
@@ -13,7 +13,7 @@ if (script !== 'prepack' || command) {
 }
 
 const source = JSON.parse(readFileSync('package.json', 'utf8'));
-const pnpm = (...args) => execFileSync('pnpm', args, { stdio: 'inherit' });
+const pnpm = (...args) => runPackageManager('pnpm', args, { stdio: 'inherit' });
 
 // It needs only the declarations of the packages below it, so the addon is compiled once, for @det/native.
 pnpm('--filter', `${source.name}^...`, 'exec', 'tsc');

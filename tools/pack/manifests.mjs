@@ -1,10 +1,8 @@
 // The package.json that users get, for each package and each way to install it.
+import { platforms } from './platforms.mjs';
 
-/** The platforms that the release builds, by Node's names. */
-const platforms = ['darwin-arm64', 'linux-arm64', 'linux-x64'];
-const cudaPlatforms = ['linux-x64'];
-
-export const platform = `${process.platform}-${process.arch}`;
+const addons = Object.keys(platforms).map((name) => `@det/native-${name}`);
+const plugins = ['@det/cuda-linux-x64'];
 
 const isOwn = (name) => name.startsWith('@det/');
 const each = (names, value) => Object.fromEntries(names.map((name) => [name, value]));
@@ -17,18 +15,16 @@ const withOptionalPeers = (manifest, names) => ({
 });
 
 /** A workspace manifest without what only the build needs, and apart from it the det packages that it needs. */
-function split({ scripts, devDependencies, binary, dependencies = {}, ...manifest }) {
+function split({ scripts, devDependencies, dependencies = {}, ...manifest }) {
   const others = Object.entries(dependencies).filter(([name]) => !isOwn(name));
   return [{ ...manifest, dependencies: Object.fromEntries(others) }, Object.keys(dependencies).filter(isOwn)];
 }
 
-/** A package brings all that it needs. The addon's package for the platform is chosen by its `os` and `cpu`. */
+/** A package brings all that it needs. The addon's package for the platform is chosen by `os`, `cpu` and `libc`. */
 export function forRegistry(source) {
   const [manifest, own] = split(source);
   Object.assign(manifest.dependencies, each(own, manifest.version));
   if (manifest.name !== '@det/native') return manifest;
-  const addons = platforms.map((name) => `@det/native-${name}`);
-  const plugins = cudaPlatforms.map((name) => `@det/cuda-${name}`);
   return { ...withOptionalPeers(manifest, plugins), optionalDependencies: each(addons, manifest.version) };
 }
 
@@ -38,7 +34,7 @@ export function forRegistry(source) {
  */
 export function forTarballs(source) {
   const [manifest, own] = split(source);
-  return withOptionalPeers(manifest, manifest.name === '@det/native' ? [`@det/native-${platform}`] : own);
+  return withOptionalPeers(manifest, manifest.name === '@det/native' ? addons : own);
 }
 
 /** Like `forTarballs`, but @det/native keeps the binaries that it has just built. */
@@ -48,17 +44,17 @@ export function forGit(source) {
   return { ...withOptionalPeers(manifest, own), files: [...manifest.files, ...binaries] };
 }
 
-/** A package of binaries for this platform, of the version of `native`. */
-export const forBinaries = (native, { name, description, license = native.license, files }) => ({
+/** A package of binaries for one `platform`, of the version of `native`. */
+export const forBinaries = (native, { platform, name, description, license = native.license, files }) => ({
   name,
   version: native.version,
   description,
   license,
   type: 'commonjs',
   engines: native.engines,
-  os: [process.platform],
-  cpu: [process.arch],
-  ...(process.platform === 'linux' && { libc: ['glibc'] }),
+  os: [platform.os],
+  cpu: [platform.cpu],
+  ...(platform.libc && { libc: [platform.libc] }),
   // Yarn would otherwise keep it in an archive, from which no library can be loaded.
   preferUnplugged: true,
   exports: { './package.json': './package.json' },

@@ -6,10 +6,10 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { createDetector } from '../../packages/models/dist/index.js';
-import { generateScenes, loadDataset } from '../../packages/train/dist/index.js';
 import { scratchFolder } from '../parts/scratch.mjs';
+import { checkLockfile } from './lockfile.mjs';
 import { startEmptyRegistry, startVerdaccio } from './registries.mjs';
+import { writeSample } from './sample.mjs';
 import { checkTarballs } from './tarballs.mjs';
 
 const root = resolve(fileURLToPath(new URL('../..', import.meta.url)));
@@ -54,20 +54,6 @@ function commitCheckout() {
   return pathToFileURL(repository).href;
 }
 
-/** Writes scenes, an untrained checkpoint and the checkout's detections with it, for check.mjs. */
-async function writeExpected() {
-  await generateScenes(join(scratch, 'scenes'), { size: 64, train: 4, val: 1, test: 0 });
-  const { classes, splits } = await loadDataset(join(scratch, 'scenes'));
-  const config = { stemChannels: 8, channels: 16, headWidth: 16 };
-  const options = { classes, size: 64, weights: 'none', config, device: 'cpu' };
-  const model = await createDetector('faster-rcnn-resnet18-fpn', options);
-  await model.save(join(scratch, 'model.safetensors'));
-  const photo = splits.val[0].file;
-  const { detections } = await model.detect(photo, { threshold: 0 });
-  assert(detections.length >= 20);
-  writeFileSync(join(scratch, 'expected.json'), JSON.stringify({ photo, detections }));
-}
-
 /** The shell block under `heading` in the manual, with a check after each line whose comment ends in a stage. */
 function documentedScript(heading) {
   const manual = readFileSync(join(root, 'docs/install.md'), 'utf8');
@@ -82,12 +68,13 @@ function documentedScript(heading) {
 
 const withoutCompiler = { PATH: pathWithoutCompiler() };
 const routes = {
-  pnpm: () => ({ heading: 'With pnpm', env: withoutCompiler }),
-  npm: () => ({ heading: 'With npm', env: withoutCompiler }),
+  pnpm: () => ({ heading: 'With pnpm', manager: 'pnpm', env: withoutCompiler }),
+  npm: () => ({ heading: 'With npm', manager: 'npm', env: withoutCompiler }),
   async registry() {
     const url = await startVerdaccio(scratch, usersEnv);
     return {
       heading: 'From a registry of your own',
+      manager: 'pnpm',
       env: { ...withoutCompiler, REGISTRY: url },
       // npm publishes only with a token. Without hoisting, a package reaches only what it declares.
       settings: [`${url.replace('http:', '')}:_authToken=anonymous`, 'hoist=false'],
@@ -101,7 +88,7 @@ const routes = {
 };
 
 async function install(route) {
-  const { heading, env, settings = [] } = await routes[route]();
+  const { heading, manager, env, settings = [] } = await routes[route]();
   const outside = await startEmptyRegistry();
   const cwd = join(scratch, route);
   mkdirSync(cwd);
@@ -110,8 +97,9 @@ async function install(route) {
 
   const options = { cwd, env: { ...usersEnv, ...env }, maxBuffer: Number.POSITIVE_INFINITY };
   const { stdout } = await promisify(execFile)('bash', ['-ec', documentedScript(heading)], options);
+  const lockfile = manager ? await checkLockfile(manager, join(root, 'dist/tarballs'), options) : [];
   assert.deepEqual(outside.requests, [], `${route} would have asked the public registry for det`);
-  console.log(stdout.match(/^(ok|skipped) .*/gm).join('\n'));
+  console.log([...stdout.match(/^(ok|skipped) .*/gm), ...lockfile].join('\n'));
 }
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(routes);
@@ -121,7 +109,7 @@ assert(
 );
 console.log(`Installing on Node ${process.versions.node}: ${chosen.join(', ')}`);
 await checkTarballs(join(root, 'dist'), scratch);
-await writeExpected();
+await writeSample(scratch);
 for (const { reason } of await Promise.allSettled(chosen.map(install))) {
   if (!reason) continue;
   console.error(`${reason.stdout ?? ''}${reason.message}`);

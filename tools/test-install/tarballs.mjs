@@ -5,6 +5,7 @@ import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { publint } from 'publint';
 import { formatMessage } from 'publint/utils';
+import { platform } from '../../native/dist/platform.js';
 
 const systemLibrary = /^(libc|libm|libdl|librt|libpthread|libstdc\+\+|libgcc_s|ld-linux.*)\.so/;
 
@@ -41,7 +42,7 @@ function checkLibraries(file, name, scratch) {
   const newest = ['GLIBC_', 'GLIBCXX_'].map((prefix) =>
     versions.findLast((found) => found.startsWith(prefix)),
   );
-  console.log(`ok ${name} needs only the system's libraries: ${newest.join(' and ')}`);
+  console.log(`ok ${name} needs only the system's libraries: ${newest.filter(Boolean).join(' and ')}`);
 }
 
 export async function checkTarballs(dist, scratch) {
@@ -59,7 +60,8 @@ export async function checkTarballs(dist, scratch) {
   console.log(`ok ${files.length} tarballs are clean under publint, with a licence, a README and no tests`);
 
   for (const name of ['det.node', 'det_cuda.so']) {
-    const file = files[manifests.findIndex((manifest) => manifest.files.includes(name))];
+    const isOwn = (manifest) => manifest.name.endsWith(`-${platform}`) && manifest.files.includes(name);
+    const file = files[manifests.findIndex(isOwn)];
     if (file) checkLibraries(file, name, scratch);
   }
 }
