@@ -48,7 +48,7 @@ list(FILTER cpu_kernels EXCLUDE REGEX "cpu/(device|paths|processor)\\.cc$")
 # RoIAlign takes a channel through one of two loops, by the number of threads, and they must round alike too.
 # A cascade's scan rounds as OpenCV's does.
 set_source_files_properties(kernels/match.cc kernels/roi_align.cc cpu/nms.cc cpu/cascade/scan.cc
-                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off SKIP_PRECOMPILE_HEADERS ON)
 # Selective Search is compiled once, and gives the same boxes on every processor.
 set_source_files_properties(${search_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
@@ -83,6 +83,10 @@ foreach(path portable wide neon neon16 avx2 avx512)
   add_library(det_${path} OBJECT ${shared_kernels} ${cpu_kernels})
   target_include_directories(det_${path} PRIVATE cpu)
   target_compile_options(det_${path} PRIVATE ${flags_${path}} -include cpu/path.h)
+  if(DET_ZIG)
+    # Parsing libc++'s headers would take half of the build. With GCC this would defeat ccache.
+    target_precompile_headers(det_${path} PRIVATE <algorithm> <cmath> <numeric> runtime/backend.h cpu/device.h)
+  endif()
   target_compile_definitions(det_${path} PRIVATE DET_PATH_NAME="${path}" DET_PATH_SYMBOL=det_path_${path}
                                                  DET_PATH_NAMESPACE=det_${path})
   target_compile_definitions(det_runtime PRIVATE DET_HAS_${path})

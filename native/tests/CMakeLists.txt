@@ -17,6 +17,7 @@ target_link_libraries(det_test_cases PRIVATE GTest::gtest)
 if(CMAKE_CROSSCOMPILING)
   # A release builds these for each platform, which takes longer than running them.
   target_compile_options(det_test_cases PRIVATE -O1)
+  target_precompile_headers(det_test_cases PRIVATE <random> harness.h)
 endif()
 add_executable(det_tests $<TARGET_OBJECTS:det_test_cases> ${engine})
 target_link_libraries(det_tests PRIVATE ${system_libraries} GTest::gtest_main)
