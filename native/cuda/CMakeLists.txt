@@ -9,12 +9,12 @@ if(DET_TESTS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR S
   include(emulation/emulation.cmake)
 endif()
 
+set(DET_NVCC "$ENV{DET_NVCC}" CACHE STRING "The CUDA compiler: a path, 'none', or empty to look for it")
+set(DET_CUDA_ARCHITECTURES "$ENV{DET_CUDA_ARCHITECTURES}" CACHE STRING "Such as 86,90. Empty means 80,90,100,120")
+
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
-
-set(DET_NVCC "$ENV{DET_NVCC}" CACHE STRING "The CUDA compiler: a path, 'none', or empty to look for it")
-set(DET_CUDA_ARCHITECTURES "$ENV{DET_CUDA_ARCHITECTURES}" CACHE STRING "Such as 86,90. Empty means 80,90,100,120")
 
 # As a glob, this makes the next build notice a compiler that was installed in the meantime.
 file(GLOB pinned CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/../.cache/cuda/nvidia/*/bin/nvcc)

@@ -124,8 +124,9 @@ void match(const Call& call) {
         index = iou > best ? own : index;
         best = maximum(best, iou);
       }
-      const Ints unmatched = (best < negative) & (inCrowd == 0) ? splat(kNothing) : splat(kIgnored);
-      store(matches.data + n * count + at, (best >= positive) | (isBest != 0) ? index : unmatched, end - at);
+      const Ints unmatched = ((best < negative) & (inCrowd == 0)) ? splat(kNothing) : splat(kIgnored);
+      const Ints matched = ((best >= positive) | (isBest != 0)) ? index : unmatched;
+      store(matches.data + n * count + at, matched, end - at);
     }
   });
 }

@@ -59,6 +59,7 @@ function commandsIn(project, { launcher, node, env }) {
         assert(child.exitCode === null && !child.signalCode, `det ${line} ended early:\n${read()[1]}`);
         await setTimeout(50);
       }
+      return pattern.exec(read()[0]);
     }
     return { child, ended, prints };
   }
@@ -91,22 +92,36 @@ const stepsOf = (stdout) =>
     .filter((line) => /^\{"type":"step".*\}$/.test(line))
     .map((line) => JSON.parse(line));
 
-/** Stops a run by `signal`, and resumes it. Meanwhile a second run must keep out of its folder. */
-async function checkStop({ start }, signal) {
-  const common = `train --data scenes --out runs/${signal} --device cpu --json`;
-  const first = start(`${common} --model model.safetensors --epochs 1000 --batch 2`);
-  await first.prints(/"type":"step","step":2\b/);
+/** Stops one run by Ctrl-C and by force, and resumes it each time. Meanwhile a second run must keep out of its folder. */
+async function checkStops(name, { start }) {
+  const common = 'train --data scenes --out runs/stopped --device cpu --json';
+  async function startTraining(flags) {
+    const run = start(`${common} ${flags}`);
+    const [line] = await run.prints(/^\{"type":"step".*\}$/m);
+    const { step, loss } = JSON.parse(line);
+    assert(Number.isFinite(loss));
+    return { ...run, firstStep: step };
+  }
+  let run = await startTraining('--model model.safetensors --epochs 1000 --batch 2');
   assert.match((await start(`${common} --resume`).ended).stderr, /is training in/);
-  first.child.kill(signal);
-  const { code, stdout } = await first.ended;
-  const second = start(`${common} --resume`);
-  await second.prints(/"type":"step".*\n/);
-  second.child.kill('SIGKILL');
-  const [resumed] = stepsOf((await second.ended).stdout);
-  assert(Number.isFinite(resumed.loss));
-  if (signal === 'SIGKILL') return;
-  assert.equal(code, 130);
-  assert(resumed.step > stepsOf(stdout).at(-1).step, 'Ctrl-C lost steps');
+  console.log(`ok ${name} locks a run's folder`);
+
+  if (process.platform === 'win32') console.log('skipped Ctrl-C: Node on Windows cannot send it');
+  else {
+    run.child.kill('SIGINT');
+    const { code, stdout } = await run.ended;
+    assert.equal(code, 130);
+    run = await startTraining('--resume');
+    assert(run.firstStep > stepsOf(stdout).at(-1).step, 'Ctrl-C lost steps');
+    console.log(`ok ${name} saves at Ctrl-C, and resumes from that step`);
+  }
+
+  run.child.kill('SIGKILL');
+  await run.ended;
+  run = await startTraining('--resume');
+  run.child.kill('SIGKILL');
+  await run.ended;
+  console.log(`ok ${name} resumes a killed run`);
 }
 
 export async function usePlatform(name, emulator) {
@@ -134,11 +149,7 @@ export async function usePlatform(name, emulator) {
   assert.notDeepEqual(trained, JSON.parse(found).detections);
   console.log(`ok ${name} trains, reports, and detects with the result`);
 
-  await checkStop(commands, 'SIGKILL');
-  console.log(`ok ${name} locks a run's folder, and resumes a killed run`);
-  if (process.platform === 'win32') return console.log('skipped Ctrl-C: Node on Windows cannot send it');
-  await checkStop(commands, 'SIGINT');
-  console.log(`ok ${name} saves at Ctrl-C, and resumes from that step`);
+  await checkStops(name, commands);
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url))
