@@ -32,7 +32,10 @@ struct Row {
 using Rows = std::vector<Row>;
 
 /// The first row of each kernel has no empty operand and no optional one: the tests of refusals spoil it.
-inline std::map<std::string, Rows (*)()> kernelTable;
+inline auto& kernelTable() {
+  static std::map<std::string, Rows (*)()> table;
+  return table;
+}
 
 /// Whole numbers from `low` to `high`.
 Tensor randomIntegers(Shape shape, int low, int high, uint32_t seed);
@@ -54,7 +57,7 @@ inline std::string nameOf(const Shape& shape) { return ::testing::PrintToString(
 
 }  // namespace det::test
 
-#define DET_KERNEL_ROWS(kernel)                                                    \
-  Rows kernel##Rows();                                                             \
-  const bool kernel##IsListed = kernelTable.emplace(#kernel, kernel##Rows).second; \
+#define DET_KERNEL_ROWS(kernel)                                                      \
+  Rows kernel##Rows();                                                               \
+  const bool kernel##IsListed = kernelTable().emplace(#kernel, kernel##Rows).second; \
   Rows kernel##Rows()

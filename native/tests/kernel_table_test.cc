@@ -90,7 +90,7 @@ void expectValues(const Tensor& output, const Expected& expected, double toleran
 
 /// Without the kernels that only the CPU has, where the back end is a GPU.
 auto tableOfBackend() {
-  auto table = kernelTable;
+  auto table = kernelTable();
 #define DET_ERASE(name) table.erase(#name);
   if (KernelTest::backend().isGpu) {
     DET_CPU_KERNELS(DET_ERASE)
@@ -125,7 +125,7 @@ TEST_P(KernelTable, ListsEveryKernel) {
   for (const NamedKernel& kernel : backend().kernels) {
     const std::string name = kernel.name;
     const bool hasOwnSuite = name.find("onvolution") != name.npos || name.starts_with("pack");
-    EXPECT_TRUE(hasOwnSuite || kernelTable.contains(name)) << name << " needs DET_KERNEL_ROWS";
+    EXPECT_TRUE(hasOwnSuite || kernelTable().contains(name)) << name << " needs DET_KERNEL_ROWS";
   }
 }
 
