@@ -34,7 +34,9 @@ export function forRegistry(source) {
  */
 export function forTarballs(source) {
   const [manifest, own] = split(source);
-  return withOptionalPeers(manifest, manifest.name === '@det/native' ? addons : own);
+  if (manifest.name !== '@det/native') return withOptionalPeers(manifest, own);
+  // npm asks the registry about each optional peer that is missing. This form it ignores, and pnpm still links them.
+  return { ...manifest, peerDependenciesMeta: each(addons, { optional: true }) };
 }
 
 /** Like `forTarballs`, but @det/native keeps the binaries that it has just built. */
