@@ -59,10 +59,12 @@ function documentedScript(heading) {
   const manual = readFileSync(join(root, 'docs/install.md'), 'utf8');
   const [, block] = new RegExp(`^#+ ${heading}$.*?^\`\`\`sh\n(.*?)^\`\`\``, 'ms').exec(manual);
   assert.match(block, /# to detect\n.*# to train\n/);
+  // The sizes are those of what stays, so a block's last clean-up comes before each check too.
+  const [prune = ''] = /^pnpm prune/m.exec(block) ?? [];
   return block.replace(/^(.*?) +# .* (detect|train|command|GPU)$/gm, (_, command, stage) =>
     stage === 'GPU' && !existsSync(join(root, 'dist/tarballs/cuda'))
       ? `echo 'skipped the CUDA package: the build found no nvcc'`
-      : `${command}\nnode "$DET/tools/test-install/check.mjs" ${stage}`,
+      : `${command}\n${prune}\nnode "$DET/tools/test-install/check.mjs" ${stage}`,
   );
 }
 
