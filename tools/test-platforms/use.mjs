@@ -65,7 +65,7 @@ function commandsIn(project, { launcher, node, env }) {
   }
   async function det(line) {
     const { code, stdout, stderr } = await start(line).ended;
-    assert.equal(code, 0, `det ${line} failed:\n${stderr}`);
+    assert.equal(code, 0, `det ${line} ended with ${code ?? 'a signal'}:\n${stderr}`);
     return stdout;
   }
   return { start, det };
