@@ -15,6 +15,8 @@ export {
   type ExportResult,
   exportOnnx,
 } from './export/index.ts';
+export type { Keypoint } from './fields/field.ts';
+export { cocoKeypoints, type KeypointLayout, mirrorOf } from './fields/keypoint-layout.ts';
 export { pasteMask } from './fields/paste.ts';
 export { type CreateOptions, createDetector } from './import/create.ts';
 export { listModels, type ModelInfo } from './import/importers.ts';

@@ -5,6 +5,7 @@ import { advice } from '@det/core/wording';
 import { z } from 'zod';
 import type { ConfigOf, ModelName } from '../detectors/catalogue.ts';
 import { unknownModel } from '../detectors/catalogue.ts';
+import { keypointLayoutSchema } from '../fields/keypoint-layout.ts';
 import { Detector } from '../inference/detector.ts';
 import { withFixed } from '../network/fixed-options.ts';
 import type { Architecture, LabelledImage, Network } from '../network/network.ts';
@@ -27,6 +28,8 @@ const defaultSize = 640;
 
 const schema = engineOptionsSchema.extend({
   classes: classesSchema.readonly(),
+  /** The objects' points, for a model that finds keypoints. Other models pass over it. */
+  keypoints: keypointLayoutSchema.optional(),
   /** The longer side of a resized image, in pixels. By default, the model's own. */
   size: sizeSchema.optional(),
   /**
@@ -104,7 +107,7 @@ async function arrangeClasses({
 }
 
 async function fineTuned(name: string, source: ModelSource, options: ResolvedOptions): Promise<Detector> {
-  const { classes, seed, tree, samples, ...loading } = options;
+  const { classes, keypoints, seed, tree, samples, ...loading } = options;
   if (tree)
     throw new DetError(
       'bad-option',
@@ -113,15 +116,16 @@ async function fineTuned(name: string, source: ModelSource, options: ResolvedOpt
     );
   return withClasses(await loadSource(source, loading), classes, {
     seed,
+    keypoints,
     samples: 'queries' in loading.config ? undefined : samples,
   });
 }
 
 async function buildDetector(blueprint: Blueprint, options: ResolvedOptions): Promise<Detector> {
-  const { samples, weights, names, seed, config } = options;
+  const { samples, keypoints, weights, names, seed, config } = options;
   const { classes, ...hierarchy } = await arrangeClasses(options);
   const size = options.size ?? blueprint.size ?? defaultSize;
-  const task = { classCount: classes.length, classes, samples, size, pretrained: weights !== 'none' };
+  const task = { classCount: classes.length, classes, samples, keypoints, size, pretrained: weights !== 'none' };
   const own = withFixed(
     withFixed(config, hierarchy, 'The tree'),
     blueprint.config,

@@ -3,6 +3,7 @@ import { functionSchema } from '@det/core/internal';
 import { z } from 'zod';
 import { findArchitecture } from '../detectors/catalogue.ts';
 import { cspYolo } from '../detectors/csp-yolo/csp-yolo.ts';
+import { keypointLayoutSchema } from '../fields/keypoint-layout.ts';
 import { Detector } from '../inference/detector.ts';
 import type { Architecture, LabelledImage, Network } from '../network/network.ts';
 import { enoughQueries, hasQueries } from '../network/queries.ts';
@@ -11,6 +12,8 @@ import { classesSchema } from '../weights/checkpoint.ts';
 
 const schema = z.object({
   classes: classesSchema.readonly(),
+  /** Other points, for a model that finds keypoints. */
+  keypoints: keypointLayoutSchema.optional(),
   /** Decides the first weights of the classes that are new. */
   seed: z.int().default(0),
   /** The training images. RT-DETRv2 gets enough queries for the fullest. */
@@ -55,6 +58,7 @@ export async function withClasses(
     architecture({ classCount: names.length, classes: names, size: preprocessing.size, pretrained: true }, {
       ...config,
       ...(queries && { queries }),
+      ...(trained.keypoints && asked.keypoints && { keypoints: asked.keypoints }),
       ...(architecture === cspYolo && { start: isAnyNew ? 'new-classes' : 'same-classes' }),
       ...(parents && { parents: names.map((_, node) => parents[node] ?? -1) }),
     } as never);

@@ -17,6 +17,7 @@ import { Budget, pixelsIn } from '@det/core/internal';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import { detectDefaults } from '../defaults.ts';
+import type { KeypointLayout } from '../fields/keypoint-layout.ts';
 import type { Network, Predictions, Regions } from '../network/network.ts';
 import { checkPath } from '../network/path-schema.ts';
 import {
@@ -117,6 +118,11 @@ export class Detector {
 
   set maxBatch(maxBatch: number | undefined) {
     this.#predictor.maxBatch = parseOptions(batchSchema, { maxBatch }, 'Detector').maxBatch;
+  }
+
+  /** The names and skeleton of its points, if it finds any. */
+  get keypoints(): KeypointLayout | undefined {
+    return this.network.fieldSettings?.keypoints;
   }
 
   /** What builds this detector again, besides its weights, its threshold and its licence. */

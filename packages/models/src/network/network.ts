@@ -1,5 +1,6 @@
 import type { Box, ImageSize, Module, Tensor } from '@det/core';
 import type { FieldOutputs, FieldSettings, FieldTargets } from '../fields/field.ts';
+import type { KeypointLayout } from '../fields/keypoint-layout.ts';
 import type { Augmentation } from './augmentation.ts';
 import type { Backbone } from './backbone.ts';
 import type { Preprocessing } from './preprocessing.ts';
@@ -131,6 +132,8 @@ export interface Task {
   classes: readonly string[];
   /** The training images, where they are known, to fit anchors to. */
   samples?: readonly LabelledImage[];
+  /** The objects' points, where the data set has any. */
+  keypoints?: KeypointLayout;
 }
 
 /** Builds a network. A checkpoint stores the network's `config`, and passes it here to build it again. */
