@@ -24,24 +24,38 @@ export const sameLosses = (tolerance) => (found, expected) => {
 const rowsOf = (values) =>
   Array.from({ length: values.length / 6 }, (_, row) => values.subarray(6 * row, 6 * row + 6));
 
-/** Detections are rows of x1, y1, x2, y2, score and class, of which `share` must agree. */
-export const sameDetections = (share) => (found, expected) => {
-  const tolerances = [1, 1, 1, 1, 0.01, 0];
-  const [ours, theirs] = [rowsOf(found.detections), rowsOf(expected.detections)];
-  const sameArea = (own, other) =>
-    !expected.maskAreas ||
-    Math.abs(found.maskAreas[own] - expected.maskAreas[other]) <= 20 + 0.02 * expected.maskAreas[other];
-  const matched = theirs.filter((wanted, other) =>
-    ours.some(
-      (row, own) =>
-        row.every((value, at) => Math.abs(value - wanted[at]) <= tolerances[at]) && sameArea(own, other),
-    ),
-  ).length;
-  return {
-    passed: theirs.length >= 20 && matched >= share * Math.max(ours.length, theirs.length),
-    text: `${matched} of ${theirs.length} detections`,
+/** Detections are rows of x1, y1, x2, y2, score and class, of which `share` must agree, each in `pointShare` of any keypoints. */
+export const sameDetections =
+  (share, pointShare = 1) =>
+  (found, expected) => {
+    const tolerances = [1, 1, 1, 1, 0.01, 0];
+    const [ours, theirs] = [rowsOf(found.detections), rowsOf(expected.detections)];
+    const sameArea = (own, other) =>
+      !expected.maskAreas ||
+      Math.abs(found.maskAreas[own] - expected.maskAreas[other]) <= 20 + 0.02 * expected.maskAreas[other];
+    const values = (expected.keypoints?.length ?? 0) / theirs.length;
+    // A seeded heat map has peaks that nearly tie, and rounding may choose another.
+    const samePoints = (own, other) => {
+      const near = Array.from(
+        { length: values },
+        (_, at) =>
+          Math.abs(found.keypoints[own * values + at] - expected.keypoints[other * values + at]) <= 1,
+      );
+      return near.filter(Boolean).length >= pointShare * values;
+    };
+    const matched = theirs.filter((wanted, other) =>
+      ours.some(
+        (row, own) =>
+          row.every((value, at) => Math.abs(value - wanted[at]) <= tolerances[at]) &&
+          sameArea(own, other) &&
+          samePoints(own, other),
+      ),
+    ).length;
+    return {
+      passed: theirs.length >= 20 && matched >= share * Math.max(ours.length, theirs.length),
+      text: `${matched} of ${theirs.length} detections`,
+    };
   };
-};
 
 /** `ap` is det's on labelled photos, before and after `quantize`. */
 export const littleLoss = ({ ap: [before, after] }) => ({

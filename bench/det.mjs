@@ -26,6 +26,9 @@ function toOutputs({ detections }) {
   return {
     detections: rows,
     ...(detections[0]?.mask && { maskAreas: detections.map(({ mask }) => core.maskArea(mask)) }),
+    ...(detections[0]?.keypoints && {
+      keypoints: detections.flatMap(({ keypoints }) => keypoints.flatMap(({ x, y }) => [x, y])),
+    }),
   };
 }
 

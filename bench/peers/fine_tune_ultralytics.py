@@ -20,4 +20,12 @@ model.train(data=FOLDER / "data.yaml", time=JOB["seconds"] / 3600, imgsz=JOB["si
 Path(JOB["results"] + ".images").write_text(str(sum(batches)))
 trained = YOLO(FOLDER / "train/weights/last.pt")
 found = (trained.predict(sample["file"], conf=0.001)[0] for sample in json.loads(Path(JOB["labels"]).read_text())["val"])
-Path(JOB["results"]).write_text(json.dumps([one.boxes.data[:, [0, 1, 2, 3, 5, 4]].tolist() for one in found]))
+
+
+def rows_of(one):
+    """Each object's box, class and score, and then any keypoints."""
+    rows = one.boxes.data[:, [0, 1, 2, 3, 5, 4]]
+    return (torch.hstack([rows, one.keypoints.data.flatten(1)]) if one.keypoints else rows).tolist()
+
+
+Path(JOB["results"]).write_text(json.dumps([rows_of(one) for one in found]))

@@ -106,9 +106,11 @@ def calibrated_model(name, size, classes, detect):
 def detect(model, size, classes, detect):
     model, family, pixels = calibrated_model(model, size, classes, detect)
     image = families.to_input(pixels)
-    if JOB["isReference"] and hasattr(model, "rpn"):
+    # The runtimes have no side for keypoints, whose export is a loop over the detections.
+    is_exported = JOB["isReference"] and not family.has_keypoints
+    if is_exported and hasattr(model, "rpn"):
         export(Detections(model), image[None])
-    elif JOB["isReference"]:
+    elif is_exported:
         export(RawOutputs(model), model.transform.normalize(image)[None])
     tune_detector(model)
 
@@ -118,7 +120,8 @@ def detect(model, size, classes, detect):
 
     found = run()
     areas = {"maskAreas": (found["masks"] > 0.5).sum([1, 2, 3])} if "masks" in found else {}
-    return {"detections": families.to_rows(found, family), **areas}, wall_time(run)
+    points = {"keypoints": found["keypoints"][..., :2].float().contiguous()} if "keypoints" in found else {}
+    return {"detections": families.to_rows(found, family), **areas, **points}, wall_time(run)
 
 
 def detect_darknet(cfg, size, detect, weights=None):

@@ -31,12 +31,13 @@ def detect(file, size, detect):
     limits = {"conf": detect["threshold"], "iou": detect["nms"], "max_det": detect["maxDetections"]}
 
     def run():
-        return model.predict(blue_first, imgsz=size, device="cpu", **limits)[0].boxes.data
+        return model.predict(blue_first, imgsz=size, device="cpu", **limits)[0]
 
-    detections = run()
+    found = run()
+    points = {"keypoints": found.keypoints.xy.contiguous()} if found.keypoints else {}
     # The first prediction chooses a number of threads.
     torch.set_num_threads(JOB["threads"])
-    return {"detections": detections}, wall_time(run)
+    return {"detections": found.boxes.data, **points}, wall_time(run)
 
 
 def detect_files(file, size, source, threshold):

@@ -13,6 +13,7 @@ from torchvision.models import detection
 from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
 from torchvision.models.detection.faster_rcnn import FastRCNNConvFCHead
 from torchvision.models.detection.fcos import FCOSHead
+from torchvision.models.detection.keypoint_rcnn import KeypointRCNNHeads, KeypointRCNNPredictor
 from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.models.detection.retinanet import RetinaNetHead
 from torchvision.models.detection.rpn import RPNHead
@@ -33,6 +34,7 @@ class Family:
     # Entries that come before those of DISTRIBUTIONS.
     distributions: Sequence = ()
     has_masks: bool = False
+    has_keypoints: bool = False
 
 
 def pyramid(backbone, config, **options):
@@ -61,6 +63,16 @@ def mask_rcnn(backbone, classes, size, config):
     model = faster_rcnn(backbone, classes, size, config, detection.MaskRCNN)
     model.roi_heads.mask_head = MaskRCNNHeads(256, [width] * 4, 1)
     model.roi_heads.mask_predictor = MaskRCNNPredictor(width, width, classes + 1)
+    return model
+
+
+def keypoint_rcnn(backbone, classes, size, config):
+    width, points = config.get("keypointChannels", 512), len(config["keypoints"]["names"]) if "keypoints" in config else 17
+    model = faster_rcnn(backbone, classes, size, config, detection.KeypointRCNN)
+    model.roi_heads.keypoint_head = KeypointRCNNHeads(256, [width] * config.get("keypointDepth", 8))
+    model.roi_heads.keypoint_predictor = KeypointRCNNPredictor(width, points)
+    # The softmax cancels it, so its gradient is only rounding error.
+    model.roi_heads.keypoint_predictor.kps_score_lowres.bias.requires_grad_(False)
     return model
 
 
@@ -189,6 +201,13 @@ FAMILIES = {
         share_samples=share_two_stage_samples,
         distributions=MASK_DISTRIBUTIONS,
         has_masks=True,
+    ),
+    "keypoint-rcnn-*-fpn": Family(
+        keypoint_rcnn,
+        TWO_STAGE_LOSSES | {"loss_keypoint": "keypoint"},
+        first_label=1,
+        share_samples=share_two_stage_samples,
+        has_keypoints=True,
     ),
     "retinanet-*-fpn": Family(retinanet, RETINANET_LOSSES),
     "fcos-*-fpn": Family(

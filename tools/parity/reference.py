@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import keypoints
 import kinks
 import masks
 import seeded
@@ -43,6 +44,7 @@ DEFAULTS = {
 # For a model whose best 200 boxes are all of one class.
 LONG_LIST = DEFAULTS["detect"] | {"maxDetections": 400}
 FEW_REGIONS = {"trainingProposals": 200, "sampledRegions": 64}
+FIVE_POINTS = {"keypoints": {"names": list("abcde"), "skeleton": []}}
 LIVE_NORM = {"frozenNorm": False, "frozenStages": 0}
 # These sizes are rounded when they are resized.
 DETECTION_ONLY = {"training": None, "images": [{"width": 131, "height": 90}, {"width": 333, "height": 421}]}
@@ -69,6 +71,11 @@ FIXTURES = {
         "model": "mask-rcnn-resnet18-fpn-v2",
         "training": FEW_REGIONS | {"channels": 16, "maskRegions": 16, "frozenHeadNorm": False},
     },
+    "keypoint-rcnn-resnet18": {
+        "model": "keypoint-rcnn-resnet18-fpn",
+        "training": FEW_REGIONS | FIVE_POINTS | {"keypointChannels": 16, "keypointDepth": 3, "keypointRegions": 16},
+        "detect": DEFAULTS["detect"] | {"maxDetections": 210},
+    },
     "faster-rcnn-mobilenet-320": {"model": "faster-rcnn-mobilenet-v3-320-fpn", **DETECTION_ONLY},
     "retinanet-resnet18-v2": {"model": "retinanet-resnet18-fpn-v2", "training": {"channels": 64}},
     "retinanet-resnet18": {"model": "retinanet-resnet18-fpn"},
@@ -94,6 +101,7 @@ LIVE = {
 LIVE["faster-rcnn-resnet18"] |= {"shareProposals": True}
 LIVE["faster-rcnn-resnet50"] |= {"shareProposals": True, "size": 160, "detect": LONG_LIST}
 LIVE["mask-rcnn-resnet18"] = {"model": "mask-rcnn-resnet18-fpn", "training": FEW_REGIONS | {"maskRegions": 16}}
+LIVE["keypoint-rcnn-resnet18"] = {"model": "keypoint-rcnn-resnet18-fpn", "training": FEW_REGIONS | FIVE_POINTS | {"keypointChannels": 64, "keypointRegions": 16}}
 
 
 def record_training(model, family, case, images, shift):
@@ -101,6 +109,8 @@ def record_training(model, family, case, images, shift):
     targets = [to_target(image["objects"], family) for image in case["images"]]
     if family.has_masks:
         targets = [target | {"masks": masks.draw(image)} for target, image in zip(targets, case["images"])]
+    if family.has_keypoints:
+        targets = [target | {"keypoints": keypoints.place(image)} for target, image in zip(targets, case["images"])]
     family.share_samples(model.train(), targets, seeds=range(len(images)))
     statistics = {name: value.clone() for name, value in model.named_buffers() if "running_" in name}
     shifts = kinks.shift_biases(model, lambda: model(images, targets)) if shift else {}
@@ -139,6 +149,8 @@ def record(case, path, whole, shift):
 
     def rows_of(result):
         rows = to_rows(result, family)
+        if family.has_keypoints:
+            return torch.hstack([rows, result["keypoints"][..., :2].flatten(1)])
         return torch.hstack([rows, masks.sketches(result["masks"])]) if family.has_masks else rows
 
     set_limits(model.eval(), **case["detect"])

@@ -6,8 +6,8 @@ import { decodeRle, forEachColumnRun } from './rle.js';
 type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 type Detection = Result['detections'][number];
 
-/** A result, or a part of it, with a colour for each `classId`. */
-export type Coloured = Result & { colours: ReadonlyMap<number, string> };
+/** A result, or a part of it, with a colour for each `classId` and the keypoints to join. */
+export type Coloured = Result & { colours: ReadonlyMap<number, string>; skeleton?: [number, number][] };
 
 /** Ten hues, of which neighbours differ in lightness too. Each is bright enough for dark text. */
 const palette = Array.from({ length: 10 }, (_, at) => `hsl(${(108 * at) % 360} 90% ${at % 2 ? 80 : 70}%)`);
@@ -31,6 +31,7 @@ const ink = '#0b1020';
 /** A dark edge shows a line against any background. */
 const shadow = `${ink}50`;
 const maskOpacity = 0.45;
+const leastPointScore = 0.5;
 /** In ems. */
 const captionShape = { height: 1.3, padding: 0.3, widest: 16 };
 
@@ -83,9 +84,37 @@ function scaleBox({ x1, y1, x2, y2 }: Box, from: ImageSize, to: ImageSize): Box 
   return { x1: across(x1), y1: down(y1), x2: across(x2), y2: down(y2) };
 }
 
+const lineWidthOf = (fontSize: number): number => Math.max(1, Math.round(fontSize / 6.5));
+
+/** Each point has a colour of its own, so that left and right can be told apart. */
+function drawKeypoints(context: Context, result: Coloured, lineWidth: number): void {
+  const across = context.canvas.width / result.width;
+  const down = context.canvas.height / result.height;
+  for (const { keypoints = [], classId } of result.detections.toReversed()) {
+    const points = keypoints.map(({ x, y, score }) =>
+      score >= leastPointScore ? { x: across * x, y: down * y } : undefined,
+    );
+    const bones = new Path2D();
+    for (const [from, to] of (result.skeleton ?? []).map((pair) => pair.map((at) => points[at]))) {
+      if (!(from && to)) continue;
+      bones.moveTo(from.x, from.y);
+      bones.lineTo(to.x, to.y);
+    }
+    strokeWithShadow(context, bones, result.colours.get(classId) as string, lineWidth);
+    for (const [at, point] of points.entries()) {
+      if (!point) continue;
+      const dot = new Path2D();
+      dot.arc(point.x, point.y, lineWidth + 2, 0, 2 * Math.PI);
+      context.fillStyle = palette[at % palette.length];
+      context.fill(dot);
+      strokeWithShadow(context, dot, ink, 1);
+    }
+  }
+}
+
 function drawMarks(context: Context, result: Coloured, fontSize: number): void {
   const { canvas } = context;
-  const lineWidth = Math.max(1, Math.round(fontSize / 6.5));
+  const lineWidth = lineWidthOf(fontSize);
   const padding = captionShape.padding * fontSize;
   const room = Math.min(captionShape.widest * fontSize, canvas.width) - 2 * padding - 1;
   context.font = `600 ${fontSize}px system-ui, sans-serif`;
@@ -138,5 +167,6 @@ export function draw(
   context.drawImage(picture, 0, 0, context.canvas.width, context.canvas.height);
   if (!result) return;
   drawMasks(context, result);
+  drawKeypoints(context, result, lineWidthOf(fontSize));
   drawMarks(context, result, fontSize);
 }

@@ -75,7 +75,7 @@ function setAction(id: string, action: (() => unknown) | undefined | false): voi
 
 function showPhoto(photo: Photo | undefined, settings: Settings): void {
   const result = photo && resultOf(photo, settings);
-  const coloured = result && withColours(result);
+  const coloured = result && { ...withColours(result), skeleton: settings.model.keypoints?.skeleton };
   const error = photo?.outcome?.error;
   const isDone = photo && isCurrent(photo, settings);
   const { file, preview } = photo ?? {};

@@ -6,6 +6,7 @@ import sharp from 'sharp';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { expectRefusal, noise, smallDetector, start } from './fixtures/serving.ts';
+import { modelSchema, resultSchema } from './schemas.ts';
 import { createService } from './service.ts';
 
 const awkwardClass = 'a "b"\\\n} 1';
@@ -235,6 +236,16 @@ test('the description is valid OpenAPI, and the answers fit it, with masks too',
       z.fromJSONSchema(operation.responses[status].content['application/json'].schema).parse(json),
     ).toEqual(json);
   }
+});
+
+test("a model's keypoints and their layout fit the description", async () => {
+  const options = { classes: ['person'], size: 64, weights: 'none', config: { stemChannels: 4 } };
+  const pose = await createDetector('yolo11-resnet18-pose', options);
+  const { get, post } = await start(pose, { detect: { threshold: 0, maxDetections: 3 } });
+  const result = resultSchema.parse((await post(photo)).json);
+  expect(result).toEqual(await pose.detect(photo, { threshold: 0, maxDetections: 3 }));
+  expect(result.detections[0].keypoints).toHaveLength(17);
+  expect(modelSchema.parse((await get('/model')).json).keypoints).toEqual(pose.keypoints);
 });
 
 test("a request filters by class, within the server's own classes", async () => {

@@ -76,13 +76,14 @@ export function createApp(
   const pages: Record<string, () => Response | Promise<Response>> = {
     '/': pageResponse,
     '/model': () => {
-      const { name, classes } = detector;
+      const { name, classes, keypoints } = detector;
       const threshold = settings.detect.threshold ?? detector.threshold;
       return jsonResponse({
         name,
         file: settings.modelFile,
         instance,
         classes: [...classes],
+        keypoints,
         threshold,
         maxBytes,
         maxPixels,

@@ -300,6 +300,43 @@ inEachBrowser((visit, browser) => {
     expect(complaints).toEqual([]);
   });
 
+  test('sure keypoints are drawn, with their skeleton', async () => {
+    const keypoints = [
+      [40, 0.9],
+      [200, 0.9],
+      [120, 0.1],
+    ].map(([x, score], at) => ({ name: `${at}`, x, y: 100 + 20 * (at >> 1), score }));
+    const detections = [
+      { label: 'a', classId: 0, score: 0.9, box: { x1: 20, y1: 20, x2: 220, y2: 150 }, keypoints },
+    ];
+    const { server } = await start({
+      ...redDetector,
+      keypoints: {
+        names: ['0', '1', '2'],
+        skeleton: [
+          [0, 1],
+          [1, 2],
+        ],
+      },
+      detect: async () => ({ width: 240, height: 160, detections }),
+    });
+    const { page, complaints } = await visit(server.url);
+    await drop(page, [await photo('png')]);
+    const { data, width } = (await loadImage(await drawing(page))).pixels;
+    const colourAt = (x, y) => {
+      const [column, row] = [x, y].map((side) => Math.floor((side * width) / 240));
+      return data
+        .subarray(3 * (row * width + column))
+        .slice(0, 3)
+        .join();
+    };
+    const white = '255,255,255';
+    expect(new Set([colourAt(40, 100), colourAt(200, 100), white]).size).toBe(3);
+    expect(colourAt(120, 100)).not.toBe(white);
+    expect([colourAt(120, 120), colourAt(160, 110)]).toEqual([white, white]);
+    expect(complaints).toEqual([]);
+  });
+
   test('a page of another origin cannot post to it', async () => {
     const { server, metric } = await start(redDetector);
     const { page } = await visit(await listen((_, response) => response.end('another page')));

@@ -47,6 +47,10 @@ const detectionSchema = z.object({
     })
     .optional()
     .describe("From a model with masks: the object's pixels, in COCO's compressed run-length encoding."),
+  keypoints: z
+    .array(z.object({ name: z.string(), x: z.number(), y: z.number(), score: fraction }))
+    .optional()
+    .describe("From a model with keypoints: each of the model's points, in pixels of the upright image."),
   path: z
     .array(z.string())
     .optional()
@@ -83,6 +87,14 @@ export const modelSchema = z.object({
     .uuid()
     .describe('New each time that the server starts, and so whenever its weights may be others.'),
   classes: z.array(z.string()),
+  keypoints: z
+    .object({
+      names: z.array(z.string()),
+      skeleton: z.array(z.tuple([z.int(), z.int()])).describe('The pairs of points to join, counted from 0.'),
+      mirror: z.array(z.int()).optional().describe("The index of each point's twin in a mirror."),
+    })
+    .optional()
+    .describe('The points of a model with keypoints.'),
   threshold: fraction.describe('The default of a request.'),
   maxBytes: z.int().min(1).describe('The longest body of a request.'),
   maxPixels: z.int().min(1).describe('The most pixels (width × height) of an image.'),

@@ -19,6 +19,7 @@ import {
   predictTogether,
   type Row,
   stepOf,
+  withKeypoints,
   withObjects,
 } from './fixtures/contract.ts';
 import { detectWithOnnx, photos, unmatched } from './fixtures/onnx.ts';
@@ -69,6 +70,9 @@ const members: Record<string, Member> = {
       maskRegions: 8,
     },
   },
+  'keypoint-rcnn-resnet18-fpn': {
+    config: { channels: 16, headWidth: 128, keypointChannels: 16, keypointDepth: 2, keypointRegions: 8 },
+  },
   'overfeat-resnet18': { config: { headWidth: 64, pyramid: [1, 0.71] } },
   dpm: { config: { rootSide: 3, levelsPerOctave: 1, aspectRatios: [1], reach: 1 } },
   'dpm-resnet18': { config: { rootSide: 3 } },
@@ -89,7 +93,7 @@ const members: Record<string, Member> = {
   'yolov3-resnet18-spp': { config: { channels: 64 } },
   'yolov3-resnet18-tiny': { config: { channels: 64 } },
   'yolov8-resnet18-seg': {},
-  yolo11n: {},
+  'yolo11n-pose': {},
   'yolo26-resnet18': { config: { nmsFree: true } },
   'detr-resnet18': {
     steps: 300,
@@ -118,12 +122,13 @@ test('every family has a member', () => {
 
 let folder: string;
 let scenes: Sample[];
+const loadScenes = async () => withKeypoints(await loadDataset(folder));
 
 beforeAll(async () => {
   folder = await mkdtemp(join(tmpdir(), 'det-contract-'));
   // Each of these scenes has two large objects that lie apart, which every member learns whatever its seed.
   await generateScenes(folder, { train: 2, val: 1, test: 0, size: 96, seed: 793 });
-  scenes = selectSplit(await loadDataset(folder), 'train');
+  scenes = selectSplit(await loadScenes(), 'train');
 });
 afterAll(() => rm(folder, { recursive: true }));
 
@@ -194,10 +199,11 @@ describe.each(Object.entries(members))('%s', (name, member) => {
       const detector = () => (precision === 'f32' ? model : usual);
 
       test('finds their objects', async () => {
-        const { box, mask } = await evaluate(detector(), await loadDataset(folder), { split: 'train' });
+        const { box, mask, keypoints } = await evaluate(detector(), await loadScenes(), { split: 'train' });
         expect(box.ap50).toBeGreaterThanOrEqual(0.9);
         // At this IoU, a mask that only fills its box fails on a triangle.
         if (model.network.learnsFrom?.includes('masks')) expect(mask?.ap75).toBeGreaterThanOrEqual(0.9);
+        if (model.keypoints) expect(keypoints?.ap75).toBeGreaterThanOrEqual(0.9);
       });
 
       test('detects the same alone and in a batch', async () => {
@@ -220,8 +226,9 @@ describe.each(Object.entries(members))('%s', (name, member) => {
     test('finds their objects in 8 bits', async ({ skip }) => {
       skip(resolveTarget({ device: 'cpu' }).path === 'portable', 'the portable path has no 8-bit kernels');
       const loaded = await loadDetector(checkpoint, { threads: 1 });
-      const { after } = await quantize(loaded, await loadDataset(folder), { split: 'train', maxLoss: 1 });
+      const { after } = await quantize(loaded, await loadScenes(), { split: 'train', maxLoss: 1 });
       expect(after.box.ap50).toBeGreaterThanOrEqual(0.9);
+      if (model.keypoints) expect(after.keypoints?.ap50).toBeGreaterThanOrEqual(0.9);
     });
 
     test('detects the same on real photos once exported, unless it needs Selective Search', async () => {

@@ -77,4 +77,4 @@ export function detectOptionsOf(flags: Omit<DetectOptions, 'proposals'>) {
 }
 
 /** What `--hide` can leave out of a drawing. */
-export const drawnParts = ['boxes', 'captions', 'scores', 'masks'];
+export const drawnParts = ['boxes', 'captions', 'scores', 'masks', 'keypoints'];

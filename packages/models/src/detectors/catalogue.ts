@@ -11,6 +11,7 @@ import { dpmVariants } from './dpm/variants.ts';
 import { fasterRcnnVariants } from './faster-rcnn/variants.ts';
 import { fcosVariants } from './fcos/variants.ts';
 import { gflVariants } from './gfl/variants.ts';
+import { keypointRcnnVariants } from './keypoint-rcnn/variants.ts';
 import { maskRcnnVariants } from './mask-rcnn/variants.ts';
 import { overFeatVariants } from './overfeat/variants.ts';
 import { rFcnVariants } from './r-fcn/variants.ts';
@@ -28,6 +29,7 @@ const variants = {
   ...fasterRcnnVariants,
   ...rFcnVariants,
   ...maskRcnnVariants,
+  ...keypointRcnnVariants,
   ...overFeatVariants,
   ...retinaNetVariants,
   ...fcosVariants,

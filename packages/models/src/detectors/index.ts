@@ -11,6 +11,7 @@ export { type OriginalFasterRcnnOptions, originalFasterRcnn } from './faster-rcn
 export { type FasterRcnnPlusOptions, fasterRcnnPlus } from './faster-rcnn/plus.ts';
 export { fasterRcnnTdm, type TdmOptions } from './faster-rcnn/tdm.ts';
 export { type GflOptions, gfl } from './gfl/gfl.ts';
+export { type KeypointRcnnOptions, keypointRcnn } from './keypoint-rcnn/keypoint-rcnn.ts';
 export { type MaskRcnnOptions, maskRcnn } from './mask-rcnn/mask-rcnn.ts';
 export { type OverFeatOptions, overFeat } from './overfeat/overfeat.ts';
 export { type RFcnOptions, rFcn } from './r-fcn/r-fcn.ts';

@@ -29,6 +29,14 @@ function matchAsSets(found: number[][], expected: ArrayLike<number>) {
       box: gap(nearest),
       score: Math.abs(nearest[4] - wanted[4]),
       mask: distance(nearest.slice(6), wanted.slice(6)),
+      points: Array.from({ length: (wanted.length - 6) / 2 }, (_, point) =>
+        distance(
+          ...([nearest, wanted].map((row) => row.slice(6 + 2 * point, 8 + 2 * point)) as [
+            number[],
+            number[],
+          ]),
+        ),
+      ),
     };
   });
 }
@@ -83,6 +91,12 @@ describe.each(cases)('against torchvision or transformers: %s', (file, reference
       pairs.map(({ score }, row) => [`${mode} ${row}`, score]),
       1e-4,
     );
+    if (detector.keypoints) {
+      // torchvision tries every pixel, and det those near the best four cells. A seeded heat map has many peaks.
+      const gaps = pairs.flatMap(({ points }) => points);
+      const share = gaps.filter((gap) => !(gap <= 0.01)).length / gaps.length;
+      expectWithin('the share of points at another peak', [[mode, share]], 0.01);
+    }
     if (!detector.network.learnsFrom?.includes('masks')) return;
     // Pasted masks may differ in a pixel or two whose probability is 0.5 but for rounding.
     const [what, errorOf, tolerance] =

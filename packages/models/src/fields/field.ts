@@ -55,10 +55,30 @@ export interface FieldRow {
   shape: readonly number[];
 }
 
+/** What a field draws one object with. */
+export interface Brush {
+  image: ImageSize;
+  /** Lays the object's colour over a box of whole pixels, with an opacity in 256ths. */
+  fill(box: Box, opacity: number): void;
+  /** In the object's colour. */
+  line(from: Place, to: Place): void;
+  /** In a colour of its own, which its `number` picks. */
+  dot(at: Place, number: number): void;
+}
+
+type Place = Pick<Keypoint, 'x' | 'y'>;
+
+/** The drawing options that fields read. */
+export interface FieldStyle {
+  skeleton?: KeypointLayout['skeleton'];
+}
+
 /** How one field of a detection is made, merged, compared and drawn. */
 export interface Field<Value = unknown> {
   name: keyof FieldValues;
   output: keyof FieldOutputs;
+  /** Why a network's rows cannot be mirrored, if they cannot. */
+  mirrorFault?(settings: FieldSettings): string | undefined;
   /** A row from a mirrored image, as it would be in the image itself. */
   mirror(row: FieldRow, settings: FieldSettings): FieldRow;
   /** `box` is in pixels of `image`. */
@@ -67,6 +87,5 @@ export interface Field<Value = unknown> {
   merge(pieces: Value[]): Value;
   /** Whether two values differ by no more than float32's rounding would cause. */
   isSame(a: Value, b: Value): boolean;
-  /** `fill` lays the class's colour over a box of whole pixels, with an opacity in 256ths. */
-  draw(value: Value, image: ImageSize, fill: (box: Box, opacity: number) => void): void;
+  draw(value: Value, brush: Brush, style: FieldStyle): void;
 }

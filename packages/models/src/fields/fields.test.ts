@@ -11,7 +11,7 @@ fields.push({
   mirror: ({ data: [x, y], shape }) => ({ data: Float32Array.of(1 - x, y), shape }),
   decode: ({ data: [x, y] }, { x1, y1, x2, y2 }) => [x1 + x * (x2 - x1), y1 + y * (y2 - y1)],
   merge: (pieces) => pieces.flat(),
-  draw: ([x, y], _, fill) => fill({ x1: x, y1: y, x2: x + 1, y2: y + 1 }, 256),
+  draw: ([x, y], { fill }) => fill({ x1: x, y1: y, x2: x + 1, y2: y + 1 }, 256),
 });
 
 function pointFinder() {

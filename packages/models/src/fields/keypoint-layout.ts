@@ -14,10 +14,12 @@ export const maxKeypoints = 512;
 
 const index = z.int().min(0);
 
+export const skeletonSchema = z.array(z.tuple([index, index]));
+
 export const keypointLayoutSchema: z.ZodType<KeypointLayout, KeypointLayout> = z
   .object({
     names: z.array(z.string()).min(1).max(maxKeypoints),
-    skeleton: z.array(z.tuple([index, index])),
+    skeleton: skeletonSchema,
     mirror: z.array(index).optional(),
   })
   .refine(({ names }) => new Set(names).size === names.length, 'names that differ')
@@ -54,13 +56,18 @@ const wordsOf = (name: string): string[] =>
 export function mirrorOf(names: readonly string[]): number[] | undefined {
   const words = names.map(wordsOf);
   const points = new Map(words.map((name, point) => [name.join(' '), point]));
-  const twins = words.map((name) => points.get(name.map((word) => otherSide.get(word) ?? word).join(' ')) ?? -1);
+  const twins = words.map(
+    (name) => points.get(name.map((word) => otherSide.get(word) ?? word).join(' ')) ?? -1,
+  );
   const isPaired = twins.every((twin, point) => twins[twin] === point);
   return isPaired && twins.some((twin, point) => twin !== point) ? twins : undefined;
 }
 
 const bothSides = (part: string): string[] => [`left_${part}`, `right_${part}`];
-const cocoNames = ['nose', ...['eye', 'ear', 'shoulder', 'elbow', 'wrist', 'hip', 'knee', 'ankle'].flatMap(bothSides)];
+const cocoNames = [
+  'nose',
+  ...['eye', 'ear', 'shoulder', 'elbow', 'wrist', 'hip', 'knee', 'ankle'].flatMap(bothSides),
+];
 
 /** The 17 points of a person in COCO. */
 export const cocoKeypoints: KeypointLayout = {
@@ -72,3 +79,19 @@ export const cocoKeypoints: KeypointLayout = {
   ],
   mirror: mirrorOf(cocoNames),
 };
+
+/** For a file that tells only how many points it has. */
+export const numberedKeypoints = (count: number): KeypointLayout => ({
+  names: Array.from({ length: count }, (_, point) => String(point + 1)),
+  skeleton: [],
+});
+
+const cocoSigmas = [
+  0.026,
+  ...[0.025, 0.035, 0.079, 0.072, 0.062, 0.107, 0.087, 0.089].flatMap((each) => [each, each]),
+];
+const otherSigma = 0.05;
+
+/** The constants of object keypoint similarity (OKS): COCO's for its 17 points, and one default for any others. */
+export const oksSigmas = ({ names }: Pick<KeypointLayout, 'names'>): number[] =>
+  names.join() === cocoNames.join() ? cocoSigmas : names.map(() => otherSigma);

@@ -21,7 +21,7 @@ export const maskField: Field<Rle> = {
     const [either, both] = [false, true].map((intersect) => maskArea(mergeMasks([a, b], { intersect })));
     return either - both <= Math.max(tolerance.share * either, tolerance.least);
   },
-  draw(mask: Segmentation, image, fill) {
+  draw(mask: Segmentation, { image, fill }) {
     let spans: Spans;
     try {
       spans = toSpans(mask, image);

@@ -34,7 +34,7 @@ test('every pretrained model is listed, and a torchvision one has its layout', (
   const listed = listModels().filter(({ pretrained }) => pretrained);
   expect(listed.map(({ name }) => name).sort()).toEqual(Object.keys(pretrainedModels).sort());
   const fromTorchvision = listed.filter(({ weights }) => weights.publisher === 'torchvision');
-  expect(fromTorchvision.filter(({ name }) => layoutOf(name))).toHaveLength(11);
+  expect(fromTorchvision.filter(({ name }) => layoutOf(name))).toHaveLength(12);
 });
 
 test('every published file has a checksum, and pinning one leaves its place in the cache', () => {

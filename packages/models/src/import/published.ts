@@ -5,7 +5,7 @@ export interface PretrainedModel {
   publisher: string;
   licence: string;
   /** The publisher's figures on COCO, as fractions. */
-  published: { ap?: number; ap50?: number; maskAp?: number };
+  published: { ap?: number; ap50?: number; maskAp?: number; keypointAp?: number };
   /** Whether det has been run with these very weights, or only with seeded ones of the same architecture. */
   checkedWith: 'real weights' | 'seeded weights';
   weights: WeightsSource;

@@ -6,6 +6,7 @@ import { cspYolo } from '../detectors/csp-yolo/csp-yolo.ts';
 import { keypointLayoutSchema } from '../fields/keypoint-layout.ts';
 import { Detector } from '../inference/detector.ts';
 import type { Architecture, LabelledImage, Network } from '../network/network.ts';
+import { pointSources } from '../network/point-rows.ts';
 import { enoughQueries, hasQueries } from '../network/queries.ts';
 import { carryWeights } from '../weights/carry-weights.ts';
 import { classesSchema } from '../weights/checkpoint.ts';
@@ -35,7 +36,7 @@ function architectureOf({ name }: Detector): Architecture<never> {
 
 /**
  * A copy of a trained detector for other classes, to fine-tune. All that does not depend on the classes is kept, and
- * so are the head's rows of each class whose name stays. A tree of classes keeps every node, and new ones are roots.
+ * so are the head's rows of each class and keypoint whose name stays. A tree of classes keeps every node, and new ones are roots.
  *
  * @example
  * const model = await withClasses(await loadDetector('runs/pets/best.safetensors'), data.classes);
@@ -53,12 +54,15 @@ export async function withClasses(
   const classes = [...new Set([...(isTree ? trained.classes : []), ...asked.classes])];
   const { network: old } = trained;
   const queries = hasQueries(old) && old.hasFreeQueries && enoughQueries(old.config.queries, asked.samples);
-  const isAnyNew = classes.some((name) => !trained.classes.includes(name));
+  const keypoints = trained.keypoints && (asked.keypoints ?? trained.keypoints);
+  const points = keypoints && pointSources(trained.keypoints?.names ?? [], keypoints.names);
+  const hasNewPoints = points?.includes(-1);
+  const isAnyNew = hasNewPoints || classes.some((name) => !trained.classes.includes(name));
   const build = (names: string[]): Network =>
     architecture({ classCount: names.length, classes: names, size: preprocessing.size, pretrained: true }, {
       ...config,
       ...(queries && { queries }),
-      ...(trained.keypoints && asked.keypoints && { keypoints: asked.keypoints }),
+      ...(keypoints && { keypoints }),
       ...(architecture === cspYolo && { start: isAnyNew ? 'new-classes' : 'same-classes' }),
       ...(parents && { parents: names.map((_, node) => parents[node] ?? -1) }),
     } as never);
@@ -68,10 +72,11 @@ export async function withClasses(
     { variables: trained.network.variables(), classes: trained.classes },
     { variables: network.variables(), classes },
     build([...classes, '']).variables(),
+    points,
   );
   const { licence, threshold, engine } = trained;
   const detector = new Detector(network, { model, classes, preprocessing, licence }, engine);
-  detector.learntClasses = trained.learntClasses.filter((name) => classes.includes(name));
+  detector.learntClasses = hasNewPoints ? [] : trained.learntClasses.filter((name) => classes.includes(name));
   if (detector.learntClasses.length > 0) detector.threshold = threshold;
   return detector;
 }

@@ -1,7 +1,9 @@
 import { types } from 'node:util';
 import { DetError, maxImagePixels, parseOptions } from '@det/core';
+import { mention } from '@det/core/wording';
 import { z } from 'zod';
 import { detectDefaults } from '../defaults.ts';
+import { fields } from '../fields/fields.ts';
 import type { TestTime } from '../network/network.ts';
 import { type ClassFilter, classFilterSchema, thresholdsByClassId } from './class-filter.ts';
 import type { Detector } from './detector.ts';
@@ -82,6 +84,14 @@ export function resolveOptions(detector: Detector, options: DetectOptions, calle
       'bad-option',
       `${name} has a fixed size, so its \`scales\` cannot exceed 1. To enlarge an image, use \`tile\`.`,
       { option: 'scales' },
+    );
+  const mirrorFault =
+    flip && fields.map((field) => field.mirrorFault?.(network.fieldSettings ?? {})).find(Boolean);
+  if (mirrorFault)
+    throw new DetError(
+      'bad-option',
+      `${name} cannot detect in a mirrored image: ${mirrorFault}. Leave out ${mention('flip')}.`,
+      { option: 'flip' },
     );
   const filter: ClassFilter = {
     thresholdsByClassId: thresholdsByClassId(detector, parsed, threshold),

@@ -75,7 +75,9 @@ export async function run(inputs: string[], given: Flags): Promise<void> {
   }
 
   try {
-    await withTable((addRows) => withCrops((cropper) => detectAll({ json, style, cropper, addRows })));
+    const { names, skeleton } = detector.keypoints ?? {};
+    const outputs = { json, style: { ...style, skeleton } };
+    await withTable((addRows) => withCrops((cropper) => detectAll({ ...outputs, cropper, addRows })), names);
   } catch (error) {
     if (!(error instanceof Abandoned)) throw error;
   }

@@ -89,3 +89,26 @@ test('bad counting and drawing flags are refused with their remedy', () => {
   expect(() => styleOf({ blur: true })).toThrow('need --out');
   expect(() => styleOf({ out: 'o', hide: ['scores,labels'] })).toThrow("not 'labels'");
 });
+
+test("a model's keypoints are in the JSON, in the table and, with their skeleton, in the drawing", async () => {
+  const keypoints = { names: ['head', 'tail'], skeleton: [[0, 1]] };
+  const options = { classes: ['a'], keypoints, size: 64, weights: 'none', config: { stemChannels: 4 } };
+  const pose = await createDetector('yolo11-resnet18-pose', options);
+  for (const { pose: branch } of pose.network.head)
+    await branch.output.bias.set(Float32Array.of(-1, 0, 3, 1, 1, 3));
+  await pose.save(path('pose.safetensors'));
+  await drawDetections({ data: new Uint8Array(64 * 64 * 3), width: 64, height: 64 }, [], path('dark.png'));
+  const { detections } = await pose.detect(path('dark.png'), { threshold: 0, maxDetections: 3 });
+  const command = 'detect dark.png --model pose.safetensors --csv points.csv --max-detections 3 --threshold';
+
+  const [result] = jsonLines((await det(`${command} 0 --json --out posed`)).stdout);
+  expect(result.detections).toEqual(detections);
+  const table = toCsv([{ source: 'dark.png', detections }]);
+  expect(readFileSync(path('points.csv'), 'utf8')).toBe(table);
+  const drawn = (style) => drawDetections(path('dark.png'), detections, { ...style, file: path('own.png') });
+  expect(readFileSync(path('posed/dark.png'))).toEqual(await drawn({ skeleton: keypoints.skeleton }));
+  expect(readFileSync(path('posed/dark.png'))).not.toEqual(await drawn({}));
+  // The columns do not depend on what the first image holds.
+  await det(`${command} 1`);
+  expect(readFileSync(path('points.csv'), 'utf8')).toBe(`${table.split('\n')[0]}\n`);
+});

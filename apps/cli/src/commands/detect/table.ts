@@ -33,10 +33,16 @@ async function isOwn(file: string): Promise<boolean> {
 }
 
 /** The file is opened at the first result, so that a source that cannot be read leaves none. */
-async function fill(path: string, mode: string, name: string, task: Task): Promise<void> {
+async function fill(
+  path: string,
+  mode: string,
+  name: string,
+  task: Task,
+  keypoints?: string[],
+): Promise<void> {
   let file: FileHandle | undefined;
   async function addRows(result: CsvResult): Promise<void> {
-    const text = toCsv([result], { header: !file });
+    const text = toCsv([result], { header: !file, keypoints });
     try {
       if (!file) makeFolder(dirname(path));
       file ??= await open(path, mode);
@@ -50,7 +56,7 @@ async function fill(path: string, mode: string, name: string, task: Task): Promi
 
 /**
  * Refuses what would lose a file, before the work. The function that it returns runs a task that adds the rows of
- * `--csv`. If the task throws, an earlier table stays.
+ * `--csv`, with columns for these `keypoints`. If the task throws, an earlier table stays.
  */
 export async function openTable(sources: readonly Source[], flags: TableFlags) {
   const { csv, force, model, weights, names } = flags;
@@ -64,11 +70,11 @@ export async function openTable(sources: readonly Source[], flags: TableFlags) {
   if (exists && !force && isLive)
     throw new Error(`${csv} already exists. Choose a new name for a live source's table, or add --force.`);
   if (exists && !force && !(await isOwn(csv))) refuseToReplace([csv]);
-  return async (task: Task): Promise<void> => {
+  return async (task: Task, keypoints?: string[]): Promise<void> => {
     if (isLive) {
-      await fill(csv, exists ? 'w' : 'wx', csv, task);
+      await fill(csv, exists ? 'w' : 'wx', csv, task, keypoints);
     } else {
-      await replaceAtomically(csv, (partial) => fill(partial, 'r+', csv, task));
+      await replaceAtomically(csv, (partial) => fill(partial, 'r+', csv, task, keypoints));
       await writeFileAtomically(recordOf(csv), [await digestOfFile(csv)]);
     }
     note(`Wrote ${csv}`);

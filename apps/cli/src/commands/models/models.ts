@@ -10,8 +10,8 @@ const notes = [
   "The XML file of one of OpenCV's cascades is a trained viola-jones: pass it as --model.",
 ];
 
-function scoreOf({ published: { ap, ap50, maskAp } }: PretrainedInfo): string {
-  return Object.entries({ AP: ap, AP50: ap50, 'mask AP': maskAp })
+function scoreOf({ published: { ap, ap50, maskAp, keypointAp } }: PretrainedInfo): string {
+  return Object.entries({ AP: ap, AP50: ap50, 'mask AP': maskAp, 'keypoint AP': keypointAp })
     .flatMap(([metric, share]) => (share === undefined ? [] : `${metric} ${(100 * share).toFixed(1)}`))
     .join(', ');
 }

@@ -1,5 +1,7 @@
 import { concat, DetError, gather, Module, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
+import type { FieldSettings } from '../../fields/field.ts';
+import { cocoKeypoints, keypointLayoutSchema } from '../../fields/keypoint-layout.ts';
 import type { Augmentation } from '../../network/augmentation.ts';
 import { type Backbone, coarsestStride } from '../../network/backbone.ts';
 import type {
@@ -28,6 +30,7 @@ import { centreImages } from './letterbox.ts';
 import { detectionLosses, gains } from './losses.ts';
 import { PathAggregation } from './neck.ts';
 import { type Plan, planOf, planSchema, scales, versions } from './plan.ts';
+import { decodePose, poseLosses, relativeToBoxes } from './pose.ts';
 import { Prototypes } from './prototypes.ts';
 
 const schemaFor = (task: Task) =>
@@ -38,7 +41,10 @@ const schemaFor = (task: Task) =>
     version: z.enum(versions).default('26'),
     scale: z.enum(scales).default('n'),
     masks: z.boolean().default(false),
-    /** The layers, in the place of those that `version`, `scale` and `masks` stand for. */
+    pose: z.boolean().optional(),
+    /** With `pose`. By default, the task's points, or else COCO's. */
+    keypoints: keypointLayoutSchema.optional(),
+    /** The layers, in the place of those that `version`, `scale`, `masks` and `pose` stand for. */
     plan: planSchema.optional(),
     /** What training starts from, which decides its rates. `withClasses` sets it. */
     start: z.enum(['new-head', 'new-classes', 'same-classes']).default('new-head'),
@@ -66,6 +72,8 @@ interface Recipe extends Pick<Network, 'weightDecay'> {
   rateShare: number;
   /** A further factor on the rate of the layers that score the classes. */
   classRate: number;
+  /** The same for the layers that give the keypoints. */
+  poseRate: number;
   keepsNorms: boolean;
 }
 
@@ -74,9 +82,9 @@ interface Recipe extends Pick<Network, 'weightDecay'> {
  * classes is only nudged, and keeps its norms, whose statistics a small batch would spoil.
  */
 const recipes: Record<Config['start'], Recipe> = {
-  'new-head': { rateShare: 1, classRate: 1, keepsNorms: false },
-  'new-classes': { rateShare: 1, classRate: 25, keepsNorms: false, weightDecay: 1 },
-  'same-classes': { rateShare: 0.25, classRate: 1, keepsNorms: true },
+  'new-head': { rateShare: 1, classRate: 1, poseRate: 5, keepsNorms: false },
+  'new-classes': { rateShare: 1, classRate: 25, poseRate: 5, keepsNorms: false, weightDecay: 1 },
+  'same-classes': { rateShare: 0.25, classRate: 1, poseRate: 1, keepsNorms: true },
 };
 
 class CspYolo extends Module implements Network {
@@ -87,6 +95,7 @@ class CspYolo extends Module implements Network {
   readonly weightDecay: number | undefined;
   readonly preprocessing: Network['preprocessing'];
   readonly learnsFrom: Network['learnsFrom'];
+  readonly fieldSettings: FieldSettings;
   readonly backbone: Backbone;
   readonly neck: PathAggregation;
   readonly head: LevelHead[];
@@ -98,28 +107,36 @@ class CspYolo extends Module implements Network {
     readonly config: Config,
   ) {
     super();
-    const { backbone, plan } = config;
+    const { backbone, plan, keypoints } = config;
     const { oneToOne, masks } = plan.head;
     if (config.nmsFree && !oneToOne)
       throw new DetError('bad-option', 'Only YOLO26 has a one-to-one head. Leave out `nmsFree`.', {
         option: 'config.nmsFree',
       });
     this.preprocessing = { antialias: Boolean(backbone) };
-    this.learnsFrom = masks ? ['boxes', 'masks'] : ['boxes'];
+    this.learnsFrom = [
+      'boxes',
+      ...(masks ? ['masks' as const] : []),
+      ...(keypoints ? ['keypoints' as const] : []),
+    ];
+    this.fieldSettings = keypoints ? { keypoints } : {};
     this.backbone = backbone
       ? createBackbone({ ...config, backbone })
       : new CspBackbone(plan.backbone, config);
     this.neck = new PathAggregation(this.backbone.features, plan);
     const createHead = (): LevelHead[] =>
-      this.neck.features.map((level) => new LevelHead(level, plan.head, task));
+      this.neck.features.map((level) => new LevelHead(level, plan.head, { ...task, keypoints }));
     this.head = createHead();
     this.oneToOneHead = oneToOne ? createHead() : undefined;
     this.prototypes = masks && new Prototypes(this.neck.features, masks);
 
-    const { rateShare, classRate, keepsNorms, weightDecay } = recipes[config.start];
+    const { rateShare, classRate, poseRate, keepsNorms, weightDecay } = recipes[config.start];
     this.rateShare = rateShare;
     this.weightDecay = weightDecay;
-    for (const { classes } of [...this.head, ...(this.oneToOneHead ?? [])]) classes.output.learnAt(classRate);
+    for (const { classes, pose } of [...this.head, ...(this.oneToOneHead ?? [])]) {
+      classes.output.learnAt(classRate);
+      pose?.output.learnAt(poseRate);
+    }
     for (const [name, variable] of keepsNorms ? this.variables() : [])
       if (name.includes('.norm.')) variable.trainable = false;
   }
@@ -131,6 +148,12 @@ class CspYolo extends Module implements Network {
   loss(images: ImageBatch, targets: Targets): Record<string, Tensor> {
     const maps = this.neck.forward(this.backbone.forward(images.pixels));
     const prototypes = this.prototypes?.forward(maps);
+    const {
+      keypoints: layout,
+      plan: {
+        head: { pose: plan },
+      },
+    } = this.config;
     const lossesOf = (
       head: LevelHead[],
       inputs: Tensor[],
@@ -160,9 +183,14 @@ class CspYolo extends Module implements Network {
           positives,
           targets,
         );
+      const atPositives = (all: Tensor): Tensor => gather(all, positives.locations);
+      const points =
+        plan &&
+        decodePose(atPositives(join(({ pose }, map) => pose?.forward(map))), atPositives(squares), plan);
       return {
         ...detectionLosses(guesses, positives, images, targets),
         ...(mask && { mask: mask.mul(gains.mask) }),
+        ...(points && layout && poseLosses(points, positives, targets, { layout, plan })),
       };
     };
     const losses = lossesOf(this.head, maps, prototypes, { claims: 10, keeps: 10 });
@@ -180,13 +208,13 @@ class CspYolo extends Module implements Network {
     images: ImageBatch,
     { threshold, classThresholds = threshold, nms, maxDetections }: PredictOptions,
   ): Predictions {
-    const { backbone, nmsFree } = this.config;
+    const { backbone, nmsFree, plan } = this.config;
     const { pixels, shifts = 0 } = backbone ? { ...images, shifts: undefined } : centreImages(images);
     const maps = this.neck.forward(this.backbone.forward(pixels));
     const count = nmsFree ? maxDetections + 1 : candidatesFor(maxDetections, candidatesPerLevel);
     const minLogit = classThresholds.div(classThresholds.neg().add(1)).log();
     const head = (nmsFree && this.oneToOneHead) || this.head;
-    const levels = head.map(({ classes, box, coefficients }, at) => {
+    const levels = head.map(({ classes, box, coefficients, pose }, at) => {
       const map = maps[at];
       const { rows, scores, ...best } = (nmsFree ? bestScores : bestRows)(
         classes.forward(map),
@@ -195,40 +223,47 @@ class CspYolo extends Module implements Network {
       );
       const squares = gather(squaresOf(map, this.neck.features[at].stride), rows);
       const boxes = distanceCoder.decode(distancesOf(box.forwardAt(map, rows)), squares).sub(shifts);
-      return { ...best, scores: scores.sigmoid(), boxes, coefficients: coefficients?.forwardAt(map, rows) };
+      const points = pose && plan.head.pose && decodePose(pose.forwardAt(map, rows), squares, plan.head.pose);
+      return {
+        ...best,
+        scores: scores.sigmoid(),
+        boxes,
+        points,
+        coefficients: coefficients?.forwardAt(map, rows),
+      };
     });
     // No IoU exceeds 1.
     const { rows, ...found } = suppress(levels, images, { iou: nmsFree ? 1 : nms, limit: maxDetections });
-    if (!this.prototypes) return found;
-    const coefficients = gather(
-      concat(
-        levels.flatMap((level) => level.coefficients ?? []),
-        1,
-      ),
-      rows,
-    );
+    const kept = (name: 'coefficients' | 'points'): Tensor =>
+      gather(
+        concat(
+          levels.flatMap((level) => level[name] ?? []),
+          1,
+        ),
+        rows,
+      );
+    const boxes = found.boxes.add(shifts);
     return {
       ...found,
-      masks: this.prototypes.masks(
-        this.prototypes.forward(maps),
-        coefficients,
-        found.boxes.add(shifts),
-        rows,
-      ),
+      ...(this.prototypes && {
+        masks: this.prototypes.masks(this.prototypes.forward(maps), kept('coefficients'), boxes, rows),
+      }),
+      ...(plan.head.pose && { keypoints: relativeToBoxes(kept('points'), boxes) }),
     };
   }
 }
 
 /**
  * YOLOv8, YOLO11 and YOLO26: a backbone of CSP blocks, PANet's neck, and an anchor-free head that learns by
- * task-aligned assignment. YOLO26 has a second head that needs no NMS, and each can predict masks from prototypes.
+ * task-aligned assignment. YOLO26 has a second head that needs no NMS, and each can predict masks from prototypes, or keypoints.
  */
 export const cspYolo: Architecture<CspYoloOptions> = (task, options) => {
   // The family's own backbone is small, and trains whole.
   const defaults = options?.backbone ? {} : { frozenNorm: false, frozenStages: 0 };
   const config = parseOptions(schemaFor(task), { ...defaults, ...options }, 'cspYolo');
-  return new CspYolo(task, {
-    ...config,
-    plan: config.plan ?? planOf(config.version, config.scale, config.masks),
-  });
+  const { keypoints = task.keypoints ?? cocoKeypoints, ...rest } = config;
+  const plan =
+    config.plan ??
+    planOf(config.version, config.scale, config.masks, config.pose ? keypoints.names.length : 0);
+  return new CspYolo(task, { ...rest, plan, ...(plan.head.pose && { keypoints }) });
 };

@@ -1,6 +1,7 @@
 import { Conv2d, concat, gather, Module, maxPool2d, type Tensor } from '@det/core';
 import type { FeatureShape } from '../../network/backbone.ts';
 import type { Task } from '../../network/network.ts';
+import { declarePointAxis } from '../../network/point-rows.ts';
 import { cellCorners } from '../../parts/cells.ts';
 import { applyLayers } from '../../parts/chain.ts';
 import { priorBias } from '../../parts/focal.ts';
@@ -8,6 +9,7 @@ import { distanceBias } from '../../parts/heads/edge-distributions.ts';
 import { markPicks } from '../../parts/picks.ts';
 import { siluLayers } from './blocks.ts';
 import type { HeadPlan } from './plan.ts';
+import { valuesPerPoint } from './pose.ts';
 
 /** Hidden layers and a pointwise output, which predict at each location of one map. */
 export class Branch extends Module {
@@ -47,10 +49,11 @@ export class LevelHead extends Module {
   readonly box: Branch;
   readonly classes: Branch;
   readonly coefficients: Branch | undefined;
+  readonly pose: Branch | undefined;
 
-  constructor({ channels, stride }: FeatureShape, plan: HeadPlan, { classCount, size }: Task) {
+  constructor({ channels, stride }: FeatureShape, plan: HeadPlan, { classCount, size, keypoints }: Task) {
     super();
-    const { boxWidth, classWidth, bins, masks } = plan;
+    const { boxWidth, classWidth, bins, masks, pose } = plan;
     const layer = siluLayers();
     const plain = (width: number): Conv2d[] => [layer(channels, width, 3), layer(width, width, 3)];
     const separable = (inputs: number): Conv2d[] => [
@@ -65,6 +68,9 @@ export class LevelHead extends Module {
       priorBias(Math.min((stride / size) ** 2, 0.01)),
     );
     this.coefficients = masks && new Branch(plain(masks.coefficientWidth), masks.prototypes);
+    this.pose =
+      pose && keypoints && new Branch(plain(pose.width), keypoints.names.length * valuesPerPoint(pose));
+    for (const variable of this.pose?.output.variables().values() ?? []) declarePointAxis(variable, 0);
   }
 }
 

@@ -8,7 +8,15 @@ import type { Guesses, Positives } from './assignment.ts';
 import { completeIou } from './complete-iou.ts';
 
 /** The weight of each loss. */
-export const gains = { box: 7.5, class: 0.5, distance: 1.5, mask: 7.5 };
+export const gains = {
+  box: 7.5,
+  class: 0.5,
+  distance: 1.5,
+  mask: 7.5,
+  keypoint: 12,
+  keypointDistance: 12,
+  keypointScore: 1,
+};
 
 /** [N, A, 1]: 0 at the locations in a crowd that are no positives, whose scores no loss reads, and 1 at the others. */
 export const countedLocations = (

@@ -49,6 +49,15 @@ const headSchema = z.strictObject({
       fused: z.boolean(),
     })
     .optional(),
+  pose: z
+    .strictObject({
+      width: channels,
+      /** Whether each point has a score beside its x and y. */
+      scored: z.boolean(),
+      /** Whether offsets are in strides from a cell's centre, as in YOLO26, or in double strides from its corner. */
+      centred: z.boolean(),
+    })
+    .optional(),
 });
 
 export const planSchema = z
@@ -67,6 +76,7 @@ export type BlockPlan = z.output<typeof blockSchema>;
 export type CspPlan = z.output<typeof cspSchema>;
 export type HeadPlan = z.output<typeof headSchema>;
 export type MaskPlan = NonNullable<HeadPlan['masks']>;
+export type PosePlan = NonNullable<HeadPlan['pose']>;
 
 export const versions = ['v8', '11', '26'] as const;
 export const scales = ['n', 's', 'm', 'l', 'x'] as const;
@@ -91,8 +101,8 @@ const laterFactors: Factors = {
   x: [1, 1.5, 512],
 };
 
-/** The plan of a published model. */
-export function planOf(version: Version, scale: Scale, hasMasks: boolean): Plan {
+/** The plan of a published model. `points` is the number of keypoints of a pose model. */
+export function planOf(version: Version, scale: Scale, hasMasks: boolean, points = 0): Plan {
   const [isV8, is26] = [version === 'v8', version === '26'];
   const [depth, width, most] = (isV8 ? factorsOfV8 : laterFactors)[scale];
   const wide = (full: number): number => roundUp(Math.min(full, most) * width, 8);
@@ -113,6 +123,8 @@ export function planOf(version: Version, scale: Scale, hasMasks: boolean): Plan 
   const last = { v8: joining(1024), 11: csp(1024, 2), 26: csp(1024, 1, { unit: 'attention' }) }[version];
   const [outputs, finest, bins] = [wide(1024), wide(256), is26 ? 1 : 16];
   const masks = { prototypes: 32, prototypeWidth: finest, coefficientWidth: Math.max(finest / 4, 32) };
+  // At least COCO's 17 points' width: the published rule would leave a few points a branch of 16 channels.
+  const poseWidth = Math.max(finest / 4, (is26 ? 5 : 3) * Math.max(points, 17));
   return {
     backbone: [
       halving(64),
@@ -129,6 +141,7 @@ export function planOf(version: Version, scale: Scale, hasMasks: boolean): Plan 
       bins,
       oneToOne: is26,
       ...(hasMasks && { masks: { ...masks, fused: is26 } }),
+      ...(points > 0 && { pose: { width: poseWidth, scored: true, centred: is26 } }),
     },
   };
 }

@@ -1,4 +1,4 @@
-import { concat, countRows, parseOptions, type Tensor, topK } from '@det/core';
+import { countRows, parseOptions, type Tensor } from '@det/core';
 import { z } from 'zod';
 import type { FieldSettings } from '../../fields/field.ts';
 import type {
@@ -10,7 +10,8 @@ import type {
   Targets,
   Task,
 } from '../../network/network.ts';
-import { pickRegions, type SampledRegions } from '../../parts/heads/region-sampling.ts';
+import { mapDetections } from '../../parts/heads/region-convolutions.ts';
+import { positiveRegions, type SampledRegions } from '../../parts/heads/region-sampling.ts';
 import { MaskHead, maskPooledSide, maskSide } from '../../parts/masks/mask-head.ts';
 import { FasterRcnn, fasterRcnnSchema, headNormsOf } from '../faster-rcnn/faster-rcnn.ts';
 import { countSchema, isSmall } from '../faster-rcnn/two-stage.ts';
@@ -33,9 +34,6 @@ const schemaFor = (task: Task) =>
 export type MaskRcnnOptions = z.input<ReturnType<typeof schemaFor>>;
 type Config = z.output<ReturnType<typeof schemaFor>>;
 
-/** Detections go through the mask head this many at a time, so that its memory does not follow `maxDetections`. */
-const detectionsAtOnce = 100;
-
 class MaskRcnn extends FasterRcnn<Config> {
   readonly learnsFrom = ['boxes', 'masks'] as const;
   readonly fieldSettings: FieldSettings;
@@ -57,8 +55,7 @@ class MaskRcnn extends FasterRcnn<Config> {
     targets: Targets,
   ): Record<string, Tensor> {
     const { maskRegions, aligned } = this.config;
-    const rows = topK(sampled.matches.greaterEqual(0), Math.min(maskRegions, sampled.matches.shape[1]), 0);
-    const positives = pickRegions(sampled, rows);
+    const positives = positiveRegions(sampled, maskRegions);
     return {
       ...super.headLoss(pyramid, sampled, targets),
       mask: this.maskHead.loss(this.pool(pyramid, positives, maskPooledSide), positives, targets, aligned),
@@ -73,15 +70,12 @@ class MaskRcnn extends FasterRcnn<Config> {
     options: PredictOptions,
   ): Predictions {
     const found = super.detect(pyramid, proposals, images, options);
-    const [batch, rows] = found.classes.shape;
-    const groups = Array.from({ length: Math.ceil(rows / detectionsAtOnce) }, (_, group) => {
-      const [start, end] = [group * detectionsAtOnce, Math.min((group + 1) * detectionsAtOnce, rows)];
-      const [boxes, classes] = [found.boxes, found.classes].map((all) => all.slice(1, start, end));
-      const pooled = this.pool(pyramid, { boxes, valid: classes.greaterEqual(0) }, maskPooledSide);
+    const masks = mapDetections(found, ({ classes, ...regions }) => {
+      const pooled = this.pool(pyramid, regions, maskPooledSide);
       const logits = this.maskHead.forward(pooled, classes.reshape([-1]), countRows(classes));
-      return logits.sigmoid().reshape([batch, -1, maskSide, maskSide]);
+      return logits.sigmoid().reshape([...classes.shape, maskSide, maskSide]);
     });
-    return { ...found, masks: concat(groups, 1) };
+    return { ...found, masks };
   }
 }
 

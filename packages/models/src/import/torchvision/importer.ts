@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { DetError } from '@det/core';
 import type { NamePattern, Preset } from '../../detectors/catalogue.ts';
+import { cocoKeypoints } from '../../fields/keypoint-layout.ts';
 import { Detector } from '../../inference/detector.ts';
 import { withFixed } from '../../network/fixed-options.ts';
 import { checkFixedSize, preprocessingOf } from '../../network/preprocessing.ts';
@@ -13,6 +15,7 @@ import { engineOf, type ResolvedLoadOptions } from '../options.ts';
 import { torchvisionClasses } from './classes.ts';
 import { fasterRcnn320Layout, fasterRcnnLayout } from './faster-rcnn.ts';
 import { fcosLayout } from './fcos.ts';
+import { keypointRcnnLayout } from './keypoint-rcnn.ts';
 import { type TorchvisionLayout, torchvisionConvention, withPresentNames } from './layout.ts';
 import { maskRcnnLayout } from './mask-rcnn.ts';
 import { torchvisionModels } from './published.ts';
@@ -67,12 +70,18 @@ async function fromTorchvision(
       `${weights} is not torchvision's ${name}: it has no usable ${layout.classBias}.`,
     );
   }
-  const classes = await torchvisionClasses(names, classCount, layout.scoresBackground ?? false);
+  const own: Record<string, unknown> = { ...layout.configOf?.(tensors) };
+  const isPeople = classCount === 1 && isDeepStrictEqual(own.keypoints, cocoKeypoints);
+  const classes = await torchvisionClasses(
+    names ?? (isPeople ? ['person'] : undefined),
+    classCount,
+    layout.scoresBackground ?? false,
+  );
   const sides = size ? { size } : (layout.sides ?? (preset.size ? { size: preset.size } : torchvisionSides));
   const task = { classCount, classes, size: sides.size, pretrained: true };
   const config = {
     ...layout.config,
-    ...layout.configOf?.(tensors),
+    ...own,
     ...(await publishedConfig(name, weights)),
     ...withFixed(options.config, preset.config, `The model ${name}`),
   };
@@ -100,6 +109,7 @@ export const torchvisionLayouts: Partial<Record<NamePattern, TorchvisionLayout>>
   'faster-rcnn-*-320-fpn': fasterRcnn320Layout,
   'mask-rcnn-*-fpn': maskRcnnLayout,
   'mask-rcnn-*-fpn-v2': maskRcnnLayout,
+  'keypoint-rcnn-*-fpn': keypointRcnnLayout,
   'retinanet-*-fpn': retinaNetLayout,
   'retinanet-*-fpn-v2': retinaNetLayout,
   'fcos-*-fpn': fcosLayout,

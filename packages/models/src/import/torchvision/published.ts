@@ -47,6 +47,12 @@ export const torchvisionModels: Record<string, PretrainedModel> = {
     ap: 0.474,
     maskAp: 0.418,
   }),
+  'keypoint-rcnn-resnet50-fpn': torchvision(
+    'keypointrcnn_resnet50_fpn_coco-fc266e95',
+    226.054,
+    { ap: 0.546, keypointAp: 0.65 },
+    { config: noEpsilon, threshold: 0.75 },
+  ),
   'retinanet-resnet50-fpn': torchvision(
     'retinanet_resnet50_fpn_coco-eeacb38b',
     130.267,

@@ -39,6 +39,9 @@ test.each([
   ['yolov8n', plain, false],
   ['yolo26n-seg', masked, false],
   ['yolo26n-seg', masked, true],
+  ['yolo11n-pose', fixture('yolo11n-pose.pt'), false],
+  ['yolo26n-pose', fixture('yolo26n-pose.pt'), false],
+  ['yolo26n-pose', fixture('yolo26n-pose.pt'), true],
 ])(
   "%s has its file's classes, size and letterbox, and detects as in Ultralytics",
   async (name, path, nmsFree) => {
@@ -64,6 +67,11 @@ test.each([
       expect(
         found.flatMap(({ box, score, classId }) => [box.x1, box.y1, box.x2, box.y2, score, classId]),
       ).toEqual(rows.map((value) => expect.closeTo(value, 2)));
+      // The first file's points have no scores.
+      const points = found.flatMap(({ keypoints = [] }) => keypoints);
+      expect(points.flatMap(({ x, y, score }) => (name === 'yolo11n-pose' ? [x, y] : [x, y, score]))).toEqual(
+        (await expectedOf(path, `${key}.keypoints`)).map((value) => expect.closeTo(value, 2)),
+      );
       // The two cut a mask at its box differently, by about half a pixel along each edge.
       for (const [at, area] of areas.entries()) {
         const { mask, box } = found[at];
@@ -107,6 +115,16 @@ test.each([
   for (const [at, term] of terms.entries()) {
     expect(losses[term].data[0] / expected[at], term).toBeCloseTo(1, 3);
   }
+});
+
+test("a pose file's points have its names, or else numbers", async () => {
+  const layoutOf = async (name: string) => (await loadDetector(fixture(name), engine)).keypoints;
+  expect(await layoutOf('yolo11n-pose.pt')).toEqual({ names: ['1', '2', '3', '4'], skeleton: [] });
+  expect(await layoutOf('yolo26n-pose.pt')).toEqual({
+    names: ['nose', 'left_ear', 'right_ear'],
+    skeleton: [],
+    mirror: [0, 2, 1],
+  });
 });
 
 test('fine-tuning keeps the rows of the classes that stay, in both heads, and the checkpoint loads', async () => {
@@ -156,7 +174,7 @@ const setAttribute = (key: string, value: unknown) => (module: ModuleRecord) =>
 const setType = (type: string) => (module: ModuleRecord) => Object.assign(module, { type });
 
 test.each([
-  ["the task 'pose'", '', setType('ultralytics.nn.tasks.PoseModel')],
+  ["the task 'obb'", '', setType('ultralytics.nn.tasks.OBBModel')],
   [
     'the layer ultralytics.nn.modules.block.A2C2f at model.6',
     'model.6',

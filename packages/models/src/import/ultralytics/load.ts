@@ -18,6 +18,7 @@ import { readCheckpoint } from '../../weights/checkpoint.ts';
 import { resolveNames } from '../../weights/class-names.ts';
 import { fromCheckpoint } from '../checkpoint/importer.ts';
 import { engineOf, type ResolvedLoadOptions } from '../options.ts';
+import { storedKeypoints } from './keypoints.ts';
 import { readNetwork } from './network.ts';
 import { licence, threshold } from './published.ts';
 import { Translator } from './translator.ts';
@@ -48,14 +49,24 @@ function storedSize({ saved }: SavedModule): number {
 }
 
 /** The preset that is most like a plan. It only names the model. */
-function nearestPreset({ backbone, head }: Plan): { version: Version; scale: Scale; masks: boolean } {
+function nearestPreset({ backbone, head }: Plan): {
+  version: Version;
+  scale: Scale;
+  masks: boolean;
+  pose?: true;
+} {
   const version =
     head.oneToOne || head.bins === 1 ? '26' : backbone.some(({ kind }) => kind === 'attention') ? '11' : 'v8';
   const bulk = (blocks: Plan['backbone']): number =>
     blocks.reduce((sum, block) => sum + block.outputs * ('repeats' in block ? block.repeats : 1), 0);
   const gap = (scale: Scale): number =>
     Math.abs(bulk(planOf(version, scale, false).backbone) - bulk(backbone));
-  return { version, scale: scales.toSorted((a, b) => gap(a) - gap(b))[0], masks: Boolean(head.masks) };
+  return {
+    version,
+    scale: scales.toSorted((a, b) => gap(a) - gap(b))[0],
+    masks: Boolean(head.masks),
+    ...(head.pose && { pose: true }),
+  };
 }
 
 export async function fromUltralytics(path: string, options: ResolvedLoadOptions): Promise<Detector> {
@@ -67,16 +78,18 @@ export async function fromUltralytics(path: string, options: ResolvedLoadOptions
   const found = readNetwork(translator, file.root);
   const plan = parseOptions(planSchema, found.plan, path);
   const preset = nearestPreset(plan);
-  const classes = await resolveNames(options.names, storedClasses(file, found.classCount));
+  const stored = storedClasses(file, found.classCount);
+  const classes = await resolveNames(options.names, stored);
   const size = options.size ?? storedSize(file);
-  const task = { classCount: classes.length, classes, size, pretrained: true };
+  const keypoints = plan.head.pose && storedKeypoints(file.root, found.points, stored);
+  const task = { classCount: classes.length, classes, keypoints, size, pretrained: true };
   const network = cspYolo(
     task,
     withFixed({ start: 'same-classes', ...options.config }, { ...preset, plan, backbone: undefined }, path),
   );
   const convention = { nameOf: (name: string) => name, channelsFirst: true, spare: /$^/ };
   await assignWeights(network.variables(), { path, tensors: translator.tensors }, convention);
-  const model = cspYoloName(preset.version, preset.scale, preset.masks);
+  const model = cspYoloName(preset.version, preset.scale, preset);
   const description = { model, classes, preprocessing: preprocessingOf(network, size), threshold, licence };
   return new Detector(network, description, engineOf(options));
 }

@@ -7,16 +7,19 @@ import { readHead } from './head.ts';
 import { classOf, isOneOf, type Translator } from './translator.ts';
 
 const otherTasks = new Map([
-  ['PoseModel', 'pose'],
   ['OBBModel', 'obb'],
   ['ClassificationModel', 'classify'],
 ]);
 
 /** The plan of a file's network, from its modules alone. `from` gathers the tensors. */
-export function readNetwork(from: Translator, root: ModuleRecord): { plan: Plan; classCount: number } {
+export function readNetwork(
+  from: Translator,
+  root: ModuleRecord,
+): { plan: Plan; classCount: number; points: number } {
   const task = otherTasks.get(classOf(root));
   if (task) throw from.lacks(root, `a model for the task '${task}'`);
-  if (!/\.(Detection|Segmentation)Model$/.test(root.type)) throw from.lacks(root, `the model ${root.type}`);
+  if (!/\.(Detection|Segmentation|Pose)Model$/.test(root.type))
+    throw from.lacks(root, `the model ${root.type}`);
   const [list] = from.parts(root, ['model'], ['criterion']);
   const layers = from.list(list);
   let place = -1;
@@ -49,7 +52,7 @@ export function readNetwork(from: Translator, root: ModuleRecord): { plan: Plan;
     ascending.push(place);
     return block;
   });
-  const { head, classCount } = readHead(from, next(...ascending), ascending.length);
+  const { head, ...counts } = readHead(from, next(...ascending), ascending.length);
   if (place + 1 < layers.length) throw from.lacks(layers[place + 1], 'a layer after the head');
-  return { plan: { backbone, topDown, bottomUp, head }, classCount };
+  return { plan: { backbone, topDown, bottomUp, head }, ...counts };
 }

@@ -4,7 +4,7 @@ export const licence = 'AGPL-3.0';
 /** The default of Ultralytics' own `predict`. */
 export const threshold = 0.25;
 
-const ranWith = ['yolov8n', 'yolo26n', 'yolo26n-seg'];
+const ranWith = ['yolov8n', 'yolo26n', 'yolo26n-seg', 'yolo11n-pose'];
 
 const release = (
   name: string,
@@ -38,6 +38,7 @@ export const publishedModels = Object.fromEntries([
   release('yolo11s', { ap: 0.47 }, 19_313_732, '85a76fe86dd8afe384648546b56a7a78580c7cb7b404fc595f97969322d502d5'),
   release('yolo11m', { ap: 0.515 }, 40_684_120, 'd5ffc1a674953a08e11a8d21e022781b1b23a19b730afc309290bd9fb5305b95'),
   release('yolo11l', { ap: 0.534 }, 51_387_343, '9ebd0e09d59811db4b1d61e2bc6730649608b1ac47f8dd01e2da6bca7c20023f'),
+  release('yolo11n-pose', { keypointAp: 0.5 }, 6_255_593, '869e83fcdffdc7371fa4e34cd8e51c838cc729571d1635e5141e3075e9319dc0'),
   release('yolo26n', { ap: 0.409 }, 5_544_453, '9b09cc8bf347f0fc8a5f7657480587f25db09b34bf33b0652110fb03a8ad4fef'),
   release('yolo26s', { ap: 0.486 }, 20_422_725, '646f8bc3fe0a656803d95c294f7852321748cb29d13466a1af8862e2db384a1b'),
   release('yolo26m', { ap: 0.531 }, 44_255_705, '401cea9ab23ad19246ff7744859816bc599f350e93c9dd30367b6f0a0745d0b7'),

@@ -42,7 +42,7 @@ export class Translator {
   lacks({ path }: ModuleRecord, what: string): Error {
     return new DetError(
       'unsupported',
-      `${this.file} has ${what}${path && ` at ${path}`}, which det lacks. det reads YOLOv8, YOLO11 and YOLO26, for boxes and masks.`,
+      `${this.file} has ${what}${path && ` at ${path}`}, which det lacks. det reads YOLOv8, YOLO11 and YOLO26, for boxes, masks and keypoints.`,
     );
   }
 

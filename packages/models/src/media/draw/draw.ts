@@ -23,7 +23,7 @@ export const detectionsSchema = z.object({
 });
 
 /**
- * Draws each detection's box, in pixels of the upright image, with its id, label and score, and tints its mask.
+ * Draws each detection's box, in pixels of the upright image, with its id, label and score, tints its mask, and draws its keypoints.
  *
  * @param options Or `file` alone.
  * @returns The encoded picture: a PNG, unless `file` names another format.

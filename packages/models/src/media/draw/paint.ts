@@ -1,11 +1,12 @@
 import type { Pixels } from '@det/core';
+import type { Brush } from '../../fields/field.ts';
 import { fields } from '../../fields/fields.ts';
 import type { Count } from '../tracking/counter.ts';
 import { edgesOf, normalOf, type Point } from '../tracking/geometry.ts';
 import { blurBox } from './blur.ts';
 import { type Caption, type DrawnDetection, layOutOverlay, type Mark, type Scene } from './overlay.ts';
 import { fill, inset, opaque, stroke, strokeSegment, write } from './raster.ts';
-import { type Colour, type DrawStyle, ink, inkOn, shows, white } from './style.ts';
+import { type Colour, type DrawStyle, ink, inkOn, paletteColour, shows, white } from './style.ts';
 import { letter } from './text.ts';
 
 /** A dark pixel on each side of a line shows it against any background. */
@@ -20,6 +21,18 @@ function paintSegments(
   for (const segment of segments) strokeSegment(pixels, segment, thickness + 2, ink, shadowOpacity);
   for (const segment of segments) strokeSegment(pixels, segment, thickness, colour, opaque);
 }
+
+/** `line` is the width of a box's outline. */
+const brushOf = (pixels: Pixels, line: number, colour: Colour): Brush => ({
+  image: pixels,
+  fill: (box, opacity) => fill(pixels, box, colour, opacity),
+  line: (from, to) => paintSegments(pixels, [[from, to]], line, colour),
+  dot(at, number) {
+    const diameter = 2 * line + 2;
+    strokeSegment(pixels, [at, at], diameter + 2, ink, opaque);
+    strokeSegment(pixels, [at, at], diameter, paletteColour(number), opaque);
+  },
+});
 
 /** A zone's edges, or a line with an arrow of this `length` towards 'in'. */
 function segmentsOf({ kind, points }: Count, length: number): Point[][] {
@@ -69,7 +82,7 @@ export async function paintDetections(
   if (style.blur) for (const { box } of detections) blurBox(pixels, box);
   for (const field of fields.filter(({ output }) => shows(style, output))) {
     for (const { detection, colour } of marks.filter((mark) => mark.detection[field.name]))
-      field.draw(detection[field.name], pixels, (box, opacity) => fill(pixels, box, colour, opacity));
+      field.draw(detection[field.name], brushOf(pixels, line, colour), style);
   }
   for (const { count } of borders) paintSegments(pixels, segmentsOf(count, 1.5 * fontSize), line, white);
   for (const { detection, colour } of marks)

@@ -1,14 +1,18 @@
 import { z } from 'zod';
 import type { FieldOutputs } from '../../fields/field.ts';
+import { skeletonSchema } from '../../fields/keypoint-layout.ts';
 
 export const styleSchema = z.object({
-  /** Blurs each detection's box past recognition. Boxes, captions and masks are then drawn only if asked for. */
+  /** Blurs each detection's box past recognition. Boxes, captions, masks and keypoints are then drawn only if asked for. */
   blur: z.boolean().optional(),
   boxes: z.boolean().optional(),
   captions: z.boolean().optional(),
   /** Whether captions have the score. */
   scores: z.boolean().optional(),
   masks: z.boolean().optional(),
+  keypoints: z.boolean().optional(),
+  /** The keypoints that lines join, such as `detector.keypoints.skeleton`. COCO's points have theirs by default. */
+  skeleton: skeletonSchema.optional(),
   /** In pixels. By default, both follow the picture's size. */
   lineWidth: z.int().min(1).max(200).optional(),
   fontSize: z.int().min(6).max(500).optional(),
@@ -44,6 +48,8 @@ const palette = [
   ...['#818cf8', '#4ade80', '#fde047', '#67e8f9', '#fda4af', '#d6b98c', '#e879f9', '#cbd5e1'],
 ].map(parseColour);
 
+export const paletteColour = (number: number): Colour => palette.at(number % palette.length) as Colour;
+
 /** `index` is the detection's place among its picture's. */
 export function colourOf(
   { label, classId, trackId }: { label: string; classId: number; trackId?: number },
@@ -51,8 +57,7 @@ export function colourOf(
   { colours = {}, colourBy = trackId === undefined ? 'class' : 'object' }: DrawStyle,
 ): Colour {
   if (Object.hasOwn(colours, label)) return parseColour(colours[label]);
-  const number = colourBy === 'class' ? classId : (trackId ?? index + 1) - 1;
-  return palette.at(number % palette.length) as Colour;
+  return paletteColour(colourBy === 'class' ? classId : (trackId ?? index + 1) - 1);
 }
 
 /** The colour of text that is readable on `background`. */

@@ -47,13 +47,26 @@ export interface BackboneTraits {
   denseLayers?: { cropSize: number; pooledSide: number };
   /** The detectors that were published on it, and so default to their papers' settings. */
   publishedWith?: 'yolo' | 'ssdlite';
+  /** Whether it costs about as much as ResNet-50, or more. */
+  isLarge?: boolean;
   /** Builds it with other last layers, for torchvision's mobile detectors. */
   withTail?(options: Freezing & Pick<MobileNetOptions, 'reducedTail' | 'tailMaps'>): Backbone;
 }
 
+const large: BackboneName[] = [
+  'resnet50',
+  'resnet101',
+  'resnext50',
+  'resnext101',
+  'inception-resnet-v2',
+  'hgnet-v2-b4',
+  'hgnet-v2-b5',
+];
+
 const traits: Record<string, BackboneTraits> = {
+  ...Object.fromEntries(large.map((name) => [name, { isLarge: true }])),
   alexnet: { denseLayers: { cropSize: 227, pooledSide: 6 } },
-  vgg16: { denseLayers: { cropSize: 224, pooledSide: 7 } },
+  vgg16: { denseLayers: { cropSize: 224, pooledSide: 7 }, isLarge: true },
   'mobilenet-v1': { publishedWith: 'ssdlite' },
   'mobilenet-v2': { publishedWith: 'ssdlite' },
   'mobilenet-v3': {

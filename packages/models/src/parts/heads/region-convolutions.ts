@@ -1,4 +1,5 @@
-import { type BatchNorm, Conv2d, type Tensor } from '@det/core';
+import { type BatchNorm, Conv2d, concat, type Tensor } from '@det/core';
+import type { Predictions, Regions } from '../../network/network.ts';
 
 export interface RegionConvolutionOptions {
   width: number;
@@ -24,3 +25,20 @@ export const convolveRegions = (
   pooled: Tensor,
   padding: Parameters<Conv2d['forwardPadded']>[1],
 ): Tensor => layers.reduce((x, layer) => layer.forwardPadded(x, padding), pooled);
+
+/** Detections go through a head this many at a time, so that its memory does not follow `maxDetections`. */
+const detectionsAtOnce = 100;
+
+/** Joins what `head` gives, as [N, K, …], for each group of the detections. */
+export function mapDetections(
+  found: Predictions,
+  head: (group: Regions & { classes: Tensor }) => Tensor,
+): Tensor {
+  const [, rows] = found.classes.shape;
+  const groups = Array.from({ length: Math.ceil(rows / detectionsAtOnce) }, (_, group) => {
+    const [start, end] = [group * detectionsAtOnce, Math.min((group + 1) * detectionsAtOnce, rows)];
+    const [boxes, classes] = [found.boxes, found.classes].map((all) => all.slice(1, start, end));
+    return head({ boxes, classes, valid: classes.greaterEqual(0) });
+  });
+  return concat(groups, 1);
+}

@@ -25,6 +25,10 @@ export const pickRegions = ({ boxes, matches }: SampledRegions, rows: Tensor): S
   matches: gather(matches, rows),
 });
 
+/** The first `count` of each image's regions that lie on an object. */
+export const positiveRegions = (sampled: SampledRegions, count: number): SampledRegions =>
+  pickRegions(sampled, topK(sampled.matches.greaterEqual(0), Math.min(count, sampled.matches.shape[1]), 0));
+
 /**
  * Draws `count` regions an image, those on objects first, and up to a quarter of them so. The true boxes join the
  * proposals. Background that overlaps no object by the IoU `backgroundFrom` is drawn only to make up the count.
