@@ -1,5 +1,5 @@
 // @det/models/internal: for det's own packages. Any release may change it.
-export type { DrawnFields, Field, FieldTargets, FieldValues } from './fields/field.ts';
+export type { DrawnFields, Field, FieldSettings, FieldTargets, FieldValues } from './fields/field.ts';
 export { keypointLayoutSchema, maxKeypoints } from './fields/keypoint-layout.ts';
 export { isKnownName } from './import/importers.ts';
 export { resolveSource } from './import/source.ts';
