@@ -13,6 +13,7 @@ import type { Metrics, ScoredBox } from './metrics/metrics.ts';
 import {
   COCO_DETECTION_LIMIT,
   detectionLimitWarning,
+  fieldScoringSchema,
   METRIC_NAMES,
   type ScoreOptions,
   scoreDetections,
@@ -31,6 +32,7 @@ const schema = z.object({
   nms: z.number().min(0).max(1).optional(),
   /** The most detections of an image. */
   maxDetections: z.int().min(1).default(COCO_DETECTION_LIMIT),
+  ...fieldScoringSchema.shape,
   ...tilingSchema.shape,
   ...testTimeSchema.shape,
   /** The data set's name for each of the model's classes that it spells otherwise. */
@@ -89,6 +91,26 @@ export function mapClasses(
   return mapping;
 }
 
+/** The fields that can be scored, and what puts a detection's values in the data set's terms, or drops them. */
+function mapFields({ network }: Detector, data: Dataset, warn: (message: string) => void) {
+  const translations = fieldsOf(network).map((field) => ({
+    field,
+    translate: field.translate?.(network.fieldSettings ?? {}, data),
+  }));
+  for (const { translate } of translations) if (typeof translate === 'string') warn(translate);
+  return {
+    scored: translations.flatMap(({ field, translate }) => (typeof translate === 'string' ? [] : field)),
+    translate(detection: ScoredBox): ScoredBox {
+      for (const { field, translate } of translations) {
+        if (typeof translate === 'string') delete detection[field.name];
+        else if (translate)
+          Object.assign(detection, { [field.name]: translate.convert(detection[field.name]) });
+      }
+      return detection;
+    },
+  };
+}
+
 /** A split's figures, with a 95% interval for each overall AP. */
 export type Evaluation = Metrics & Intervals;
 
@@ -119,6 +141,7 @@ export async function detectSplit(
     split,
     metric,
     iou,
+    oksSigmas,
     rename,
     ranks,
     onProgress,
@@ -127,6 +150,7 @@ export async function detectSplit(
   } = parseOptions(schema, options, 'evaluate');
   const samples = selectSplit(data, split);
   const mapping = mapClasses(model, data, samples, rename, onWarning);
+  const mapped = mapFields(model, data, onWarning);
   const warning = detectionLimitWarning(samples, detecting.maxDetections);
   if (warning) onWarning(warning);
   let done = 0;
@@ -136,7 +160,7 @@ export async function detectSplit(
     done = Math.min(done + ranks.size, samples.length);
     onProgress?.({ done, total: samples.length });
     return detections.flatMap(({ classId, label, path, ...scored }) =>
-      mapping[classId] < 0 ? [] : { classId: mapping[classId], ...scored },
+      mapping[classId] < 0 ? [] : mapped.translate({ classId: mapping[classId], ...scored }),
     );
   };
   const detections = await ranks.map(samples, (shard) =>
@@ -146,8 +170,9 @@ export async function detectSplit(
     classes: data.classes,
     metric,
     iou,
+    oksSigmas,
     maxDetections: detecting.maxDetections,
-    ...Object.fromEntries(fields.map((field) => [field.target, fieldsOf(model.network).includes(field)])),
+    ...Object.fromEntries(fields.map((field) => [field.target, mapped.scored.includes(field)])),
   });
   return { samples, detections, metrics };
 }

@@ -11,6 +11,7 @@ export { loadClassFolders } from './data/class-folders.ts';
 export {
   type Dataset,
   type DatasetFormat,
+  type LabelledKeypoint,
   type LabelledObject,
   type Problem,
   type Sample,
@@ -20,7 +21,12 @@ export { checkImages } from './data/image-checks.ts';
 export { type LoadDatasetOptions, loadDataset } from './data/load.ts';
 export { selectClasses } from './data/select-classes.ts';
 export { findSharedImages } from './data/shared-images.ts';
-export { type ClassStatistics, describeDataset, type Statistics } from './data/statistics.ts';
+export {
+  type ClassStatistics,
+  describeDataset,
+  type KeypointStatistics,
+  type Statistics,
+} from './data/statistics.ts';
 export { type DetectedImage, writeDetections } from './data/write/detections.ts';
 export { type WritableFormat, type WriteDatasetOptions, writeDataset } from './data/write/write.ts';
 export { detectSplit, type EvaluateOptions, evaluate, type SplitDetections } from './evaluate.ts';
@@ -58,6 +64,7 @@ export {
   type Confusion,
   type JudgedImage,
 } from './report/analyse.ts';
+export type { KeypointErrors } from './report/keypoint-errors.ts';
 export { type LinePlot, linePlot } from './report/line-plot.ts';
 export { type Findings, type Report, writeReport } from './report/page.ts';
 export type { OperatingPoint } from './report/threshold.ts';

@@ -6,7 +6,7 @@ export { listPhotos } from './data/photos.ts';
 export { representativeSamples } from './data/statistics.ts';
 export { copyPhotos } from './data/write/write.ts';
 export { type Evaluation, evaluateDetections } from './evaluate.ts';
-export { fields } from './fields/fields.ts';
+export { fields, mirrorFaultOf } from './fields/fields.ts';
 export { isStart } from './history/best.ts';
 export { describeAp, type Interval, type Intervals, isTelling } from './metrics/interval.ts';
 export { scoredFields } from './metrics/metrics.ts';

@@ -113,6 +113,7 @@ export function declareData(program: Command): void {
     ).makeOptionMandatory(),
     new Option('--labels-only', 'do not copy the images'),
     new Option('--no-masks', 'write boxes only'),
+    new Option('--no-keypoints', 'leave out the keypoints'),
     forceOption(),
     ...readingOptions(),
   ])

@@ -27,6 +27,10 @@ export function declareEval(program: Command): void {
       `with --metric proposals: how many to score (default: ${defaults.counts})`,
     ).argParser(listOf(count)),
     new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
+    new Option(
+      '--oks-sigmas <list>',
+      `the OKS constant of all keypoints, or of each (default: COCO's for people, else ${defaults.oksSigma})`,
+    ).argParser(listOf(fraction)),
     ...filterOptions(String(defaults.threshold), defaults.maxDetections),
     ...viewOptions(),
   ])

@@ -1,6 +1,7 @@
 import { DetError, parseOptions } from '@det/core';
 import type { Augmentation, Network } from '@det/models';
 import { z } from 'zod';
+import { mirrorFaultOf } from '../fields/fields.ts';
 
 const share = z.number().min(0).max(1);
 const factor = z.number().min(1).max(10);
@@ -60,7 +61,7 @@ const defaults: Augmentation = { ...noAugmentation, flip: 0.5, scale: [0.8, 1.2]
 
 /** What was asked for, then the network's own choices, then the defaults. */
 export function resolveAugmentation(
-  network: Pick<Network, 'fixedSize' | 'augmentation'>,
+  network: Pick<Network, 'fixedSize' | 'augmentation' | 'learnsFrom' | 'fieldSettings'>,
   asked: Partial<Augmentation> = {},
 ): Augmentation {
   const checked = parseOptions(augmentationSchema, asked, 'augmentation');
@@ -72,5 +73,11 @@ export function resolveAugmentation(
       { option: 'augmentation.scale' },
     );
   }
-  return { ...defaults, ...network.augmentation, ...given, ...(network.fixedSize && { scale: [1, 1] }) };
+  return {
+    ...defaults,
+    ...network.augmentation,
+    ...given,
+    ...(network.fixedSize && { scale: [1, 1] }),
+    ...(mirrorFaultOf(network) && { flip: 0, flipVertical: 0 }),
+  };
 }

@@ -37,7 +37,10 @@ export interface Batch {
 
 /** What batches depend on. A `Detector` has it. */
 export interface BatchedModel {
-  network: Pick<Network, 'stride' | 'fixedSize' | 'augmentation' | 'learnsFrom' | 'proposals'>;
+  network: Pick<
+    Network,
+    'stride' | 'fixedSize' | 'augmentation' | 'learnsFrom' | 'fieldSettings' | 'proposals'
+  >;
   preprocessing: Preprocessing;
 }
 
@@ -166,7 +169,12 @@ export class Batches {
     const inputs = {
       ...variedArguments(images, this.#pieces, network.proposals?.training),
       ...objectArguments(images, capacity),
-      ...Object.fromEntries(fieldsOf(network).map((field) => [field.target, field.pack(images, capacity)])),
+      ...Object.fromEntries(
+        fieldsOf(network).map((field) => [
+          field.target,
+          field.pack(images, capacity, network.fieldSettings ?? {}),
+        ]),
+      ),
       seeds: perImage((_, index) => seedOf(seed, 'sample', seen + start + index)),
       imageLabels: perImage(({ imageClass }) => imageClass ?? NOTHING),
       seen: { shape: [], data: Float32Array.of(seen) },

@@ -25,13 +25,13 @@ function visiblePart(object: LabelledObject, { transform, cell }: Piece): Visibl
 
 /** The objects that show in a piece. One with less than `minVisible` of its area there is a region to ignore. */
 export function moveObjects(piece: Piece, minVisible: number): VariedObject[] {
-  const { sample, transform } = piece;
+  const { sample, transform, cell } = piece;
   if (sample.imageClass !== undefined) return [];
   return sample.objects.flatMap((source) => {
     const part = visiblePart(source, piece);
     if (!part || part.share < rounding) return [];
     const crowd = source.crowd || part.share < minVisible - rounding;
-    return { box: part.box, classId: source.classId, crowd, source, sample, transform };
+    return { box: part.box, classId: source.classId, crowd, source, sample, transform, cell };
   });
 }
 

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { compile, DetError, type ImageSize, type Pixels, parseOptions } from '@det/core';
 import { type Detector, type DrawnDetection, drawDetections, type Preprocessing } from '@det/models';
-import { toImageBatch } from '@det/models/internal';
+import { type FieldSettings, toImageBatch } from '@det/models/internal';
 import pMap from 'p-map';
 import sharp from 'sharp';
 import { z } from 'zod';
@@ -38,10 +38,10 @@ async function render(image: VariedImage, preprocessing: Preprocessing): Promise
   return { width, height, data: new Uint8Array(bytes.buffer) };
 }
 
-function toDrawn(object: VariedObject, classes: readonly string[]): DrawnDetection {
+function toDrawn(object: VariedObject, classes: readonly string[], settings: FieldSettings): DrawnDetection {
   const { box, classId, crowd, source } = object;
   if (crowd) return { box, classId: neutralClass, label: source.crowd ? 'crowd' : 'ignored' };
-  const moved = fields.map((field) => [field.name, field.move(object)]);
+  const moved = fields.map((field) => [field.name, field.move(object, settings)]);
   return { box, classId, label: classes[classId], ...Object.fromEntries(moved) };
 }
 
@@ -60,7 +60,7 @@ function drawTitle({ width, pieces: [{ sample }, ...added] }: VariedImage, class
 async function drawSheet(
   images: readonly VariedImage[],
   preprocessing: Preprocessing,
-  classes: readonly string[],
+  { classes, keypoints }: Pick<Dataset, 'classes' | 'keypoints'>,
   file?: string,
 ): Promise<Uint8Array> {
   const largest = envelope(images);
@@ -70,7 +70,7 @@ async function drawSheet(
     images,
     async (image, at) => {
       const [left, top] = [gap + (at % columns) * across, gap + Math.floor(at / columns) * down];
-      const labels = image.objects.map((object) => toDrawn(object, classes));
+      const labels = image.objects.map((object) => toDrawn(object, classes, { keypoints }));
       const picture = await drawDetections(await render(image, preprocessing), labels);
       return [
         { input: Buffer.from(await drawTitle(image, classes)), left, top },
@@ -97,14 +97,15 @@ const plain: Preprocessing = {
 };
 
 /**
- * Draws up to 100 samples in a grid, in their order, each with its name, boxes and masks.
+ * Draws up to 100 samples in a grid, in their order, each with its name, boxes, masks and keypoints.
  *
+ * @param classes Their names, or the data set, whose skeleton is then drawn too.
  * @param file Where to write the sheet, in the format of the extension.
  * @returns The encoded sheet: a PNG, unless `file` names another format.
  */
 export async function drawSamples(
   samples: readonly Sample[],
-  classes: readonly string[],
+  classes: readonly string[] | Pick<Dataset, 'classes' | 'keypoints'>,
   file?: string,
 ): Promise<Uint8Array> {
   if (samples.length === 0 || samples.length > maxImages) {
@@ -116,7 +117,8 @@ export async function drawSamples(
   const model = { network: { stride: 1 }, preprocessing: plain };
   const options = { batch: 1, seed: 0, augmentation: noAugmentation };
   const unvaried = async (sample: Sample) => (await new Batches(model, [sample], options).at(0)).images[0];
-  return drawSheet(await pMap(samples, unvaried, { concurrency: picturesAtOnce }), plain, classes, file);
+  const data = 'classes' in classes ? classes : { classes: [...classes] };
+  return drawSheet(await pMap(samples, unvaried, { concurrency: picturesAtOnce }), plain, data, file);
 }
 
 const previewSchema = z.object({
@@ -146,11 +148,11 @@ export async function previewAugmentation(
 ): Promise<Uint8Array> {
   const { count, file, ...recipe } = parseOptions(previewSchema, options, 'previewAugmentation');
   // Proposals are not drawn, so none are searched for.
-  const { stride, fixedSize, augmentation } = network;
-  const model = { network: { stride, fixedSize, augmentation }, preprocessing };
+  const { stride, fixedSize, augmentation, learnsFrom, fieldSettings } = network;
+  const model = { network: { stride, fixedSize, augmentation, learnsFrom, fieldSettings }, preprocessing };
   const images: VariedImage[] = [];
   for await (const batch of new Batches(model, selectSplit(data, 'train'), recipe).from(0)) {
     if (images.push(...batch.images) >= count) break;
   }
-  return drawSheet(images.slice(0, count), preprocessing, data.classes, file);
+  return drawSheet(images.slice(0, count), preprocessing, data, file);
 }

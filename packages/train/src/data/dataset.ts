@@ -1,4 +1,15 @@
 import { type Box, DetError, type ImageInput, type Segmentation } from '@det/core';
+import type { KeypointLayout } from '@det/models';
+
+/** One labelled point of an object, in pixels of the upright image. */
+export interface LabelledKeypoint {
+  /** One of the data set's `keypoints.names`. */
+  name: string;
+  x: number;
+  y: number;
+  /** As in COCO: 1 for a point that is hidden, and 2 for one that shows. */
+  visibility: 1 | 2;
+}
 
 /** One ground-truth object. */
 export interface LabelledObject {
@@ -16,6 +27,8 @@ export interface LabelledObject {
   area: number;
   /** Its outline, where the labels have one, in pixels of the upright image. */
   segmentation?: Segmentation;
+  /** Those of its points that are labelled, if any is. */
+  keypoints?: LabelledKeypoint[];
   /** From 0 to 1, where a model made the label. */
   score?: number;
 }
@@ -61,6 +74,8 @@ export interface Dataset {
   /** `mixed` where data sets of different formats were merged. */
   format: DatasetFormat | 'folders' | 'mixed';
   classes: string[];
+  /** The points of all its classes, joined by name, where any object has one. */
+  keypoints?: KeypointLayout;
   /** Samples by split: `train`, `val` and `test`, where they exist. */
   splits: Record<string, Sample[]>;
   problems: Problem[];
@@ -68,7 +83,7 @@ export interface Dataset {
   seededSplit?: boolean;
   /** The data set's folder and all its samples as they were read. A resumed run rebuilds its own split from them. */
   loaded?: { root: string; samples: readonly Sample[] };
-  /** What the labels hold that det does not read, such as `keypoints`, with the number of objects that have it. */
+  /** What the labels hold that det does not read, such as `angles`, with the number of objects that have it. */
   unread?: Readonly<Record<string, number>>;
   /** COCO only: for each label file, the class of each of its category ids. */
   categoryIds?: ReadonlyMap<string, ReadonlyMap<string, number>>;

@@ -11,6 +11,7 @@ import { coco } from './read/coco.ts';
 import { createml } from './read/createml.ts';
 import { checkCrowds } from './read/crowds.ts';
 import { cvat } from './read/cvat.ts';
+import { reportMadeBoxes } from './read/keypoints.ts';
 import { labelStudio } from './read/label-studio.ts';
 import { labelme } from './read/labelme.ts';
 import type { Findings, LabelFormat, Labels, ReadOptions, StatedImage } from './read/labels.ts';
@@ -114,7 +115,9 @@ async function readOne(
 ): Promise<Reading> {
   const found = await recognise(survey, wanted ? [wanted] : FORMAT_NAMES);
   const { format, labels, findings } = await readFirst(survey, found, { crowds });
-  const { images, ...classes } = labels;
+  const { images, keypoints, ...classes } = labels;
+  const hasPoints = images.some(({ objects }) => objects.some((object) => object.keypoints));
+  reportMadeBoxes(survey.entry ?? survey.root, images, findings.problems);
   if (!crowds) checkCrowds(survey.entry ?? survey.root, images, findings.problems);
   if (crowds === 'objects')
     for (const { objects } of images) for (const object of objects) object.crowd = false;
@@ -142,7 +145,17 @@ async function readOne(
         'and that they name the images.',
     );
   }
-  return { dataset: { format, ...classes, ...arranged, unread: countExtras(images), problems }, errors };
+  return {
+    dataset: {
+      format,
+      ...classes,
+      ...(hasPoints && { keypoints }),
+      ...arranged,
+      unread: countExtras(images),
+      problems,
+    },
+    errors,
+  };
 }
 
 /** `images` is for this data set, unless it `isShared` by several and this one holds its own. */

@@ -4,6 +4,7 @@ import { mention } from '@det/core/wording';
 import { withBackground } from './background.ts';
 import { type Dataset, mapSamples, type Problem, type Sample, selectSplit } from './dataset.ts';
 import { tidyName } from './fields.ts';
+import { joinLayouts } from './keypoint-layouts.ts';
 import { listExamples } from './problems.ts';
 import { renameClasses, renumberClasses } from './select-classes.ts';
 import { doubtfulSpellings } from './spellings.ts';
@@ -64,6 +65,13 @@ function lackingClasses({ path, dataset }: Source, classes: readonly string[]): 
   return [{ file: resolve(path), message }];
 }
 
+function lackingPoints({ path, dataset }: Source, names: readonly string[] = []): Problem[] {
+  const lacking = names.filter((name) => dataset.keypoints?.names.includes(name) === false);
+  if (lacking.length === 0) return [];
+  const message = `it has no keypoint ${listExamples(lacking.map((name) => `"${name}"`))}, so those count as not labelled in its photos`;
+  return [{ file: resolve(path), message }];
+}
+
 function sumCounts(records: readonly Readonly<Record<string, number>>[]): Record<string, number> {
   const sums: Record<string, number> = {};
   for (const [key, count] of records.flatMap((record) => Object.entries(record)))
@@ -90,14 +98,20 @@ function merge(sources: readonly Source[]): Dataset {
   const splits = SPLIT_NAMES.map((name) => [name, parts.flatMap((part) => part[name] ?? [])] as const);
   const [{ format }] = datasets;
   const root = resolve(sources[0].path);
+  const keypoints = joinLayouts(
+    root,
+    datasets.map((dataset) => dataset.keypoints),
+  );
   return {
     format: datasets.every((dataset) => dataset.format === format) ? format : 'mixed',
     classes,
+    ...(keypoints && { keypoints }),
     splits: Object.fromEntries(splits.filter(([, samples]) => samples.length > 0)),
-    // Commands show only the first few problems, and these two kinds change what a model learns.
+    // Commands show only the first few problems, and these kinds change what a model learns.
     problems: [
       doubtfulSpellings(root, classes),
       sources.flatMap((source) => lackingClasses(source, classes)),
+      sources.flatMap((source) => lackingPoints(source, keypoints?.names)),
       datasets.flatMap(({ problems }) => problems),
     ].flat(),
     seededSplit: datasets.every(({ seededSplit }) => seededSplit),

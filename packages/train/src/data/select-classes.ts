@@ -1,5 +1,6 @@
 import { DetError } from '@det/core';
-import { type Dataset, mapSamples, type Sample } from './dataset.ts';
+import { type Dataset, mapSamples, type Sample, selectSplit } from './dataset.ts';
+import { pointNamesIn, withoutPoints } from './keypoint-layouts.ts';
 
 /** `places` gives each class's new index, or −1 to drop its objects. */
 export function renumberClasses(sample: Sample, places: readonly number[]): Sample {
@@ -50,7 +51,12 @@ export function selectClasses(dataset: Dataset, names: readonly string[]): Datas
   }
   const classes = dataset.classes.filter((name) => names.includes(name));
   const places = dataset.classes.map((name) => classes.indexOf(name));
-  return withClassList(dataset, classes, places);
+  const selected = withClassList(dataset, classes, places);
+  if (!dataset.keypoints) return selected;
+  // The points that only the other classes have go with them.
+  const [before, after] = [dataset, selected].map((one) => new Set(pointNamesIn(selectSplit(one, 'all'))));
+  const isDropped = (name: string): boolean => before.has(name) && !after.has(name);
+  return { ...selected, keypoints: after.size > 0 ? withoutPoints(dataset.keypoints, isDropped) : undefined };
 }
 
 /** The data set with the `names` given for some of its classes. Classes that get one name become one. */

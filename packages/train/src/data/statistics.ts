@@ -1,3 +1,4 @@
+import type { KeypointLayout } from '@det/models';
 import type { Dataset, Sample } from './dataset.ts';
 
 /** COCO's bounds, as the side in pixels of a square of the box's area. */
@@ -18,10 +19,37 @@ export interface ClassStatistics {
   medianSide: number | null;
 }
 
+export interface KeypointStatistics {
+  name: string;
+  /** The point that it becomes in a mirror. Null where that cannot be told. */
+  twin: string | null;
+  /** How many objects have it labelled as each. */
+  visible: number;
+  hidden: number;
+}
+
 export interface Statistics {
   /** `background` counts images with no objects, `masks` objects with one, and `most` the fullest image's objects. */
   splits: Record<string, Record<'images' | 'objects' | 'background' | 'crowds' | 'masks' | 'most', number>>;
   classes: ClassStatistics[];
+  /** Where the data set has any. */
+  keypoints?: KeypointStatistics[];
+}
+
+function countKeypoints({ names, mirror }: KeypointLayout, samples: readonly Sample[]): KeypointStatistics[] {
+  const counts = new Map(
+    names.map((name, point) => [
+      name,
+      { name, twin: mirror ? names[mirror[point]] : null, visible: 0, hidden: 0 },
+    ]),
+  );
+  for (const { keypoints = [] } of samples.flatMap(({ objects }) => objects)) {
+    for (const { name, visibility } of keypoints) {
+      const own = counts.get(name);
+      if (own) own[visibility === 2 ? 'visible' : 'hidden']++;
+    }
+  }
+  return [...counts.values()];
 }
 
 function countSplit(samples: readonly Sample[]): Statistics['splits'][string] {
@@ -37,7 +65,11 @@ function countSplit(samples: readonly Sample[]): Statistics['splits'][string] {
 }
 
 /** Counts by split, and the balance and the box sizes of the classes. */
-export function describeDataset({ classes, splits }: Pick<Dataset, 'classes' | 'splits'>): Statistics {
+export function describeDataset({
+  classes,
+  splits,
+  keypoints,
+}: Pick<Dataset, 'classes' | 'splits' | 'keypoints'>): Statistics {
   const named = Object.entries(splits);
   const tallies = classes.map((name) => ({
     name,
@@ -65,6 +97,7 @@ export function describeDataset({ classes, splits }: Pick<Dataset, 'classes' | '
           .at(sides.length >> 1) ?? null;
       return { ...tally, small, medium: notLarge - small, large: sides.length - notLarge, medianSide };
     }),
+    ...(keypoints && { keypoints: countKeypoints(keypoints, Object.values(splits).flat()) }),
   };
 }
 

@@ -56,5 +56,9 @@ export const maskField: LearntField<Rle> = {
   // No mask can be judged against an object that has only a box, so that box becomes a region to ignore.
   toScored: (object) =>
     object.segmentation ? object : { ...object, crowd: true, segmentation: [boxOutline(object.box)] },
-  geometry: maskGeometry,
+  geometry: (objects, detections) =>
+    maskGeometry(
+      objects,
+      detections.map(({ value }) => value),
+    ),
 };

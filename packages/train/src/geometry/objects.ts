@@ -13,6 +13,8 @@ export interface VariedObject {
   sample: Sample;
   /** From the sample's pixels to the canvas's. */
   transform: Transform;
+  /** The part of the canvas in which the sample shows. */
+  cell: Box;
 }
 
 /** An object's outline in its sample's pixels: none where it has only a box. */

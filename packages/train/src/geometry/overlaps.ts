@@ -1,6 +1,9 @@
 import type { Box } from '@det/core';
 import type { LabelledObject } from '../data/dataset.ts';
 
+/** An object as a metric sees it. One that is `ignored` need not be found, but unlike a crowd excuses one detection only. */
+export type ScoredObject = LabelledObject & { ignored?: boolean };
+
 /** All that a metric knows of shapes, so that it serves boxes and instance fields alike. Indices are a `Ranking`'s. */
 export interface Geometry {
   /** Square pixels, for each detection. */

@@ -35,6 +35,9 @@ export function invert([a, b, c, d, e, f]: Transform): Transform {
 /** Whether boxes stay boxes. */
 export const isUpright = ([, b, , d]: Transform): boolean => b === 0 && d === 0;
 
+/** Whether left and right change places. Two flips make a turn. */
+export const isMirror = ([a, b, , d, e]: Transform): boolean => a * e < b * d;
+
 /** `points` are x, y, x, y… */
 export function movePoints(points: ArrayLike<number>, [a, b, c, d, e, f]: Transform): number[] {
   const moved: number[] = [];

@@ -1,5 +1,5 @@
 import type { LabelledObject } from '../data/dataset.ts';
-import type { Geometry } from '../geometry/overlaps.ts';
+import type { Geometry, ScoredObject } from '../geometry/overlaps.ts';
 import type { Outcomes } from './precision-curve.ts';
 import type { Group, Ranking } from './ranking.ts';
 
@@ -9,8 +9,8 @@ export type AreaRange = readonly [least: number, most: number];
 const contains = (range: AreaRange, area: number) => area >= range[0] && area <= range[1];
 
 /** Whether an object has to be found when scoring this size range. */
-export function isRequired(object: LabelledObject, range: AreaRange): boolean {
-  return !object.crowd && contains(range, object.area);
+export function isRequired(object: ScoredObject, range: AreaRange): boolean {
+  return !object.crowd && !object.ignored && contains(range, object.area);
 }
 
 /** The objects that one detection overlaps enough to match at some threshold. Its arrays serve every detection in turn. */

@@ -36,6 +36,7 @@ export function scoreCoco(
   geometry: Geometry,
   classes: readonly string[],
   iou?: number,
+  hasRecallByThreshold = false,
 ): ClassFigures[] {
   const thresholds = iou === undefined ? IOU_THRESHOLDS : [iou];
   const outcomes = matchCoco(ranking, geometry, thresholds, AREA_RANGES);
@@ -48,11 +49,12 @@ export function scoreCoco(
       return {
         objects,
         precisions: curves.map((curve) => meanPrecisionAt(RECALL_LEVELS, curve, objects)),
-        recall: mean(curves.map((curve) => curve.length / objects)),
+        recalls: curves.map((curve) => curve.length / objects),
       };
     });
     const recallOf = (hits: Int32Array) =>
       all.objects === 0 ? null : hits[classId] / (all.objects * thresholds.length);
+    const recallAt = (threshold: number) => all.recalls[thresholds.indexOf(threshold)] ?? null;
     return {
       name,
       objects: all.objects,
@@ -62,10 +64,11 @@ export function scoreCoco(
       apLarge: mean(large.precisions),
       ar1: recallOf(firstHits),
       ar10: recallOf(tenHits),
-      ar100: all.recall,
-      arSmall: small.recall,
-      arMedium: medium.recall,
-      arLarge: large.recall,
+      ar100: mean(all.recalls),
+      arSmall: mean(small.recalls),
+      arMedium: mean(medium.recalls),
+      arLarge: mean(large.recalls),
+      ...(hasRecallByThreshold && { ar50: recallAt(0.5), ar75: recallAt(0.75) }),
     };
   });
 }

@@ -1,8 +1,9 @@
 import type { FieldValues } from '@det/models/internal';
-import type { LabelledObject, Sample } from '../data/dataset.ts';
+import type { Sample } from '../data/dataset.ts';
 import type { LearntField } from '../fields/field.ts';
-import { boxGeometry } from '../geometry/overlaps.ts';
+import { boxGeometry, type ScoredObject } from '../geometry/overlaps.ts';
 import { matchCoco } from './coco-matching.ts';
+import { rankField } from './field-ranking.ts';
 import { type Figures, type Metrics, mean, type ScoredBox, scoredFields } from './metrics.ts';
 import { rankDetections } from './ranking.ts';
 import { type MatchedSplit, resampleAp } from './resampling.ts';
@@ -15,7 +16,10 @@ export type Interval = [low: number, high: number];
 /** The interval of the boxes' AP, and that of each scored instance field, such as `maskInterval`. */
 export type Intervals = Partial<Record<'interval' | `${keyof FieldValues}Interval`, Interval>>;
 
-export type IntervalOptions = Pick<ScoreOptions, 'classes' | 'metric' | 'iou' | 'maxDetections'>;
+export type IntervalOptions = Pick<
+  ScoreOptions,
+  'classes' | 'metric' | 'iou' | 'maxDetections' | 'oksSigmas'
+>;
 
 const COCO_THRESHOLDS = Array.from({ length: 10 }, (_, index) => 0.5 + 0.05 * index);
 
@@ -23,31 +27,26 @@ const COCO_THRESHOLDS = Array.from({ length: 10 }, (_, index) => 0.5 + 0.05 * in
 export function matchForResampling(
   samples: readonly Sample[],
   detections: readonly ScoredBox[][],
-  { classes, metric = 'coco', iou, maxDetections }: IntervalOptions,
+  { classes, metric = 'coco', iou, maxDetections, oksSigmas }: IntervalOptions,
   field?: LearntField,
 ): MatchedSplit {
   const isCoco = metric === 'coco';
-  const numbered = samples.map((sample, id) => ({
-    ...sample,
-    id,
-    objects: field ? sample.objects.map(field.toScored) : sample.objects,
-  }));
+  const numbered = samples.map((sample, id) => ({ ...sample, id }));
   const limit = maxDetections ?? (isCoco ? COCO_DETECTION_LIMIT : Infinity);
-  const ranking = rankDetections(numbered, detections, classes.length, limit);
-  const geometry = field
-    ? field.geometry(
-        ranking.objects,
-        ranking.detections.map((detection) => detection[field.name]),
-      )
-    : boxGeometry(ranking, !isCoco);
+  const own =
+    field && rankField(field, numbered, detections, { classCount: classes.length, limit, isCoco, oksSigmas });
+  const ranking = own?.ranking ?? rankDetections(numbered, detections, classes.length, limit);
+  const geometry = own?.geometry ?? boxGeometry(ranking, !isCoco);
   const thresholds = isCoco && iou === undefined ? COCO_THRESHOLDS : [iou ?? 0.5];
   const outcomes = isCoco
     ? matchCoco(ranking, geometry, thresholds, [[-Infinity, Infinity]])[0]
     : matchVoc(ranking, geometry, thresholds[0]);
-  const isRequired = ({ crowd, difficult }: LabelledObject): boolean => !crowd && (isCoco || !difficult);
+  const isRequired = ({ crowd, ignored, difficult }: ScoredObject): boolean =>
+    !crowd && !ignored && (isCoco || !difficult);
   const objectImages = classes.map((): number[] => []);
   for (const { id, objects } of numbered)
-    for (const { classId } of objects.filter(isRequired)) objectImages[classId].push(id);
+    for (const { classId } of (field ? objects.map(field.toScored) : objects).filter(isRequired))
+      objectImages[classId].push(id);
   return { ranking, outcomes, thresholds: thresholds.length, images: samples.length, objectImages };
 }
 

@@ -28,6 +28,9 @@ export interface Figures {
   arSmall: number | null;
   arMedium: number | null;
   arLarge: number | null;
+  /** For keypoints: recall at an OKS of 0.5 and of 0.75. */
+  ar50?: number | null;
+  ar75?: number | null;
 }
 
 /** The figures of each instance field that both the detections and the labels have, under the field's name. */

@@ -1,9 +1,12 @@
 import { DetError, isRle, maskBox, parseOptions, type Rle, rasterise } from '@det/core';
 import { readText, sealed, writeFileAtomically } from '@det/core/internal';
+import type { Keypoint } from '@det/models';
 import { z } from 'zod';
 import type { Dataset, Sample } from '../data/dataset.ts';
 import { parseJson } from '../data/json-lists.ts';
+import { numberedNames } from '../data/keypoint-layouts.ts';
 import { cocoId, toCorners } from '../data/read/coco-file.ts';
+import { boundsOf, countPoints } from '../data/read/keypoints.ts';
 import { fitSegmentation, readSegmentation } from '../data/segmentation.ts';
 import { classesOfCategories, type Result } from './category-ids.ts';
 import { imageFinder } from './image-ids.ts';
@@ -19,6 +22,7 @@ const resultsFile = z.object({
         .refine(({ length }) => length === 4 || length === 0, '[x, y, width, height]')
         .nullish(),
       segmentation: z.unknown().optional(),
+      keypoints: z.unknown().optional(),
       score: z.number(),
     }),
   ),
@@ -51,10 +55,29 @@ function readMask(value: unknown, sample: Sample, where: () => string): Rle | un
   return segmentation && (isRle(segmentation) ? segmentation : rasterise(segmentation, sample));
 }
 
+/** x, y and a score for each of the data set's points. */
+function readKeypoints(values: unknown, { keypoints }: Dataset, where: () => string): Keypoint[] | undefined {
+  const isNumbers = Array.isArray(values) && values.every(Number.isFinite);
+  if (isNumbers && values.length === 0) return undefined;
+  const names = keypoints?.names ?? numberedNames(isNumbers ? Math.ceil(values.length / 3) : 1);
+  if (isNumbers && values.length === 3 * names.length)
+    return names.map((name, at) => ({
+      name,
+      x: values[3 * at],
+      y: values[3 * at + 1],
+      score: values[3 * at + 2],
+    }));
+  const found = isNumbers ? countPoints(values.length, 3) : 'keypoints that are not a list of numbers';
+  throw new DetError(
+    'bad-file',
+    `${where()} has ${found}. Write x, y and a score for each of ${names.join(', ')}.`,
+  );
+}
+
 /**
- * Reads a COCO results file, `[{ image_id, category_id, bbox: [x, y, width, height], segmentation, score }]` in
- * pixels, into one list for each of `samples`. A result may lack its segmentation, or its box, which is then the
- * mask's. Ids are the label file's own. In formats that have none, `image_id` is
+ * Reads a COCO results file, `[{ image_id, category_id, bbox: [x, y, width, height], segmentation, keypoints, score }]` in
+ * pixels, into one list for each of `samples`. A result may lack its segmentation, its keypoints, or its box, which is then the
+ * mask's or the points'. Ids are the label file's own. In formats that have none, `image_id` is
  * the image's name without its extension, and `category_id` is the class's index from 0 or its name.
  * Where the boxes show that the categories are numbered otherwise, such as from 1, they are read so, with a warning.
  * Detections in the data set's other images are passed over; any other unknown id is an error.
@@ -77,13 +100,18 @@ export async function readDetections(
     if (index === undefined) continue;
     const where = (): string => `${file}: results[${position}]`;
     const mask = row.segmentation ? readMask(row.segmentation, samples[index], where) : undefined;
-    const box = row.bbox?.length ? toCorners(row.bbox) : mask && maskBox(mask);
+    const keypoints = row.keypoints ? readKeypoints(row.keypoints, dataset, where) : undefined;
+    const box = row.bbox?.length
+      ? toCorners(row.bbox)
+      : mask
+        ? maskBox(mask)
+        : keypoints && boundsOf(keypoints);
     if (!box)
       throw new DetError(
         'bad-file',
-        `${where()} has no bbox and no segmentation. Give it one of them, or both.`,
+        `${where()} has no bbox and no segmentation. Give it one of them, or keypoints.`,
       );
-    detections[index].push({ category: String(row.category_id), score: row.score, box, mask });
+    detections[index].push({ category: String(row.category_id), score: row.score, box, mask, keypoints });
   }
   if (rows.length > 0 && detections.every((list) => list.length === 0)) {
     throw new DetError(
@@ -94,8 +122,9 @@ export async function readDetections(
   }
   const ids = classesOfCategories(file, dataset, samples, detections, onWarning);
   return detections.map((list, image) =>
-    list.map(({ category, score, box, mask }) => {
+    list.map(({ category, score, box, mask, keypoints }) => {
       const classId = ids[image].get(category) as number;
+      if (keypoints) return { classId, score, box, ...(mask && { mask }), keypoints };
       return mask ? { classId, score, box, mask } : { classId, score, box };
     }),
   );
@@ -118,11 +147,12 @@ export function writeResults(
     // A class that this split's label file lacks has no id to go by, and no object to match.
     return detections[index]
       .filter(({ classId }) => ids?.has(classId) ?? true)
-      .map(({ classId, box: { x1, y1, x2, y2 }, mask, score }) => ({
+      .map(({ classId, box: { x1, y1, x2, y2 }, mask, keypoints, score }) => ({
         image_id: id,
         category_id: ids?.get(classId) ?? classId,
         bbox: [x1, y1, x2 - x1, y2 - y1],
         segmentation: mask,
+        keypoints: keypoints?.flatMap((point) => [point.x, point.y, point.score]),
         score,
       }));
   });

@@ -2,10 +2,11 @@ import { DetError, parseOptions } from '@det/core';
 import { z } from 'zod';
 import type { Sample } from '../data/dataset.ts';
 import { choices, evaluateDefaults } from '../defaults.ts';
-import type { LearntField } from '../fields/field.ts';
+import type { FieldScoring, LearntField } from '../fields/field.ts';
 import { fields } from '../fields/fields.ts';
 import { boxGeometry, type Geometry } from '../geometry/overlaps.ts';
 import { scoreCoco } from './coco.ts';
+import { rankField } from './field-ranking.ts';
 import {
   type ClassFigures,
   type Figures,
@@ -25,7 +26,7 @@ export const COCO_DETECTION_LIMIT: number = evaluateDefaults.maxDetections;
 /** For each instance field, such as `masks`: whether to score it, if the labels have it. Default: whether a detection does. */
 export type FieldChoices = Partial<Record<LearntField['target'], boolean>>;
 
-export interface ScoreOptions extends FieldChoices {
+export interface ScoreOptions extends FieldChoices, FieldScoring {
   /** The data set's class names, which every `classId` indexes. */
   classes: readonly string[];
   /** `coco` (the default), `voc` (all points) or `voc07` (11 points). */
@@ -36,7 +37,9 @@ export interface ScoreOptions extends FieldChoices {
   maxDetections?: number;
 }
 
-const scoreOptions = z.object({
+export const fieldScoringSchema = z.object({ oksSigmas: z.array(z.number().positive()).min(1).optional() });
+
+const scoreOptions = fieldScoringSchema.extend({
   classes: z.array(z.string()),
   metric: z.enum(METRIC_NAMES).default(evaluateDefaults.metric),
   iou: z.number().gt(0).max(1).optional(),
@@ -95,14 +98,18 @@ function checkField(
 
 function meanFigures(classes: readonly Figures[]): Figures {
   const means = { ...NO_FIGURES };
-  for (const key of Object.keys(means) as (keyof Figures)[]) {
-    means[key] = mean(classes.map((figures) => figures[key]));
+  const keys = [
+    ...Object.keys(means),
+    ...['ar50', 'ar75'].filter((key) => classes.some((one) => key in one)),
+  ];
+  for (const key of keys as (keyof Figures)[]) {
+    means[key] = mean(classes.map((figures) => figures[key] ?? null));
   }
   return means;
 }
 
 /**
- * Scores boxes, and masks where there are any, against the samples' labels. `detections` has one list for each sample, in any order of score,
+ * Scores boxes, and masks and keypoints where there are any, against the samples' labels. `detections` has one list for each sample, in any order of score,
  * with boxes in pixels of the upright image. Figures are fractions, and null where undefined.
  */
 export function scoreDetections(
@@ -110,23 +117,31 @@ export function scoreDetections(
   detections: readonly ScoredBox[][],
   options: ScoreOptions,
 ): Metrics {
-  const { classes, metric, iou, maxDetections } = parseOptions(scoreOptions, options, 'scoreDetections');
+  const { classes, metric, iou, maxDetections, oksSigmas } = parseOptions(
+    scoreOptions,
+    options,
+    'scoreDetections',
+  );
   checkInputs(samples, detections, classes.length);
   const isCoco = metric === 'coco';
   const limit = maxDetections ?? (isCoco ? COCO_DETECTION_LIMIT : Number.POSITIVE_INFINITY);
   const ranking = rankDetections(samples, detections, classes.length, limit);
-  const scoreClasses = (ranked: Ranking, geometry: Geometry): ClassFigures[] =>
+  const scoreClasses = (ranked: Ranking, geometry: Geometry, field?: LearntField): ClassFigures[] =>
     isCoco
-      ? scoreCoco(ranked, geometry, classes, iou)
+      ? scoreCoco(ranked, geometry, classes, iou, field?.hasRecallByThreshold)
       : scoreVoc(ranked, geometry, classes, { iou, elevenPoint: metric === 'voc07' });
   const ofBoxes = scoreClasses(ranking, boxGeometry(ranking, !isCoco));
   const ofFields = fields.flatMap((field) => {
     const isWanted = options[field.target] ?? ranking.detections.some((detection) => detection[field.name]);
     if (!isWanted || !ranking.objects.some((object) => object[field.label])) return [];
     checkField(field, samples, detections);
-    const objects = ranking.objects.map(field.toScored);
-    const values = ranking.detections.map((detection) => detection[field.name]);
-    const byClass = scoreClasses({ ...ranking, objects }, field.geometry(objects, values));
+    const own = rankField(field, samples, detections, {
+      classCount: classes.length,
+      limit,
+      isCoco,
+      oksSigmas,
+    });
+    const byClass = scoreClasses(own.ranking, own.geometry, field);
     for (const [classId, { name, objects, ...figures }] of byClass.entries())
       ofBoxes[classId][field.name] = figures;
     return [[field.name, meanFigures(byClass)]];

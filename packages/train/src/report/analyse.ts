@@ -4,6 +4,7 @@ import type { Sample } from '../data/dataset.ts';
 import type { ScoredBox } from '../metrics/metrics.ts';
 import { meanPrecisionAt, precisionCurves } from '../metrics/precision-curve.ts';
 import { checkInputs, METRIC_NAMES, type MetricName } from '../metrics/score.ts';
+import { type KeypointErrors, measureKeypoints, worstMiss } from './keypoint-errors.ts';
 import { type Matching, matchSplit } from './matching.ts';
 import {
   bestPoint,
@@ -72,9 +73,12 @@ export interface Analysis {
   errors: Record<ErrorKind, number>;
   /** Up to 12 images, with the most errors first. */
   worst: JudgedImage[];
+  /** Where found objects have labelled points: each point's errors, and up to 6 images with the largest. */
+  keypoints?: { points: KeypointErrors[]; worst: JudgedImage[] };
 }
 
 const worstImages = 12;
+const worstKeypointImages = 6;
 
 function countErrors(verdicts: readonly Verdict[]): Record<ErrorKind, number> {
   const errors = { class: 0, place: 0, duplicate: 0, background: 0, missed: 0 };
@@ -115,9 +119,21 @@ function analyseClasses(
   });
 }
 
+function analyseKeypoints(images: readonly JudgedImage[]): Pick<Analysis, 'keypoints'> {
+  const points = measureKeypoints(
+    images.flatMap(({ verdicts }) => verdicts.filter((one) => one.trueKeypoints)),
+  );
+  if (points.length === 0) return {};
+  const worst = images
+    .map((image) => ({ image, miss: worstMiss(image.verdicts) }))
+    .filter(({ miss }) => miss > 0)
+    .sort((a, b) => b.miss - a.miss);
+  return { keypoints: { points, worst: worst.slice(0, worstKeypointImages).map(({ image }) => image) } };
+}
+
 /**
  * Finds the threshold with the best F1, and what is right and wrong at it. `detections` has one list for each
- * sample, as for `scoreDetections`. Only boxes are judged.
+ * sample, as for `scoreDetections`. Only boxes are judged, and the keypoints of the right ones measured.
  *
  * @example
  * const { samples, detections } = await detectSplit(model, data);
@@ -140,8 +156,12 @@ export function analyse(
     images.flatMap(({ pairings }) => pairings),
     classes.length,
   );
-  const worst = images
-    .map(({ verdicts }, image) => ({ sample: samples[image], errors: countErrors(verdicts), verdicts }))
+  const judged = images.map(({ verdicts }, image) => ({
+    sample: samples[image],
+    errors: countErrors(verdicts),
+    verdicts,
+  }));
+  const worst = judged
     .filter(({ errors }) => totalErrors(errors) > 0)
     .sort((a, b) => totalErrors(b.errors) - totalErrors(a.errors));
   return {
@@ -156,5 +176,6 @@ export function analyse(
     confusion,
     errors: countErrors(worst.flatMap(({ verdicts }) => verdicts)),
     worst: worst.slice(0, worstImages),
+    ...analyseKeypoints(judged),
   };
 }

@@ -95,19 +95,29 @@ async function picture(
     <div class="pan" tabindex="0">${draw(large, html`<use href="#photo-${id}"/>`)}</div>${errorList(verdicts, names)}</div></figure>`;
 }
 
+/** A grid of pictures. `prefix` keeps their ids apart from those of another. */
+export async function pictures(
+  images: readonly JudgedImage[],
+  prefix: string,
+  classes: Analysis['classes'],
+  hasPhotos: boolean,
+): Promise<Markup> {
+  const names = classes.map(({ name }) => name);
+  const figures = await pMap(images, (image, at) => picture(image, prefix + at, names, hasPhotos), {
+    concurrency: picturesAtOnce,
+  });
+  return html`<div class="grid">${figures}</div>`;
+}
+
 /** Without `hasPhotos`, the boxes are drawn on grey and no image is read. */
 export async function imagesSection({ worst, classes }: Analysis, hasPhotos: boolean): Promise<Markup> {
   if (worst.length === 0) return section('Worst images', 'No image has an error.');
-  const names = classes.map(({ name }) => name);
-  const pictures = await pMap(worst, (image, at) => picture(image, String(at), names, hasPhotos), {
-    concurrency: picturesAtOnce,
-  });
   const kinds = new Set<string>(worst.flatMap(({ verdicts }) => verdicts.map(({ kind }) => kind)));
   const keys = Object.entries(legend).map(([kind, name]) => kinds.has(kind) && key(kind, name));
   return section(
     'Worst images',
     'The images with the most errors. Choose one to see it large. Solid boxes are detections, and dashed ones are ' +
       'labels. Check the labels first: where a “wrong” box looks right, the label is what needs mending.',
-    html`<ul class="legend boxes">${keys}</ul><div class="grid">${pictures}</div>`,
+    html`<ul class="legend boxes">${keys}</ul>${await pictures(worst, '', classes, hasPhotos)}`,
   );
 }

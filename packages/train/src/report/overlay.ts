@@ -1,5 +1,7 @@
 import type { Box, ImageSize } from '@det/core';
 import { type CaptionPlace, placeCaptions } from '@det/models/internal';
+import { LEAST_POINT_SCORE } from '../data/read/keypoints.ts';
+import { distance, pairPoints } from './keypoint-errors.ts';
 import { html, type Markup, shorten } from './markup.ts';
 import { isError, type Verdict } from './verdicts.ts';
 
@@ -13,6 +15,7 @@ export interface View extends ImageSize {
 
 /** More would hide the picture. */
 const mostBoxes = 200;
+const mostPoints = 600;
 /** Of a monospace font, in font sizes. */
 const cellWidth = 0.6;
 const padding = 3;
@@ -46,6 +49,22 @@ function caption(kind: string, text: string, { place, leader }: CaptionPlace, fo
     textLength="${x2 - x1 - 2 * padding}" lengthAdjust="spacingAndGlyphs">${text}</text></g>`;
 }
 
+/** A dot for each point that is labelled or that the model is sure of, with a line to a ring at its label. */
+function points(verdict: Verdict, { scale }: View): Markup[] {
+  const labels = new Map(pairPoints(verdict));
+  const at = ({ x, y }: { x: number; y: number }) => [x, y].map((position) => (position * scale).toFixed(1));
+  const shown =
+    verdict.keypoints?.filter((point) => labels.has(point) || point.score >= LEAST_POINT_SCORE) ?? [];
+  return shown.map((point) => {
+    const label = labels.get(point);
+    const [[x, y], [trueX, trueY]] = [at(point), at(label ?? point)];
+    const miss =
+      label &&
+      html`<line x1="${x}" y1="${y}" x2="${trueX}" y2="${trueY}"/><circle class="ring" cx="${trueX}" cy="${trueY}" r="4"/>`;
+    return html`<g class="point ${verdict.kind}"><title>${shorten(point.name, 40)}${label && `, ${distance(point, label).toFixed(1)} px from its label`}</title>${miss}<circle cx="${x}" cy="${y}" r="2.5"/></g>`;
+  });
+}
+
 /** Class errors choose their captions' places first, since a box alone does not show what is wrong with them. */
 const priority = (verdict: Verdict): number => Number(isError(verdict)) + Number(verdict.kind === 'class');
 
@@ -60,6 +79,7 @@ export function overlay(verdicts: readonly Verdict[], names: readonly string[], 
       return {
         kind: verdict.kind,
         text,
+        points: points(verdict, view),
         box: toView(verdict.box, view),
         caption: isCaptioned ? captionSize(text, view.fontSize) : undefined,
       };
@@ -71,5 +91,5 @@ export function overlay(verdicts: readonly Verdict[], names: readonly string[], 
   const captions = placeCaptions(drawn, view).map(
     (place, at) => place && caption(drawn[at].kind, drawn[at].text, place, view.fontSize),
   );
-  return html`<g class="outlines">${outlines.reverse()}</g>${captions}`;
+  return html`<g class="outlines">${outlines.reverse()}${drawn.flatMap((one) => one.points).slice(0, mostPoints)}</g>${captions}`;
 }

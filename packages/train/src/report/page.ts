@@ -13,6 +13,7 @@ import { generator, writePage } from './document.ts';
 import { confusionSection, errorsSection } from './errors-section.ts';
 import { type History, historySection } from './history-section.ts';
 import { holdsPhotos, imagesSection, withoutPhotos } from './images-section.ts';
+import { keypointsSection } from './keypoints-section.ts';
 import { type Content, html, Markup, optionName } from './markup.ts';
 import { liveScript, statusSection } from './status-section.ts';
 import { summarySection } from './summary-section.ts';
@@ -51,8 +52,9 @@ async function renderFindings(
     return { summary: unfence('summary', page), details: hasPhotos ? details : withoutPhotos(details) };
   }
   const { analysis, metrics } = findings;
-  const [images, threshold] = await Promise.all([
+  const [images, keypoints, threshold] = await Promise.all([
     imagesSection(analysis, hasPhotos),
+    keypointsSection(analysis, hasPhotos),
     thresholdSection(analysis),
   ]);
   return {
@@ -63,6 +65,7 @@ async function renderFindings(
       confusionSection(analysis),
       threshold,
       images,
+      keypoints,
     ]}`,
   };
 }

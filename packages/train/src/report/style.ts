@@ -71,6 +71,8 @@ summary { padding: 10px 0; cursor: pointer }
 .picture path { fill: none; stroke: var(--tone); stroke-width: 3; pointer-events: all }
 .picture path:is(.right, .mistaken, .ignored) { stroke-width: 1.5 }
 .picture path:is(.missed, .mistaken, .ignored) { stroke-dasharray: 7 4 }
+.point { fill: var(--tone) } .point line, .point .ring { fill: none; stroke: #fff; stroke-width: 1.2 }
+.classes.points { margin-bottom: 22px } .classes.points thead th { width: auto }
 .picture text { fill: var(--tone); stroke: #0b1020; stroke-width: 4; stroke-linejoin: round; paint-order: stroke; font-weight: 700 }
 .caption rect { fill: #0b1020; fill-opacity: 0.85 } .caption polyline { stroke: var(--tone) }
 .caption text { stroke: none; font-family: ui-monospace, monospace; font-weight: 600; white-space: pre }

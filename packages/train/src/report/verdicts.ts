@@ -1,5 +1,6 @@
 import type { Box } from '@det/core';
-import type { Sample } from '../data/dataset.ts';
+import type { Keypoint } from '@det/models';
+import type { LabelledKeypoint, Sample } from '../data/dataset.ts';
 import type { Matching } from './matching.ts';
 
 export const ERROR_KINDS = ['class', 'place', 'duplicate', 'background', 'missed'] as const;
@@ -15,6 +16,9 @@ export interface Verdict {
   score?: number;
   /** For a class error, the class of the object under it. */
   trueClassId?: number;
+  /** The detection's points and, for a right one, its object's. */
+  keypoints?: Keypoint[];
+  trueKeypoints?: LabelledKeypoint[];
 }
 
 export const isError = ({ kind }: Verdict): boolean => ERROR_KINDS.some((error) => error === kind);
@@ -56,19 +60,25 @@ function judgeImage(matching: Matching, objectIds: readonly number[], detectionI
 
   // Right detections go first: an object that one of them finds is confused with nothing.
   for (const detection of detectionIds.filter((id) => outcomes.hits[id])) {
-    const { classId, score, box } = detections[detection];
+    const { classId, score, box, keypoints } = detections[detection];
     const object = nearest(detection, 0, (id) => objects[id].classId === classId && unpaired.has(id));
     unpaired.delete(object);
     found.add(object);
-    verdicts.push({ kind: 'right', box, classId, score });
+    verdicts.push({
+      kind: 'right',
+      box,
+      classId,
+      score,
+      ...(keypoints && { keypoints, trueKeypoints: objects[object]?.keypoints }),
+    });
     pairings.push([classId, classId]);
   }
   for (const detection of detectionIds.filter((id) => !outcomes.hits[id])) {
-    const { classId, score, box } = detections[detection];
+    const { classId, score, box, keypoints } = detections[detection];
     const [kind, object] = diagnose(detection);
     const trueClassId = kind === 'class' ? objects[object].classId : undefined;
     covered.add(object);
-    verdicts.push({ kind, box, classId, score, trueClassId });
+    verdicts.push({ kind, box, classId, score, trueClassId, ...(keypoints && { keypoints }) });
     pairings.push([trueClassId !== undefined && unpaired.delete(object) ? trueClassId : NO_CLASS, classId]);
   }
   for (const object of objectIds.filter((id) => !found.has(id))) {

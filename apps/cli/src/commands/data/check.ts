@@ -3,6 +3,7 @@ import {
   type CheckedDataset,
   checkDataset,
   drawSamples,
+  type KeypointStatistics,
   type LoadDatasetOptions,
   type Statistics,
   selectSplit,
@@ -46,12 +47,23 @@ function classRows({ splits, classes }: Statistics): string[][] {
   ];
 }
 
+const keypointRows = (keypoints: readonly KeypointStatistics[]): string[][] => [
+  ['keypoint', 'visible', 'hidden', 'in a mirror'],
+  ...keypoints.map(({ name, visible, hidden, twin }) => [
+    name,
+    String(visible),
+    String(hidden),
+    twin ?? 'unknown',
+  ]),
+];
+
 async function printReport({
   dataset: { format, classes, problems },
   statistics,
 }: CheckedDataset): Promise<void> {
   await print(`Format ${format}, ${formatCount(classes.length, 'class', 'classes')}`);
-  for (const rows of [splitRows(statistics), classRows(statistics)]) {
+  const ofPoints = statistics.keypoints ? [keypointRows(statistics.keypoints)] : [];
+  for (const rows of [splitRows(statistics), classRows(statistics), ...ofPoints]) {
     await print();
     await printTable(rows);
   }
@@ -60,12 +72,15 @@ async function printReport({
   for (const problem of problems) await print(describeProblem(problem));
 }
 
-function printJson({ dataset: { format, classes, problems }, statistics }: CheckedDataset): Promise<void> {
+function printJson({
+  dataset: { format, classes, keypoints, problems },
+  statistics,
+}: CheckedDataset): Promise<void> {
   const counts = Object.entries(statistics.splits).map(([name, { images, objects }]) => [
     name,
     { images, objects },
   ]);
-  return print(JSON.stringify({ format, classes, splits: Object.fromEntries(counts), problems }));
+  return print(JSON.stringify({ format, classes, keypoints, splits: Object.fromEntries(counts), problems }));
 }
 
 async function drawSheet({ dataset, unreadable }: CheckedDataset, file: string): Promise<void> {
@@ -75,7 +90,7 @@ async function drawSheet({ dataset, unreadable }: CheckedDataset, file: string):
   );
   if (readable.length === 0) throw new Error('There is no image to draw. Name their folder with --images.');
   const samples = representativeSamples(readable, imagesOnSheet);
-  await drawSamples(samples, dataset.classes, file);
+  await drawSamples(samples, dataset, file);
   note(`Drew ${formatCount(samples.length, 'image')} in ${file}`);
 }
 

@@ -11,18 +11,21 @@ interface Flags extends Omit<DataFlags, 'data'>, ForceFlag {
   out: string;
   labelsOnly?: boolean;
   masks: boolean;
+  keypoints: boolean;
 }
 
 export async function run(
   data: string[],
-  { to, out, labelsOnly, masks, force, ...reading }: Flags,
+  { to, out, labelsOnly, masks, keypoints: hasKeypoints, force, ...reading }: Flags,
 ): Promise<void> {
+  // Without the flag, --no-masks decides.
+  const keypoints = hasKeypoints ? undefined : false;
   // Earlier releases recorded one folder of images, as text.
-  const settings = { labelsOnly, masks, ...reading, images: reading.images?.join('\0') };
+  const settings = { labelsOnly, masks, keypoints, ...reading, images: reading.images?.join('\0') };
   const write = await openOutputFolder(out, { inputs: data, format: to, settings }, { force });
   const dataset = await openData({ data, ...reading });
   const losses = await write((empty) =>
-    writeDataset(dataset, empty, { format: to, copyImages: !labelsOnly, masks }),
+    writeDataset(dataset, empty, { format: to, copyImages: !labelsOnly, masks, keypoints }),
   );
   for (const loss of losses) warn(loss);
   for (const path of data.filter((source) => liesIn(out, source)))

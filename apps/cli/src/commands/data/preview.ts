@@ -1,10 +1,11 @@
 import { isModelName } from '@det/models';
 import { isKnownName, resolveSource } from '@det/models/internal';
 import { type PreviewOptions, previewAugmentation } from '@det/train';
+import { mirrorFaultOf } from '@det/train/internal';
 import type { ForceFlag } from '../../flags/force.ts';
 import { type DataFlags, openData } from '../../open-data.ts';
 import { checkOutputs } from '../../output-files.ts';
-import { print } from '../../terminal.ts';
+import { print, warn } from '../../terminal.ts';
 import { type AugmentationFlags, augmentationOf } from '../train/augmentation.ts';
 import { startingModel, type TrainedModelFlags } from '../train/model.ts';
 
@@ -33,6 +34,8 @@ export async function run(data: string[], flags: Flags): Promise<void> {
     { ...flags, device: 'cpu', weights: isNew ? 'none' : undefined },
     dataset,
   );
+  const unmirrored = mirrorFaultOf(model.network);
+  if (unmirrored) warn(unmirrored);
   await previewAugmentation(model, dataset, {
     count,
     batch,

@@ -34,18 +34,18 @@ async function scoreModel(
   flags: Flags,
   ranks: Ranks,
 ): Promise<SplitDetections> {
-  const { metric, iou, rename } = flags;
+  const { metric, iou, oksSigmas, rename } = flags;
   const model = await openInTurn(ranks, () => openModel(flags));
   announceDevice(model);
   const labelled = await addProposals(data, flags, { model, split });
-  const options = { ...detectOptionsOf(flags), split, metric, iou, rename, ranks };
+  const options = { ...detectOptionsOf(flags), split, metric, iou, oksSigmas, rename, ranks };
   return withImageProgress((onProgress) =>
     detectSplit(model, labelled, { ...options, onProgress, onWarning: warn }),
   );
 }
 
 async function scoreFile(file: string, data: Dataset, split: string, flags: Flags): Promise<SplitDetections> {
-  const { metric, iou, threshold = -Infinity, maxDetections } = flags;
+  const { metric, iou, oksSigmas, threshold = -Infinity, maxDetections } = flags;
   const samples = selectSplit(data, split);
   const lists = await readDetections(file, data, samples, { onWarning: warn });
   const warning = (metric === 'coco' || maxDetections) && detectionLimitWarning(samples, maxDetections);
@@ -56,6 +56,7 @@ async function scoreFile(file: string, data: Dataset, split: string, flags: Flag
     classes: data.classes,
     metric,
     iou,
+    oksSigmas,
     maxDetections,
     ...Object.fromEntries(given.map(({ target }) => [target, true])),
   });

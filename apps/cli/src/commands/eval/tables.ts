@@ -18,7 +18,7 @@ function printClasses({ box, classes }: Metrics, metric: MetricName): Promise<vo
   const row = (name: string, objects: number, figures: Figures): string[] => [
     name,
     String(objects),
-    ...columns.map(([key]) => formatFigure(figures[key])),
+    ...columns.map(([key]) => formatFigure(figures[key] ?? null)),
   ];
   const total = classes.reduce((sum, { objects }) => sum + objects, 0);
   return printTable([

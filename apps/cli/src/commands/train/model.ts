@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { createDetector, type Detector, withClasses } from '@det/models';
+import { createDetector, type Detector, type KeypointLayout, withClasses } from '@det/models';
 import { isKnownName, isUnusedSlot, queryShortage, resolveSource } from '@det/models/internal';
 import type { Dataset } from '@det/train';
 import { listClasses } from '@det/train/internal';
@@ -17,9 +17,13 @@ export interface TrainedModelFlags extends ModelFlags {
   keepClasses?: string[] | true;
 }
 
-function newModel(name: string, { classes, splits }: Dataset, flags: TrainedModelFlags): Promise<Detector> {
+function newModel(
+  name: string,
+  { classes, keypoints, splits }: Dataset,
+  flags: TrainedModelFlags,
+): Promise<Detector> {
   const { names, tree, weights, size, seed, config, device, precision, threads } = flags;
-  const options = { classes, samples: splits.train, tree, names, weights, size, seed, config };
+  const options = { classes, keypoints, samples: splits.train, tree, names, weights, size, seed, config };
   return withDownloads((onDownload) =>
     createDetector(name, { ...options, device, precision, threads, onDownload }),
   );
@@ -61,15 +65,27 @@ function keptClasses({ model, keepClasses = [] }: TrainedModelFlags, { classes }
   );
 }
 
-/** A trained detector, with the data set's classes in the place of its own. */
+/** The data set's points, for a model that has others. Of the same points, the model's twins and lines fill any gaps. */
+function newKeypoints({ keypoints: own }: Detector, { keypoints }: Dataset): KeypointLayout | undefined {
+  if (!own || !keypoints) return undefined;
+  if (!isDeepStrictEqual(own.names, keypoints.names)) {
+    note(`Keypoints: ${listClasses(keypoints.names)}, in the place of the model's ${own.names.length}`);
+    return keypoints;
+  }
+  const filled = { ...own, ...keypoints, ...(keypoints.skeleton.length === 0 && { skeleton: own.skeleton }) };
+  return isDeepStrictEqual(filled, own) ? undefined : filled;
+}
+
+/** A trained detector, with the data set's classes and points in the place of its own. */
 async function fineTunedModel(flags: TrainedModelFlags, dataset: Dataset): Promise<Detector> {
   const stored = await openModel(flags);
   const { splits } = dataset;
   const classes = [...new Set([...dataset.classes, ...keptClasses(flags, stored)])];
   const samples = flags.config?.queries === undefined ? splits.train : undefined;
   const hasSameClasses = isDeepStrictEqual(stored.classes, classes);
-  if (hasSameClasses && !queryShortage(stored, samples ?? [])) return stored;
-  const model = await withClasses(stored, classes, { seed: flags.seed, samples });
+  const keypoints = newKeypoints(stored, dataset);
+  if (hasSameClasses && !keypoints && !queryShortage(stored, samples ?? [])) return stored;
+  const model = await withClasses(stored, classes, { seed: flags.seed, samples, keypoints });
   if (hasSameClasses) return model;
   const [before, after] = [new Set(stored.classes), new Set(model.classes)];
   const dropped = stored.classes.filter((name) => !after.has(name) && !isUnusedSlot(name));

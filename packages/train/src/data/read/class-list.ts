@@ -1,5 +1,5 @@
 import { tidyName } from '../fields.ts';
-import type { StatedImage } from './labels.ts';
+import type { Labels, StatedImage } from './labels.ts';
 
 /** Numbers class names as they turn up. */
 export class ClassList {
@@ -25,4 +25,22 @@ export class ClassList {
       for (const object of objects) object.classId = renumbered[object.classId];
     return names;
   }
+}
+
+/** The labels without those of the classes `names` that have no object. */
+export function withoutEmptyClasses(labels: Labels, names: ReadonlySet<string | undefined>): Labels {
+  const empty = new Set(labels.classes.flatMap((name, classId) => (names.has(name) ? classId : [])));
+  if (empty.size === 0) return labels;
+  const objects = labels.images.flatMap((image) => image.objects);
+  for (const { classId } of objects) empty.delete(classId);
+  const kept = new ClassList();
+  const places = labels.classes.map((name, classId) => (empty.has(classId) ? -1 : kept.idOf(name)));
+  for (const object of objects) object.classId = places[object.classId];
+  const renumber = (ids: ReadonlyMap<string, number>) =>
+    new Map(
+      [...ids].flatMap(([id, classId]) => (empty.has(classId) ? [] : [[id, places[classId]] as const])),
+    );
+  const categoryIds =
+    labels.categoryIds && new Map([...labels.categoryIds].map(([file, ids]) => [file, renumber(ids)]));
+  return { ...labels, classes: kept.names, categoryIds };
 }

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type Box, DetError, probeImage } from '@det/core';
+import { areaOf, type Box, DetError, probeImage } from '@det/core';
 import { imageOf, type LabelledObject, type Problem, type Sample } from '../dataset.ts';
 import { errorProblem } from '../problems.ts';
 import { fitSegmentation } from '../segmentation.ts';
@@ -46,6 +46,8 @@ function cleanObject(
     difficult = false,
     area,
     segmentation,
+    keypoints,
+    isBoxMade,
   }: StatedObject,
   { width, height }: Size,
   units: LabelFormat['units'],
@@ -73,7 +75,7 @@ function cleanObject(
   if (written.x1 > written.x2 || written.y1 > written.y2) {
     report("the box's corners are swapped, so they are put in order");
   }
-  const overhang = Math.max(-whole.x1, -whole.y1, whole.x2 - width, whole.y2 - height);
+  const overhang = isBoxMade ? 0 : Math.max(-whole.x1, -whole.y1, whole.x2 - width, whole.y2 - height);
   if (overhang > QUIET_OVERHANG) {
     report(`the box reaches ${overhang.toFixed(1)} pixels past the edge, so it is clipped`);
   }
@@ -82,12 +84,24 @@ function cleanObject(
     box,
     crowd: crowd || ignore,
     difficult,
-    area: area && area > 0 ? area : wholeArea,
+    area: area && area > 0 ? area : isBoxMade ? areaOf(box) : wholeArea,
   };
   if (overhang > 0) object.unclipped = whole;
   const fitted = segmentation && fitSegmentation(segmentation, { width, height }, units);
   if (fitted?.problem) report(fitted.problem);
   if (fitted?.segmentation) object.segmentation = fitted.segmentation;
+  if (keypoints) {
+    object.keypoints =
+      units === 'pixels'
+        ? keypoints
+        : keypoints.map((point) => ({ ...point, x: point.x * width, y: point.y * height }));
+    // They stay, since metrics score against them as they do against an unclipped box.
+    const outside = object.keypoints.find(
+      ({ x, y }) => Math.max(-x, -y, x - width, y - height) > QUIET_OVERHANG,
+    );
+    if (outside)
+      report(`the keypoint "${outside.name}" lies outside the ${width}×${height} image, so it is not learnt`);
+  }
   return object;
 }
 

@@ -1,8 +1,8 @@
 import type { Box } from '@det/core';
 import { z } from 'zod';
-import { jsonClassName, jsonNumber as number } from '../fields.ts';
+import { jsonClassName, jsonNumber as number, parseDecimal } from '../fields.ts';
 import { parseEntry, streamLists } from '../json-lists.ts';
-import { readSegmentation } from '../segmentation.ts';
+import { readSegmentation, storePoints } from '../segmentation.ts';
 
 /** Ids are opaque; 7 and "7" are the same id. */
 export const cocoId = z.union([z.number(), z.string()]);
@@ -10,6 +10,15 @@ export const cocoId = z.union([z.number(), z.string()]);
 /** The corners of COCO's x, y, width and height. */
 export function toCorners([x, y, width, height]: readonly number[]): Box {
   return { x1: x, y1: y, x2: x + width, y2: y + height };
+}
+
+/** An annotation's points as flat values, or what is wrong with them. Tools also write a list for each point. */
+function readKeypointValues(written: unknown): Float64Array | string | undefined {
+  if (!Array.isArray(written) || !written.some(Boolean)) return undefined;
+  const values = written
+    .flat()
+    .map((value) => (typeof value === 'string' ? parseDecimal(value) : (value ?? 0)));
+  return values.every(Number.isFinite) ? storePoints(values) : 'has a keypoint value that is not a number';
 }
 
 const image = z.object({
@@ -34,10 +43,7 @@ const annotation = z.object({
   ignore: z.unknown().optional(),
   difficult: z.unknown().optional(),
   attributes: z.record(z.string(), z.unknown()).optional().catch(undefined),
-  keypoints: z
-    .unknown()
-    .transform((points) => Array.isArray(points) && points.some(Boolean))
-    .optional(),
+  keypoints: z.unknown().transform(readKeypointValues).optional(),
   score: z.unknown().optional(),
   track_id: z.unknown().optional(),
 });
@@ -46,6 +52,10 @@ const category = z.object({
   id: cocoId,
   name: jsonClassName,
   supercategory: z.unknown().optional(),
+  keypoints: z.array(jsonClassName).optional().catch(undefined),
+  skeleton: z.array(z.array(number)).optional().catch(undefined),
+  /** As in YOLO's data.yaml. COCO itself has no way to give the twins. */
+  flip_idx: z.array(number).optional().catch(undefined),
 });
 
 export interface CocoFile {

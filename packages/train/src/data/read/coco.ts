@@ -1,16 +1,20 @@
 import { basename } from 'node:path';
 import { DetError, maskBox } from '@det/core';
 import { groupBy } from '@det/core/internal';
+import type { KeypointLayout } from '@det/models';
 import type { Problem } from '../dataset.ts';
 import { tidyName } from '../fields.ts';
+import { joinLayouts } from '../keypoint-layouts.ts';
 import { SPLIT_NAMES, splitOfLabelFile, withoutRepeatedTrainval } from '../split-names.ts';
 import { filesThatStart, startMatches } from '../text.ts';
 import { type Attribute, addExtra, applyCvatAttributes } from './attributes.ts';
-import { ClassList } from './class-list.ts';
+import { ClassList, withoutEmptyClasses } from './class-list.ts';
 import { settleCrowds } from './coco-crowds.ts';
 import { type CocoFile, readCocoFile, toCorners } from './coco-file.ts';
+import { CocoKeypoints } from './coco-keypoints.ts';
+import { boxAround } from './keypoints.ts';
 import { LABELME_KEY } from './labelme.ts';
-import type { LabelFormat, Labels, StatedImage, StatedObject } from './labels.ts';
+import type { LabelFormat, StatedImage, StatedObject } from './labels.ts';
 import { type ListedImage, locateImages } from './listed-images.ts';
 import { labelCandidates, type Survey } from './survey.ts';
 import { reportUnusedLabelFiles } from './unused.ts';
@@ -54,23 +58,6 @@ function findProjectName({ categories: [first, ...others] }: CocoFile): string |
   return isParent && !isClass && first.supercategory === 'none' ? first.name : undefined;
 }
 
-/** The labels without those of the classes `names` that have no object. */
-function withoutEmptyClasses(labels: Required<Labels>, names: ReadonlySet<string | undefined>): Labels {
-  const empty = new Set(labels.classes.flatMap((name, classId) => (names.has(name) ? classId : [])));
-  if (empty.size === 0) return labels;
-  const objects = labels.images.flatMap((image) => image.objects);
-  for (const { classId } of objects) empty.delete(classId);
-  const kept = new ClassList();
-  const places = labels.classes.map((name, classId) => (empty.has(classId) ? -1 : kept.idOf(name)));
-  for (const object of objects) object.classId = places[object.classId];
-  const renumber = (ids: ReadonlyMap<string, number>) =>
-    new Map(
-      [...ids].flatMap(([id, classId]) => (empty.has(classId) ? [] : [[id, places[classId]] as const])),
-    );
-  const categoryIds = new Map([...labels.categoryIds].map(([file, ids]) => [file, renumber(ids)]));
-  return { classes: kept.names, images: labels.images, categoryIds };
-}
-
 function listImages(labelFile: string, content: CocoFile, split: ListedImage['split']) {
   const images = new Map<string, ListedImage>();
   for (const { id, file_name, coco_url, width, height } of content.images) {
@@ -97,12 +84,11 @@ function dropLoneSplit(images: readonly StatedImage[]): void {
 }
 
 function addAttributes(object: StatedObject, annotation: CocoFile['annotations'][number]): StatedObject {
-  const { attributes, ignore, difficult, keypoints, score, track_id } = annotation;
+  const { attributes, ignore, difficult, score, track_id } = annotation;
   if (attributes || ignore || difficult) {
     const flags: Attribute[] = Object.entries({ ignore, difficult });
     applyCvatAttributes(object, flags.concat(Object.entries(attributes ?? {})));
   }
-  if (keypoints) addExtra(object, 'keypoints');
   if (typeof score === 'number') addExtra(object, 'scores');
   if (track_id !== undefined) addExtra(object, 'track ids');
   return object;
@@ -113,6 +99,7 @@ function addObjects(
   { annotations }: CocoFile,
   images: ReadonlyMap<string, ListedImage>,
   classIds: ReadonlyMap<string, number>,
+  points: CocoKeypoints,
   problems: Problem[],
 ): void {
   for (const [index, annotation] of annotations.entries()) {
@@ -128,16 +115,19 @@ function addObjects(
     }
     const image = images.get(String(image_id));
     const segmentation = outline?.segmentation;
+    const keypoints = points.of(annotation, position);
     const box = bbox?.length ? toCorners(bbox) : segmentation && maskBox(segmentation);
-    if (image && box) {
+    const bounds = box ? { box } : keypoints && boxAround(keypoints);
+    if (image && bounds) {
       if (outline?.problem) problems.push({ file, message: `annotation ${position}: ${outline.problem}` });
       const object = {
         classId,
-        box,
         position,
         crowd: Boolean(iscrowd),
         area: area || (bbox?.length ? bbox[2] * bbox[3] : undefined),
         segmentation,
+        keypoints,
+        ...bounds,
       };
       image.objects.push(addAttributes(object, annotation));
     } else {
@@ -164,6 +154,7 @@ export const coco: LabelFormat = {
     const classes = new ClassList();
     const categoryIds = new Map<string, Map<string, number>>();
     const projectNames = new Set<string | undefined>();
+    const layouts: KeypointLayout[] = [];
     const listed: ListedImage[][] = [];
     for (const file of withoutRepeatedTrainval(withoutOtherTasks(found)).sort(
       (a, b) => place(a) - place(b),
@@ -176,7 +167,9 @@ export const coco: LabelFormat = {
       if (!crowds) settleCrowds(file, content, problems);
       const classIds = mapCategories(file, content, classes);
       const images = listImages(file, content, splitOf(file));
-      addObjects(file, content, images, classIds, problems);
+      const points = new CocoKeypoints(file, content, problems);
+      addObjects(file, content, images, classIds, points, problems);
+      layouts.push(...points.layouts.values());
       categoryIds.set(file, classIds);
       projectNames.add(findProjectName(content));
       listed.push([...images.values()]);
@@ -185,6 +178,7 @@ export const coco: LabelFormat = {
     for (const [file = '', own] of groupBy(images, ({ labelFile }) => labelFile)) {
       if (!splitOf(file)) dropLoneSplit(own);
     }
-    return withoutEmptyClasses({ classes: classes.names, images, categoryIds }, projectNames);
+    const keypoints = joinLayouts(survey.entry ?? survey.root, layouts);
+    return withoutEmptyClasses({ classes: classes.names, images, categoryIds, keypoints }, projectNames);
   },
 };

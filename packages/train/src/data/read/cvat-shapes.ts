@@ -1,8 +1,11 @@
 import { type ImageSize, maxImagePixels } from '@det/core';
 import type { XmlElement } from '@det/core/internal';
 import type { Problem } from '../dataset.ts';
+import { tidyName } from '../fields.ts';
 import { type Attribute, applyAttributes } from './attributes.ts';
 import type { ClassList } from './class-list.ts';
+import { readSkeleton, type SkeletonLabel } from './cvat-skeletons.ts';
+import { boxAround } from './keypoints.ts';
 import {
   ellipsePoints,
   type Geometry,
@@ -11,7 +14,7 @@ import {
   type Shape,
   turnedBounds,
 } from './shapes.ts';
-import { elementError, xmlNumber } from './xml-fields.ts';
+import { elementError, xmlNumber, xmlPoints } from './xml-fields.ts';
 
 const numbersOf = (file: string, element: XmlElement, ...names: string[]): number[] =>
   names.map((name) => xmlNumber(file, element, name, element.attributes[name]));
@@ -25,16 +28,6 @@ function boxGeometry(file: string, element: XmlElement): Geometry {
   const degrees = rotationOf(file, element);
   const box = { x1, y1, x2, y2 };
   return degrees === 0 ? { box } : turnedBounds(box, degrees);
-}
-
-function pointsOf(file: string, element: XmlElement): number[] {
-  const pairs = (element.attributes.points ?? '').split(';').filter((pair) => pair.trim());
-  return pairs.flatMap((pair) => {
-    const values = pair.split(',');
-    if (values.length === 2) return values.map((value) => xmlNumber(file, element, 'points', value));
-    const found = JSON.stringify(pair.slice(0, 40));
-    throw elementError(file, element, `expected "x,y" with decimal points for each point but found ${found}`);
-  });
 }
 
 /** A mask's `rle` holds the runs of zeros and ones, row by row, within its own rectangle. */
@@ -72,7 +65,7 @@ function geometryOf(
     case 'box':
       return boxGeometry(file, element);
     case 'polygon':
-      return polygonGeometry(pointsOf(file, element), report);
+      return polygonGeometry(xmlPoints(file, element), report);
     case 'ellipse': {
       const [x, y, ...radii] = numbersOf(file, element, 'cx', 'cy', 'rx', 'ry');
       return polygonGeometry(ellipsePoints([x, y], radii, rotationOf(file, element)), report);
@@ -88,22 +81,37 @@ function geometryOf(
 }
 
 function attributesOf(element: XmlElement, owner: XmlElement): Attribute[] {
-  const own = element.children.map(({ attributes, text }): Attribute => [attributes.name ?? '', text]);
+  const own = element.children
+    .filter(({ name }) => name !== 'points')
+    .map(({ attributes, text }): Attribute => [attributes.name ?? '', text]);
   own.push(['occluded', element.attributes.occluded]);
   if (owner !== element) own.push(['track_id', owner.attributes.id]);
   return own;
 }
 
+interface Context {
+  file: string;
+  classes: ClassList;
+  skeletons: ReadonlyMap<string, SkeletonLabel>;
+  problems: Problem[];
+}
+
 /** Reads an element that is drawn on an image of `size`. `owner`, itself or its track, has the label and the group. */
 export function readCvatShape(
-  { file, classes, problems }: { file: string; classes: ClassList; problems: Problem[] },
+  { file, classes, skeletons, problems }: Context,
   element: XmlElement,
   owner: XmlElement,
   size: ImageSize,
 ): Shape | undefined {
   const { label = '', group_id: group = '0' } = owner.attributes;
   const report = (message: string) => problems.push({ file, message: `line ${element.line}: ${message}` });
-  const geometry = geometryOf(file, element, size, report);
+  const keypoints =
+    element.name === 'skeleton' && readSkeleton(file, element, skeletons.get(tidyName(label)));
+  // A track's skeleton that has left the frame has all its points outside.
+  if (keypoints && keypoints.length === 0) return undefined;
+  const geometry = keypoints
+    ? { ...boxAround(keypoints), keypoints }
+    : geometryOf(file, element, size, report);
   if (!geometry) {
     report(`this <${element.name}> outlines no region, so it is dropped`);
     return undefined;

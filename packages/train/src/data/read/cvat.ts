@@ -1,12 +1,15 @@
 import { DetError, type ImageSize } from '@det/core';
 import { childNamed, parseXml, type XmlElement } from '@det/core/internal';
+import type { KeypointLayout } from '@det/models';
 import type { Problem } from '../dataset.ts';
 import { parseSide } from '../fields.ts';
+import { joinLayouts, pointNamesIn, settleLayout } from '../keypoint-layouts.ts';
 import { splitOfLabelFile, splitOfPath } from '../split-names.ts';
 import { filesThatStart, streamText } from '../text.ts';
 import { isYes } from './attributes.ts';
-import { ClassList } from './class-list.ts';
+import { ClassList, withoutEmptyClasses } from './class-list.ts';
 import { readCvatShape } from './cvat-shapes.ts';
+import { joinSkeletons, layoutOfSkeleton, listSkeletons, type SkeletonLabel } from './cvat-skeletons.ts';
 import { type LabelFormat, readEach } from './labels.ts';
 import { type ListedImage, locateImages } from './listed-images.ts';
 import { groupShapes, type Shape } from './shapes.ts';
@@ -23,8 +26,8 @@ interface Frame extends ImageSize {
 }
 
 /** The images of "CVAT for images", or the frames of "CVAT for video" that a track reaches. */
-async function readFrames(file: string, classes: ClassList, problems: Problem[]): Promise<Frame[]> {
-  const context = { file, classes, problems };
+async function readFrames(file: string, classes: ClassList, problems: Problem[]) {
+  const context = { file, classes, skeletons: new Map<string, SkeletonLabel>(), problems };
   const images: Frame[] = [];
   const videoFrames = new Map<number, Frame>();
   /** The task, job or project that was exported. */
@@ -33,7 +36,9 @@ async function readFrames(file: string, classes: ClassList, problems: Problem[])
 
   const readMeta = (element: XmlElement) => {
     meta = element.children.find((child) => childNamed(child, 'labels'));
-    for (const label of childNamed(meta, 'labels')?.children ?? []) {
+    const labels = childNamed(meta, 'labels')?.children ?? [];
+    context.skeletons = listSkeletons(labels);
+    for (const label of labels) {
       const name = childNamed(label, 'name')?.text.trim();
       // A skeleton's points are labels too, with a parent.
       if (name && !childNamed(label, 'parent')) classes.idOf(name);
@@ -73,7 +78,13 @@ async function readFrames(file: string, classes: ClassList, problems: Problem[])
     else if (child.name === 'image') readImage(child);
     else if (child.name === 'track') readTrack(child);
   });
-  return images.concat([...videoFrames].sort(([a], [b]) => a - b).map(([, frame]) => frame));
+  const frames = images.concat([...videoFrames].sort(([a], [b]) => a - b).map(([, frame]) => frame));
+  return { frames, skeletons: context.skeletons };
+}
+
+function objectsOf(shapes: readonly Shape[]): Shape[] {
+  const skeletons = shapes.filter(({ keypoints }) => keypoints);
+  return joinSkeletons(groupShapes(shapes.filter(({ keypoints }) => !keypoints)), skeletons);
 }
 
 const findLabelFiles = (survey: Survey) => filesThatStart(labelCandidates(survey, '.xml'), CVAT_ROOT);
@@ -88,16 +99,29 @@ export const cvat: LabelFormat = {
 
   async read(survey, findings) {
     const classes = new ClassList();
-    const readFile = async (labelFile: string, problems: Problem[]): Promise<ListedImage[]> =>
-      (await readFrames(labelFile, classes, problems)).map(({ subset = '', shapes, ...frame }) => {
+    const layouts: KeypointLayout[] = [];
+    const skeletonNames = new Set<string>();
+    const readFile = async (labelFile: string, problems: Problem[]): Promise<ListedImage[]> => {
+      const { frames, skeletons } = await readFrames(labelFile, classes, problems);
+      for (const skeleton of skeletons) layouts.push(await layoutOfSkeleton(labelFile, skeleton, problems));
+      for (const { shapes } of frames)
+        for (const { classId, keypoints } of shapes) if (keypoints) skeletonNames.add(classes.names[classId]);
+      return frames.map(({ subset = '', shapes, ...frame }) => {
         const split = splitOfPath(subset) ?? splitOfLabelFile(survey.root, labelFile);
-        return { ...frame, labelFile, split, objects: groupShapes(shapes) };
+        return { ...frame, labelFile, split, objects: objectsOf(shapes) };
       });
+    };
     const files = await findLabelFiles(survey);
     reportUnusedLabelFiles(survey, '.xml', files, findings.problems);
     const listed: ListedImage[][][] = [];
     // One at a time, so that the order of the classes does not depend on timing.
     for (const file of files) listed.push(await readEach([file], findings, readFile));
-    return { classes: classes.names, images: locateImages(survey, listed.flat(2), findings.problems) };
+    const images = locateImages(survey, listed.flat(2), findings.problems);
+    // A file without <meta> names its points only in its skeletons.
+    const declared = new Set(layouts.flatMap(({ names }) => names));
+    const names = pointNamesIn(images).filter((name) => !declared.has(name));
+    const keypoints = joinLayouts(survey.entry ?? survey.root, [...layouts, settleLayout({ names })]);
+    // A label whose skeletons all went to boxes is no class.
+    return withoutEmptyClasses({ classes: classes.names, images, keypoints }, skeletonNames);
   },
 };

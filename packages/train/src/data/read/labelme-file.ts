@@ -4,8 +4,9 @@ import { z } from 'zod';
 import type { Problem } from '../dataset.ts';
 import { jsonClassName, jsonNumber } from '../fields.ts';
 import { parseJson } from '../json-lists.ts';
-import { type Attribute, addExtra, applyAttributes } from './attributes.ts';
+import { type Attribute, addExtra, applyAttributes, isYes } from './attributes.ts';
 import type { ClassList } from './class-list.ts';
+import { attachPoints, type LonePoint } from './keypoints.ts';
 import type { StatedImage } from './labels.ts';
 import {
   ellipsePoints,
@@ -44,6 +45,9 @@ const document = z.looseObject({
 
 /** LabelMe's own converters give these labels no object. */
 const RESERVED_LABELS = ['__ignore__', '_background_'];
+
+/** The flags that mark a point as hidden. X-AnyLabeling uses `difficult`. */
+const HIDDEN = /^(occluded|hidden|difficult)$/i;
 
 async function paintedGeometry(png: string, [left, top]: number[], size: ImageSize): Promise<Geometry> {
   const { pixels } = await loadImage(Buffer.from(png, 'base64'), { ignoreAlpha: true });
@@ -90,6 +94,7 @@ export async function readLabelmeFile(file: string, classes: ClassList, problems
   const { shapes: written, imagePath, imageData, imageWidth, imageHeight } = await readDocument(file);
   const size = { width: imageWidth ?? 0, height: imageHeight ?? 0 };
   const shapes: Shape[] = [];
+  const points: LonePoint[] = [];
   for (const [index, drawn] of written.entries()) {
     const { label, shape_type, group_id, flags, attributes, difficult, score } = drawn;
     const position = index + 1;
@@ -98,21 +103,30 @@ export async function readLabelmeFile(file: string, classes: ClassList, problems
       report(`"${label}" is not a class, so it is dropped`);
       continue;
     }
+    const group = group_id ?? undefined;
+    const all: Attribute[] = [flags, attributes, { difficult }].flatMap((set) => Object.entries(set ?? {}));
+    if (shape_type?.trim().toLowerCase() === 'point' && drawn.points.length === 1) {
+      const [[x, y]] = drawn.points;
+      const isHidden = all.some(([name, value]) => HIDDEN.test(name) && isYes(value));
+      points.push({ position, group, point: { name: label, x, y, visibility: isHidden ? 1 : 2 } });
+      continue;
+    }
     const geometry = await geometryOf(drawn, size, report);
     if (!geometry) {
-      report(`this "${shape_type}" is not a rectangle, polygon, circle or mask, so it is dropped`);
+      report(`this "${shape_type}" is not a rectangle, polygon, circle, mask or point, so it is dropped`);
       continue;
     }
     const stated: Shape = {
       classId: classes.idOf(label),
       position,
-      group: group_id ?? undefined,
+      group,
       ...geometry,
     };
     if (typeof score === 'number') addExtra(stated, 'scores');
-    const all: Attribute[] = [flags, attributes, { difficult }].flatMap((set) => Object.entries(set ?? {}));
     shapes.push(applyAttributes(stated, all));
   }
-  const labels: Pick<StatedImage, 'width' | 'height' | 'objects'> = { ...size, objects: groupShapes(shapes) };
+  const objects = groupShapes(shapes);
+  attachPoints(objects, points, { file, word: 'shape', problems });
+  const labels: Pick<StatedImage, 'width' | 'height' | 'objects'> = { ...size, objects };
   return { labelFile: file, labels, imagePath: imagePath ?? '', isEmbedded: Boolean(imageData) };
 }

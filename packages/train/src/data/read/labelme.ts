@@ -1,6 +1,7 @@
 import { dirname, resolve, win32 } from 'node:path';
 import type { Problem } from '../dataset.ts';
 import { stemOf } from '../files.ts';
+import { joinLayouts, pointNamesIn, settleLayout } from '../keypoint-layouts.ts';
 import { splitOfFolder } from '../split-names.ts';
 import { anyStartMatches, filesThatStart } from '../text.ts';
 import { ClassList } from './class-list.ts';
@@ -76,6 +77,7 @@ export const labelme: LabelFormat = {
       };
     });
     reportUnusedImages(survey, new Set(found), 'with no readable JSON file', findings.problems);
-    return { classes: classes.sorted(images), images };
+    const keypoints = joinLayouts(root, [settleLayout({ names: pointNamesIn(images) })]);
+    return { classes: classes.sorted(images), images, keypoints };
   },
 };

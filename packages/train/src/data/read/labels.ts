@@ -1,5 +1,5 @@
 import type { Box, Segmentation } from '@det/core';
-import type { Dataset, Problem, Sample } from '../dataset.ts';
+import type { Dataset, LabelledKeypoint, Problem, Sample } from '../dataset.ts';
 import { mapFiles } from '../files.ts';
 import { errorProblem } from '../problems.ts';
 import type { SplitName } from '../split-names.ts';
@@ -9,7 +9,7 @@ import type { Survey } from './survey.ts';
 export const LARGEST_FRACTION = 2;
 
 /** What labels may hold that det does not read. */
-export type Extra = 'keypoints' | 'scores' | 'track ids' | 'angles' | 'attributes';
+export type Extra = 'scores' | 'track ids' | 'angles' | 'attributes';
 
 /** An object as its label file states it, before any cleaning. */
 export interface StatedObject {
@@ -24,6 +24,9 @@ export interface StatedObject {
   area?: number;
   /** In the same units as `box`. */
   segmentation?: Segmentation;
+  keypoints?: LabelledKeypoint[];
+  /** Whether det made the box, around points that had none. */
+  isBoxMade?: boolean;
   extras?: readonly Extra[];
 }
 
@@ -43,7 +46,7 @@ export interface StatedImage {
   objects: StatedObject[];
 }
 
-export interface Labels extends Pick<Dataset, 'classes' | 'categoryIds'> {
+export interface Labels extends Pick<Dataset, 'classes' | 'categoryIds' | 'keypoints'> {
   images: StatedImage[];
 }
 

@@ -85,7 +85,7 @@ function joinOutlines(outlines: Segmentation[]): Segmentation | undefined {
   return mergeMasks(outlines.map((outline) => rasterise(outline, { width, height })));
 }
 
-function joinParts(parts: Shape[]): StatedObject {
+function joinParts(parts: Shape[]): Shape {
   if (parts.length === 1) return parts[0];
   const box: Box = maskBox(parts.map(({ box: { x1, y1, x2, y2 } }) => [x1, y1, x2, y2]));
   const outlines = parts.flatMap(({ segmentation }): Segmentation[] => (segmentation ? [segmentation] : []));
@@ -93,7 +93,7 @@ function joinParts(parts: Shape[]): StatedObject {
 }
 
 /** One object for each shape or group of shapes, in the order of their first shapes. */
-export function groupShapes(shapes: readonly Shape[]): StatedObject[] {
+export function groupShapes(shapes: readonly Shape[]): Shape[] {
   const keyOf = (shape: Shape) => (shape.group === undefined ? shape : `${shape.classId} ${shape.group}`);
   return [...groupBy(shapes, keyOf).values()].map(joinParts);
 }

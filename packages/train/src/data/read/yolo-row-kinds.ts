@@ -2,6 +2,7 @@
 // programs that save detections add a score, a track id or both. One row often fits several; a whole set rarely does.
 import type { Extra } from './labels.ts';
 import { centredBox } from './shapes.ts';
+import type { PointShape } from './yolo-keypoints.ts';
 import type { RowKind } from './yolo-rows.ts';
 
 type Values = Float64Array;
@@ -80,6 +81,21 @@ function readTail(values: Values, length: number): Extra[] | undefined {
 
 const box = (...extras: Extra[]): RowKind => ({ shape: 'box', tail: 0, extras });
 
+const posed = (pointSize: number, extras: Extra[] = []): RowKind => ({
+  shape: 'box',
+  pointSize,
+  tail: extras.length,
+  extras,
+});
+
+/** The kind of rows whose keypoints the settings declare. They end in a score or a track id only if all do. */
+function declaredKind(rows: readonly Values[], [count, size]: PointShape): RowKind {
+  const tail = (rows.at(0)?.length ?? 0) - 4 - count * size;
+  const endsSo = (row: Values) =>
+    row.length === rows[0].length && !!readTail(row, tail) && !(size === 2 && hasVisibilities(row));
+  return posed(size, (tail === 1 || tail === 2) && rows.every(endsSo) ? readTail(rows[0], tail) : []);
+}
+
 const UNCLEAR =
   'the rows may be polygons, or boxes with keypoints. Add "task: segment" to data.yaml for polygons, ' +
   'or "kpt_shape" for keypoints.';
@@ -117,11 +133,11 @@ function findExtraColumn(rows: readonly Values[]): RowKind | typeof UNCLEAR_COLU
 /** The kind of rows that all hold a box and the same number of keypoints. */
 function findKeypoints(rows: readonly Values[]): RowKind | typeof UNCLEAR | undefined {
   if (rows.some(({ length }) => length !== rows[0].length)) return undefined;
-  if (rows.every(hasVisibilities) && holdsFor(rows, startsWithBox)) return box('keypoints');
+  if (rows.every(hasVisibilities) && holdsFor(rows, startsWithBox)) return posed(3);
   for (const tail of [0, 1, 2]) {
     for (const size of [3, 2]) {
       if (!holdsFor(rows, (row) => !!readTail(row, tail) && fitsKeypoints(row, size, tail))) continue;
-      const kind = box('keypoints', ...(readTail(rows[0], tail) ?? []));
+      const kind = posed(size, readTail(rows[0], tail));
       // Read as a polygon's second corner, the box's size lies anywhere.
       if (rows.length >= ENOUGH_ROWS && holdsFor(rows, (row) => !isInBox(row, 2), 0.5)) return kind;
       if (rows[0].length % 2 === 1 || !rows.every(looksOutlined)) return UNCLEAR;
@@ -135,10 +151,13 @@ function findKeypoints(rows: readonly Values[]): RowKind | typeof UNCLEAR | unde
  */
 export function classifyRows(
   rows: readonly Values[],
-  declared?: 'keypoints' | 'polygons',
+  declared?: { shape: PointShape } | 'polygons',
   hasPlainBoxes = false,
 ): (values: Values) => RowKind | string {
-  if (declared === 'keypoints') return () => box('keypoints');
+  if (typeof declared === 'object') {
+    const kind = declaredKind(rows, declared.shape);
+    return () => kind;
+  }
   const scored = rows.filter(({ length }) => length === 5);
   const longer = rows.filter(({ length }) => length > 5);
   const isTracked = (row: Values) => row.length === 6 && !!readTail(row, 2);
@@ -159,7 +178,7 @@ export function classifyRows(
     if (areTracked) return mayBeTriangles ? UNCLEAR_TRIANGLE : box('scores', 'track ids');
     if (isTracked(values) && !isScore(last) && startsWithBox(values)) return box('scores', 'track ids');
     if (keypoints) return keypoints;
-    if (hasVisibilities(values) && values.includes(2) && startsWithBox(values)) return box('keypoints');
+    if (hasVisibilities(values) && values.includes(2) && startsWithBox(values)) return posed(3);
     const tail = length % 2 || (haveIds && length > 6 ? 2 : 0);
     const extras = (tail !== 1 || areOdd) && readTail(values, tail);
     if (extras) return { shape: 'polygon', tail, extras };

@@ -21,7 +21,9 @@ export interface RowKind {
   shape: 'box' | 'polygon';
   /** How many values come before a box. */
   lead?: number;
-  /** How many values follow a polygon. */
+  /** How many values each keypoint has, where keypoints follow a box. */
+  pointSize?: number;
+  /** How many values follow a polygon or keypoints. */
   tail: number;
   extras: readonly Extra[];
 }
@@ -29,7 +31,7 @@ export interface RowKind {
 export const rowError = (file: string, line: number | string, cause: string, remedy = ROW_FORM): Error =>
   new DetError('bad-dataset', `${file}: line ${line}: ${cause}. ${remedy}.`);
 
-function refusePixels(file: string, line: number | string, values: Iterable<number>): void {
+export function refusePixels(file: string, line: number | string, values: Iterable<number>): void {
   for (const value of values) {
     if (Math.abs(value) <= LARGEST_FRACTION) continue;
     const cause = `${value} looks like pixels, but YOLO labels are fractions from 0 to 1`;
@@ -61,7 +63,12 @@ export async function readYoloRows(file: string): Promise<YoloRow[]> {
 }
 
 /** Completes a row that has `values`, as `kind` says. A sentence in its place refuses the row. */
-export function finishRow(file: string, row: YoloRow, values: Float64Array, kind: RowKind | string): void {
+export function finishRow(
+  file: string,
+  row: YoloRow,
+  values: Float64Array,
+  kind: RowKind | string,
+): asserts kind is RowKind {
   if (typeof kind === 'string') throw new DetError('bad-dataset', `${file}: line ${row.position}: ${kind}`);
   const isPolygon = kind.shape === 'polygon';
   const { lead = 0, tail } = kind;

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { className } from '../fields.ts';
 import { startMatches } from '../text.ts';
 import { withExtension } from './survey.ts';
+import { type Pose, poseKeys, readPose } from './yolo-keypoints.ts';
 
 /** Classes that have no names are numbered, up to this many. */
 const MOST_CLASSES = 100_000;
@@ -19,7 +20,7 @@ export interface Settings {
   count?: number;
   base?: string;
   /** What its longer rows hold. */
-  rows?: 'keypoints' | 'polygons';
+  rows?: Pose | 'polygons';
   entries: [key: string, path: string][];
 }
 
@@ -29,7 +30,7 @@ const dataYaml = z.looseObject({
   names: z.union([z.array(className), z.record(z.string(), className)]).optional(),
   nc: z.string().nullish(),
   path: z.string().nullish(),
-  kpt_shape: z.unknown().optional(),
+  ...poseKeys.shape,
   task: z.unknown().optional(),
   train: paths,
   val: paths,
@@ -49,7 +50,7 @@ function parseYaml(file: string, text: string): unknown {
 
 async function readDataYaml(file: string): Promise<Settings> {
   const yaml = parseYaml(file, await readText(file));
-  const { names: written, nc, path, kpt_shape, task, ...others } = parseOptions(dataYaml, yaml, file);
+  const { names: written, nc, path, task, ...others } = parseOptions(dataYaml, yaml, file);
   const { train, val, valid, validation, test } = others;
   const names =
     written &&
@@ -76,7 +77,7 @@ async function readDataYaml(file: string): Promise<Settings> {
   const entries = Object.entries({ train, val, valid, validation, test })
     .flatMap(([key, value]) => [value ?? []].flat().map((entry): [string, string] => [key, entry]))
     .filter(([, entry]) => !/^(|~|null)$/i.test(entry));
-  const rows = kpt_shape !== undefined ? 'keypoints' : task === 'segment' ? 'polygons' : undefined;
+  const rows = readPose(file, others) ?? (task === 'segment' ? 'polygons' : undefined);
   return { file, names, count, base: path ?? undefined, rows, entries };
 }
 

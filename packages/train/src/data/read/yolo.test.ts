@@ -195,15 +195,21 @@ test.each([
   ['700', ['track ids']],
   ['0.91 1', ['scores', 'track ids']],
   ['0.91 12', ['scores', 'track ids']],
-  ['0.1 0.3 2', ['keypoints']],
-  ['0.1 0.3 1 0 0 0', ['keypoints']],
-  ['0.1 0.3 2 nan nan 0', ['keypoints']],
 ])('a box followed by %s is the box', async (rest, extras) => {
   const dataset = await loadRows(`${row.trim()} ${rest}\n`.repeat(10));
   expect([outline(dataset).train, Object.keys(dataset.unread)]).toEqual([[tenCats], extras]);
   expect(dataset.splits.train[0].objects[0]).not.toHaveProperty('segmentation');
   expect(report(dataset)).toContain(`read as boxes with ${extras.join(' and ')}`);
 });
+
+test.each(['0.1 0.3 2', '0.1 0.3 1 0 0 0', '0.1 0.3 2 nan nan 0'])(
+  'a box followed by %s has a keypoint',
+  async (rest) => {
+    const dataset = await loadRows(`${row.trim()} ${rest}\n`.repeat(10));
+    expect(outline(dataset).train).toEqual([tenCats]);
+    expect(dataset.splits.train[0].objects[0].keypoints).toMatchObject([{ name: '0', x: 20, y: 30 }]);
+  },
+);
 
 test.each(['0.91', '0.91 12'])('a polygon followed by %s is the polygon', async (rest) => {
   const dataset = await loadRows(`0 0.05 0.2 0.15 0.2 0.15 0.4 0.05 0.4 ${rest}`);

@@ -3,8 +3,10 @@ import { dirname, resolve, sep } from 'node:path';
 import { DetError, listImages } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import { mention } from '@det/core/wording';
+import type { KeypointLayout } from '@det/models';
 import type { Problem } from '../dataset.ts';
 import { mapFiles, stemOf } from '../files.ts';
+import { joinLayouts } from '../keypoint-layouts.ts';
 import { withoutDrawings } from '../own-pictures.ts';
 import { errorProblem, problemsByFolder } from '../problems.ts';
 import { type SplitName, splitOfFolder } from '../split-names.ts';
@@ -17,6 +19,7 @@ import { listDocuments, type Survey, withExtension } from './survey.ts';
 import { reportUnusedImages } from './unused.ts';
 import { findNameLists, isNamesFile, joinNameLists, type NameList } from './yolo-classes.ts';
 import { readYoloConfig, type YoloConfig } from './yolo-config.ts';
+import { YoloKeypoints } from './yolo-keypoints.ts';
 import { classifyRows } from './yolo-row-kinds.ts';
 import { finishRow, readYoloRows, rowError, YOLO_ROW, type YoloRow } from './yolo-rows.ts';
 
@@ -83,17 +86,18 @@ interface RowImage extends StatedImage {
   objects: YoloRow[];
 }
 
-/** Gives the rows that share a list of names their classes and shapes. It returns the images that it refuses. */
+/** Gives the rows that share a list of names their classes and shapes. It returns the images that it refuses, and the layouts of the rows' points. */
 function finishRows(
   images: readonly RowImage[],
-  { file: listFile, rows: declared }: NameList,
+  { file: listFile, names, rows: declared }: NameList,
   classIds: readonly (number | undefined)[],
   { problems, errors }: Findings,
-): RowImage[] {
+): { refused: RowImage[]; layouts: KeypointLayout[] } {
   const longRows: Float64Array[] = [];
   for (const { objects } of images) for (const { values } of objects) if (values) longRows.push(values);
   const hasPlainBoxes = images.some(({ objects }) => objects.some(({ values }) => !values));
   const kindOf = classifyRows(longRows, declared, hasPlainBoxes);
+  const points = new YoloKeypoints(typeof declared === 'object' ? declared : undefined, problems);
   const told = new Set<string>();
   const finish = (file: string, row: YoloRow) => {
     const classId = classIds[row.classId];
@@ -101,16 +105,19 @@ function finishRows(
       const cause = `class ${row.classId} is not among the names, which run from 0 to ${classIds.length - 1}`;
       throw rowError(file, row.position, cause, `Correct the row, or add the name to ${listFile}`);
     }
+    if (row.values) {
+      const kind = kindOf(row.values);
+      finishRow(file, row, row.values, kind);
+      if (kind.pointSize) points.finish(file, row, row.values, kind, names[row.classId]);
+    }
     row.classId = classId;
-    if (!row.values) return;
-    finishRow(file, row, row.values, kindOf(row.values));
-    if (!row.extras || declared === 'keypoints') return;
+    if (!row.extras) return;
     const reading = `${row.segmentation ? 'polygons' : 'boxes'} with ${row.extras.join(' and ')} that are not used`;
     if (!told.has(reading))
       problems.push({ file, message: `line ${row.position}: such rows are read as ${reading}` });
     told.add(reading);
   };
-  return images.filter(({ labelFile = '', objects }) => {
+  const refused = images.filter(({ labelFile = '', objects }) => {
     try {
       for (const row of objects) finish(labelFile, row);
       return false;
@@ -119,10 +126,12 @@ function finishRows(
       return true;
     }
   });
+  return { refused, layouts: [...points.layouts.values()] };
 }
 
 /** Reads what the rows' numbers mean, which takes all of them. */
 function interpretRows(
+  root: string,
   images: RowImage[],
   { main, listOf }: Awaited<ReturnType<typeof findNameLists>>,
   { settings }: YoloConfig,
@@ -137,12 +146,15 @@ function interpretRows(
   };
   const used = new Map([...groups].map(([list, group]) => [list, numbersIn(group)]));
   const { classes, classIds } = joinNameLists(main, used, findings.problems);
-  const refused = new Set(
-    [...groups].flatMap(([list, group]) =>
-      finishRows(group, { ...list, rows: list.rows ?? settings?.rows }, classIds.get(list) ?? [], findings),
-    ),
+  const finished = [...groups].map(([list, group]) =>
+    finishRows(group, { ...list, rows: list.rows ?? settings?.rows }, classIds.get(list) ?? [], findings),
   );
-  return { classes, images: images.filter((image) => !refused.has(image)) };
+  const refused = new Set(finished.flatMap((group) => group.refused));
+  const keypoints = joinLayouts(
+    root,
+    finished.flatMap(({ layouts }) => layouts),
+  );
+  return { classes, keypoints, images: images.filter((image) => !refused.has(image)) };
 }
 
 /** YOLO, as Ultralytics, Roboflow and Darknet lay it out: one text file for each image. */
@@ -201,6 +213,6 @@ export const yolo: LabelFormat = {
       return { id: stemOf(file), file, labelFile, splits, objects };
     };
     const labelFiles = files.map((file) => labelFileOf.get(file) ?? file);
-    return interpretRows(await readEach(labelFiles, findings, readImage), lists, config, findings);
+    return interpretRows(root, await readEach(labelFiles, findings, readImage), lists, config, findings);
   },
 };

@@ -1,5 +1,8 @@
 import { type ImageSize, maskBox, maskPixels, type Rle } from '@det/core';
+import type { KeypointLayout } from '@det/models';
 import type { LabelledObject } from '../dataset.ts';
+import { nameSkeletons, skeletonLabelJson, skeletonLabelXml, skeletonXml } from './cvat-skeletons.ts';
+import { unnamedMirror } from './keypoints.ts';
 import { type LabelWriter, type Lose, outlineOf, type Part, roundPixels } from './writer.ts';
 import { xmlTextFor } from './xml.ts';
 
@@ -41,25 +44,50 @@ function shapeOf(object: LabelledObject, size: ImageSize, lose: Lose): [tag: str
   return ['mask', maskFields(outline)];
 }
 
-function objectXml(object: LabelledObject, label: string, size: ImageSize, lose: Lose): string {
+/** The data set's points, and the skeleton label of each class that has any. */
+interface Skeletons {
+  layout: KeypointLayout;
+  names: Map<number, string>;
+}
+
+function objectXml(
+  object: LabelledObject,
+  label: string,
+  size: ImageSize,
+  lose: Lose,
+  group: number,
+  skeletons?: Skeletons,
+): string {
   const [tag, fields] = shapeOf(object, size, lose);
   const source = object.score === undefined ? 'manual' : 'auto';
   const attributes = ATTRIBUTES.map(({ declared: { name }, valueIn }) =>
     valueIn(object) ? `<attribute name="${name}">${valueIn(object)}</attribute>` : '',
   );
-  return `    <${tag} label="${label}" source="${source}" occluded="0" ${fields} z_order="0">${attributes.join('')}</${tag}>\n`;
+  const name = object.keypoints && skeletons?.names.get(object.classId);
+  const shared = `source="${source}"${name ? ` group_id="${group}"` : ''}`;
+  const shape = `    <${tag} label="${label}" ${shared} occluded="0" ${fields} z_order="0">${attributes.join('')}</${tag}>\n`;
+  return name && skeletons ? shape + skeletonXml(object, name, skeletons.layout, shared) : shape;
 }
 
-function* annotationsXml(parts: readonly Part[], classes: readonly string[], lose: Lose): Generator<string> {
+function* annotationsXml(
+  parts: readonly Part[],
+  classes: readonly string[],
+  lose: Lose,
+  skeletons?: Skeletons,
+): Generator<string> {
   const labels = classes.map(text);
   yield '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n  <meta><task><labels>\n';
   for (const label of labels) yield `    <label><name>${label}</name></label>\n`;
+  if (skeletons) for (const name of skeletons.names.values()) yield skeletonLabelXml(name, skeletons.layout);
   yield '  </labels></task></meta>\n';
   let id = 0;
+  let group = 0;
   for (const { split, entries } of parts) {
     const subset = split ? ` subset="${split}"` : '';
     for (const { name, sample } of entries) {
-      const shapes = sample.objects.map((object) => objectXml(object, labels[object.classId], sample, lose));
+      const shapes = sample.objects.map((object) =>
+        objectXml(object, labels[object.classId], sample, lose, ++group, skeletons),
+      );
       const size = `width="${sample.width}" height="${sample.height}"`;
       yield `  <image id="${id++}" name="${text(name)}"${subset} ${size}>\n${shapes.join('')}  </image>\n`;
     }
@@ -71,16 +99,24 @@ function* annotationsXml(parts: readonly Part[], classes: readonly string[], los
 export const cvatWriter: LabelWriter = {
   pairsByStem: true,
   sharesFolder: true,
+  holdsKeypoints: true,
   imageFolder: () => 'images',
 
-  *files(parts, classes, lose) {
-    yield ['annotations.xml', annotationsXml(parts, classes, lose)];
+  *files(parts, classes, lose, layout) {
     const objects = parts.flatMap(({ entries }) => entries.flatMap(({ sample }) => sample.objects));
+    const skeletons = layout && { layout, names: nameSkeletons(classes, objects) };
+    yield ['annotations.xml', annotationsXml(parts, classes, lose, skeletons)];
     const attributes = ATTRIBUTES.filter(({ valueIn }) => objects.some(valueIn)).map(({ declared }) => ({
       ...declared,
       mutable: false,
     }));
-    const labels = classes.map((name) => ({ name, type: 'any', attributes }));
+    const labels: object[] = classes.map((name) => ({ name, type: 'any', attributes }));
+    if (skeletons) {
+      for (const name of skeletons.names.values()) {
+        if (unnamedMirror(skeletons.layout)) lose('CVAT has no "flip_idx", so it is dropped', 'class');
+        labels.push(skeletonLabelJson(name, skeletons.layout));
+      }
+    }
     yield ['labels.json', `${JSON.stringify(labels, null, 2)}\n`];
   },
 };

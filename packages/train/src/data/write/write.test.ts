@@ -6,7 +6,6 @@ import { expect, test } from 'vitest';
 import { type Dataset, selectSplit } from '../dataset.ts';
 import { tidyName } from '../fields.ts';
 import {
-  cocoJson,
   cvatBox,
   cvatImage,
   cvatXml,
@@ -187,15 +186,6 @@ test('a YOLO data set has polygons in every file or in none', async () => {
 });
 
 test.each<[string, Files]>([
-  [
-    'keypoints',
-    {
-      'a.json': cocoJson({
-        annotations: [{ image_id: 1, category_id: 1, bbox: [1, 2, 3, 4], keypoints: [2, 3, 2] }],
-      }),
-    },
-  ],
-  ['keypoints', { 'a.txt': '0 0.5 0.5 0.1 0.1 0.5 0.5', 'data.yaml': 'names: [cat]\nkpt_shape: [1, 2]' }],
   ['angles', { 'a.xml': cvatXml(cvatImage(cvatBox('cat', 'rotation="10"'))) }],
   ['attributes', { 'a.json': labelmeJson([{ flags: { asleep: true } }, { flags: { asleep: false } }]) }],
 ])('%s that were not read are reported as lost: %#', async (what, labels) => {

@@ -6,6 +6,7 @@ import { DetError, parseOptions } from '@det/core';
 import { makeFolder } from '@det/core/internal';
 import { z } from 'zod';
 import { type Dataset, imageOf, type Sample } from '../dataset.ts';
+import { pointNamesIn, settleLayout } from '../keypoint-layouts.ts';
 import { SPLIT_NAMES, type SplitName } from '../split-names.ts';
 import { cocoWriter } from './coco.ts';
 import { cvatWriter } from './cvat.ts';
@@ -31,6 +32,8 @@ const writeOptions = z.object({
   copyImages: z.boolean().default(true),
   /** Whether masks and polygons are written, or boxes alone. */
   masks: z.boolean().default(true),
+  /** Whether keypoints are written. By default they are, unless `masks` is false. */
+  keypoints: z.boolean().optional(),
 });
 
 export type WriteDatasetOptions = z.input<typeof writeOptions>;
@@ -50,6 +53,18 @@ const describeLoss = (what: string, count: number, unit: keyof typeof PLURALS): 
 
 function withoutMasks(sample: Sample): Sample {
   return { ...sample, objects: sample.objects.map((object) => ({ ...object, segmentation: undefined })) };
+}
+
+/** Samples that were made by hand may have points, and no layout. */
+function layoutFor(samples: readonly Sample[], given: Dataset['keypoints']): Dataset['keypoints'] {
+  const names = pointNamesIn(samples);
+  if (!given) return names.length > 0 ? settleLayout({ names }) : undefined;
+  const unknown = names.find((name) => !given.names.includes(name));
+  if (unknown === undefined) return given;
+  throw new DetError(
+    'bad-dataset',
+    `An object has the keypoint "${unknown}". Add it to the data set's keypoints.names.`,
+  );
 }
 
 function nameParts(groups: readonly Group[], writer: LabelWriter, copyImages: boolean, lose: Lose): Part[] {
@@ -104,11 +119,16 @@ export function copyPhotos(files: readonly string[], folder: string): Promise<vo
 /** As `writeDataset`, for images that may be in no split. */
 export async function writeGroups(
   groups: readonly Group[],
-  classes: readonly string[],
+  { classes, keypoints: given }: { classes: readonly string[] } & Pick<Dataset, 'keypoints'>,
   folder: string,
   options: WriteDatasetOptions,
 ): Promise<string[]> {
-  const { format, copyImages, masks } = parseOptions(writeOptions, options, 'writeDataset');
+  const {
+    format,
+    copyImages,
+    masks,
+    keypoints = masks,
+  } = parseOptions(writeOptions, options, 'writeDataset');
   const writer = WRITERS[format];
   const losses = new Map<string, { count: number; unit: keyof typeof PLURALS }>();
   const lose: Lose = (what, unit = 'object') =>
@@ -116,6 +136,11 @@ export async function writeGroups(
   const written = masks
     ? groups
     : groups.map(({ split, samples }) => ({ split, samples: samples.map(withoutMasks) }));
+  const samples = keypoints ? groups.flatMap((group) => group.samples) : [];
+  if (!writer.holdsKeypoints) {
+    for (const object of samples.flatMap(({ objects }) => objects))
+      if (object.keypoints) lose(`det writes no keypoints in the ${format} format, so they are dropped`);
+  }
   const parts = nameParts(written, writer, copyImages, lose);
   const copies = (copyImages ? parts : []).flatMap(({ split, entries }) =>
     entries.map(({ sample, name }): Copy => [sample, `${writer.imageFolder(split)}/${name}`]),
@@ -127,7 +152,10 @@ export async function writeGroups(
       `${missing.file}: there is no such image to copy. Name the folder of the images, or write only the labels.`,
     );
   }
-  await fillNewFolder(folder, (staging) => writeFiles(staging, writer.files(parts, classes, lose), copies));
+  const layout = keypoints ? layoutFor(samples, given) : undefined;
+  await fillNewFolder(folder, (staging) =>
+    writeFiles(staging, writer.files(parts, classes, lose, layout), copies),
+  );
   return [...losses].map(([what, { count, unit }]) => describeLoss(what, count, unit));
 }
 
@@ -139,10 +167,11 @@ export async function writeGroups(
 export async function writeDataset(
   {
     classes,
+    keypoints,
     splits,
     seededSplit,
     unread = {},
-  }: Pick<Dataset, 'classes' | 'splits' | 'seededSplit' | 'unread'>,
+  }: Pick<Dataset, 'classes' | 'keypoints' | 'splits' | 'seededSplit' | 'unread'>,
   folder: string,
   options: WriteDatasetOptions,
 ): Promise<string[]> {
@@ -165,5 +194,5 @@ export async function writeDataset(
   const dropped = Object.entries(unread).map(([what, count]) =>
     describeLoss(`det does not keep ${what}, so they are dropped`, count, 'object'),
   );
-  return dropped.concat(await writeGroups(written, classes, folder, options));
+  return dropped.concat(await writeGroups(written, { classes, keypoints }, folder, options));
 }

@@ -8,6 +8,7 @@ import {
   rasterise,
   type Segmentation,
 } from '@det/core';
+import type { KeypointLayout } from '@det/models';
 import type { LabelledObject, Sample } from '../dataset.ts';
 import type { SplitName } from '../split-names.ts';
 
@@ -38,8 +39,14 @@ export interface LabelWriter {
   pairsByStem: boolean;
   /** Whether all splits keep their images in one folder. */
   sharesFolder: boolean;
+  holdsKeypoints?: boolean;
   imageFolder(split?: SplitName): string;
-  files(parts: readonly Part[], classes: readonly string[], lose: Lose): Iterable<OutputFile>;
+  files(
+    parts: readonly Part[],
+    classes: readonly string[],
+    lose: Lose,
+    layout?: KeypointLayout,
+  ): Iterable<OutputFile>;
 }
 
 /** To a hundredth of a pixel, as in COCO's own files. */

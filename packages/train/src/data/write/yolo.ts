@@ -1,8 +1,10 @@
 import { type ImageSize, isRle, maskBox, maskPolygons, rasterise, type Segmentation } from '@det/core';
 import { mention } from '@det/core/wording';
-import { stringify } from 'yaml';
-import type { Sample } from '../dataset.ts';
+import type { KeypointLayout } from '@det/models';
+import { Document, visit } from 'yaml';
+import type { LabelledObject, Sample } from '../dataset.ts';
 import { boxOutline } from '../segmentation.ts';
+import { pointsInOrder, skeletonFromOne } from './keypoints.ts';
 import { type LabelWriter, type Lose, movesBox, splitFolder } from './writer.ts';
 
 /** Fractions keep a thousandth of a pixel in the largest images. */
@@ -28,15 +30,40 @@ function ringOf(segmentation: Segmentation, size: ImageSize, lose: Lose): number
   return joinRings(rings);
 }
 
+/** x, y and the visibility of each point. */
+function pointValues(object: LabelledObject, layout: KeypointLayout, size: ImageSize, lose: Lose): number[] {
+  if (object.segmentation)
+    lose(
+      `a YOLO row holds keypoints or a polygon, so masks are dropped; ${mention({ keypoints: false })} writes the masks`,
+    );
+  const points = pointsInOrder(object, layout).map((point) =>
+    point ? [point.x / size.width, point.y / size.height, point.visibility] : [0, 0, 0],
+  );
+  const isInside = ([x, y]: number[]): boolean => Math.min(x, y) >= 0 && Math.max(x, y) <= 1;
+  if (!points.every(isInside)) lose('a YOLO keypoint lies inside its image, so others lose their label');
+  return points
+    .flatMap((point) => (isInside(point) ? point : [0, 0, 0]))
+    .map((value) => Math.round(value * PRECISION) / PRECISION);
+}
+
+const poseKeys = (layout: KeypointLayout, classes: readonly string[]) => ({
+  kpt_shape: [layout.names.length, 3],
+  flip_idx: layout.mirror,
+  kpt_names: new Map(classes.map((_, classId) => [classId, [...layout.names]])),
+  skeleton: skeletonFromOne(layout),
+});
+
 /** The label file of one image. */
-function rows(sample: Sample, hasPolygons: boolean, lose: Lose): string {
+function rows(sample: Sample, hasPolygons: boolean, lose: Lose, layout?: KeypointLayout): string {
   const kept = sample.objects.filter(({ crowd, difficult, score }) => {
     if (score !== undefined) lose('YOLO has no scores, so they are dropped');
     if (crowd) lose('YOLO has no crowds, so they are left out');
     else if (difficult) lose('YOLO has no "difficult" flag, so it is dropped');
     return !crowd;
   });
-  const rings = kept.map(({ segmentation }) => segmentation && ringOf(segmentation, sample, lose));
+  const rings = kept.map(({ segmentation }) =>
+    hasPolygons && segmentation ? ringOf(segmentation, sample, lose) : undefined,
+  );
   const lines = kept.map(({ classId, box }, index) => {
     const { x1, y1, x2, y2 } = box;
     let values = rings[index];
@@ -55,7 +82,8 @@ function rows(sample: Sample, hasPolygons: boolean, lose: Lose): string {
       const steps = Math.round((value * PRECISION) / (at % 2 ? sample.height : sample.width));
       return Math.min(steps + nudge, PRECISION) / PRECISION;
     });
-    return `${classId} ${fractions.join(' ')}\n`;
+    const points = layout ? pointValues(kept[index], layout, sample, lose) : [];
+    return `${classId} ${fractions.concat(points).join(' ')}\n`;
   });
   return lines.join('');
 }
@@ -66,28 +94,35 @@ const imageFolder: LabelWriter['imageFolder'] = (split) => splitFolder('images',
 export const yoloWriter: LabelWriter = {
   pairsByStem: true,
   sharesFolder: false,
+  holdsKeypoints: true,
   imageFolder,
 
-  *files(parts, classes, lose) {
+  *files(parts, classes, lose, layout) {
     const folders = Object.fromEntries(
       parts.flatMap(({ split }) => (split ? [[split, imageFolder(split)]] : [])),
     );
     // Ultralytics refuses to learn masks from a data set in which any row is a box.
-    const hasPolygons = parts.some(({ entries }) =>
-      entries.some(({ sample }) => sample.objects.some(({ crowd, segmentation }) => segmentation && !crowd)),
-    );
+    const hasPolygons =
+      !layout &&
+      parts.some(({ entries }) =>
+        entries.some(({ sample }) =>
+          sample.objects.some(({ crowd, segmentation }) => segmentation && !crowd),
+        ),
+      );
     // Polygons that all have as many corners could be taken for keypoints.
-    const task = hasPolygons ? { task: 'segment' } : {};
+    const task = hasPolygons ? { task: 'segment' } : layout && poseKeys(layout, classes);
     // Quotes keep a class named 007 or no as text for every reader of YAML.
     const quoted = {
       defaultStringType: 'QUOTE_DOUBLE',
       defaultKeyType: 'PLAIN',
       doubleQuotedAsJSON: true,
     } as const;
-    yield ['data.yaml', stringify({ ...folders, ...task, names: new Map(classes.entries()) }, quoted)];
+    const settings = new Document({ ...folders, ...task, names: new Map(classes.entries()) });
+    visit(settings, { Seq: (_, list) => void Object.assign(list, { flow: true }) });
+    yield ['data.yaml', settings.toString(quoted)];
     for (const { split, entries } of parts) {
       for (const { sample, stem } of entries)
-        yield [`${splitFolder('labels', split)}/${stem}.txt`, rows(sample, hasPolygons, lose)];
+        yield [`${splitFolder('labels', split)}/${stem}.txt`, rows(sample, hasPolygons, lose, layout)];
     }
   },
 };

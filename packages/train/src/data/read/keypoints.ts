@@ -1,0 +1,106 @@
+// What the formats' keypoints have in common.
+import { type Box, DetError, maskBox } from '@det/core';
+import { groupBy } from '@det/core/internal';
+import type { LabelledKeypoint, Problem } from '../dataset.ts';
+import type { StatedImage, StatedObject } from './labels.ts';
+import type { Shape } from './shapes.ts';
+
+/** A model's labels have its confidence in the place of the visibility. Below this, it did not see the point. */
+export const LEAST_POINT_SCORE = 0.5;
+/** The margin of a box that is made from points: a share of their longer side, and at least some pixels. */
+const MARGIN = { share: 0.1, least: 8 };
+
+/** The labelled points among x, y, x, y… or, with a `size` of 3, x, y, visibility… */
+export function readPoints(
+  values: ArrayLike<number>,
+  names: readonly string[],
+  size: number,
+): LabelledKeypoint[] | undefined {
+  const points: LabelledKeypoint[] = [];
+  names.forEach((name, point) => {
+    const x = values[size * point];
+    const y = values[size * point + 1];
+    // Without a visibility, a point that is not labelled is written as 0, 0 or as −1, −1.
+    const stated = size === 3 ? values[size * point + 2] : 2 * Number(x > 0 || y > 0);
+    if (stated >= LEAST_POINT_SCORE && Number.isFinite(x + y))
+      points.push({ name, x, y, visibility: stated === 1 ? 1 : 2 });
+  });
+  return points.length > 0 ? points : undefined;
+}
+
+/** "3 keypoints", or "10 values" where those make no whole points. */
+export function countPoints(values: number, size: number): string {
+  const count = values / size;
+  if (!Number.isInteger(count)) return `${values} keypoint ${values === 1 ? 'value' : 'values'}`;
+  return `${count} ${count === 1 ? 'keypoint' : 'keypoints'}`;
+}
+
+export const boundsOf = (points: readonly { x: number; y: number }[]): Box =>
+  maskBox([points.flatMap(({ x, y }) => [x, y])]);
+
+/** The box of an object that has only points, in pixels. */
+export function boxAround(points: readonly LabelledKeypoint[]): Pick<StatedObject, 'box' | 'isBoxMade'> {
+  const { x1, y1, x2, y2 } = boundsOf(points);
+  const margin = Math.max(MARGIN.share * Math.max(x2 - x1, y2 - y1), MARGIN.least);
+  return { box: { x1: x1 - margin, y1: y1 - margin, x2: x2 + margin, y2: y2 + margin }, isBoxMade: true };
+}
+
+export function reportMadeBoxes(file: string, images: readonly StatedImage[], problems: Problem[]): void {
+  let count = 0;
+  for (const { objects } of images) for (const { isBoxMade } of objects) if (isBoxMade) count++;
+  if (count === 0) return;
+  const counted = count === 1 ? '1 object has' : `${count} objects have`;
+  problems.push({
+    file,
+    message: `${counted} keypoints but no box, so their bounds with a margin are taken`,
+  });
+}
+
+/** A point that was drawn by itself. */
+export interface LonePoint extends Pick<Shape, 'position' | 'group'> {
+  point: LabelledKeypoint;
+}
+
+const holds = ({ box }: Shape, { x, y }: LabelledKeypoint): boolean =>
+  x >= box.x1 && x <= box.x2 && y >= box.y1 && y <= box.y2;
+
+/**
+ * Gives each point to the object of its group or, without a group, to the only object or the only box around it.
+ * `word` is the format's for a position.
+ */
+export function attachPoints(
+  objects: readonly Shape[],
+  points: readonly LonePoint[],
+  { file, word, problems }: { file: string; word: string; problems: Problem[] },
+): void {
+  if (points.length === 0) return;
+  const groups = groupBy(objects, ({ group }) => String(group));
+  const ownerOf = ({ point, group }: LonePoint): Shape | undefined => {
+    const near = group === undefined ? objects : (groups.get(String(group)) ?? []);
+    const owners = near.length === 1 ? near : near.filter((object) => holds(object, point));
+    return owners.length === 1 ? owners[0] : undefined;
+  };
+  for (const [owner, own] of groupBy(points, ownerOf)) {
+    for (const [name, namesakes] of groupBy(own, ({ point }) => point.name)) {
+      if (owner && namesakes.length === 1) {
+        owner.keypoints ??= [];
+        owner.keypoints.push(namesakes[0].point);
+        continue;
+      }
+      const [, second] = namesakes.filter(({ group }) => group !== undefined);
+      if (owner && second) {
+        throw new DetError(
+          'bad-dataset',
+          `${file}: ${word} ${second.position}: group ${second.group} has the point "${name}" twice. ` +
+            'Remove one, or give it the group of its own object.',
+        );
+      }
+      const cause = owner ? 'is in its box more than once' : "is in no single box's group";
+      for (const { position } of namesakes)
+        problems.push({
+          file,
+          message: `${word} ${position}: the point "${name}" ${cause}, so it is dropped`,
+        });
+    }
+  }
+}
