@@ -52,7 +52,9 @@ async function findKept(job: Job, samples: readonly Sample[]): Promise<LabelledO
       classes.length > 0 && (await model.detect(await imageOf(sample), { classes, maxDetections: Infinity }));
     done = Math.min(done + ranks.size, samples.length);
     onProgress({ done, total: samples.length });
-    return found ? toSample({ ...found, source: sample.file }).objects : [];
+    // The model may have new points, which it has yet to learn.
+    const objects = found ? toSample({ ...found, source: sample.file }).objects : [];
+    return objects.map(({ keypoints, ...object }) => object);
   };
   const lists = await ranks.map(samples, (shard) => pMap(shard, label, { concurrency: imagesInFlight }));
   const seen = new Set(lists.flat().map(({ classId }) => model.classes[classId]));

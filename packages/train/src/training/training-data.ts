@@ -9,7 +9,7 @@ import { screenImages } from '../data/image-checks.ts';
 import { renumberClasses } from '../data/select-classes.ts';
 import { findSharedImages } from '../data/shared-images.ts';
 import type { LearntField } from '../fields/field.ts';
-import { fieldsOf } from '../fields/fields.ts';
+import { fieldsOf, mirrorFaultOf } from '../fields/fields.ts';
 import { type Job, progressOf } from './job.ts';
 import type { RunState } from './run-folder.ts';
 
@@ -86,7 +86,8 @@ function checkObjects({ splits }: Dataset, split: 'train' | 'val'): void {
     throw new DetError('bad-dataset', `The train split has no object of the chosen classes, ${effect}.`);
 }
 
-function checkField({ model, data, report }: Job, { name, target, label, words }: LearntField): void {
+function checkField({ model, data, report }: Job, field: LearntField): void {
+  const { name, target, label, words } = field;
   const objects = data.splits.train.flatMap(({ objects }) => objects.filter(({ crowd }) => !crowd));
   const bare = objects.filter((object) => !object[label]).length;
   if (bare === objects.length) {
@@ -95,6 +96,7 @@ function checkField({ model, data, report }: Job, { name, target, label, words }
       `${model.name} learns ${target}, but no training object has one: the labels hold only boxes. ${words.remedy}`,
     );
   }
+  field.checkLabels?.(model.network.fieldSettings ?? {}, objects);
   if (bare === 0) return;
   const message = `${bare} of the ${objects.length} training objects have no ${name}. Only their boxes are learnt.`;
   report({ type: 'warning', message });
@@ -120,6 +122,8 @@ export async function checkLabels(job: Job, hasBegun = false): Promise<void> {
     checkObjects(data, 'train');
     if (!hasBegun) checkObjects(data, 'val');
     for (const field of fieldsOf(model.network)) checkField(job, field);
+    const unmirrored = mirrorFaultOf(model.network);
+    if (unmirrored) report({ type: 'warning', message: unmirrored });
     const shortage = queryShortage(model, data.splits.train);
     if (shortage?.isTooLarge && !hasBegun) throw new DetError('bad-dataset', shortage.message);
     if (shortage) report({ type: 'warning', message: shortage.message });
