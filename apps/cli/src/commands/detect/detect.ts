@@ -70,7 +70,7 @@ export async function run(inputs: string[], given: Flags): Promise<void> {
       if (video.interruption) break;
     }
     if (out && images > 0) note(`Drew ${formatCount(images, 'image')} in ${out}`);
-    if (images > 0) await labels?.write(detector.classes);
+    if (images > 0) await labels?.write(detector);
     if (isAbandoned || images + frames === 0) throw new Abandoned();
   }
 

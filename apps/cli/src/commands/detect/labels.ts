@@ -1,4 +1,4 @@
-import type { DetectOptions } from '@det/models';
+import type { DetectOptions, Detector } from '@det/models';
 import { isUnusedSlot } from '@det/models/internal';
 import type { DetectedImage, WritableFormat } from '@det/train';
 import { detectOptionsOf } from '../../flags/detection.ts';
@@ -27,7 +27,7 @@ export async function openLabels(inputs: string[], flags: LabelFlags & ModelFlag
   const fillFolder = await openOutputFolder(labels, { inputs, format, settings }, { force });
   const { writeDetections } = await import('@det/train');
   const images: DetectedImage[] = [];
-  async function write(slots: readonly string[]): Promise<void> {
+  async function write({ classes: slots, keypoints }: Detector): Promise<void> {
     const classes = slots.filter((name) => !isUnusedSlot(name));
     const classIds = new Map(classes.map((name, classId) => [name, classId]));
     const renumbered = images.map((image) => ({
@@ -37,7 +37,9 @@ export async function openLabels(inputs: string[], flags: LabelFlags & ModelFlag
         return classId === undefined ? [] : { ...found, classId };
       }),
     }));
-    const losses = await fillFolder((empty) => writeDetections(renumbered, classes, empty, { format }));
+    const losses = await fillFolder((empty) =>
+      writeDetections(renumbered, { classes, keypoints }, empty, { format }),
+    );
     for (const loss of losses) warn(loss);
     note(`Wrote labels for ${formatCount(images.length, 'image')} in ${labels}`);
   }
