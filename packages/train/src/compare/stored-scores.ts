@@ -14,7 +14,11 @@ function shareSplit(first: StoredRun, second: StoredRun): boolean | undefined {
   const [one, other] = [first, second].map(({ state }) => state?.data.val);
   if (!one || !other) return undefined;
   if (one.digest === other.digest) return true;
-  const [own, others] = [first, second].map(({ validations }) => scoredFields(validations[0]).length);
+  const [own, others] = [first, second].map(({ validations }) =>
+    scoredFields(validations[0])
+      .map(({ name }) => name)
+      .join(),
+  );
   return one.images === other.images && own !== others ? undefined : false;
 }
 

@@ -237,11 +237,11 @@ test('LabelMe: a point goes to its group, or else to the box around it', async (
           [200, 100],
         ],
       },
-      point('left_ear', 150, 60),
+      point('left_ear', 95, 60),
       point('nose', 50, 50),
     ),
   );
-  expect(pointsOf(dataset)).toEqual(['right_ear 150 50 1', 'left_ear 150 60 2']);
+  expect(pointsOf(dataset)).toEqual(['right_ear 150 50 1', 'left_ear 95 60 2']);
   expect([dataset.classes, dataset.keypoints]).toEqual([
     ['cat', 'dog'],
     { names: names.slice(1), skeleton: [], mirror: [1, 0] },

@@ -61,11 +61,12 @@ export interface LonePoint extends Pick<Shape, 'position' | 'group'> {
   point: LabelledKeypoint;
 }
 
-const holds = ({ box }: Shape, { x, y }: LabelledKeypoint): boolean =>
-  x >= box.x1 && x <= box.x2 && y >= box.y1 && y <= box.y2;
+/** Whether a point lies in an object's box, when that is extended by a share of its sides. */
+const holds = ({ box: { x1, y1, x2, y2 } }: Shape, { x, y }: LabelledKeypoint, margin: number): boolean =>
+  Math.max(x1 - x, x - x2) <= margin * (x2 - x1) && Math.max(y1 - y, y - y2) <= margin * (y2 - y1);
 
 /**
- * Gives each point to the object of its group or, without a group, to the only object or the only box around it.
+ * Gives each point to the object of its group or, without a group, to the only box that it lies in or just beside.
  * `word` is the format's for a position.
  */
 export function attachPoints(
@@ -77,8 +78,11 @@ export function attachPoints(
   const groups = groupBy(objects, ({ group }) => String(group));
   const ownerOf = ({ point, group }: LonePoint): Shape | undefined => {
     const near = group === undefined ? objects : (groups.get(String(group)) ?? []);
-    const owners = near.length === 1 ? near : near.filter((object) => holds(object, point));
-    return owners.length === 1 ? owners[0] : undefined;
+    if (group !== undefined && near.length === 1) return near[0];
+    const [inside, beside] = [0, MARGIN.share].map((margin) =>
+      near.filter((one) => holds(one, point, margin)),
+    );
+    return [inside, beside].find(({ length }) => length === 1)?.[0];
   };
   for (const [owner, own] of groupBy(points, ownerOf)) {
     for (const [name, namesakes] of groupBy(own, ({ point }) => point.name)) {
