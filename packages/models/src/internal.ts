@@ -1,6 +1,12 @@
 // @det/models/internal: for det's own packages. Any release may change it.
 export type { DrawnFields, Field, FieldSettings, FieldTargets, FieldValues } from './fields/field.ts';
-export { keypointLayoutSchema, maxKeypoints, oksSigmas } from './fields/keypoint-layout.ts';
+export {
+  keypointLayoutSchema,
+  maxKeypoints,
+  numberedKeypoints,
+  oksSigmas,
+  plainName,
+} from './fields/keypoint-layout.ts';
 export { isKnownName } from './import/importers.ts';
 export { resolveSource } from './import/source.ts';
 export { parseClassThresholds } from './inference/class-filter.ts';

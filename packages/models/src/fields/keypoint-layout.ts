@@ -92,6 +92,15 @@ const cocoSigmas = [
 ];
 const otherSigma = 0.05;
 
-/** The constants of object keypoint similarity (OKS): COCO's for its 17 points, and one default for any others. */
-export const oksSigmas = ({ names }: Pick<KeypointLayout, 'names'>): number[] =>
-  names.join() === cocoNames.join() ? cocoSigmas : names.map(() => otherSigma);
+/** A point's name without its case and separators, so that `left_eye` is `Left-Eye`. */
+export const plainName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
+
+/**
+ * The constants of object keypoint similarity (OKS): COCO's for its 17 points, and one default for any others. An
+ * animal's `nose` is not a person's, so COCO's hold only where all of its points are.
+ */
+export function oksSigmas({ names }: Pick<KeypointLayout, 'names'>): number[] {
+  const [own, people] = [names, cocoNames].map((list) => list.map(plainName));
+  const isPerson = people.every((name) => own.includes(name));
+  return own.map((name) => (isPerson && cocoSigmas[people.indexOf(name)]) || otherSigma);
+}
