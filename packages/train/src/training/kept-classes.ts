@@ -52,9 +52,7 @@ async function findKept(job: Job, samples: readonly Sample[]): Promise<LabelledO
       classes.length > 0 && (await model.detect(await imageOf(sample), { classes, maxDetections: Infinity }));
     done = Math.min(done + ranks.size, samples.length);
     onProgress({ done, total: samples.length });
-    // The model may have new points, which it has yet to learn.
-    const objects = found ? toSample({ ...found, source: sample.file }).objects : [];
-    return objects.map(({ keypoints, ...object }) => object);
+    return found ? toSample({ ...found, source: sample.file }).objects : [];
   };
   const lists = await ranks.map(samples, (shard) => pMap(shard, label, { concurrency: imagesInFlight }));
   const seen = new Set(lists.flat().map(({ classId }) => model.classes[classId]));
