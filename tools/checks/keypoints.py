@@ -22,7 +22,7 @@ from metrics import FIXTURES, HEIGHT, WIDTH, random_box
 PARTS = ["eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle"]
 PERSON = ["nose", *(f"{side}_{part}" for part in PARTS for side in ["left", "right"])]
 ANIMAL = ["nose", "left_ear", "right_ear", "tail"]
-DEFAULT_SIGMA = 0.067
+DEFAULT_SIGMA = 0.05
 FIGURES = ["ap", "ap50", "ap75", "apMedium", "apLarge", "ar100", "ar50", "ar75", "arMedium", "arLarge"]
 
 

@@ -23,8 +23,6 @@ export const evaluateDefaults = {
   threshold: 0.001,
   /** COCO's limit. */
   maxDetections: 100,
-  /** For keypoints other than COCO's people: the mean of COCO's 17 constants. */
-  oksSigma: 0.067,
   /** Of `scoreProposals`. */
   counts: [100, 300, 1000, 2000],
 } as const;

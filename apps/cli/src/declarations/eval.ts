@@ -29,7 +29,7 @@ export function declareEval(program: Command): void {
     new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
     new Option(
       '--oks-sigmas <list>',
-      `the OKS constant of all keypoints, or of each (default: COCO's for people, else ${defaults.oksSigma})`,
+      "the OKS constant of all keypoints, or of each (default: COCO's for people)",
     ).argParser(listOf(fraction)),
     ...filterOptions(String(defaults.threshold), defaults.maxDetections),
     ...viewOptions(),

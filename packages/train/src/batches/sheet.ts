@@ -71,7 +71,9 @@ async function drawSheet(
     async (image, at) => {
       const [left, top] = [gap + (at % columns) * across, gap + Math.floor(at / columns) * down];
       const labels = image.objects.map((object) => toDrawn(object, classes, { keypoints }));
-      const picture = await drawDetections(await render(image, preprocessing), labels);
+      const picture = await drawDetections(await render(image, preprocessing), labels, {
+        skeleton: keypoints?.skeleton,
+      });
       return [
         { input: Buffer.from(await drawTitle(image, classes)), left, top },
         { input: Buffer.from(picture), left, top: top + titleHeight },

@@ -1,17 +1,10 @@
 // Labels hold their points by name, so classes and data sets with different points join without renumbering any.
 import { DetError } from '@det/core';
 import { type KeypointLayout, mirrorOf } from '@det/models';
-import { maxKeypoints } from '@det/models/internal';
+import { maxKeypoints, numberedKeypoints } from '@det/models/internal';
 import type { LabelledObject } from './dataset.ts';
 
-/** The names of points that their labels only count: 0, 1, 2… */
-export const numberedNames = (count: number): string[] =>
-  Array.from({ length: count }, (_, point) => String(point));
-
 export const isNumbered = ({ names }: KeypointLayout): boolean => names.every((name) => /^\d+$/.test(name));
-
-/** A point's name without its case and separators, so that `left_eye` is `Left-Eye`. */
-export const plainName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
 /** What a label file says of its points. */
 export interface StatedLayout {
@@ -42,7 +35,7 @@ export function settleLayout(
 ): KeypointLayout {
   const areDistinct = new Set(stated.names).size === stated.names.length;
   if (!areDistinct) report('two keypoints have one name, so all are called by their numbers');
-  const names = areDistinct ? [...stated.names] : numberedNames(stated.names.length);
+  const names = areDistinct ? [...stated.names] : numberedKeypoints(stated.names.length).names;
   const { skeleton: pairs = [] } = stated;
   const first = pairs.some((pair) => pair.includes(0)) ? 0 : 1;
   const skeleton = pairs

@@ -186,7 +186,7 @@ test('COCO: a skeleton from 0, points in lists, no names and no box', async () =
     ),
   );
   expect([dataset.keypoints, outline(dataset).train]).toEqual([
-    { names: ['0', '1'], skeleton: [] },
+    { names: ['1', '2'], skeleton: [] },
     ['a.jpg: cat 0 20 114 60'],
   ]);
   expect(report(dataset)).toMatch(/^[^\n]*1 object has keypoints but no box[^\n]*$/);
@@ -195,7 +195,7 @@ test('COCO: a skeleton from 0, points in lists, no names and no box', async () =
 test('YOLO: two values a point, scores after them, and people without names', async () => {
   const flat = await loadFiles(yolo('0.1 0.3 0 0 -1 -1 0.9', 'kpt_shape: [3, 2]\nflip_idx: [1, 0, 2]'));
   expect([pointsOf(flat), flat.keypoints.mirror, flat.unread]).toEqual([
-    ['0 20 30 2'],
+    ['1 20 30 2'],
     [1, 0, 2],
     { scores: 1 },
   ]);

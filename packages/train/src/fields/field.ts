@@ -12,7 +12,7 @@ export interface ScoredValue<Value> {
 
 /** The options of scoring that belong to one field. */
 export interface FieldScoring {
-  /** The OKS constant of all keypoints, or of each in order. Default: COCO's for its 17 points, and else their mean. */
+  /** The OKS constant of all keypoints, or of each in order. Default: COCO's for its 17 points, and else 0.05. */
   oksSigmas?: readonly number[];
 }
 

@@ -1,34 +1,20 @@
 // Object keypoint similarity (OKS), which stands in for IoU: https://cocodataset.org/#keypoints-eval
 import { DetError } from '@det/core';
-import { cocoKeypoints, type Keypoint } from '@det/models';
+import type { Keypoint } from '@det/models';
+import { oksSigmas } from '@det/models/internal';
 import type { LabelledObject } from '../data/dataset.ts';
-import { plainName } from '../data/keypoint-layouts.ts';
-import { evaluateDefaults } from '../defaults.ts';
 import { boxGeometry, type Geometry } from '../geometry/overlaps.ts';
 import type { FieldScoring, ScoredValue } from './field.ts';
 
-/** How far COCO's annotators put each point from one another, as a share of the object's size. */
-const COCO_SIGMAS = new Map(
-  [26, 25, 25, 35, 35, 79, 79, 72, 72, 62, 62, 107, 107, 87, 87, 89, 89].map((thousandths, point) => [
-    plainName(cocoKeypoints.names[point]),
-    thousandths / 1000,
-  ]),
-);
-
-/** An animal's `nose` is not a person's, so COCO's constants hold only where all of its points are. */
-function sigmasOf(names: readonly string[], { oksSigmas: given }: FieldScoring): number[] {
-  if (given?.length === 1) return names.map(() => given[0]);
-  if (given?.length === names.length) return [...given];
-  if (given) {
-    throw new DetError(
-      'bad-option',
-      `Got ${given.length} OKS sigmas for ${names.length} keypoints. Give one, or one for each of ${names.join(', ')}.`,
-      { option: 'oksSigmas' },
-    );
-  }
-  const plain = names.map(plainName);
-  const isPerson = [...COCO_SIGMAS.keys()].every((name) => plain.includes(name));
-  return plain.map((name) => (isPerson && COCO_SIGMAS.get(name)) || evaluateDefaults.oksSigma);
+function sigmasOf(names: string[], { oksSigmas: given }: FieldScoring): number[] {
+  if (!given) return oksSigmas({ names });
+  if (given.length === 1) return names.map(() => given[0]);
+  if (given.length === names.length) return [...given];
+  throw new DetError(
+    'bad-option',
+    `Got ${given.length} OKS sigmas for ${names.length} keypoints. Give one, or one for each of ${names.join(', ')}.`,
+    { option: 'oksSigmas' },
+  );
 }
 
 /** How far a position lies outside a side that is extended by its own length at both ends. */

@@ -1,8 +1,8 @@
 import { DetError, type HostTensor } from '@det/core';
 import type { Keypoint, KeypointLayout } from '@det/models';
-import type { FieldSettings } from '@det/models/internal';
+import { type FieldSettings, plainName } from '@det/models/internal';
 import type { LabelledKeypoint } from '../data/dataset.ts';
-import { isNumbered, plainName } from '../data/keypoint-layouts.ts';
+import { isNumbered } from '../data/keypoint-layouts.ts';
 import { listExamples } from '../data/problems.ts';
 import type { VariedObject } from '../geometry/objects.ts';
 import { isMirror, movePoints } from '../geometry/transform.ts';

@@ -52,7 +52,7 @@ test("an animal's nose has the default constant, or the one that is given", () =
   // OKS is exp(−d² / (8 σ² area)), which is 0.5 at this distance.
   const reach = (sigma: number) => 100 * sigma * Math.sqrt(8 * Math.LN2);
   const ap50 = (miss: number, options?) => score([object(0)], [found(miss)], options).keypoints.ap50;
-  expect([ap50(reach(0.067) - 0.01), ap50(reach(0.067) + 0.01)]).toEqual([1, 0]);
+  expect([ap50(reach(0.05) - 0.01), ap50(reach(0.05) + 0.01)]).toEqual([1, 0]);
   expect([-0.01, 0.01].map((more) => ap50(reach(0.2) + more, { oksSigmas: [0.2] }))).toEqual([1, 0]);
   expect(() => ap50(0, { oksSigmas: [0.1, 0.2] })).toThrow('2 OKS sigmas for 1 keypoints');
 });

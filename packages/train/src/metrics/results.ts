@@ -1,10 +1,10 @@
 import { DetError, isRle, maskBox, parseOptions, type Rle, rasterise } from '@det/core';
 import { readText, sealed, writeFileAtomically } from '@det/core/internal';
 import type { Keypoint } from '@det/models';
+import { numberedKeypoints } from '@det/models/internal';
 import { z } from 'zod';
 import type { Dataset, Sample } from '../data/dataset.ts';
 import { parseJson } from '../data/json-lists.ts';
-import { numberedNames } from '../data/keypoint-layouts.ts';
 import { cocoId, toCorners } from '../data/read/coco-file.ts';
 import { boundsOf, countPoints } from '../data/read/keypoints.ts';
 import { fitSegmentation, readSegmentation } from '../data/segmentation.ts';
@@ -59,7 +59,7 @@ function readMask(value: unknown, sample: Sample, where: () => string): Rle | un
 function readKeypoints(values: unknown, { keypoints }: Dataset, where: () => string): Keypoint[] | undefined {
   const isNumbers = Array.isArray(values) && values.every(Number.isFinite);
   if (isNumbers && values.length === 0) return undefined;
-  const names = keypoints?.names ?? numberedNames(isNumbers ? Math.ceil(values.length / 3) : 1);
+  const { names } = keypoints ?? numberedKeypoints(isNumbers ? Math.ceil(values.length / 3) : 1);
   if (isNumbers && values.length === 3 * names.length)
     return names.map((name, at) => ({
       name,

@@ -84,6 +84,10 @@ async function fineTunedModel(flags: TrainedModelFlags, dataset: Dataset): Promi
   const samples = flags.config?.queries === undefined ? splits.train : undefined;
   const hasSameClasses = isDeepStrictEqual(stored.classes, classes);
   const keypoints = newKeypoints(stored, dataset);
+  if (flags.keepClasses && keypoints?.names.some((name) => !stored.keypoints?.names.includes(name)))
+    throw new Error(
+      `${flags.model} cannot label its classes with the data set's new keypoints. Leave out --keep-classes.`,
+    );
   if (hasSameClasses && !keypoints && !queryShortage(stored, samples ?? [])) return stored;
   const model = await withClasses(stored, classes, { seed: flags.seed, samples, keypoints });
   if (hasSameClasses) return model;
@@ -95,7 +99,7 @@ async function fineTunedModel(flags: TrainedModelFlags, dataset: Dataset): Promi
     dropped,
   }).filter(([, names]) => names.length > 0);
   note(`Classes ${changes.map(([change, names]) => `${change}: ${listClasses(names)}`).join('; ')}`);
-  if (dropped.length > 0 && !flags.keepClasses)
+  if (dropped.length > 0 && !flags.keepClasses && !keypoints)
     note(
       'The new model will not find the dropped classes. To keep them, give det train --keep-classes, with or without their names: the present model then labels them in these images first.',
     );

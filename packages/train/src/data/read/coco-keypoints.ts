@@ -1,7 +1,8 @@
 import { DetError } from '@det/core';
 import type { KeypointLayout } from '@det/models';
+import { numberedKeypoints } from '@det/models/internal';
 import type { LabelledKeypoint, Problem } from '../dataset.ts';
-import { numberedNames, settleLayout } from '../keypoint-layouts.ts';
+import { settleLayout } from '../keypoint-layouts.ts';
 import type { CocoFile } from './coco-file.ts';
 import { countPoints, readPoints } from './keypoints.ts';
 
@@ -39,7 +40,7 @@ export class CocoKeypoints {
     let layout = this.layouts.get(String(category_id));
     if (!layout) {
       if (values.length % 3 !== 0) throw refuse(found);
-      layout = { names: numberedNames(values.length / 3), skeleton: [] };
+      layout = numberedKeypoints(values.length / 3);
       this.layouts.set(String(category_id), layout);
     }
     const { names } = layout;

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DetError } from '@det/core';
 import { cocoKeypoints, type KeypointLayout } from '@det/models';
-import { maxKeypoints } from '@det/models/internal';
+import { maxKeypoints, numberedKeypoints } from '@det/models/internal';
 import { z } from 'zod';
 import type { Problem } from '../dataset.ts';
 import { className, jsonNumber } from '../fields.ts';
-import { numberedNames, settleLayout } from '../keypoint-layouts.ts';
+import { settleLayout } from '../keypoint-layouts.ts';
 import { countPoints, readPoints } from './keypoints.ts';
 import { type RowKind, refusePixels, rowError, type YoloRow } from './yolo-rows.ts';
 
@@ -93,7 +93,7 @@ export class YoloKeypoints {
       report(
         `"kpt_names" has ${written.length} names for ${countPoints(count, 1)}, so they are called by their numbers`,
       );
-    const names = isNamed ? written : numberedNames(count);
+    const names = isNamed ? written : numberedKeypoints(count).names;
     // No other set has 17 points with these twins.
     const isCoco =
       isDeepStrictEqual(names, cocoKeypoints.names) ||
