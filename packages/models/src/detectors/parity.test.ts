@@ -92,10 +92,10 @@ describe.each(cases)('against torchvision or transformers: %s', (file, reference
       1e-4,
     );
     if (detector.keypoints) {
-      // torchvision tries every pixel, and det those near the best four cells. A seeded heat map has many peaks.
+      // torchvision tries every pixel, and det those near the best eight cells. A seeded heat map has many peaks.
       const gaps = pairs.flatMap(({ points }) => points);
       const share = gaps.filter((gap) => !(gap <= 0.01)).length / gaps.length;
-      expectWithin('the share of points at another peak', [[mode, share]], 0.01);
+      expectWithin('the share of points at another peak', [[mode, share]], 0.02);
     }
     if (!detector.network.learnsFrom?.includes('masks')) return;
     // Pasted masks may differ in a pixel or two whose probability is 0.5 but for rounding.

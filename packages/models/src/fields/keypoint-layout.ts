@@ -82,7 +82,7 @@ export const cocoKeypoints: KeypointLayout = {
 
 /** For a file that tells only how many points it has. */
 export const numberedKeypoints = (count: number): KeypointLayout => ({
-  names: Array.from({ length: count }, (_, point) => String(point + 1)),
+  names: Array.from({ length: count }, (_, point) => String(point)),
   skeleton: [],
 });
 

@@ -119,7 +119,7 @@ test.each([
 
 test("a pose file's points have its names, or else numbers", async () => {
   const layoutOf = async (name: string) => (await loadDetector(fixture(name), engine)).keypoints;
-  expect(await layoutOf('yolo11n-pose.pt')).toEqual({ names: ['1', '2', '3', '4'], skeleton: [] });
+  expect(await layoutOf('yolo11n-pose.pt')).toEqual({ names: ['0', '1', '2', '3'], skeleton: [] });
   expect(await layoutOf('yolo26n-pose.pt')).toEqual({
     names: ['nose', 'left_ear', 'right_ear'],
     skeleton: [],

@@ -31,7 +31,7 @@ const lossSide = 2 * mapSide;
 /** The places along a box's side at which a point may lie, unless it is put on a pixel's centre. */
 const finePlaces = 16 * mapSide;
 /** Enough that the search nearly always ends at the best of all pixels. */
-const startsOnPixels = 16;
+const startsOnPixels = 8;
 
 /** Keypoint R-CNN's head: 3×3 convolutions, and a transposed convolution with a heat map for each point. */
 export class KeypointHead extends Module {
