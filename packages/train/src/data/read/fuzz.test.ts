@@ -32,6 +32,7 @@ const cvatShapes = [
   '<polygon label="cat" points="1,2;30,4;5,60" group_id="1"/>',
   '<mask label="cat" rle="1, 3, 2" left="10" top="20" width="3" height="2" group_id="1"/>',
   '<ellipse label="dog" cx="50" cy="50" rx="10" ry="5"/>',
+  '<skeleton label="dog"><points label="nose" points="5,6"/></skeleton>',
 ];
 const track = `<track label="cat">${cvatBox('', 'frame="0"')}</track>`;
 const labelmeShapes = ['rectangle', 'polygon', 'circle', 'mask'].map((shape_type) => ({
@@ -73,6 +74,20 @@ const edits = fc.array(fc.tuple(fc.nat(), fc.nat(4), fc.constantFrom(...tokens))
 
 test.each<[string, string, string, Files?]>([
   ['COCO', 'a.json', cocoJson({ annotations })],
+  [
+    'COCO keypoints',
+    'a.json',
+    cocoJson({
+      annotations: [{ image_id: 1, category_id: 1, keypoints: [5, 6, 2, 50, 60, 1] }],
+      categories: [{ id: 1, name: 'cat', keypoints: ['l', 'r'], skeleton: [[1, 2]], flip_idx: [1, 0] }],
+    }),
+  ],
+  [
+    'YOLO keypoints',
+    'data.yaml',
+    'names: [cat]\nkpt_shape: [2, 2]\nflip_idx: [1, 0]\nkpt_names: {0: [l, r]}',
+    { 'a.txt': '0 0.1 0.3 0.1 0.2 0.1 0.3 0 0' },
+  ],
   ['VOC', 'a.xml', vocXml(vocObject('cat'), vocObject('dog'))],
   ['YOLO rows', 'a.txt', '0 0.1 0.3 0.1 0.2\n0 0.1 0.1 0.2 0.2 0.1 0.3\n', yolo],
   ['data.yaml', 'data.yaml', 'train: .\nval: [list.txt]\nnames:\n  0: cat\n', yolo],
