@@ -15,20 +15,30 @@ function cubic(distance: Tensor): Tensor {
   return where(x.less(1), near, x.sub(1).mul(x.sub(2).square()).mul(-0.75));
 }
 
-/** The weight of a cell at this distance: it gives a share to each of four cells of the doubled map. */
-const weightAt = (distance: Tensor): Tensor =>
-  [0.25, 0.75, 0.75, 0.25]
-    .map((share, cell) => cubic(distance.mul(2).add(cell - 1.5)).mul(share))
-    .reduce((sum, term) => sum.add(term));
+const taps = [-1, 0, 1, 2];
+
+/** [taps, count]: the weights of the cells around places that lie `fractions` [count] past a cell. */
+function weightsAt(fractions: Tensor): Tensor {
+  // A cell gives these shares to four cells of the doubled map.
+  const shares = tensor([0.25, 0.75, 0.75, 0.25], [4, 1, 1]);
+  const offsets = [-1.5, -0.5, 0.5, 1.5].flatMap((offset) => taps.map((tap) => offset - 2 * tap));
+  return cubic(fractions.mul(2).add(tensor(offsets, [4, taps.length, 1])))
+    .mul(shares)
+    .sum(0);
+}
 
 /** `maps` [B, rows, columns] between their rows, at `places` [B, S], as [B, S, columns]. Row 0 is at 0. */
 function sampleRows(maps: Tensor, places: Tensor): Tensor {
   const [, rows] = maps.shape;
-  return [-1, 0, 1, 2]
-    .map((tap) => {
-      const row = places.floor().add(tap);
-      const weights = weightAt(places.sub(row)).unsqueeze(2);
-      return gather(maps, row.clamp(0, rows - 1).cast('i32')).mul(weights);
+  const weights = weightsAt(places.sub(places.floor()).reshape([-1]));
+  return taps
+    .map((tap, at) => {
+      const row = places
+        .floor()
+        .add(tap)
+        .clamp(0, rows - 1)
+        .cast('i32');
+      return gather(maps, row).mul(weights.slice(0, at, at + 1).reshape([...places.shape, 1]));
     })
     .reduce((sum, term) => sum.add(term));
 }
