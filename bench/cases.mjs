@@ -205,7 +205,13 @@ export const cases = [
     ...small,
     name: 'detect yolo11n-pose',
     work: 'detectUltralytics',
-    options: { file: 'ultralytics/yolo11n-pose.pt', size: 640, detect: { ...detect, threshold: 0.001 } },
+    // A photo of 14 people.
+    options: {
+      file: 'ultralytics/yolo11n-pose.pt',
+      size: 640,
+      photo: 32,
+      detect: { ...detect, threshold: 0.001 },
+    },
     sides: ['Ultralytics', ...runtimes, 'det'],
     needsData: true,
   },

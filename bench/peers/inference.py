@@ -79,8 +79,8 @@ def export(network, image):
     torch.onnx.export(network, (image,), FOLDER / "model.onnx", opset_version=17, dynamo=False)
 
 
-def shared_photo(size):
-    pixels = photo(0, size, size)
+def shared_photo(size, index=0):
+    pixels = photo(index, size, size)
     if JOB["isReference"]:
         Image.fromarray(pixels).save(FOLDER / "0.png", compress_level=1)
         Image.fromarray(pixels).save(FOLDER / "0.jpg", quality=90)

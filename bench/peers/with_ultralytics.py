@@ -22,9 +22,9 @@ class Guesses(torch.nn.Module):
         return self.model(image)[:1]
 
 
-def detect(file, size, detect):
+def detect(file, size, detect, photo=0):
     torch.set_grad_enabled(False)
-    path, pixels = Path(JOB["data"], file), shared_photo(size)
+    path, pixels = Path(JOB["data"], file), shared_photo(size, photo)
     if JOB["isReference"]:
         export(Guesses(YOLO(path).model.float()), families.to_input(pixels)[None])
     model, blue_first = YOLO(path), pixels[..., ::-1].copy()
