@@ -51,7 +51,7 @@ async function trainDet(model, minutes, results) {
 
 async function trainUltralytics(minutes, results) {
   const folder = join(out, 'ultralytics');
-  if (!existsSync(folder)) await writeDataset(data, folder, { format: 'yolo', masks: false });
+  if (!existsSync(folder)) await writeDataset(data, folder, { format: 'yolo' });
   const { threads } = resolveTarget({ device: 'cpu' });
   const job = { model: values.yolo, size: Number(values.size), seconds: 60 * minutes, threads };
   python('peers/fine_tune_ultralytics.py', JSON.stringify({ ...job, labels, results, folder }));
