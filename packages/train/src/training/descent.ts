@@ -9,7 +9,7 @@ import type { Learner, StepOutcome } from './learner.ts';
 import { extendTrace } from './loss-trace.ts';
 import type { Run } from './run.ts';
 import { type Pace, type Schedule, scheduleDefault, scheduleEpochs, schedules } from './schedule.ts';
-import { planTime } from './time-plan.ts';
+import { planTime, refit, type TimePlan } from './time-plan.ts';
 import type { Validator } from './validator.ts';
 
 /** A timed run warms up, and measures its speed, for this share of its time. */
@@ -108,23 +108,39 @@ export class Descent {
     return this.#skipped >= Math.min(maxSkippedSteps, this.run.state.schedule?.steps ?? Infinity);
   }
 
-  async #follow(schedule: Schedule): Promise<void> {
-    const { run } = this;
+  async #follow(planned: Schedule): Promise<void> {
+    const { run, learner } = this;
     const { state } = run;
     const { minutes, patience } = state.recipe;
-    this.learner.batches.steps = schedule.steps * this.learner.batchesPerStep;
+    let schedule = planned;
     const paceAt = (step: number): Pace => schedules[state.recipe.schedule](schedule, step);
     const isDue = (step: number): boolean => step % schedule.validateEvery === 0 || step === schedule.steps;
+    /** Where the present stretch of steps between two validations began. */
+    let stretch = { step: state.step, seconds: run.seconds };
     /** Resolves with whether to go on. */
     const validateIfDue = async (): Promise<boolean> => {
       await this.#settle();
+      const { step, deadline } = state;
       const validated = Math.max(state.validations.at(-1)?.step ?? 0, minutes ? schedule.warmupSteps : 0);
-      if (isDue(state.step) && state.step > validated) await this.#validate(paceAt(state.step - 1));
+      if (isDue(step) && step > validated) {
+        const stepping = run.seconds - stretch.seconds;
+        const validation = await run.time(() => this.#validate(paceAt(step - 1)));
+        const steps = step - stretch.step;
+        // A few steps, as after a resumption, tell too little of the speed.
+        if (deadline && steps >= schedule.validateEvery / 4) {
+          schedule = await run.job.ranks.first(() =>
+            refit(schedule, { step, seconds: run.seconds, deadline }, { step: stepping / steps, validation }),
+          );
+        }
+      }
+      state.schedule = schedule;
+      learner.batches.steps = schedule.steps * learner.batchesPerStep;
+      stretch = { step, seconds: run.seconds };
       return !hasStalled(state.validations, patience);
     };
     // The run may have been stopped in the middle of one.
     let goesOn = await validateIfDue();
-    const start = { step: state.step, seconds: run.seconds };
+    const start = stretch;
     const secondsLeft = (): number =>
       ((run.seconds - start.seconds) / (state.step - start.step)) * (schedule.steps - state.step);
     for (let step = state.step; goesOn && step < schedule.steps; step++) {
@@ -161,13 +177,14 @@ export class Descent {
     const step = await this.#warmUp(budget);
     // The best checkpoint is at most half the size of the last.
     const files = 1.5 * (await run.time(() => this.#save()));
-    const { schedule, images } = await run.job.ranks.first(() => this.#plan(budget, step, files));
-    run.state.validationImages = images;
-    return schedule;
+    const plan = await run.job.ranks.first(() => this.#plan(budget, step, files));
+    run.state.validationImages = plan.images;
+    run.state.deadline = budget - plan.stageSeconds;
+    return plan.schedule;
   }
 
   /** Shares out what is left of `budget` seconds among steps, validations and stages. `step` and `files` are seconds. */
-  async #plan(budget: number, step: number, files: number): Promise<ReturnType<typeof planTime>> {
+  async #plan(budget: number, step: number, files: number): Promise<TimePlan> {
     const { run } = this;
     const { job, state } = run;
     const { train, val } = job.data.splits;
@@ -176,7 +193,7 @@ export class Descent {
     const stages = (job.model.network.stages ?? []).map(({ cost }) => cost * train.length * image);
     const { validationImages, validateEvery = trainDefaults.validateEvery } = state.recipe;
     const available = Math.min(val.length, validationImages ?? Infinity);
-    const { schedule, images } = planTime(
+    const plan = planTime(
       budget - run.seconds,
       { step, image: sharedImage, validation: validation + files, stages },
       {
@@ -186,6 +203,7 @@ export class Descent {
         maySample: !validationImages,
       },
     );
+    const { schedule, images } = plan;
     const warn = (message: string): void => job.report({ type: 'warning', message });
     const whole = Math.ceil(validation + available * sharedImage);
     if (images < available) {
@@ -201,7 +219,7 @@ export class Descent {
           `Give more ${mention('minutes')}.`,
       );
     }
-    return { schedule, images };
+    return plan;
   }
 
   /** Hands a step to the engine while the one before it still runs, so that a GPU can upload its images meanwhile. */

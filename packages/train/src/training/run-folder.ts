@@ -32,6 +32,8 @@ export interface RunState {
   ranks?: number;
   /** Absent while a timed run is still measuring its speed. */
   schedule?: Schedule;
+  /** The `seconds` at which a timed run's gradient descent should end. Without it, the schedule is fixed. */
+  deadline?: number;
   /** Whether the model had learnt some of its classes before, so that the run begins by scoring it. */
   scoresStart?: boolean;
   /** Whether it then had yet to learn others. */

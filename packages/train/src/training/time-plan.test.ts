@@ -32,8 +32,8 @@ test('a plan fills its time, with validations and stages, and does not pass it',
   );
 });
 
-/** A timed run on a clock by which a step takes 10 s, and a detection `detection` s. */
-async function timedRun({ minutes, detection, val, stages }) {
+/** A timed run on a clock by which a step takes 10 s, and a detection `detection` s. From step 30 on, a step takes `later` s. */
+async function timedRun({ minutes, detection, val, stages, later = 10 }) {
   const pass = manualClock();
   const fit =
     (cost) =>
@@ -46,7 +46,8 @@ async function timedRun({ minutes, detection, val, stages }) {
   const events = [];
   const onProgress = (event) => {
     events.push(event);
-    pass(event.type === 'step' ? 10 : event.task === 'validating' ? detection : 0);
+    if (event.type === 'step') pass(event.step < 30 ? 10 : later);
+    else if (event.task === 'validating') pass(detection);
   };
   const splits = {
     ...data.splits,
@@ -70,6 +71,13 @@ test('a timed run fixes its length after the warm-up, and ends on time', async (
   expect(seconds).toBeGreaterThan(285);
   expect(seconds).toBeLessThanOrEqual(300.001);
   expect(warnings).toEqual([]);
+});
+
+test.each([7, 20])('it ends on time, at a low rate, when its steps come to take %i s', async (later) => {
+  const { seconds, events } = await timedRun({ minutes: 15, detection: 1, val: 3, stages: [], later });
+  expect(Math.abs(seconds - 900)).toBeLessThan(25);
+  const rates = events.flatMap(({ type, learningRate }) => (type === 'step' ? learningRate : []));
+  expect(rates.at(-1)).toBeLessThan(0.05 * Math.max(...rates));
 });
 
 test('it leaves room for stages, and samples the images where validation is dear', async () => {

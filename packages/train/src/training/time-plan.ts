@@ -25,6 +25,8 @@ export interface TimePlan {
   schedule: Schedule;
   /** How many images each validation scores. */
   images: number;
+  /** What it leaves for the stages and their validations. */
+  stageSeconds: number;
 }
 
 /** Validations that a run could do without may bring their total up to this share of its time. */
@@ -48,5 +50,31 @@ export function planTime(seconds: number, costs: Costs, workload: Workload): Tim
     Math.floor(Math.min((validationShare * descent) / validation, descent / costs.step / stepsApart)),
   );
   const steps = warmupSteps + Math.max(1, Math.floor((descent - validations * validation) / costs.step));
-  return { schedule: { steps, warmupSteps, validateEvery: Math.ceil(steps / validations) }, images };
+  const schedule = { steps, warmupSteps, validateEvery: Math.ceil(steps / validations) };
+  return { schedule, images, stageSeconds: seconds - descent };
+}
+
+/** A schedule that will end this near to its deadline, as a share of the deadline, is left as it is. */
+const slackShare = 0.02;
+
+/**
+ * After a validation at `step`: the schedule that ends at `deadline`, now that steps and validations have shown what
+ * they cost. A validation still comes after every `validateEvery` steps, and at the end.
+ */
+export function refit(
+  schedule: Schedule,
+  { step, seconds, deadline }: Record<'step' | 'seconds' | 'deadline', number>,
+  costs: Pick<Costs, 'step' | 'validation'>,
+): Schedule {
+  const { validateEvery } = schedule;
+  const left = deadline - seconds;
+  const planned = schedule.steps - step;
+  const needed = planned * costs.step + Math.ceil(planned / validateEvery) * costs.validation;
+  if (planned === 0 || Math.abs(needed - left) <= slackShare * deadline) return schedule;
+  const cycle = validateEvery * costs.step + costs.validation;
+  const cycles = Math.max(0, Math.floor(left / cycle));
+  const rest = Math.max(0, Math.floor((left - cycles * cycle - costs.validation) / costs.step));
+  // A run that is far behind must still lower its learning rate before it ends.
+  const least = Math.min(planned, Math.ceil(validateEvery / 4));
+  return { ...schedule, steps: step + Math.max(least, cycles * validateEvery + rest) };
 }
