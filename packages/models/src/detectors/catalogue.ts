@@ -65,7 +65,7 @@ export type ConfigOf<Name> = {
 }[keyof Variants];
 
 /** A variant on one backbone. */
-export interface Preset extends Pick<Variant, 'family' | 'size'> {
+export interface Preset extends Pick<Variant, 'family' | 'size' | 'leastSize'> {
   name: string;
   pattern: NamePattern;
   architecture: Architecture<never>;

@@ -16,14 +16,13 @@ import type { DownloadProgress } from '../weights/download.ts';
 import { fetchBackbone, imagenetLicence, loadBackbone } from '../weights/imagenet.ts';
 import { storedLicence } from '../weights/licence.ts';
 import { readTree } from './darknet/tree-file.ts';
+import { fitSize } from './fit-size.ts';
 import type { Blueprint, Start } from './importer.ts';
 import { findStartingWeights } from './importers.ts';
 import { loadSource } from './load.ts';
 import { engineOf } from './options.ts';
 import { type ModelSource, resolveSource } from './source.ts';
 import { withClasses } from './transfer.ts';
-
-const defaultSize = 640;
 
 const schema = engineOptionsSchema.extend({
   classes: classesSchema.readonly(),
@@ -37,7 +36,7 @@ const schema = engineOptionsSchema.extend({
   weights: pathSchema.optional(),
   /** Decides the weights that are not loaded. */
   seed: z.int().default(0),
-  /** The training images, such as `data.splits.train`. YOLO fits its anchors to them, and DETR its queries. */
+  /** The training images, such as `data.splits.train`. YOLO fits its anchors to them, DETR its queries and GFL its size. */
   samples: z.custom<readonly LabelledImage[]>(Array.isArray, 'an array').optional(),
   /** YOLO9000's hierarchy, as a Darknet `.tree` file. Its nodes become the model's classes, and must include `classes`. */
   tree: pathSchema.optional(),
@@ -120,7 +119,7 @@ async function fineTuned(name: string, source: ModelSource, options: ResolvedOpt
 async function buildDetector(blueprint: Blueprint, options: ResolvedOptions): Promise<Detector> {
   const { samples, weights, names, seed, config } = options;
   const { classes, ...hierarchy } = await arrangeClasses(options);
-  const size = options.size ?? blueprint.size ?? defaultSize;
+  const size = options.size ?? fitSize(blueprint, samples);
   const task = { classCount: classes.length, classes, samples, size, pretrained: weights !== 'none' };
   const own = withFixed(
     withFixed(config, hierarchy, 'The tree'),
