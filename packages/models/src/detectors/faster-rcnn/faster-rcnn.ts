@@ -51,6 +51,8 @@ export const headNormsOf = ({ version, frozenHeadNorm }: FasterRcnnConfig) =>
     : undefined;
 
 export class FasterRcnn<Config extends FasterRcnnConfig = FasterRcnnConfig> extends TwoStage {
+  readonly optimiser = 'muon';
+  readonly schedule = 'trapezoid';
   readonly backbone: Backbone;
   readonly neck: Fpn;
   readonly rpn: Rpn;
