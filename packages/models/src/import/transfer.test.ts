@@ -26,6 +26,7 @@ const narrow = {
   'overfeat-resnet18': { headWidth: 8 },
   'dpm-resnet18': { channels: 8 },
   'r-fcn-resnet18': { channels: 8, proposals: 20, pooledSide: 2 },
+  'keypoint-rcnn-resnet18-fpn': { channels: 8, headWidth: 8, keypointChannels: 8, keypointDepth: 1 },
   'mask-rcnn-resnet18-fpn': { channels: 8, headWidth: 16, proposals: 8, maskChannels: 4, maskDepth: 1 },
   'fast-rcnn-resnet18': { headWidth: 16, proposals: 20 },
   'spp-net-resnet18': { headWidth: 16, proposals: 20 },
