@@ -68,9 +68,6 @@ const augmentation: Partial<Augmentation> = {
   hue: 0.015,
 };
 
-/** Points need more precision than boxes, and a short run reaches it sooner on whole objects near their true size. */
-const poseAugmentation: Partial<Augmentation> = { ...augmentation, mosaic: 0, zoom: [0.8, 1.25] };
-
 interface Recipe extends Pick<Network, 'weightDecay'> {
   rateShare: number;
   /** A further factor on the rate of the layers that score the classes. */
@@ -93,7 +90,7 @@ const recipes: Record<Config['start'], Recipe> = {
 class CspYolo extends Module implements Network {
   readonly nms = 0.7;
   readonly ema = 0.999;
-  readonly augmentation: Partial<Augmentation>;
+  readonly augmentation = augmentation;
   readonly rateShare: number;
   readonly weightDecay: number | undefined;
   readonly preprocessing: Network['preprocessing'];
@@ -122,7 +119,6 @@ class CspYolo extends Module implements Network {
       ...(masks ? ['masks' as const] : []),
       ...(keypoints ? ['keypoints' as const] : []),
     ];
-    this.augmentation = keypoints ? poseAugmentation : augmentation;
     this.fieldSettings = keypoints ? { keypoints } : {};
     this.backbone = backbone
       ? createBackbone({ ...config, backbone })
