@@ -23,12 +23,15 @@ import {
 const imagesInFlight = 32;
 
 const schema = z.object({
+  /** The split to score on: 'train', 'val', 'test' or 'all'. */
   split: z.string().default(evaluateDefaults.split),
+  /** 'coco', 'voc' (the area under the curve, as from VOC 2010 on) or 'voc07' (11 points). */
   metric: z.enum(METRIC_NAMES).default(evaluateDefaults.metric),
   /** One IoU threshold, in the place of the metric's own. */
   iou: z.number().gt(0).max(1).optional(),
-  /** Low, since AP covers every level of recall. */
+  /** Only higher scores count. It is low, since AP covers every level of recall. */
   threshold: z.number().min(0).max(1).default(evaluateDefaults.threshold),
+  /** As for `detect`. By default, the model's own. */
   nms: z.number().min(0).max(1).optional(),
   /** The most detections of an image. */
   maxDetections: z.int().min(1).default(COCO_DETECTION_LIMIT),
@@ -39,7 +42,9 @@ const schema = z.object({
   rename: z.record(z.string(), z.string()).default({}),
   /** Processes that share out the images, from `joinRanks`. All must make the call, and all get the whole result. */
   ranks: z.instanceof(Ranks).default(Ranks.alone),
+  /** Receives how many of the images are done. */
   onProgress: functionSchema<(progress: { done: number; total: number }) => void>().optional(),
+  /** Receives each warning's text. */
   onWarning: functionSchema<(message: string) => void>().optional(),
 });
 

@@ -14,7 +14,10 @@ import type { Metrics } from './metrics/metrics.ts';
 type Progress = { task: 'calibrating' | 'scoring'; done: number; total: number };
 
 const schema = z.object({
-  /** The most AP that may be lost, from 0 to 1. The default depends on whether there are labels. */
+  /**
+   * The most AP that may be lost, in boxes or in masks. 0.01 is one point, and the default. Without labels it is
+   * 0.1.
+   */
   maxLoss: z.number().min(0).max(1).optional(),
   /** How many photos to calibrate on. */
   photos: z.int().min(1).default(quantizeDefaults.photos),
@@ -22,7 +25,9 @@ const schema = z.object({
   split: z.string().default(evaluateDefaults.split),
   /** As for `evaluate`. */
   rename: z.record(z.string(), z.string()).default({}),
+  /** Receives how far the work has come. */
   onProgress: functionSchema<(progress: Progress) => void>().optional(),
+  /** Receives each warning's text. */
   onWarning: functionSchema<(message: string) => void>().optional(),
 });
 

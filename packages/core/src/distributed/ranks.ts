@@ -31,7 +31,9 @@ export class Ranks {
   /** A process on its own, for which each method only runs its work. */
   static readonly alone: Ranks = new Ranks({ rank: 0, size: 1, localSize: 1 });
 
+  /** This process's number, from 0. */
   readonly rank: number;
+  /** How many processes there are. */
   readonly size: number;
   /** How many are on this machine. */
   readonly localSize: number;

@@ -16,6 +16,7 @@ export type ErrorCode =
   | 'stopped';
 
 export interface DetErrorOptions extends ErrorOptions {
+  /** The option that is at fault, such as 'threshold'. */
   option?: string;
 }
 

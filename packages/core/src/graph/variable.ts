@@ -6,9 +6,11 @@ import { expectTensor, Tensor } from './tensor.ts';
 import { pendingUpdates } from './trace.ts';
 
 export interface VariableOptions {
-  /** The first values are uniform, with this mean and standard deviation. Both default to 0. A list has each value's mean. */
+  /** The mean of the first values, which are uniform. A list has each value's mean. */
   mean?: number | readonly number[];
+  /** The standard deviation of the first values. */
   deviation?: number;
+  /** Whether an optimiser updates it. */
   trainable?: boolean;
 }
 

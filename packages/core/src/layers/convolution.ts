@@ -13,13 +13,17 @@ import { Module } from './module.ts';
 import { BatchNorm, type GroupNorm } from './norm.ts';
 
 export interface Conv2dOptions {
+  /** The step between windows, 1 by default. A pair is rows, then columns. */
   stride?: number | Pair;
   /** By default, what keeps the map's size at stride 1. */
   padding?: number;
+  /** The step between the pixels of a window. */
   dilation?: number;
+  /** Splits the input and output channels into this many independent groups. */
   groups?: number;
   /** Follows the convolution, in the place of a bias. */
   norm?: BatchNorm | GroupNorm;
+  /** Follows the bias or the norm. By default there is none. */
   activation?: Activation;
   /** The standard deviation of the first weights. By default, He's for ReLU networks. */
   deviation?: number;

@@ -9,6 +9,7 @@ import { allReduce } from '../ops/all-reduce.ts';
 import { Module } from './module.ts';
 
 export interface BatchNormOptions {
+  /** Is added to the variance. */
   epsilon?: number;
   /** The weight of each new batch in the running statistics. */
   momentum?: number;

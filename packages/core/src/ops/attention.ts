@@ -3,12 +3,14 @@ import { expectTensor, Tensor } from '../graph/tensor.ts';
 import { padEnd } from './pad-end.ts';
 
 export interface AttentionOptions {
+  /** How many heads share the channels equally. */
   heads: number;
   /**
    * i32 [N, queries] and [N, keys], by default 0. A query sees the keys of group 0 and those of its own group, so a
    * group that no query has hides padding. A query that sees no key gives zeros.
    */
   queryGroups?: Tensor;
+  /** i32 [N, keys]: each key's group, as described for `queryGroups`. */
   keyGroups?: Tensor;
 }
 

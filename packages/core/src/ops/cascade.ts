@@ -26,6 +26,7 @@ export interface ScanOptions {
   minDeviation: number;
   /** Whether close windows merge. If not, and more than `limit` pass, the result is an even sample of them. */
   grouped: boolean;
+  /** The most boxes of an image. */
   limit: number;
 }
 

@@ -4,6 +4,7 @@ import { expectTensor, Tensor } from '../graph/tensor.ts';
 import { type Pair, resolveWindow, slide, spanOf, type WindowOptions } from './window.ts';
 
 export interface ConvolutionOptions extends WindowOptions {
+  /** Splits the input and output channels into this many independent groups. */
   groups?: number;
   /**
    * i32 [segments]. The batch is that many equal segments, and only the first `count` images of each are

@@ -5,11 +5,13 @@ import { expectTensor, Tensor } from '../graph/tensor.ts';
 import { gather } from './indexing.ts';
 
 export interface PrepareOptions {
-  /** The canvas, in pixels. */
+  /** The canvas's width, in pixels. */
   width: number;
+  /** The canvas's height, in pixels. */
   height: number;
-  /** For red, green and blue, on a scale of 0 to 255. */
+  /** What is subtracted from red, green and blue, on a scale of 0 to 255. */
   mean: readonly number[];
+  /** What they are then divided by. */
   deviation: readonly number[];
   /** Whether the bilinear filter widens when it shrinks an image. */
   antialias: boolean;

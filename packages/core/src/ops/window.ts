@@ -2,8 +2,11 @@ export type Pair = readonly [number, number];
 
 /** How a window slides over a map. One number serves both axes; a pair is rows, then columns. */
 export interface WindowOptions {
+  /** The step between windows. */
   stride?: number | Pair;
+  /** The pixels that are added on each side. */
   padding?: number | Pair;
+  /** The step between the pixels of a window. */
   dilation?: number | Pair;
 }
 

@@ -9,10 +9,14 @@ import { parseOptions } from '../options.ts';
 export const selectiveSearchVersion = 3;
 
 export const selectiveSearchSchema = z.object({
-  /** The most boxes. A small or plain image has fewer. */
+  /** The most boxes. A small or plain image has fewer. A smaller count gives the first boxes of a larger one. */
   count: z.int().min(1).max(100_000).default(2000),
-  /** An image of more pixels is shrunk to this many. More find smaller objects, and take longer. */
+  /**
+   * An image of more pixels is shrunk to this many. More find smaller objects, and take longer. Detectors use the
+   * default.
+   */
   pixels: z.int().min(1000).max(2_000_000).default(200_000),
+  /** By default, the usable cores. One image uses up to 4, and with more, concurrent calls run side by side. */
   threads: engineOptionsSchema.shape.threads,
 });
 

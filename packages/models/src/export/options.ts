@@ -8,6 +8,7 @@ const imageSizeSchema = z
   .refine(({ width, height }) => width * height <= maxImagePixels, `at most ${maxImagePixels} pixels`);
 
 export const exportOptionsSchema = detectOptionsSchema.pick({ threshold: true, nms: true }).extend({
+  /** The most detections of an image. Like `nms`, it is fixed in the graph, while `threshold` is only suggested. */
   maxDetections: detectionCountSchema.default(viewLimit.usual),
   /** The only size of image that the file takes, for runtimes that want fixed shapes. By default it takes any. */
   imageSize: imageSizeSchema.optional(),

@@ -26,6 +26,7 @@ import { type ModelSource, resolveSource } from './source.ts';
 import { withClasses } from './transfer.ts';
 
 const schema = engineOptionsSchema.extend({
+  /** The class names. */
   classes: classesSchema.readonly(),
   /** The objects' points, for a model that finds keypoints. Other models pass over it. */
   keypoints: keypointLayoutSchema.optional(),
@@ -46,11 +47,12 @@ const schema = engineOptionsSchema.extend({
   /** Names for the nodes of `tree`, or else for the classes of `weights`: a list, or a text file with one a line. */
   names: namesSchema.optional(),
   config: z.record(z.string(), z.unknown()).default({}),
+  /** Receives `{ name, received, total }` of each download. */
   onDownload: functionSchema<(progress: DownloadProgress) => void>().optional(),
 });
 
 export type CreateOptions<Config = object> = Omit<z.input<typeof schema>, 'config'> & {
-  /** The architecture's own options. */
+  /** The architecture's own options. Those that the name fixes, such as `backbone`, cannot change. */
   config?: Config;
 };
 

@@ -16,16 +16,22 @@ const corners = z.object({ x1: z.number(), y1: z.number(), x2: z.number(), y2: z
 export const detectionCountSchema = z.int().min(1).max(viewLimit.most);
 
 export const detectOptionsSchema = z.object({
-  /** Detections score above this. By default, the detector's `threshold`. */
+  /**
+   * Detections score above this. By default, the detector's `threshold`: the best that training found, a pretrained
+   * model's own, or 0.5.
+   */
   threshold: z.number().min(0).max(1).optional(),
   /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. Most models' default is 0.5. */
   nms: z.number().min(0).max(1).optional(),
-  /** The most detections of an image. By default 300, or with `tile`, 300 for each tile. `Infinity` keeps all. */
+  /**
+   * The most detections of an image. By default 300, or with `tile`, 300 for each tile. `Infinity` keeps all. A
+   * result that was cut has `truncated: true`.
+   */
   maxDetections: z.union([detectionCountSchema, z.literal(Infinity)]).optional(),
   ...classFilterSchema.shape,
   ...tilingSchema.shape,
   ...testTimeSchema.shape,
-  /** An image of more pixels is refused from its header, with an `ImageError`. */
+  /** An image of more pixels is refused from its header, with an `ImageError`. By default, 200 million. */
   maxPixels: z.int().min(1).max(maxImagePixels).optional(),
   /** Once it aborts, the call rejects with its reason, and work that has not started is dropped. */
   signal: z.custom<AbortSignal>((value) => value instanceof AbortSignal, 'an AbortSignal').optional(),

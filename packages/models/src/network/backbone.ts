@@ -2,6 +2,7 @@ import type { Module, Tensor } from '@det/core';
 import type { Preprocessing } from './preprocessing.ts';
 
 export interface FeatureShape {
+  /** The map's channels. */
   channels: number;
   /** Pixels of the image to one pixel of the map. */
   stride: number;

@@ -60,6 +60,7 @@ export interface PredictOptions {
   classThresholds?: Tensor;
   /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. */
   nms: number;
+  /** The most detections of an image. */
   maxDetections: number;
 }
 

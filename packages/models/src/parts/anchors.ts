@@ -16,8 +16,9 @@ export const anchorRatiosSchema = z.array(z.number().positive()).min(1).default(
 
 /** The options that shape a pyramid's anchors, for an architecture's schema. */
 export const anchorOptions = (smallest: number) => ({
-  /** On the finest level, in pixels. */
+  /** The anchors' side on the finest level, in pixels. */
   smallestAnchor: z.number().min(2).default(smallest),
+  /** The anchors' heights over their widths. */
   anchorRatios: anchorRatiosSchema,
 });
 

@@ -3,7 +3,9 @@ import { z } from 'zod';
 
 /** The focal loss's options, for an architecture's schema. With `gamma` 0 it is balanced cross-entropy. */
 export const focalOptions = {
+  /** The focal loss's weight on positives. Negatives have 1 − alpha. */
   alpha: z.number().min(0).max(1).default(0.25),
+  /** The focal loss's exponent. The higher, the less easy examples count. */
   gamma: z.number().min(0).default(2),
 };
 

@@ -149,7 +149,9 @@ export function decodeLevel(
 export const nmsSchema = z.number().min(0).max(1).optional();
 
 export interface SuppressOptions {
+  /** Of two boxes of one class that overlap by more than this IoU, the lower is dropped. */
   iou: number;
+  /** The most detections of an image. */
   limit: number;
   /** Boxes with a side under this many pixels, once clipped, are dropped. Inverted and NaN boxes always are. */
   minSide?: number;

@@ -25,7 +25,9 @@ const descriptionSchema = z.object({
   /** The name of a built-in model, 'darknet' for a cfg's, or 'custom'. */
   model: z.string(),
   config: z.record(z.string(), z.unknown()),
+  /** The class names, which every `classId` indexes. */
   classes: classesSchema,
+  /** How an image is resized and normalised. */
   preprocessing: preprocessingSchema,
   /** The default of `detect`. */
   threshold: z.number().min(0).max(1).optional(),

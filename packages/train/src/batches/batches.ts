@@ -51,7 +51,9 @@ export interface BatchOptions {
   ranks?: Member;
   /** By default, `batch` for each rank. A larger one is spread over several `rounds`. */
   globalBatch?: number;
+  /** Decides the order of the images and every random choice. */
   seed: number;
+  /** Replaces parts of the default augmentation. */
   augmentation?: Partial<Augmentation>;
   /** How many bytes of decoded images to keep for later epochs. By default, an eighth of the memory, up to 2 GiB. */
   cacheBytes?: number;

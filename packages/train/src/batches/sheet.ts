@@ -128,7 +128,9 @@ const previewSchema = z.object({
   count: z.int().min(1).max(maxImages).default(trainDefaults.count),
   /** With a run's `batch`, `seed` and `augmentation`, the images are those of its first steps. */
   batch: z.int().min(1).default(trainDefaults.batch),
+  /** Decides the images and every random choice. */
   seed: z.int().default(trainDefaults.seed),
+  /** Replaces parts of the model's own augmentation. */
   augmentation: augmentationSchema.optional(),
   /** Where to write the sheet, in the format of the extension. */
   file: z.string().optional(),

@@ -73,6 +73,7 @@ export type DatasetFormat = 'coco' | 'voc' | 'yolo' | 'labelme' | 'cvat' | 'labe
 export interface Dataset {
   /** `mixed` where data sets of different formats were merged. */
   format: DatasetFormat | 'folders' | 'mixed';
+  /** The class names, which every `classId` indexes. */
   classes: string[];
   /** The points of all its classes, joined by name, where any object has one. */
   keypoints?: KeypointLayout;

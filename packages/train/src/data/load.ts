@@ -39,7 +39,10 @@ export interface LoadDatasetOptions extends ReadOptions, Combining {
    * the folders and zips that hold images. A list has one for each data set.
    */
   images?: string | readonly string[];
-  /** The labels to read, when the folder holds several formats. */
+  /**
+   * The labels to read, when the folder holds several formats. By default, the first of COCO, VOC, YOLO, LabelMe,
+   * CVAT, Label Studio and Create ML, which is then reported.
+   */
   format?: DatasetFormat;
 }
 

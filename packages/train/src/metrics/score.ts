@@ -37,7 +37,10 @@ export interface ScoreOptions extends FieldChoices, FieldScoring {
   maxDetections?: number;
 }
 
-export const fieldScoringSchema = z.object({ oksSigmas: z.array(z.number().positive()).min(1).optional() });
+export const fieldScoringSchema = z.object({
+  /** The OKS constant of all keypoints, or of each in order. By default COCO's for its 17 points, and else 0.05. */
+  oksSigmas: z.array(z.number().positive()).min(1).optional(),
+});
 
 const scoreOptions = fieldScoringSchema.extend({
   classes: z.array(z.string()),

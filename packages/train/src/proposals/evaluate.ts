@@ -10,6 +10,7 @@ import { type ProposalMetrics, RecallTally, recallSchema } from './recall.ts';
 const imagesInFlight = 16;
 
 const schema = recallSchema.extend({
+  /** The split to score on: 'train', 'val', 'test' or 'all'. */
   split: z.string().default('val'),
   /** A two-stage detector, whose regions are scored: for Faster R-CNN, those of its RPN. */
   model: z
@@ -20,6 +21,7 @@ const schema = recallSchema.extend({
     .optional(),
   /** Selective Search's, when there is no model. */
   threads: selectiveSearchSchema.shape.threads,
+  /** Receives how many of the images are done. */
   onProgress: functionSchema<(progress: { done: number; total: number }) => void>().optional(),
 });
 

@@ -12,6 +12,7 @@ import { imageFinder } from '../metrics/image-ids.ts';
 const schema = z.object({
   /** The split that the file is for. Splits whose images share ids each need a file. */
   split: z.string().default('all'),
+  /** Receives each warning's text. */
   onWarning: functionSchema<(message: string) => void>().optional(),
 });
 

@@ -10,6 +10,7 @@ export const recallSchema = z.object({
     .array(z.int().min(1).max(100_000))
     .min(1)
     .default([...evaluateDefaults.counts]),
+  /** The IoUs at which recall is given. */
   ious: z.array(z.number().gt(0).max(1)).min(1).default([0.5, 0.7]),
 });
 
@@ -113,7 +114,10 @@ export class RecallTally {
   }
 }
 
-const scoreSchema = recallSchema.extend({ classes: z.array(z.string()) });
+const scoreSchema = recallSchema.extend({
+  /** The data set's class names, which every `classId` indexes. */
+  classes: z.array(z.string()),
+});
 
 export type RecallOptions = z.input<typeof scoreSchema>;
 

@@ -11,7 +11,9 @@ const IMAGES_IN_FLIGHT = 8;
 export const passSchema = z.object({
   ...tilingSchema.shape,
   ...testTimeSchema.shape,
+  /** Receives how many of the images are done. */
   onProgress: functionSchema<(progress: { done: number; total: number }) => void>().optional(),
+  /** Receives each warning's text. */
   onWarning: functionSchema<(message: string) => void>().optional(),
 });
 

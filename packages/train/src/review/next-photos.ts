@@ -10,6 +10,7 @@ import { spread } from './spread.ts';
 const schema = passSchema.extend({
   /** The model whose doubt counts. Without one, the photos are ranked by variety alone. */
   model: z.instanceof(Detector).optional(),
+  /** How many photos to list. */
   count: z.int().min(1).max(reviewDefaults.mostPhotos).default(reviewDefaults.photos),
   /** Folders or zips of the photos that are labelled already. Their copies are passed over, and their likes rank low. */
   labelled: pathList.default([]),

@@ -13,6 +13,7 @@ import { choice, filterScript } from './page-filters.ts';
 import { reviewStyle } from './page-style.ts';
 
 const schema = z.object({
+  /** The page's title. */
   title: z.string().default('Label review'),
   /** How many of the first mistakes are shown. Each takes about 15 kB. */
   cutOuts: z.int().min(1).max(reviewDefaults.mostCutOuts).default(reviewDefaults.cutOuts),

@@ -13,6 +13,7 @@ import { type Evidence, examine } from './evidence.ts';
 import { LEAST_TRACE, type Mistake, rankMistakes } from './mistakes.ts';
 
 const schema = passSchema.extend({
+  /** The split to review: 'train', 'val', 'test' or 'all'. */
   split: z.string().default(reviewDefaults.split),
   /** The data set's name for each of the model's classes that it spells otherwise. */
   rename: z.record(z.string(), z.string()).default({}),

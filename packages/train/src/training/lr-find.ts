@@ -16,8 +16,9 @@ const schema = stepSchema.extend({
   ...callerShape,
   /** How many rates to try, one a step. */
   steps: z.int().min(20).max(2000).default(trainDefaults.steps),
-  /** The first and the last rate. By default, a thousandth of `train`'s default and a thousand times it. */
+  /** The first rate. By default, a thousandth of `train`'s default. */
   from: z.number().positive().optional(),
+  /** The last rate. By default, a thousand times `train`'s default. */
   to: z.number().positive().optional(),
 });
 

@@ -9,15 +9,24 @@ import { optimisers } from './optimisers.ts';
 
 /** The options that decide what one step does. */
 export const stepSchema = z.object({
-  /** Images a batch, on each rank. */
+  /** How many images pass through the network together, on each rank. */
   batch: z.int().min(1).max(4096).default(trainDefaults.batch),
-  /** How many batches' gradients make one step. Memory follows `batch` alone. */
+  /** How many batches' gradients make one step. Memory and batch norm follow `batch` alone. */
   accumulate: z.int().min(1).max(1024).default(trainDefaults.accumulate),
+  /** Decides the order of the images and every random choice. */
   seed: z.int().default(trainDefaults.seed),
   /** Among several ranks, batch norm takes its statistics from the images of all. */
   syncNorm: z.boolean().optional(),
+  /**
+   * Some models default to Muon. 'adamw' has a β₂ of 0.999. 'muon' takes orthogonal steps for each block of up to
+   * 128 filters, and AdamW's for biases, norms and matrices with a side under 16. 'sgd' has momentum. 'lars' scales
+   * each filter's gradient by 0.02 ‖w‖ / (‖g‖ + decay ‖w‖), and takes SGD's steps for biases and norms.
+   */
   optimiser: z.enum(choices.optimiser).default(trainDefaults.optimiser),
-  /** The default depends on the optimiser. */
+  /**
+   * By default the model's own, or 0.05 for AdamW and Muon, and 0.0001 for SGD and LARS. Biases and norms take
+   * none.
+   */
   weightDecay: z.number().min(0).optional(),
   /** Gradients are scaled down to this norm. 0 leaves them as they are. */
   clip: z.number().min(0).default(trainDefaults.clip),
@@ -33,14 +42,27 @@ export const recipeSchema = stepSchema.extend({
   epochs: z.int().min(1).optional(),
   /** In the place of `epochs`: the run measures its speed, and picks a step count that fits this time. */
   minutes: z.number().positive().optional(),
+  /**
+   * How the rate moves. Some models default to 'trapezoid'. '1cycle' is PyTorch's `OneCycleLR`: up from a 25th for
+   * 30% of the steps, then down to almost 0, while momentum goes from 0.95 to 0.85 and back. The others keep a
+   * momentum of 0.9, and warm up for a tenth of the steps, 500 at most. Then 'cosine' falls to a hundredth, 'step'
+   * to a tenth after 2/3 of the steps and a hundredth after 8/9, and 'trapezoid' in a straight line to 0 from 40%
+   * of the steps.
+   */
   schedule: z.enum(choices.schedule).default(trainDefaults.schedule),
-  /** The schedule's peak. The default depends on the optimiser, and on the images in a step. */
+  /**
+   * The schedule's peak. With n images in a step (`batch` × `accumulate` × the ranks), the default is 0.0002 √n for
+   * AdamW, 0.0005 √n for Muon, 0.00125 n for SGD and 0.01 √n for LARS, times the model's `rateShare`.
+   */
   learningRate: z.number().positive().optional(),
   /** The decay of a moving average of the weights, which is then what is validated and kept. 0 keeps none. By default, the network's. */
   ema: z.number().min(0).lt(1).default(0),
   /** Gradient descent ends after this many validations in a row without a higher AP. */
   patience: z.int().min(1).optional(),
-  /** Epochs between validations. By default 1, and in a timed run as few as its time allows. */
+  /**
+   * Epochs between validations. By default 1, and in a timed run as few as its time allows. Every run ends with
+   * one.
+   */
   validateEvery: z.int().min(1).optional(),
   /** Validates on a fixed sample of this many images. By default on all, where a timed run has time for them. */
   validationImages: z.int().min(1).optional(),
@@ -75,7 +97,7 @@ export const callerShape = {
 
 export const trainSchema = recipeSchema.extend({
   ...callerShape,
-  /** The run's folder. */
+  /** The run's folder. Without `resume`, one that holds an earlier run's work is refused. */
   out: z.string().min(1),
   /** Goes on with the run in `out`, from its last checkpoint. */
   resume: z.boolean().default(false),

@@ -38,17 +38,29 @@ const schemaFor = (task: Task) =>
     ...backboneOptions(task),
     /** Without it, the family's own. */
     backbone: z.enum(backboneNames).optional(),
+    /** The generation, which the name fixes. */
     version: z.enum(versions).default('26'),
+    /**
+     * The widths and depths, which a name such as `yolo11s` fixes. With another backbone, those of the neck and the
+     * head.
+     */
     scale: z.enum(scales).default('n'),
+    /** Whether it finds masks, as the `-seg` names do. */
     masks: z.boolean().default(false),
+    /** Whether it finds keypoints, as the `-pose` names do. */
     pose: z.boolean().optional(),
-    /** With `pose`. By default, the task's points, or else COCO's. */
+    /** With `pose`, the points' names and skeleton. By default, the data set's, or else COCO's. */
     keypoints: keypointLayoutSchema.optional(),
     /** The layers, in the place of those that `version`, `scale`, `masks` and `pose` stand for. */
     plan: planSchema.optional(),
-    /** What training starts from, which decides its rates. `withClasses` sets it. */
+    /**
+     * What training starts from. It follows the weights and the classes, and decides the rates. 'new-head' is a
+     * backbone's weights or none, and trains at the usual rate. 'new-classes', where the data has a class that the
+     * model lacks, has a weight decay of 1, and 25 times the rate in the layers that score the classes.
+     * 'same-classes' has a quarter of the rate, and freezes batch norm.
+     */
     start: z.enum(['new-head', 'new-classes', 'same-classes']).default('new-head'),
-    /** Detects with the one-to-one head, which needs no NMS. */
+    /** Detects with YOLO26's one-to-one head, which needs no NMS. Training teaches both heads. */
     nmsFree: z.boolean().default(false),
   });
 

@@ -40,15 +40,18 @@ const schemaFor = (task: Task) =>
     scale: z.enum(Object.keys(scales) as Scale[]).default('s'),
     /** The width of the RepVGG blocks that fuse the levels. */
     fusionChannels: z.int().min(1).default(64),
-    /** How many of those each half of a fusion has. */
+    /** How many RepVGG blocks each half of a fusion has. */
     fusionBlocks: z.int().min(1).default(1),
-    /** How many points each head of the decoder samples on each level, finest first. Its length sets the levels. */
+    /**
+     * How many points each head of the decoder samples on each level, finest first. It takes that many of the
+     * backbone's last maps.
+     */
     points: z.array(z.int().min(1)).min(1).default([3, 6, 3]),
     /** The steps between an edge's least and greatest shift. */
     bins: z.int().min(4).multipleOf(2).default(32),
-    /** An edge moves by at most twice this share of its box's side. */
+    /** An edge moves by at most twice this share of its box's side. transformers calls it `up`. */
     reach: z.number().positive().default(0.5),
-    /** The higher, the finer the steps among small shifts. */
+    /** The higher, the finer the steps among small shifts. transformers calls it `reg_scale`. */
     curvature: z.number().positive().default(4),
   });
 

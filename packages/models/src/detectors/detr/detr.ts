@@ -60,17 +60,20 @@ const schemaFor = (task: Task) =>
     ...setOptions(task),
     /** The width of the feed-forward layers. */
     hidden: z.int().min(1).default(2048),
+    /** The encoder's depth. */
     encoderLayers: z.int().min(0).default(6),
+    /** The decoder's depth. */
     decoderLayers: z.int().min(1).default(6),
-    /** The most objects that it finds in one image. */
+    /** The most objects that it finds in one image. The default grows to suit the fullest of `samples`. */
     queries: z
       .int()
       .min(1)
       .default(() => enoughQueries(100, task.samples)),
+    /** The share that training drops of each block's output and the encoder's input. Attention weights have none. */
     dropout: z.number().min(0).lt(1).default(0.1),
     /** Whether every layer of the decoder has a loss, or only the last. */
     auxiliaryLoss: z.boolean().default(true),
-    /** The classifier's share of the learning rate. New classes start far below a trained score for no object. */
+    /** A factor on the classifier's learning rate. New classes start far below a trained score for no object. */
     classifierRate: z
       .number()
       .positive()

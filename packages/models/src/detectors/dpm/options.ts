@@ -16,7 +16,10 @@ const sharedOptions = (
 ) => ({
   negativeRatio: hardNegativeOptions.negativeRatio.unwrap().default(10),
   minNegatives: hardNegativeOptions.minNegatives.unwrap().default(10),
-  /** Each component's height over its width. */
+  /**
+   * Each component's height over its width. By default, the medians of three equal groups of the boxes in
+   * `samples`, where those are given.
+   */
   aspectRatios: z
     .array(
       z
@@ -29,18 +32,22 @@ const sharedOptions = (
     .default(() => fitAspectRatios(task.samples)),
   /** The square root of a root filter's area, in cells of 8 pixels. It finds objects from about that size up. */
   rootSide: z.number().min(2).max(16).default(own.rootSide),
-  /** Of each component. */
+  /** How many parts a component has. */
   parts: z.int().min(1).max(16).default(6),
-  /** In cells of 4 pixels. */
+  /** A part's side, in cells of 4 pixels. */
   partSide: z.int().min(1).max(8).default(own.partSide),
-  /** The most such cells that a part moves along an axis. */
+  /** The most cells that a part moves along an axis. */
   reach: z.int().min(0).max(8).default(own.reach),
   /** The pyramid's sizes for each halving of the image. It ends where a root covers the image. */
   levelsPerOctave: z.int().min(1).max(10).default(own.levels),
-  /** An object's positive is its best-scoring window from this IoU up. */
+  /**
+   * An object's positive is its best-scoring window from this IoU up. An object with no such window takes the
+   * closest.
+   */
   positiveIou: iou.default(0.7),
   /** From this IoU up, a window is no negative for the object's class. No window that may be a positive is. */
   negativeIou: iou.default(0.4),
+  /** The default of `detect`'s `nms`. */
   nms: nmsSchema.default(0.4),
 });
 

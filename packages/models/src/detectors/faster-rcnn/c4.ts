@@ -22,6 +22,10 @@ export const c4Schema = (
   paper: { pooling: Pooling; pooledSide: number } = { pooling: 'max', pooledSide: 14 },
 ) =>
   singleLevelSchema(task, { proposals: 150, trainingProposals: 300, sampledRegions: 64 }).extend({
+    /**
+     * How a region becomes bins: RoIPool's 'max' or 'average' of whole cells, 'crop' for crop-and-resize, or
+     * 'align' for RoIAlign. The last stage then runs on each region.
+     */
     pooling: poolingSchema.default(isSmall(task) ? 'align' : paper.pooling),
     /** Bins a side, which the last stage halves. */
     pooledSide: z

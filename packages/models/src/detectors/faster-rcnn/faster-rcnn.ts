@@ -18,8 +18,9 @@ export const fasterRcnnSchema = (task: Task) =>
     ...backboneOptions(task),
     // The usual 32 pixels would leave the objects of a small image without any anchor that fits.
     ...anchorOptions(isSmall(task) ? 16 : 32),
-    /** The width of the pyramid, and of the box head's hidden layers. */
+    /** The width of the pyramid, and of the box head's convolutions in version 2. */
     channels: z.int().min(1).max(4096).default(256),
+    /** The width of the box head's dense layers. */
     headWidth: z.int().min(1).max(16384).default(1024),
     ...twoStageOptions(
       isSmall(task)
@@ -28,13 +29,19 @@ export const fasterRcnnSchema = (task: Task) =>
     ),
     /** RoIAlign's half-pixel shift, which torchvision's weights were trained without. */
     aligned: z.boolean().default(false),
-    /** 2 has two layers in the RPN, four convolutions in the box head, and batch norm there and in the pyramid. */
+    /**
+     * 2, as in the `-v2` names, has two layers in the RPN, four convolutions and one dense layer in the box head,
+     * and batch norm in the pyramid and the heads.
+     */
     version: z.literal([1, 2]).default(1),
-    /** Keeps those batch norms as they were trained. */
+    /** Keeps the batch norms of version 2 as they were trained. It is true for imported weights. */
     frozenHeadNorm: z.boolean().default(false),
-    /** The form for phones: no level finer than stride 32, and five sizes of anchor on each. */
+    /**
+     * The form for phones: no level finer than stride 32, and five sizes of anchor on each. torchvision's MobileNet
+     * weights have it.
+     */
     coarse: z.boolean().default(false),
-    /** The least objectness of a proposal. */
+    /** The least objectness of a proposal. It is 0.05 for torchvision's MobileNet weights. */
     minObjectness: z.number().min(0).lt(1).default(0),
   });
 

@@ -13,6 +13,10 @@ import { isSmall, TwoStage } from './two-stage.ts';
 
 const schemaFor = (task: Task) =>
   singleLevelSchema(task, { proposals: 150, trainingProposals: 300, sampledRegions: 128 }).extend({
+    /**
+     * How a region becomes bins: RoIPool's 'max' or 'average' of whole cells, 'crop' for crop-and-resize, or
+     * 'align' for RoIAlign.
+     */
     pooling: poolingSchema.default('max'),
     ...denseLayerOptions(isSmall(task) ? { headWidth: 1024, dropout: 0 } : { headWidth: 4096, dropout: 0.5 }),
   });

@@ -14,7 +14,11 @@ import { joinRows, nmsSchema } from '../../parts/postprocess.ts';
 import { countRegions, wholeImages } from '../../parts/roi-pooling.ts';
 import { c4Schema, FasterRcnnC4 } from './c4.ts';
 
-const schemaFor = (task: Task) => c4Schema(task).extend({ nms: nmsSchema.default(0.3) });
+const schemaFor = (task: Task) =>
+  c4Schema(task).extend({
+    /** The default of `detect`'s `nms`. */
+    nms: nmsSchema.default(0.3),
+  });
 
 export type FasterRcnnPlusOptions = z.input<ReturnType<typeof schemaFor>>;
 

@@ -32,11 +32,15 @@ function anchorSizesFor({ size, samples = [] }: Task): number[] {
 export const singleLevelSchema = (task: Task, smallCounts: Parameters<typeof twoStageOptions>[0]) =>
   z.object({
     ...backboneOptions(task),
-    /** The square roots of the anchors' areas, in pixels. A cell has each in each ratio. */
+    /**
+     * The square roots of the anchors' areas, in pixels. A cell has each in each ratio. Under size 800, the default
+     * is three clusters of the sizes in `samples`, or else 1/12, 1/5 and 1/2 of the size.
+     */
     anchorSizes: z
       .array(z.number().min(smallestAnchor))
       .min(1)
       .default(() => anchorSizesFor(task)),
+    /** The anchors' heights over their widths. */
     anchorRatios: anchorRatiosSchema,
     /** The width of the RPN's hidden layer. */
     rpnWidth: z

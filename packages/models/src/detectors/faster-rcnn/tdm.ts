@@ -9,7 +9,7 @@ const schemaFor = (task: Task) =>
   c4Schema(task).extend({
     /** The width of the top-down and the lateral modules. */
     channels: z.int().min(1).max(4096).default(128),
-    /** Where the way down ends. */
+    /** The stride of the map at which the top-down path ends, which the RPN and the regions read. */
     finestStride: z.literal([4, 8]).default(4),
   });
 

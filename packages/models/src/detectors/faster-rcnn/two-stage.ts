@@ -28,11 +28,13 @@ export const twoStageOptions = (defaults: {
   trainingProposals: number;
   sampledRegions: number;
 }) => ({
-  /** Proposals an image, in detection and in training. */
+  /** How many regions an image keeps in detection. */
   proposals: countSchema().default(defaults.proposals),
+  /** How many regions an image keeps in training. */
   trainingProposals: countSchema().default(defaults.trainingProposals),
-  /** How many anchors and regions of an image the losses read. */
+  /** How many anchors of an image the RPN's loss reads. */
   sampledAnchors: countSchema(2).default(256),
+  /** How many regions of an image the head's loss reads. */
   sampledRegions: countSchema(4).default(defaults.sampledRegions),
   /** Trains on the regions with the highest loss, in the place of a random sample. */
   hardExamples: z.boolean().default(false),

@@ -34,10 +34,11 @@ const schemaFor = (task: Task) =>
     ...backboneOptions(task),
     ...subnetOptions,
     ...focalOptions,
-    /** Group norm's, in the subnets. They must divide `channels`. */
+    /** Group norm's groups in the subnets. They must divide `channels`. */
     groups: z.int().min(1).default(32),
     /** A location trains on an object only within this many strides of its centre. */
     centreRadius: z.number().positive().default(1.5),
+    /** The default of `detect`'s `nms`, where that is not 0.5. It is 0.6 for torchvision's weights. */
     nms: nmsSchema,
   });
 

@@ -37,8 +37,9 @@ const schemaFor = (task: Task) =>
     ...backboneOptions(task),
     /** Keeps the backbone's last stage. Two small layers take its place otherwise, which shortens a step by a quarter. */
     lastStage: z.boolean().default(false),
-    /** The width of the pyramid and the head, and the number of hidden layers in each of the head's two branches. */
+    /** The width of the pyramid and the head. */
     channels: z.int().min(1).max(4096).default(96),
+    /** The hidden layers in each of the head's two branches. */
     depth: z.int().min(1).max(16).default(1),
     /** An edge lies less than this many strides from its location. By default, enough for a box as large as the image. */
     bins: z
@@ -51,6 +52,7 @@ const schemaFor = (task: Task) =>
       .number()
       .positive()
       .default(task.pretrained ? 0.5 : 1),
+    /** The default of `detect`'s `nms`, where that is not 0.6. */
     nms: nmsSchema,
   });
 

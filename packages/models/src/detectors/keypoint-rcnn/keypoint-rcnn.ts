@@ -20,10 +20,11 @@ import { countSchema } from '../faster-rcnn/two-stage.ts';
 
 const schemaFor = (task: Task) =>
   fasterRcnnSchema(task).extend({
-    /** By default, the task's points, or else COCO's. */
+    /** The points' names and skeleton. By default, the data set's, or else COCO's. */
     keypoints: keypointLayoutSchema.default(task.keypoints ?? cocoKeypoints),
-    /** The width of the keypoint head, and its number of 3×3 convolutions. */
+    /** The width of the keypoint head. */
     keypointChannels: z.int().min(1).max(4096).default(512),
+    /** How many 3×3 convolutions the keypoint head has. */
     keypointDepth: z.int().min(1).max(16).default(8),
     /** The most regions of an image that the keypoint loss reads. The paper reads all 128 positives of its 512. */
     keypointRegions: countSchema().default(128),

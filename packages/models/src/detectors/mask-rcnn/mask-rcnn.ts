@@ -18,12 +18,13 @@ import { countSchema, isSmall } from '../faster-rcnn/two-stage.ts';
 
 const schemaFor = (task: Task) =>
   fasterRcnnSchema(task).extend({
-    /** The width of the mask head, and its number of 3×3 convolutions. */
+    /** The width of the mask head. */
     maskChannels: z
       .int()
       .min(1)
       .max(4096)
       .default(isSmall(task) ? 64 : 256),
+    /** How many 3×3 convolutions the mask head has. */
     maskDepth: z.int().min(1).max(16).default(4),
     /** The most regions of an image that the mask loss reads. The paper reads all 128 positives of its 512. */
     maskRegions: countSchema().default(isSmall(task) ? 16 : 128),

@@ -43,7 +43,10 @@ const schemaFor = (task: Task) =>
   z.object({
     ...backboneOptions(task),
     ...hardNegativeOptions,
-    /** The window's side, in pooled cells of 32 pixels. It finds objects from about that size up. */
+    /**
+     * The window's side, in pooled cells of 32 pixels. It finds objects from about that size up. By default, one
+     * for each 256 pixels of the size, up to the paper's 5.
+     */
     window: z
       .int()
       .min(1)
@@ -51,9 +54,9 @@ const schemaFor = (task: Task) =>
       .default(Math.min(Math.ceil(task.size / 256), 5)),
     /** The sizes at which the window slides over the image, as factors. */
     pyramid: z.array(z.number().positive().max(4)).min(1).max(12).default([1, 0.71, 0.5, 0.35, 0.25, 0.18]),
-    /** Of the dense layers. */
+    /** The dense layers' width, which is 4,096 in the paper. */
     headWidth: z.int().min(1).max(4096).default(256),
-    /** Boxes of one class that overlap by more than this IoU are merged. */
+    /** Boxes of one class that overlap by more than this IoU are averaged, and their scores add up. */
     mergeIou: z.number().min(0).lt(1).default(0.5),
   });
 

@@ -28,8 +28,12 @@ const light = { ...papers, backgroundFrom: 0, headWidth: 256, dropout: 0 };
 const schemaFor = (task: Task, options?: { backbone?: string }) =>
   z.object({
     ...regionOptions(task, isPapersBackbone(options) ? papers : light),
+    /**
+     * How a region becomes bins: RoIPool's 'max' or 'average' of whole cells, 'crop' for crop-and-resize, or
+     * 'align' for RoIAlign.
+     */
     pooling: poolingSchema.default('max'),
-    /** The bins a side. The default is what the backbone's published fc6 reads. */
+    /** The bins a side. The default is what the backbone's published fc6 reads. That is 6 on AlexNet. */
     pooledSide: z
       .int()
       .min(1)

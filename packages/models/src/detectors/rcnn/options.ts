@@ -22,8 +22,9 @@ export interface RegionDefaults {
 
 export const regionOptions = (task: Task, defaults: RegionDefaults) => ({
   ...backboneOptions(task),
-  /** Proposals an image, in detection and for gradient descent to draw from. */
+  /** How many regions an image has in detection. */
   proposals: countSchema().default(defaults.proposals),
+  /** How many regions of an image gradient descent draws from. */
   trainingProposals: countSchema().default(2000),
   /** How many regions of an image the loss reads. */
   sampledRegions: countSchema(4).default(defaults.sampledRegions),
@@ -38,8 +39,9 @@ export const stageOptions = (regressionIou: number) => ({
   svmCost: z.number().positive().max(1000).default(1e-3),
   /** The most passes of hard-negative mining over the cached features. */
   miningPasses: z.int().min(1).max(1000).default(5),
-  /** The box regressor's λ, and the IoU with an object from which it learns from a region. */
+  /** The box regressor's λ. */
   ridgePenalty: z.number().positive().default(1000),
+  /** The box regressor learns from the regions that overlap an object by at least this IoU. */
   regressionIou: z.number().gt(0).max(1).default(regressionIou),
 });
 

@@ -17,6 +17,7 @@ function schemaFor(task: Task, options?: { backbone?: string }) {
   return z.object({
     ...regionOptions(task, isPapers ? papers : light),
     ...stageOptions(0.6),
+    /** How many of the backbone's stages do not train. The stem is the first. */
     frozenStages: isPapers ? frozenStages.unwrap().default(0) : frozenStages,
     /** The side to which a region is warped, in pixels. */
     cropSize: z
@@ -24,7 +25,7 @@ function schemaFor(task: Task, options?: { backbone?: string }) {
       .min(32)
       .max(1024)
       .default(backboneTraits(options).denseLayers?.cropSize ?? 64),
-    /** The share of that side, at each edge, that shows the region's surroundings. The paper has 16 pixels of 227. */
+    /** The share of `cropSize`, at each edge, that shows the region's surroundings. The paper has 16 pixels of 227. */
     context: z
       .number()
       .min(0)

@@ -14,7 +14,7 @@ const schemaFor = (task: Task, isPapers: boolean) =>
   z.object({
     ...regionOptions(task, isPapers ? papers : light),
     ...stageOptions(0.5),
-    /** The paper fine-tunes only the dense layers. */
+    /** How many of the backbone's stages do not train. The paper fine-tunes only the dense layers. */
     frozenStages: backboneOptions(task)
       .frozenStages.unwrap()
       .default(task.pretrained ? 5 : 0),

@@ -32,7 +32,10 @@ const schemaFor = (task: Task) =>
     // Smaller anchors would send each object to a coarser level, where few of them overlap it enough to train.
     ...anchorOptions(32),
     ...subnetOptions,
-    /** The subnets are most of the work, and a small image gains more from steps than from their width. */
+    /**
+     * The width of the pyramid and the subnets. They are most of the work, and a small image gains more from steps
+     * than from their width.
+     */
     channels: subnetOptions.channels.unwrap().default(task.size <= 512 ? 128 : 256),
     /** Group norm in the subnets, as in torchvision's second version. The paper's go without, and learn far later. */
     norm: z.boolean().default(true),

@@ -20,9 +20,9 @@ const sizesByBackbone: Record<string, object | undefined> = {
 const schemaFor = (task: Task) =>
   z.object({
     ...realTimeOptions(task),
-    /** Makes the backbone a ResNet-D, as in the published weights. */
+    /** Makes the backbone a ResNet-D, as in the published weights. An imported model has it. */
     resnetD: z.boolean().default(false),
-    /** The width of the RepVGG blocks that fuse the levels. */
+    /** The width of the RepVGG blocks that fuse the levels. It is 384 on ResNet-101. */
     fusionChannels: width(128),
     /** How many points each head of the decoder samples on each level. */
     points: width(4),

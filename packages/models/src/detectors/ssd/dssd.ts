@@ -19,8 +19,12 @@ const schemaFor = (task: Task) =>
     ...multiBoxOptions(400),
     /** Without the deconvolution modules it is the paper's SSD513. */
     deconvolution: z.boolean().default(true),
-    /** Of the extra levels and the prediction modules. By default half of the backbone's last: 1,024 on ResNet-101. */
+    /** The width of the extra levels and the prediction modules. By default, half of the backbone's last. */
     channels: z.int().min(4).max(4096).multipleOf(4).optional(),
+    /**
+     * The default boxes' sides: 'coco', 'voc', or each level's as a share of the image's, and one more that bounds
+     * the last.
+     */
     scales: scalesSchema.default([0.04, 0.1, 0.27, 0.44, 0.61, 0.78, 0.95, 1.12]),
   });
 

@@ -19,6 +19,10 @@ export const multiBoxOptions = (candidatesPerClass: number) => ({
   ...hardNegativeOptions,
   /** How many boxes of each class enter NMS. */
   candidatesPerClass: z.int().min(1).default(candidatesPerClass),
+  /**
+   * The default of `detect`'s `nms`, where that is not 0.5. torchvision's weights have 0.45 in SSD and 0.55 in
+   * SSDLite.
+   */
   nms: nmsSchema,
 });
 

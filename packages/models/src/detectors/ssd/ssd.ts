@@ -15,6 +15,10 @@ const schemaFor = (task: Task) =>
     ...multiBoxOptions(400),
     /** SSD300's six levels, or SSD512's seven. */
     form: z.literal([300, 512]).default(300),
+    /**
+     * The default boxes' sides: 'coco', 'voc', or each level's as a share of the image's, and one more that bounds
+     * the last.
+     */
     scales: scalesSchema.default('coco'),
   });
 

@@ -17,9 +17,12 @@ const schemaFor = (task: Task) =>
   z.object({
     ...backboneOptions(task),
     ...multiBoxOptions(300),
-    /** Of the first level. By default 16 on a MobileNet, as published, and 8 on other backbones. */
+    /** The stride of the first level. By default 16 on a MobileNet, as published, and 8 on other backbones. */
     finestStride: z.literal([8, 16]).optional(),
-    /** By default, those that suit `finestStride`. */
+    /**
+     * The default boxes' sides: 'coco', 'voc', or each level's as a share of the image's, and one more that bounds
+     * the last. By default, those that suit `finestStride`.
+     */
     scales: scalesSchema.optional(),
     /** Halves MobileNet v3's channels at stride 32, as in torchvision's COCO weights. */
     reducedTail: z.boolean().default(false),

@@ -13,6 +13,7 @@ const schemaFor = (task: Task, isPublished: boolean) =>
     ...backboneOptions(task),
     /** Fast YOLO has three convolutions after its backbone in the place of four, and a third dense layer. */
     fast: z.boolean().default(false),
+    /** The width of the widest layers after the backbone, a multiple of 64. The others are in proportion. */
     channels: channelsOption(isPublished),
     /** The width of the last convolution, which the first dense layer reads. */
     lastChannels: z
@@ -20,17 +21,24 @@ const schemaFor = (task: Task, isPublished: boolean) =>
       .min(1)
       .max(4096)
       .default(isPublished ? 1024 : 32),
-    /** The width of the last hidden dense layer, and the dropout after it. */
+    /** The width of the last hidden dense layer. */
     hidden: z.int().min(1).max(16_384).default(4096),
+    /** The share of that layer's outputs that training drops. */
     dropout: z.number().min(0).lt(1).default(0.5),
-    /** A cell's side in pixels, which makes the paper's S = 7 at 448, and its B. */
+    /** A cell's side in pixels, which makes the paper's S = 7 at size 448. */
     cell: z.literal([32, 64]).default(task.size < 448 ? 32 : 64),
+    /** How many boxes a cell predicts, the paper's B. */
     boxesPerCell: z.int().min(1).max(16).default(2),
-    /** The paper's λcoord and λnoobj. */
+    /** The weight of the boxes in the loss, the paper's λcoord. */
     boxWeight: z.number().min(0).default(5),
+    /** The weight of the boxes without an object in the loss, the paper's λnoobj. */
     backgroundWeight: z.number().min(0).default(0.5),
-    /** Neither is in the paper. `shareCells` is described at `sharedDense`. */
+    /** Batch norm in the convolutions after the backbone. The paper has none. */
     batchNorm: z.boolean().default(!isPublished),
+    /**
+     * Makes each dense matrix the sum of a slowly learning free one and one block that all cells share. The paper
+     * does not.
+     */
     shareCells: z.boolean().default(!isPublished),
   });
 

@@ -26,8 +26,14 @@ const publishedAnchors = {
 
 const sharedOptions = (task: Task, isPublished: boolean, published: AnchorSize[], count?: number) => ({
   ...backboneOptions(task),
+  /**
+   * `[width, height]` pairs in pixels, smallest first. By default they are clustered from the boxes in `samples`: 3
+   * in YOLO9000, and up to 12 in YOLOv2. Without samples they are the cfg's, scaled down under size 416.
+   */
   anchors: anchorsOption.default(() => defaultAnchors(task, published, count)),
+  /** A prediction that overlaps an object by this IoU is not background. */
   ignoreIou: z.number().min(0).max(1).default(0.6),
+  /** The objectness loss: Darknet's squared error, or the cross-entropy, which learns rare objects much sooner. */
   objectness: z.enum(['squared', 'logistic']).default(isPublished ? 'squared' : 'logistic'),
 });
 
@@ -66,6 +72,7 @@ function assemble(
 const yoloV2Schema = (task: Task, isPublished: boolean) =>
   z.object({
     ...sharedOptions(task, isPublished, publishedAnchors.yolov2),
+    /** The width of the widest layers after the backbone, a multiple of 64. The others are in proportion. */
     channels: channelsOption(isPublished),
     /** 'blocks' stacks neighbouring pixels, as the paper says. 'darknet' is the order that Darknet's code gives. */
     passthrough: z.enum(['darknet', 'blocks']).default(isPublished ? 'darknet' : 'blocks'),
@@ -92,7 +99,9 @@ function yolo9000Schema(task: Task, isPublished: boolean) {
   const { parents, treeThreshold } = treeOptions(task);
   return z.object({
     ...sharedOptions(task, isPublished, publishedAnchors.yolo9000, 3),
+    /** Each class's parent, which comes before it, or −1 for a root. `tree` sets it. */
     parents: parents.default(() => Array<number>(task.classCount).fill(-1)),
+    /** A detection descends the tree while the probability of its path stays above this. */
     treeThreshold,
   });
 }

@@ -32,11 +32,20 @@ const schemaFor = (task: Task, isPublished: boolean) =>
     ...backboneOptions(task),
     /** 'spp' pools the coarsest map at several sizes. 'tiny' has two scales and few layers. */
     form: z.enum(['plain', 'spp', 'tiny']).default('plain'),
+    /** The width of the widest layers after the backbone, a multiple of 64. The others are in proportion. */
     channels: channelsOption(isPublished),
-    /** Smallest first, and shared equally by the scales. Without them, `anchorsPerScale` are fitted for each. */
+    /**
+     * `[width, height]` pairs in pixels, smallest first. The scales share them equally, at most 16 each. By default
+     * they are clustered from the boxes in `samples`. Without samples they are the cfg's, scaled down under size
+     * 416.
+     */
     anchors: anchorsOption.optional(),
+    /** How many anchors are fitted for each scale. 1 learns sooner where objects have few shapes. */
     anchorsPerScale: z.int().min(1).max(mostPerScale).default(3),
-    /** The cfg files have 0.7, and the paper 0.5. */
+    /**
+     * A prediction that overlaps an object by this IoU is not background. The cfg files have 0.7, and the paper
+     * 0.5.
+     */
     ignoreIou: z
       .number()
       .min(0)

@@ -8,11 +8,20 @@ import type { Detection } from '../detections.ts';
 import { keepBest } from './overlaps.ts';
 
 export const testTimeSchema = z.object({
-  /** Detects at each of these factors on the model's size. A model of a fixed size takes none above 1. */
+  /**
+   * Detects at each of up to 8 factors, from 0.25 to 4, on the model's size. A model of a fixed size shrinks the
+   * image on its canvas, and takes no factor above 1.
+   */
   scales: z.array(z.number().min(0.25).max(4)).min(1).max(8).optional(),
-  /** Also detects in the mirrored image. */
+  /**
+   * Also detects in the mirrored image. Leave it off where left and right matter. Keypoints swap with their twins,
+   * and need to have them.
+   */
   flip: z.boolean().optional(),
-  /** Moves each box to the mean of those that overlap it before NMS, weighted by their scores. */
+  /**
+   * Moves each box to the mean of the boxes of its class that overlap it from IoU 0.5, weighted by their scores.
+   * Each pass's best 1,000 or more vote, also those that NMS drops.
+   */
   vote: z.boolean().optional(),
 });
 

@@ -18,6 +18,7 @@ const cropSchema = z.object({
 const saveSchema = cropSchema.extend({
   /** Starts each file's name. Give each picture that shares a folder its own. */
   name: z.string(),
+  /** The files' format and extension. */
   format: z.enum(['jpg', 'png', 'webp']).default('jpg'),
 });
 

@@ -5,16 +5,21 @@ import { skeletonSchema } from '../../fields/keypoint-layout.ts';
 export const styleSchema = z.object({
   /** Blurs each detection's box past recognition. Boxes, captions, masks and keypoints are then drawn only if asked for. */
   blur: z.boolean().optional(),
+  /** False leaves out the boxes. */
   boxes: z.boolean().optional(),
+  /** False leaves out the captions. */
   captions: z.boolean().optional(),
   /** Whether captions have the score. */
   scores: z.boolean().optional(),
+  /** False leaves out the masks. */
   masks: z.boolean().optional(),
+  /** False leaves out the keypoints. */
   keypoints: z.boolean().optional(),
   /** The keypoints that lines join, such as `detector.keypoints.skeleton`. COCO's points have theirs by default. */
   skeleton: skeletonSchema.optional(),
-  /** In pixels. By default, both follow the picture's size. */
+  /** The boxes' line width, in pixels. By default it follows the picture's size. */
   lineWidth: z.int().min(1).max(200).optional(),
+  /** The captions' size, in pixels. By default it follows the picture's size. */
   fontSize: z.int().min(6).max(500).optional(),
   /** 'object' tells apart a crowd of one class. It is the default for detections with a `trackId`. */
   colourBy: z.enum(['class', 'object']).optional(),

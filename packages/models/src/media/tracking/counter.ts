@@ -23,7 +23,7 @@ import {
 const optionsSchema = z.object({
   /** Segments, in pixels of the first frame. Crossing to the right of one who walks from `from` to `to` is 'in'. */
   lines: z.array(lineSchema).max(1000).default([]),
-  /** Polygons, in pixels of the first frame. */
+  /** Polygons of 3 to 200 corners, in pixels of the first frame. */
   zones: z.array(zoneSchema).max(1000).default([]),
   /** The point that stands for a box: its centre, or the middle of its bottom edge, where it meets the ground. */
   anchor: z.enum(['centre', 'bottom']).default(countDefaults.anchor),

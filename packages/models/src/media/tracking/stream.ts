@@ -4,8 +4,9 @@ import { z } from 'zod';
 import { trackDefaults } from '../../defaults.ts';
 
 export const patienceSchema = z.object({
-  /** An object keeps its id while it has been missed for no more than `lostSeconds`, or no more than `lostFrames`. */
+  /** An object is forgotten once it has been missed for more than this time, and for more than `lostFrames`. */
   lostSeconds: z.number().min(0).default(trackDefaults.lostSeconds),
+  /** An object keeps its id while it has been missed in no more than this many frames. */
   lostFrames: z.int().min(0).default(trackDefaults.lostFrames),
 });
 

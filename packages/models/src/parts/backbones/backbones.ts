@@ -82,13 +82,17 @@ export const backboneTraits = (options?: { backbone?: string }): BackboneTraits 
 
 /** The options that choose a backbone, for an architecture's schema. A trained one is partly frozen by default. */
 export const backboneOptions = ({ pretrained }: Task) => ({
+  /** The backbone's name. */
   backbone: z.enum(backboneNames).default('resnet18'),
+  /** Keeps the backbone's batch norms as they were trained. */
   frozenNorm: z.boolean().default(pretrained),
+  /** How many of the backbone's stages do not train. The stem is the first. */
   frozenStages: z
     .int()
     .min(0)
     .max(5)
     .default(pretrained ? 2 : 0),
+  /** Batch norm's epsilon. By default, the backbone's own. */
   epsilon: z.number().min(0).optional(),
   /** Narrows or widens a ResNet, whose own is 64. There are no published weights for other values. */
   stemChannels: z.int().min(1).max(512).optional(),

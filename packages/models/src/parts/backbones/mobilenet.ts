@@ -10,6 +10,7 @@ import { type CreateLayer, normedLayers } from './layers.ts';
 import { type BlockPlan, planV1, planV2, planV3 } from './mobilenet-plans.ts';
 
 export interface MobileNetOptions extends Freezing {
+  /** MobileNet's generation. */
   version: 1 | 2 | 3;
   /** In version 3, halves the channels at stride 32. No ImageNet weights have that shape. */
   reducedTail?: boolean;

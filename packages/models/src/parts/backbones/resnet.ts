@@ -5,6 +5,7 @@ import { ResidualBlock } from '../residual-block.ts';
 import { normedLayers } from './layers.ts';
 
 export interface ResNetOptions extends Freezing {
+  /** The number of layers, as in ResNet-50. */
   depth: 18 | 34 | 50 | 101;
   /** Makes a ResNeXt (Xie et al., 2017): a bottleneck's 3×3 convolution has `count` groups, `width` wide in C2. */
   groups?: { count: number; width: number };

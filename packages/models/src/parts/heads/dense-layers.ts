@@ -7,7 +7,9 @@ const firstDropoutStream = 2;
 
 /** The width of fc6 and fc7, and the share of their outputs that training drops, for an architecture's schema. */
 export const denseLayerOptions = (defaults: { headWidth: number; dropout: number }) => ({
+  /** The width of the head's two dense layers. */
   headWidth: z.int().min(1).max(16_384).default(defaults.headWidth),
+  /** The share of those layers' outputs that training drops. */
   dropout: z.number().min(0).lt(1).default(defaults.dropout),
 });
 
@@ -22,6 +24,7 @@ export interface DenseOptions {
   count?: Tensor;
   /** The share of values that each layer drops, where there are `seeds` i32 [N]. */
   dropout?: number;
+  /** i32 [N]: decides what each image drops. */
   seeds?: Tensor;
 }
 

@@ -2,7 +2,9 @@ import { type BatchNorm, Conv2d, concat, type Tensor } from '@det/core';
 import type { Predictions, Regions } from '../../network/network.ts';
 
 export interface RegionConvolutionOptions {
+  /** Each convolution's channels. */
   width: number;
+  /** How many convolutions there are. */
   depth: number;
   /** Makes the norm that follows each convolution. */
   createNorm?: (channels: number) => BatchNorm;

@@ -22,8 +22,9 @@ import { bestScores, suppress } from '../postprocess.ts';
 import { sampleBalanced } from '../sampling.ts';
 
 export interface RpnOptions {
-  /** How many proposals an image keeps, in detection and in training. */
+  /** How many proposals an image keeps in detection. */
   proposals: number;
+  /** How many proposals an image keeps in training. */
   trainingProposals: number;
   /** How many anchors of an image the loss reads. */
   sampledAnchors: number;

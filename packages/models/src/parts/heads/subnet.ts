@@ -3,11 +3,14 @@ import { z } from 'zod';
 
 /** The width of a pyramid and its subnets, and their number of hidden layers, for an architecture's schema. */
 export const subnetOptions = {
+  /** The width of the pyramid and the subnets. */
   channels: z.int().min(1).max(4096).default(256),
+  /** How many hidden convolutions a subnet has. */
   depth: z.int().min(0).max(16).default(4),
 };
 
 export interface SubnetOptions {
+  /** The width of the maps that it reads, and of its hidden convolutions. */
   channels: number;
   /** How many hidden convolutions there are. */
   depth: number;
@@ -15,6 +18,7 @@ export interface SubnetOptions {
   groups?: number;
   /** Whether a hidden convolution has a bias before that norm. By default it does. */
   biasBeforeNorm?: boolean;
+  /** How many anchors each location has. */
   anchorsPerCell: number;
   /** How many values it predicts for an anchor. */
   values: number;

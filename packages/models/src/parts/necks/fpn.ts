@@ -2,6 +2,7 @@ import { type BatchNorm, Conv2d, Module, maxPool2d, resize, type Tensor } from '
 import type { FeatureShape } from '../../network/backbone.ts';
 
 export interface FpnOptions {
+  /** The width of every level. */
   channels: number;
   /** Finer maps of the backbone are left out. */
   finestStride: number;

@@ -6,12 +6,14 @@ import { backboneOptions } from '../backbones/backbones.ts';
 /** The options that the set detectors share, for an architecture's schema. */
 export const setOptions = (task: Task) => ({
   ...backboneOptions(task),
-  /** The backbone's share of the learning rate. */
+  /** A factor on the backbone's learning rate. */
   backboneRate: z
     .number()
     .positive()
     .default(task.pretrained ? 0.1 : 1),
+  /** The attention heads, each of at most 64 channels. */
   heads: z.int().min(1).default(8),
+  /** The transformer's width. In RT-DETRv2 and D-FINE, the decoder's. */
   channels: z.int().min(1).default(256),
 });
 

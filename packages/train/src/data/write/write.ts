@@ -27,12 +27,19 @@ const WRITERS = {
 export type WritableFormat = keyof typeof WRITERS;
 
 const writeOptions = z.object({
+  /** The format to write. */
   format: z.enum(Object.keys(WRITERS) as WritableFormat[]),
-  /** Whether the images are copied beside the labels. Without them, load the result with the `images` option. */
+  /**
+   * Whether the images are copied beside the labels. Without them, a held-out `val` stays in `train`, and the
+   * result loads with the `images` option.
+   */
   copyImages: z.boolean().default(true),
   /** Whether masks and polygons are written, or boxes alone. */
   masks: z.boolean().default(true),
-  /** Whether keypoints are written. By default they are, unless `masks` is false. */
+  /**
+   * Whether keypoints are written. By default they are, unless `masks` is false. In YOLO's format they take the
+   * place of masks.
+   */
   keypoints: z.boolean().optional(),
 });
 
