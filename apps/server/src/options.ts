@@ -34,9 +34,9 @@ export const serviceOptionsSchema = z.object({
     .min(1)
     .transform((path) => basename(path))
     .optional(),
-  /** The longest body of a request. */
+  /** The longest body of a request, in bytes. */
   maxBytes: z.int().min(1).max(2e9).default(serveDefaults.maxBytes),
-  /** The most pixels (width × height) of an image. */
+  /** The most pixels (width × height) of an image. A larger one is refused from its header. */
   maxPixels: z.int().min(1).max(maxImagePixels).default(serveDefaults.maxPixels),
   /** How many requests may be uploading, waiting or running. The next is answered with 503. */
   queue: z.int().min(1).default(serveDefaults.queue),
@@ -48,14 +48,14 @@ export const serviceOptionsSchema = z.object({
   stallSeconds: seconds.default(serveDefaults.stallSeconds),
   /** The names that requests may be addressed to, besides localhost and IP addresses. */
   allowHosts: z.array(hostName).optional(),
-  /** The origins of other web pages that may call the API. */
+  /** The origins of other web pages that may call the API, by CORS. */
   allowOrigins: z.array(origin).default([]),
-  /** Is told of a failure that is not the request's fault. The client learns nothing of it but a 500. */
+  /** Receives the error behind each 500, in the place of `console.error`. The client learns nothing of it. */
   onError: functionSchema<(error: Error) => void>().optional(),
 });
 
 export const serveOptionsSchema = serviceOptionsSchema.extend({
-  /** The address to listen on. */
+  /** The address to listen on. In a container, give 0.0.0.0. */
   host: z.string().min(1).default(serveDefaults.host),
   /** 0 takes any free port. */
   port: z.int().min(0).max(65_535).default(serveDefaults.port),

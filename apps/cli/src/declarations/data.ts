@@ -39,8 +39,14 @@ const readingOptions = ({ classFolders = false } = {}): Option[] =>
 /** The flags that fit a data set to a model. */
 const selectingOptions = (): Option[] =>
   inGroup('Data options:', [
-    new Option('--class <name>', 'use only this class of the labels; repeatable').argParser(repeated),
-    new Option('--proposals <file>', "regions in Selective Search's place, as COCO results"),
+    new Option(
+      '--class <name>',
+      'use only this class of the labels, and the rest as background; repeatable',
+    ).argParser(repeated),
+    new Option(
+      '--proposals <file>',
+      "for R-CNN, SPP-net and Fast R-CNN: regions in Selective Search's place, as COCO results",
+    ),
   ]);
 
 /** The same on `train`, `lr-find` and `eval`. */
@@ -57,9 +63,9 @@ function declareLabelling(data: Command): void {
     new Option('--out <folder>', 'write review.html, a page of cut-outs, and review.json there'),
     new Option(
       '--cut-outs <count>',
-      `how many the page shows (default: ${reviewDefaults.cutOuts})`,
+      `how many the page shows, up to ${reviewDefaults.mostCutOuts} (default: ${reviewDefaults.cutOuts})`,
     ).argParser(countUpTo(reviewDefaults.mostCutOuts)),
-    new Option('--json', 'print them all as JSON'),
+    new Option('--json', 'print them all as JSON, and not a table of the first 30'),
     new Option('--split <name>', 'train, val, test or all').default(reviewDefaults.split),
     new Option('--rename <model=data>', "the data set's name for a model's class; repeatable").argParser(
       namePairs,
@@ -74,12 +80,13 @@ function declareLabelling(data: Command): void {
     .action(async (paths, flags) => (await import('../commands/data/review.ts')).run(paths, flags));
 
   addCommand(data, 'next', "rank the photos to label next, by a model's doubt and by variety", [
-    new Option('--count <count>', `how many (default: ${reviewDefaults.photos})`).argParser(
-      countUpTo(reviewDefaults.mostPhotos),
-    ),
+    new Option(
+      '--count <count>',
+      `how many, up to ${reviewDefaults.mostPhotos} (default: ${reviewDefaults.photos})`,
+    ).argParser(countUpTo(reviewDefaults.mostPhotos)),
     new Option('--labelled <folder>', 'photos that are labelled already; repeatable').argParser(repeated),
-    new Option('--out <folder>', 'copy them into a new or empty folder'),
-    new Option('--json', 'print the list as JSON'),
+    new Option('--out <folder>', 'copy them into images/ in a new or empty folder'),
+    new Option('--json', 'print [{ file, doubt, novelty }] as JSON'),
     ...viewOptions(),
     forceOption(),
     ...modelOptions(`${modelHelp} (default: none, so that only variety counts)`),
@@ -97,8 +104,11 @@ export function declareData(program: Command): void {
   );
 
   addCommand(data, 'check', "count a data set's images and objects, and list its problems", [
-    new Option('--sheet <file>', 'draw the labels of some images, into a .jpg or .png'),
-    new Option('--json', 'print the counts and the problems as JSON'),
+    new Option(
+      '--sheet <file>',
+      'draw the labels of up to 24 images, the rarest classes first, into a .jpg or .png',
+    ),
+    new Option('--json', 'print { format, classes, splits, problems } as JSON'),
     forceOption(),
     ...readingOptions(),
   ])
@@ -111,7 +121,7 @@ export function declareData(program: Command): void {
       '--out <folder>',
       'a new or empty folder, or that of the same conversion',
     ).makeOptionMandatory(),
-    new Option('--labels-only', 'do not copy the images'),
+    new Option('--labels-only', 'do not copy the images; load the result with --images'),
     new Option('--no-masks', 'write boxes only'),
     new Option('--no-keypoints', 'leave out the keypoints'),
     forceOption(),

@@ -80,6 +80,6 @@ export function declareDetect(program: Command): void {
     .option('--crop-padding <share>', 'what a crop adds on each side of its box (default: 0)', nonNegative)
     .option('--csv <file>', 'write a table with one row for each detection')
     .addOption(forceOption())
-    .option('--json', 'print one line of JSON an image or a frame')
+    .option('--json', 'print a line of JSON for each image or frame, with boxes in upright pixels')
     .action(async (inputs, flags) => (await import('../commands/detect/detect.ts')).run(inputs, flags));
 }

@@ -17,8 +17,14 @@ export function declareEval(program: Command): void {
   addCommand(program, 'eval', 'score a detector, or a file of detections, on a data set', [
     ...dataOptions(),
     ...modelOptions(),
-    new Option('--detections <file>', "COCO results to score, in a model's place").conflicts(needModel),
-    new Option('--split <name>', `train, val, test or all (default: ${defaults.split})`),
+    new Option(
+      '--detections <file>',
+      "COCO results to score in a model's place; by default with no --threshold, and the metric's --max-detections for each class",
+    ).conflicts(needModel),
+    new Option(
+      '--split <name>',
+      `train, val, test or all (default: ${defaults.split}, or all for --detections on data without one)`,
+    ),
     new Option('--metric <name>', 'how to score')
       .choices([...choices.metric, 'proposals'])
       .default(defaults.metric),
@@ -29,7 +35,7 @@ export function declareEval(program: Command): void {
     new Option('--iou <iou>', "one IoU threshold, in the place of the metric's").argParser(fraction),
     new Option(
       '--oks-sigmas <list>',
-      "the OKS constant of all keypoints, or of each (default: COCO's for people)",
+      "the OKS constant of all keypoints, or of each (default: COCO's for people, else 0.05)",
     ).argParser(listOf(fraction)),
     ...filterOptions(String(defaults.threshold), defaults.maxDetections),
     ...viewOptions(),
@@ -39,6 +45,6 @@ export function declareEval(program: Command): void {
     .option('--out <folder>', 'write report.html there')
     .addOption(reportPhotosOption())
     .addOption(forceOption())
-    .option('--json', 'print the figures as JSON')
+    .option('--json', 'print { box, mask?, keypoints?, interval, classes } as JSON, in fractions')
     .action(async (flags) => (await import('../commands/eval/eval.ts')).run(flags));
 }

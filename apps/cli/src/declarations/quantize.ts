@@ -16,7 +16,7 @@ export function declareQuantize(program: Command): void {
     .requiredOption('--out <file>', 'the .safetensors file to write')
     .option(
       '--max-loss <ap>',
-      `fail if more AP is lost (default: ${defaults.maxLoss.labels}, and ${defaults.maxLoss.detections} without labels)`,
+      `fail if more AP is lost; 0.01 is one point (default: ${defaults.maxLoss.labels}, and ${defaults.maxLoss.detections} without labels)`,
       fraction,
     )
     .option('--photos <count>', `how many to calibrate on (default: ${defaults.photos})`, count)

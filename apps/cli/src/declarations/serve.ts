@@ -8,7 +8,10 @@ import { count, integer, positive, repeated } from '../flags/values.ts';
 
 const serverOptions = (): Option[] =>
   inGroup('Server options:', [
-    new Option('--host <address>', `where to listen; 0.0.0.0 is every address (default: ${defaults.host})`),
+    new Option(
+      '--host <address>',
+      `where to listen; a container needs 0.0.0.0, every address (default: ${defaults.host})`,
+    ),
     new Option('--port <number>', `0 takes a free one (default: ${defaults.port})`).argParser(integer),
     new Option(
       '--allow-host <name>',

@@ -14,11 +14,16 @@ export const modelOptions = (help = modelHelp): Option[] =>
       "torchvision's, transformers' or Darknet's weights; to train a named model, also a backbone's, 'coco', 'imagenet' or 'none'",
     ),
     new Option('--names <file>', "other names for the model's classes, one a line"),
-    new Option('--size <pixels>', 'the longer side of a resized image').argParser(count),
+    new Option('--size <pixels>', "the longer side of a resized image (default: the model's own)").argParser(
+      count,
+    ),
     new Option('--config <json>', `the architecture's options, such as '{"channels": 128}'`).argParser(
       jsonObject,
     ),
-    new Option('--device <device>', 'where to run').choices(['auto', 'cpu', 'cuda']),
-    new Option('--precision <precision>', 'auto may multiply in 16 bits').choices(['auto', 'f32']),
+    new Option('--device <device>', 'where to run (default: auto)').choices(['auto', 'cpu', 'cuda']),
+    new Option(
+      '--precision <precision>',
+      'auto multiplies in 16 bits where that is faster (default: auto)',
+    ).choices(['auto', 'f32']),
     new Option('--threads <count>', 'CPU threads (default: the usable cores)').argParser(count),
   ]);
