@@ -14,11 +14,14 @@ import releasedExamples from './fixtures/released-examples.md?raw';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 
-const texts = import.meta.glob<string>('../../{README.md,{docs,bench,native,apps/*,packages/*}/*.md}', {
-  query: '?raw',
-  import: 'default',
-  eager: true,
-});
+const texts = import.meta.glob<string>(
+  '../../{README.md,{docs,docs/reference,bench,native,apps/*,packages/*}/*.md}',
+  {
+    query: '?raw',
+    import: 'default',
+    eager: true,
+  },
+);
 
 function readPage(text: string) {
   const tokens: Token[] = [];
@@ -106,7 +109,7 @@ describe.each([...pages])('%s', (page, { links, spans, shellLines }) => {
 });
 
 test('the README lists every page of docs/', () => {
-  const docs = [...pages.keys()].filter((page) => page.startsWith('docs/'));
+  const docs = [...pages.keys()].filter((page) => dirname(page) === 'docs');
   expect(docs).toContain('docs/api.md');
   expect(pages.get('README.md')?.links).toEqual(expect.arrayContaining(docs));
 });
