@@ -40,10 +40,12 @@ export const publicEntryPoints = entryPoints
   .filter(({ name }) => !privateEntryPoints.test(name))
   .map(readEntryPoint);
 
+/** Where two entry points export a type, links lead to the first. */
 const types = new Map(
   publicEntryPoints
     .flatMap(({ items }) => items)
     .filter(({ kind }) => kind === 'Types' || kind === 'Classes')
+    .reverse()
     .map((item) => [item.name, item]),
 );
 
