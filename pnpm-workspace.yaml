@@ -9,3 +9,5 @@ ignoredBuiltDependencies:
   - esbuild
   # Its script downloads CUDA libraries, which the export's check does not use.
   - onnxruntime-node
+  # Of onnxruntime-web. Its script only warns about how its version is written.
+  - protobufjs
