@@ -1,7 +1,6 @@
-import { inspect } from 'node:util';
 import { z } from 'zod';
 import { DetError } from './errors/error.ts';
-import { abridged } from './files/failure.ts';
+import { abridged, show } from './errors/show.ts';
 
 type Issue = z.core.$ZodIssue;
 
@@ -16,17 +15,6 @@ const typeNames: Record<string, string> = {
 
 const mostKeysQuoted = 100;
 
-const show = (value: unknown) =>
-  abridged(
-    inspect(value, {
-      depth: 1,
-      maxArrayLength: 6,
-      maxStringLength: 80,
-      breakLength: Infinity,
-      compact: true,
-    }),
-  );
-
 function bound(origin: string, relation: string, limit: number | bigint): string {
   return `${origin === 'array' || origin === 'string' ? 'a length' : 'a number'} ${relation} ${limit}`;
 }
@@ -36,7 +24,7 @@ function expectation(issue: Issue): string {
     case 'invalid_type':
       return typeNames[issue.expected] ?? `a ${issue.expected}`;
     case 'invalid_value':
-      return `${issue.values.length > 1 ? 'one of ' : ''}${issue.values.map(show).join(', ')}`;
+      return `${issue.values.length > 1 ? 'one of ' : ''}${issue.values.map((value) => show(value)).join(', ')}`;
     case 'too_small':
       return bound(issue.origin, issue.inclusive ? 'of at least' : 'above', issue.minimum);
     case 'too_big':

@@ -1,4 +1,5 @@
 import { DetError } from '../errors/error.ts';
+import { abridged } from '../errors/show.ts';
 
 const reasons: Record<string, string> = {
   ENOENT: 'it does not exist. Check the path.',
@@ -7,12 +8,6 @@ const reasons: Record<string, string> = {
   ENAMETOOLONG: "the path is too long. Give a file's path, not its contents.",
   EACCES: 'permission is denied. Make it readable by this user.',
 };
-
-const mostQuoted = 500;
-
-/** A path or a message, cut to a length that can be shown. A caller may pass a file's contents for its path. */
-export const abridged = (text: string): string =>
-  text.length > mostQuoted ? `${text.slice(0, mostQuoted)}…` : text;
 
 /** Why a read failed and what to do about it, with file system codes put into plain words. */
 export function explainRead(cause: unknown): string {

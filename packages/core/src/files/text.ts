@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { DetError } from '../errors/error.ts';
-import { abridged, explainRead, readCode } from './failure.ts';
+import { abridged } from '../errors/show.ts';
+import { explainRead, readCode } from './failure.ts';
 
 /** The error for a text file that could not be read or decoded. */
 export function unreadableText(file: string, cause: unknown): Error {

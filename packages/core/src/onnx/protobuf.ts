@@ -1,4 +1,4 @@
-// The messages of onnx.proto that a model needs, with its numbers for their fields.
+// Writes a model in the format of onnx.proto.
 import { PbfWriter } from 'pbf';
 import {
   type Attribute,
@@ -13,25 +13,11 @@ import {
   typeCodes,
   type ValueType,
 } from './expression.ts';
+import { fields } from './field-numbers.ts';
 
 /** The set of operators of ONNX 1.13, and its version of the format. */
 const opset = 18;
 const irVersion = 8;
-
-const fields = {
-  model: { irVersion: 1, producer: 2, graph: 7, opset: 8, metadata: 14 },
-  opset: { version: 2 },
-  entry: { key: 1, value: 2 },
-  graph: { node: 1, name: 2, initializer: 5, input: 11, output: 12 },
-  node: { input: 1, output: 2, name: 3, operator: 4, attribute: 5 },
-  attribute: { name: 1, float: 2, int: 3, string: 4, graph: 6, ints: 8, type: 20 },
-  tensor: { dims: 1, type: 2, name: 8, raw: 9 },
-  value: { name: 1, type: 2 },
-  type: { tensor: 1 },
-  tensorType: { element: 1, shape: 2 },
-  shape: { dimension: 1 },
-  dimension: { value: 1, name: 2 },
-};
 
 const attributeTypes = { float: 1, int: 2, string: 3, graph: 5, ints: 7 };
 

@@ -1,5 +1,13 @@
-import { DetError, maskArea, mergeMasks, type Rle, type Segmentation } from '@det/core';
-import { forEachColumnRun, type Spans, toSpans } from '@det/core/internal';
+import {
+  DetError,
+  forEachColumnRun,
+  maskArea,
+  mergeMasks,
+  type Rle,
+  type Segmentation,
+  type Spans,
+  toSpans,
+} from '@det/core/portable';
 import type { Field } from './field.ts';
 import { pasteMask } from './paste.ts';
 

@@ -1,5 +1,4 @@
-import type { Box, ImageSize, Rle } from '@det/core';
-import { encodeRle, SpanWriter } from '@det/core/internal';
+import { type Box, encodeRle, type ImageSize, type Rle, SpanWriter } from '@det/core/portable';
 
 /** torchvision lays a mask, with a border of one cell, over whole pixels, of which it includes the last. */
 function snapToPixels({ x1, y1, x2, y2 }: Box, side: number): Box {

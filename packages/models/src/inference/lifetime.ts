@@ -1,4 +1,4 @@
-import { DetError } from '@det/core';
+import { DetError } from '@det/core/portable';
 
 /** Counts the calls that use something, and releases it once it is closed and they have all ended. */
 export class Lifetime {

@@ -1,5 +1,5 @@
 // Overlaps of finished detections, for merging what several passes found.
-import { type Box, iouOf } from '@det/core';
+import { type Box, iouOf } from '@det/core/portable';
 import Flatbush from 'flatbush';
 import type { Detection } from '../detections.ts';
 

@@ -1,4 +1,4 @@
-import { type Box, iouOf } from '@det/core';
+import { type Box, iouOf } from '@det/core/portable';
 import { munkres } from 'munkres';
 import { neighboursAmong } from '../../inference/views/overlaps.ts';
 

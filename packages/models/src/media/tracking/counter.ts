@@ -1,4 +1,4 @@
-import { type Box, DetError, type ImageSize, parseOptions } from '@det/core';
+import { type Box, DetError, type ImageSize, parseOptions } from '@det/core/portable';
 import { z } from 'zod';
 import { countDefaults } from '../../defaults.ts';
 import {

@@ -1,4 +1,4 @@
-import { DetError, parseOptions } from '@det/core';
+import { DetError, parseOptions } from '@det/core/portable';
 import { z } from 'zod';
 import { trackDefaults } from '../../defaults.ts';
 import { associate, type ClassBox } from './associate.ts';
