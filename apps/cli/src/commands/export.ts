@@ -12,7 +12,7 @@ interface Flags extends ModelFlags, ForceFlag, Omit<ExportOptions, 'check'> {
 }
 
 export async function run(photos: string[], flags: Flags): Promise<void> {
-  const { out, json, threshold, nms, maxDetections, imageSize, singlePass } = flags;
+  const { out, json, threshold, nms, maxDetections, imageSize, weightType, singlePass } = flags;
   if (photos.length > 0 && !flags.check)
     throw new Error('The photos are for the check. Leave them out, or --no-check.');
   await checkOutputs([out], flags, [flags.model, flags.weights, flags.names, ...photos]);
@@ -22,6 +22,7 @@ export async function run(photos: string[], flags: Flags): Promise<void> {
     nms,
     maxDetections,
     imageSize,
+    weightType,
     singlePass,
     check: photos.length > 0 ? photos : flags.check,
   };

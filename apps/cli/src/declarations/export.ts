@@ -20,6 +20,13 @@ export function declareExport(program: Command): void {
     .addOption(
       new Option('--image-size <WxH>', 'take only images of this size (default: any)').argParser(imageSize),
     )
+    .addOption(
+      new Option('--weight-type <type>', 'how the file stores its weights (default: float32)').choices([
+        'float32',
+        'float16',
+        'int8',
+      ]),
+    )
     .option('--single-pass', 'export one pass of a model that makes several by default')
     .option('--no-check', 'do not compare the file with det')
     .addOption(forceOption())

@@ -3,10 +3,19 @@ import { hash } from 'node:crypto';
 import type { DType, TypedArray } from '@det/native';
 import type { Shape } from '../graph/shape.ts';
 
-export type ElementType = DType | 'f64' | 'i64' | 'bool';
+export type ElementType = DType | 'f16' | 'f64' | 'i8' | 'i64' | 'bool';
 
 /** `TensorProto.DataType` of onnx.proto. */
-export const typeCodes: Record<ElementType, number> = { f32: 1, u8: 2, i32: 6, i64: 7, bool: 9, f64: 11 };
+export const typeCodes: Record<ElementType, number> = {
+  f32: 1,
+  u8: 2,
+  i8: 3,
+  i32: 6,
+  i64: 7,
+  bool: 9,
+  f16: 10,
+  f64: 11,
+};
 
 /** An extent that is known only at run time has a name. */
 export interface ValueType {
@@ -23,8 +32,8 @@ export interface Constant {
   readonly kind: 'constant';
   readonly type: ElementType;
   readonly shape: Shape;
-  /** A typed array must be of `type`. */
-  values: readonly number[] | TypedArray;
+  /** A typed array must be of `type`. The values of f16 are its bits. */
+  values: readonly number[] | TypedArray | Int8Array | Uint16Array;
   /** Whether it comes from a network's variables. */
   readonly isWeight?: boolean;
 }
@@ -101,8 +110,10 @@ export function padTo(
 }
 
 const arrayTypes = {
+  f16: Uint16Array,
   f32: Float32Array,
   f64: Float64Array,
+  i8: Int8Array,
   i32: Int32Array,
   u8: Uint8Array,
   bool: Uint8Array,

@@ -3,6 +3,7 @@ export {
   cast,
   constant,
   type Expression,
+  expressionsOf,
   type Input,
   integers,
   operation,
@@ -14,3 +15,4 @@ export {
 export { channelsFirst, plain } from './form.ts';
 export { Lowering } from './lowering.ts';
 export { buildModel, type ModelPlan } from './model.ts';
+export type { WeightType } from './narrow-weights.ts';

@@ -3,6 +3,7 @@ import { bytesOf } from '../graph/storage.ts';
 import { type Expression, expressionsOf, scalar, type ValueType } from './expression.ts';
 import type { Lowering } from './lowering.ts';
 import { mergeCases } from './merge.ts';
+import { narrowWeights, type WeightType } from './narrow-weights.ts';
 import { encodeModel, type Model } from './protobuf.ts';
 
 export interface ModelPlan extends Omit<Model, 'outputs'> {
@@ -11,6 +12,8 @@ export interface ModelPlan extends Omit<Model, 'outputs'> {
   readonly cases: readonly (readonly Expression[])[];
   /** An i64 scalar: the number of the case that fits the inputs. One case needs none. */
   readonly selector?: Expression;
+  /** How filters are stored. By default, as float32. */
+  readonly weightType?: WeightType;
 }
 
 /** A protobuf message is under 2 GiB. */
@@ -29,12 +32,13 @@ function checkSize(bytes: number): void {
 
 /** The bytes of an .onnx file, from expressions that `lowering` made. */
 export async function buildModel(lowering: Lowering, plan: ModelPlan): Promise<Uint8Array> {
-  const { cases, selector = scalar('i64', 0) } = plan;
+  const { cases, selector = scalar('i64', 0), weightType = 'float32' } = plan;
   const expressions = expressionsOf(cases.flat());
   const weightBytes = lowering.foldedAmong(expressions).reduce((sum, node) => sum + bytesOf(node), 0);
   checkSize(weightBytes);
   await lowering.compute(expressions);
   const values = mergeCases(cases, selector);
+  narrowWeights(values, weightType);
   const outputs = plan.outputs.map((output, at) => ({ ...output, value: values[at] }));
   const bytes = encodeModel({ ...plan, outputs }, weightBytes + nodeBytes * expressions.length);
   checkSize(bytes.length);

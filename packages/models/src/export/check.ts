@@ -1,11 +1,11 @@
-import { type ImageSize, type Pixels, resolveTarget } from '@det/core';
-import { fields, rowOf } from '../fields/fields.ts';
+import { type Pixels, resolveTarget } from '@det/core';
 import type { Detection } from '../inference/detections.ts';
 import { Detector } from '../inference/detector.ts';
 import { singlePass } from '../inference/views/test-time.ts';
-import { comparedDetections, findMissing } from './agreement.ts';
+import { comparedDetections, findMissing, isNear, isSame } from './agreement.ts';
 import type { ExportMetadata } from './metadata.ts';
-import { findRuntime, type Outputs } from './runtime.ts';
+import { findRuntime } from './runtime.ts';
+import { openSession } from './session.ts';
 
 export type ExportCheck =
   | {
@@ -18,37 +18,19 @@ export type ExportCheck =
 
 /**
  * Rounding may swap two scores that nearly tie, and NMS then keeps the other box. So this share of the detections
- * may differ, each weighed by its score: a few of many faint ones, and no sure one of a few.
+ * may differ, each weighed by its score: a few of many faint ones, and no sure one of a few. Rounded weights swap more.
  */
-const allowedShare = 0.05;
+const standards = {
+  exact: { isAlike: isSame, allowedShare: 0.05 },
+  rounded: { isAlike: isNear, allowedShare: 0.2 },
+};
 
 const weightOf = (detections: readonly Detection[]): number =>
   detections.reduce((sum, { score }) => sum + Math.max(score, Number.MIN_VALUE), 0);
 
-/** Reads a file's outputs as a user's program does: by its metadata alone. */
-function readOutputs(
-  { boxes, scores, classes, ...outputs }: Outputs,
-  image: ImageSize,
-  metadata: ExportMetadata,
-): Detection[] {
-  return Array.from(classes.data, (classId, row) => {
-    const [x1, y1, x2, y2] = boxes.data.subarray(4 * row, 4 * row + 4);
-    const box = { x1, y1, x2, y2 };
-    const values = fields.flatMap((field) => {
-      const output = outputs[field.output];
-      if (!output) return [];
-      return [
-        [field.name, field.decode(rowOf(output.data, output.dims.slice(1), row), box, image, metadata)],
-      ];
-    });
-    const label = metadata.classes[classId];
-    return { label, classId, score: scores.data[row], box, ...Object.fromEntries(values) };
-  });
-}
-
 type Comparison = ReturnType<typeof findMissing>;
 
-function judge(comparisons: readonly Comparison[], own: string, other: string): void {
+function judge(comparisons: readonly Comparison[], allowedShare: number, own: string, other: string): void {
   const [compared, missing] = [
     comparisons.flatMap((each) => each.compared),
     comparisons.flatMap((each) => each.missing),
@@ -75,7 +57,10 @@ export async function checkExport(
   if (typeof runtime === 'string') return { checked: false, reason: runtime };
   const [{ network, description, engine }, { nms, maxDetections }] = [detector, metadata];
   const exact = new Detector(network, description, { ...engine, precision: 'f32' });
-  const session = await runtime(file, resolveTarget(engine).threads);
+  const session = await openSession(runtime, file, metadata, {
+    intraOpNumThreads: resolveTarget(engine).threads,
+  });
+  const { isAlike, allowedShare } = metadata.weightType ? standards.rounded : standards.exact;
   const [lost, added]: Comparison[][] = [[], []];
   try {
     for (const picture of pictures) {
@@ -87,15 +72,15 @@ export async function checkExport(
       });
       // The file gets a threshold well under the compared scores, so that this input is tried too.
       const threshold = Math.max(expected[2 * comparedDetections]?.score ?? 0, 0) * 0.99;
-      const found = readOutputs(await session.run(picture, threshold), picture, metadata);
-      lost.push(findMissing(expected, found, picture));
-      added.push(findMissing(found, expected, picture));
+      const found = await session.run(picture, threshold);
+      lost.push(findMissing(expected, found, picture, isAlike));
+      added.push(findMissing(found, expected, picture, isAlike));
     }
   } finally {
     await session.release();
   }
-  judge(lost, 'det', 'the file');
-  judge(added, 'the file', 'det');
+  judge(lost, allowedShare, 'det', 'the file');
+  judge(added, allowedShare, 'the file', 'det');
   const [compared, missing] = (['compared', 'missing'] as const).map(
     (list) => lost.flatMap((each) => each[list]).length,
   );

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { evaluateTensors, loadImage, type Pixels, Random, roundUp, tensor } from '@det/core';
-import { buildModel, Lowering, scalar } from '@det/core/onnx';
+import { buildModel, expressionsOf, Lowering, scalar } from '@det/core/onnx';
 import fc from 'fast-check';
 import { InferenceSession, Tensor } from 'onnxruntime-node';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
@@ -178,6 +178,24 @@ test('a file for one size of image has fixed shapes and no branch', async () => 
   expect(readFileSync(file).includes('then_branch')).toBe(false);
 });
 
+test.each([
+  ['float16', 0.6],
+  ['int8', 0.4],
+] as const)('%s weights make a smaller file, which finds nearly the same', async (weightType, share) => {
+  const [detector, options] = [await small(), { check: photos, imageSize: { width: 64, height: 48 } }];
+  const { bytes } = await exportOnnx(detector, file, { ...options, check: false });
+  const rounded = await exportOnnx(detector, file, { ...options, weightType });
+  expect(rounded.bytes).toBeLessThan(share * bytes);
+  expect(rounded).toMatchObject({ metadata: { weightType }, check: { checked: true, compared: 150 } });
+});
+
+test.each([true, false])('with antialias %s, only a cast reads the bytes of the image', (antialias) => {
+  const { input, pixels } = enterImage({ ...imagenetNormalisation, size: 64, fit: 'inside', antialias }, 16);
+  const operations = expressionsOf([pixels]).filter((value) => value.kind === 'operation');
+  const readers = operations.filter(({ inputs }) => inputs.includes(input));
+  expect(readers.map(({ operator }) => operator)).toEqual(['Cast']);
+});
+
 test('a model that enlarges no image is exported only for one size of image', async () => {
   const { network, description } = await small();
   const preprocessing = { ...description.preprocessing, fit: 'shrink' } as const;
@@ -217,6 +235,11 @@ describe('the check', () => {
     );
     expect(readdirSync(folder)).toEqual(['model.onnx']);
     expect(readFileSync(file, 'utf8')).toBe('old');
+  });
+
+  test('holds the graph of a file with rounded weights to the same standard', async () => {
+    const detector = await fickle(({ boxes }) => ({ boxes: boxes.add(0.1) }));
+    await expect(exportOnnx(detector, file, { imageSize, weightType: 'int8' })).rejects.toThrow(/report it/);
   });
 
   test('fails on other masks', async () => {

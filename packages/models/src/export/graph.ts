@@ -2,7 +2,6 @@ import { setImmediate } from 'node:timers/promises';
 import { concat, shorterSides, type Tensor } from '@det/core';
 import {
   buildModel,
-  cast,
   channelsFirst,
   type Expression,
   type Input,
@@ -12,6 +11,7 @@ import {
   operation,
   placesOf,
   plain,
+  type WeightType,
 } from '@det/core/onnx';
 import { fields } from '../fields/fields.ts';
 import type { Network, Predictions } from '../network/network.ts';
@@ -33,14 +33,20 @@ function toRows(found: Predictions, original: Tensor, resized: Tensor): Predicti
   return rows;
 }
 
-/** The bytes of an .onnx file that does all that `detect` does with raw pixels, but for decoding instance fields. */
-export async function buildOnnx(network: Network, metadata: ExportMetadata): Promise<Uint8Array> {
+/**
+ * Traces all that `detect` does with raw pixels, but for decoding instance fields. The result gives the bytes of an
+ * .onnx file, with weights of any type.
+ */
+export async function traceOnnx(
+  network: Network,
+  metadata: ExportMetadata,
+): Promise<(weightType?: WeightType) => Promise<Uint8Array>> {
   const { preprocessing, imageSize, nms, maxDetections } = metadata;
   const image = enterImage(preprocessing, network.stride, imageSize);
   const lowering = new Lowering();
   const threshold = lowering.tensorOf(plain(thresholdInput, []));
-  const [original, sizes] = [image.original, image.resized].map((size) => {
-    const widthFirst = operation('Gather', [cast(size, 'f32'), integers([1, 0])]);
+  const [original, sizes] = [0, 2].map((height) => {
+    const widthFirst = operation('Gather', [image.sides, integers([height + 1, height])]);
     return lowering.tensorOf(plain(widthFirst, [2])).unsqueeze(0);
   });
 
@@ -73,12 +79,14 @@ export async function buildOnnx(network: Network, metadata: ExportMetadata): Pro
   }
 
   const entries = Object.entries(metadata).filter(([, value]) => value !== undefined);
-  return buildModel(lowering, {
-    name: metadata.model,
-    inputs: [image.input, thresholdInput],
-    outputs,
-    cases,
-    selector: image.selector,
-    metadata: Object.fromEntries(entries.map(([key, value]) => [key, JSON.stringify(value)])),
-  });
+  return (weightType) =>
+    buildModel(lowering, {
+      name: metadata.model,
+      inputs: [image.input, thresholdInput],
+      outputs,
+      cases,
+      selector: image.selector,
+      weightType,
+      metadata: Object.fromEntries(entries.map(([key, value]) => [key, JSON.stringify(value)])),
+    });
 }

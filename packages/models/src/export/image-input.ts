@@ -14,16 +14,18 @@ import {
 import { mention } from '@det/core/wording';
 import { type Preprocessing, resizedSize } from '../network/preprocessing.ts';
 import { resizeSmoothly } from './antialias.ts';
+import { fitInside } from './resized-size.ts';
 
 /** A size of 4,096 at a stride of 8 has 1,023. */
 const maxCanvases = 1024;
+/** Above any canvas's width. */
+const keyBase = 2 ** 15;
 
-/** Sizes are i64 [2]: the height, then the width. */
 export interface ImageEntry {
   /** u8 [height, width, 3] */
   input: Input;
-  original: Expression;
-  resized: Expression;
+  /** f32 [4]: the image's height and width, and then those that it is resized to. */
+  sides: Expression;
   /** [1, 3, H, W]: the normalised image on its canvas. */
   pixels: Expression;
   /** Every canvas that an image can get, and as an i64 scalar, the number of this one's. */
@@ -63,27 +65,17 @@ function listCanvases({ size, shorterSide = size, fit }: Preprocessing, stride: 
   );
 }
 
-/** `resizedSize`, in float64 as there, since a side that should be whole rounds down to the same pixel only then. */
-function fitInside(original: Expression, { size, shorterSide = size }: Preprocessing): Expression {
-  const sides = cast(original, 'f64');
-  const scale = operation('Min', [
-    operation('Div', [scalar('f64', size), cast(operation('ReduceMax', [original]), 'f64')]),
-    operation('Div', [scalar('f64', shorterSide), cast(operation('ReduceMin', [original]), 'f64')]),
-  ]);
-  return operation('Max', [cast(operation('Mul', [sides, scale]), 'i64'), scalar('i64', 1)]);
-}
-
 /** The number among `canvases` of the one that has this height and width. */
 function numberOf(canvas: Expression, canvases: readonly ImageSize[]): Expression {
-  const table = constant(
-    'i64',
-    canvases.flatMap(({ width, height }) => [height, width]),
-    [canvases.length, 2],
-  );
-  const agreeing = operation('ReduceSum', [cast(operation('Equal', [table, canvas]), 'f32'), integers([1])], {
-    keepdims: 0,
-  });
-  return operation('ArgMax', [agreeing], { keepdims: 0 });
+  const keys = integers(canvases.map(({ width, height }) => height * keyBase + width));
+  const key = operation('ReduceSum', [operation('Mul', [canvas, integers([keyBase, 1])])]);
+  // In integers, this stays on the CPU. As an `ArgMax` of floats, it came out wrong in onnxruntime-web's JSEP provider.
+  const own = operation('Where', [
+    operation('Equal', [keys, key]),
+    integers([...canvases.keys()]),
+    scalar('i64', 0),
+  ]);
+  return operation('ReduceMax', [own], { keepdims: 0 });
 }
 
 const asList = ({ width, height }: ImageSize): Expression => integers([height, width]);
@@ -96,7 +88,9 @@ export function enterImage(preprocessing: Preprocessing, stride: number, imageSi
   const { mean, deviation, antialias, fit } = preprocessing;
   const shape = [imageSize?.height ?? 'height', imageSize?.width ?? 'width', 3];
   const input: Input = { kind: 'input', name: 'image', type: 'u8', shape };
-  const original = imageSize ? asList(imageSize) : operation('Shape', [input], { end: 2 });
+  // TensorRT takes uint8 only as an input that is cast at once.
+  const image = cast(input, 'f32');
+  const original = imageSize ? asList(imageSize) : operation('Shape', [image], { end: 2 });
 
   // Every image is stretched to the same size.
   const known = imageSize ?? (fit === 'stretch' ? { width: 1, height: 1 } : undefined);
@@ -109,11 +103,15 @@ export function enterImage(preprocessing: Preprocessing, stride: number, imageSi
     ? asList({ width: canvases[0].width - fixed.width, height: canvases[0].height - fixed.height })
     : operation('Mod', [operation('Sub', [scalar('i64', 0), resized]), scalar('i64', stride)]);
 
+  // They are cast together, so that they reach a GPU in one copy. onnxruntime-web's JSEP provider may put a second copy
+  // in the buffer of the first, before the shader that reads the first has run.
+  const sides = cast(operation('Concat', [original, resized], { axis: 0 }), 'f32');
+
   const asBatch = (planes: Expression): Expression => operation('Unsqueeze', [planes, integers([0])]);
-  let sized: Expression = cast(asBatch(operation('Transpose', [input], { perm: [2, 0, 1] })), 'f32');
+  let sized: Expression = asBatch(operation('Transpose', [image], { perm: [2, 0, 1] }));
   if (!(imageSize && imageSize.width === fixed?.width && imageSize.height === fixed.height)) {
     sized = antialias
-      ? asBatch(resizeSmoothly(input, original, resized))
+      ? asBatch(resizeSmoothly(image, sides))
       : operation('Resize', [sized, undefined, undefined, after([1, 3], resized)], { mode: 'linear' });
   }
   const ofChannels = (values: number[]): Expression => constant('f32', values, [3, 1, 1]);
@@ -122,8 +120,7 @@ export function enterImage(preprocessing: Preprocessing, stride: number, imageSi
   const canvas = operation('Add', [resized, margin]);
   return {
     input,
-    original,
-    resized,
+    sides,
     pixels: fixed ? reshape(padded, [1, 3, canvases[0].height, canvases[0].width]) : padded,
     canvases,
     selector: fixed ? undefined : numberOf(canvas, canvases),

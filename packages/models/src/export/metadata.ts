@@ -1,4 +1,5 @@
 import type { ImageSize } from '@det/core';
+import type { WeightType } from '@det/core/onnx';
 import type { FieldSettings } from '../fields/field.ts';
 import { resolveOptions } from '../inference/detect-options.ts';
 import type { Detector } from '../inference/detector.ts';
@@ -19,15 +20,20 @@ export interface ExportMetadata extends FieldSettings {
   preprocessing: Preprocessing;
   /** Where the file takes only one size of image. */
   imageSize?: ImageSize;
+  /** Where the weights are stored in fewer bits than float32's. */
+  weightType?: Exclude<WeightType, 'float32'>;
   /** Where classes form a tree: each one's parent, or −1 for a root. */
   parents?: number[];
 }
 
-type Choices = Partial<Pick<ExportMetadata, 'threshold' | 'nms' | 'imageSize'>> & { maxDetections: number };
+type Choices = Partial<Pick<ExportMetadata, 'threshold' | 'nms' | 'imageSize'>> & {
+  maxDetections: number;
+  weightType: WeightType;
+};
 
 export function describeExport(detector: Detector, choices: Choices): ExportMetadata {
   const { name: model, licence, classes, preprocessing, network } = detector;
-  const { maxDetections, imageSize } = choices;
+  const { maxDetections, imageSize, weightType } = choices;
   const { threshold, nms } = resolveOptions(
     detector,
     { threshold: choices.threshold, nms: choices.nms },
@@ -43,6 +49,7 @@ export function describeExport(detector: Detector, choices: Choices): ExportMeta
     maxDetections,
     preprocessing,
     imageSize,
+    weightType: weightType === 'float32' ? undefined : weightType,
     ...network.fieldSettings,
     parents,
   };

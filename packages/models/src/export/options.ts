@@ -11,6 +11,8 @@ export const exportOptionsSchema = detectOptionsSchema.pick({ threshold: true, n
   maxDetections: detectionCountSchema.default(viewLimit.usual),
   /** The only size of image that the file takes, for runtimes that want fixed shapes. By default it takes any. */
   imageSize: imageSizeSchema.optional(),
+  /** How the file stores its weights, for a half or a quarter of the size. It computes in float32 all the same. */
+  weightType: z.enum(['float32', 'float16', 'int8']).default('float32'),
   /** Exports one pass of a model whose `detect` makes several by default. The file then finds other boxes. */
   singlePass: z.boolean().default(false),
   /** The photos to check the file on, in the place of generated pictures, or false for no check. */

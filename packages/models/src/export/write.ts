@@ -1,12 +1,12 @@
 import { extname } from 'node:path';
 import { DetError, parseOptions, readSafetensorsMetadata } from '@det/core';
 import { sealed, writeFileAtomically } from '@det/core/internal';
-import { advice } from '@det/core/wording';
+import { advice, mention } from '@det/core/wording';
 import type { Detector } from '../inference/detector.ts';
 import { variationsOf } from '../inference/views/test-time.ts';
 import { checkPath } from '../network/path-schema.ts';
 import { checkExport, type ExportCheck } from './check.ts';
-import { buildOnnx } from './graph.ts';
+import { traceOnnx } from './graph.ts';
 import { describeExport, type ExportMetadata } from './metadata.ts';
 import { type ExportOptions, exportOptionsSchema } from './options.ts';
 import { generatePictures, loadPicture } from './pictures.ts';
@@ -32,18 +32,18 @@ async function checkDestination(file: string): Promise<void> {
   }
 }
 
-function checkFailure(file: string, cause: Error, hadPhotos: boolean): Error {
+function checkFailure(file: string, cause: Error, hadPhotos: boolean, isRounded: boolean): Error {
   const sentence = cause.message.replace(/\.?\s*$/, '.');
+  const message = `The export failed its check, so ${file} was not written: ${sentence}`;
+  if (isRounded) {
+    const photos = hadPhotos ? 'more photos' : 'photos, since generated pictures show no objects';
+    const remedy = `Rounding the weights causes that. Check on ${photos}, or choose a wider ${mention('weightType')}.`;
+    return new DetError('inaccurate', `${message} ${remedy}`, { cause, option: 'weightType' });
+  }
   const remedy = hadPhotos
     ? 'A blank photo can cause that, since its scores tie. With any other, please report it.'
     : 'Please report it, with the version of onnxruntime-node.';
-  return new DetError(
-    'unsupported',
-    `The export failed its check, so ${file} was not written: ${sentence} ${remedy}`,
-    {
-      cause,
-    },
-  );
+  return new DetError('unsupported', `${message} ${remedy}`, { cause });
 }
 
 export async function writeOnnx(
@@ -78,11 +78,18 @@ export async function writeOnnx(
       ? undefined
       : await Promise.all(wanted.map((photo) => loadPicture(photo, metadata.imageSize)));
 
-  const bytes = sealed(await buildOnnx(detector.network, metadata), file);
+  const { weightType, ...unrounded } = metadata;
+  const verify = (bytes: Uint8Array, facts: ExportMetadata): Promise<ExportCheck> =>
+    checkExport(bytes, detector, facts, photos ?? generatePictures(metadata)).catch((cause) =>
+      Promise.reject(checkFailure(file, cause, photos !== undefined, facts.weightType !== undefined)),
+    );
+
+  const encode = await traceOnnx(detector.network, metadata);
+  // The tolerance for rounded weights would hide a fault in the graph.
+  if (wanted && weightType) await verify(await encode(), unrounded);
+  const bytes = sealed(await encode(weightType), file);
   const check: ExportCheck = wanted
-    ? await checkExport(bytes, detector, metadata, photos ?? generatePictures(metadata)).catch((cause) =>
-        Promise.reject(checkFailure(file, cause, photos !== undefined)),
-      )
+    ? await verify(bytes, metadata)
     : { checked: false, reason: 'the check was turned off.' };
   await writeFileAtomically(file, [bytes]);
   return { bytes: bytes.length, metadata, check };
