@@ -1,11 +1,11 @@
 // Runs the tests of a page in each browser on PATH. Firefox is the stock one, which is driven by WebDriver BiDi.
 // playwright-core is held at 1.64: later ones open each page with a command that Firefox ESR 153 does not have.
-import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { type Browser, chromium, firefox, type LaunchOptions, type Page } from 'playwright-core';
 import { afterAll, beforeAll, beforeEach, describe, onTestFinished, vi } from 'vitest';
+import { chromiumPrograms, findProgram } from './programs.mjs';
 
 type ColorScheme = 'light' | 'dark';
 
@@ -45,7 +45,7 @@ const timeout = 60_000;
 
 const drivers = {
   Chromium: {
-    programs: ['chromium', 'chromium-browser', 'google-chrome'],
+    programs: chromiumPrograms,
     launch: (options) =>
       chromium.launch({
         ...options,
@@ -91,12 +91,6 @@ const drivers = {
 } satisfies Record<string, Driver>;
 
 export type BrowserName = keyof typeof drivers;
-
-const findProgram = (names: readonly string[]): string | undefined =>
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => names.map((name) => join(folder, name)))
-    .find((path) => existsSync(path));
 
 /**
  * Defines tests once for each browser. They are skipped, with the reason, where that browser is missing.

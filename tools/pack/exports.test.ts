@@ -24,7 +24,8 @@ function exportsOf(file: string): { name: string; isType: boolean; from: string 
 }
 
 describe.each(['@det/models', '@det/train'])('%s', (library) => {
-  const own = entryPoints.filter(({ name }) => name.startsWith(library));
+  // The browser's entry point repeats what it shares with the root, which a page cannot import.
+  const own = entryPoints.filter(({ name }) => name.startsWith(library) && !name.endsWith('/browser'));
   const values = own
     .filter(({ name }) => name === library)
     .flatMap(({ source }) => exportsOf(source))
