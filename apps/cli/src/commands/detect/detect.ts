@@ -70,12 +70,14 @@ export async function run(inputs: string[], given: Flags): Promise<void> {
       if (video.interruption) break;
     }
     if (out && images > 0) note(`Drew ${formatCount(images, 'image')} in ${out}`);
-    if (images > 0) await labels?.write(detector.classes);
+    if (images > 0) await labels?.write(detector);
     if (isAbandoned || images + frames === 0) throw new Abandoned();
   }
 
   try {
-    await withTable((addRows) => withCrops((cropper) => detectAll({ json, style, cropper, addRows })));
+    const { names, skeleton } = detector.keypoints ?? {};
+    const outputs = { json, style: { ...style, skeleton } };
+    await withTable((addRows) => withCrops((cropper) => detectAll({ ...outputs, cropper, addRows })), names);
   } catch (error) {
     if (!(error instanceof Abandoned)) throw error;
   }
