@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { packageFolder } from './package-folder.ts';
 
 const require = createRequire(import.meta.url);
 const platform = `${process.platform}-${process.arch}`;
 const addonPackage = `@det/native-${platform}`;
-const buildFolder = fileURLToPath(new URL('../build/Release', import.meta.url));
+const buildFolder = join(packageFolder, 'build/Release');
 
 /** The path of `file` in the build or else in the package `name`. If neither has it, the path in the build. */
 function locate(file: string, name: string): string {
@@ -32,7 +32,7 @@ export const builtCudaPlugin: string = locate('det_cuda.so', `@det/cuda-${platfo
 export const builtMpiPlugin: string = binaryPath('det_mpi.so');
 
 /** The one file that `mpicc` needs to build the plug-in for another MPI. */
-export const mpiPluginSource: string = fileURLToPath(new URL('../mpi/plugin.c', import.meta.url));
+export const mpiPluginSource: string = join(packageFolder, 'mpi/plugin.c');
 
 function isMusl(): boolean {
   const { header } = process.report.getReport() as { header: { glibcVersionRuntime?: string } };
