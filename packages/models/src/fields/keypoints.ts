@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Field, FieldSettings, Keypoint } from './field.ts';
 import { cocoKeypoints, type KeypointLayout } from './keypoint-layout.ts';
 
@@ -17,8 +16,8 @@ const extentOf = (points: readonly Keypoint[], axis: 'x' | 'y'): number =>
   Math.max(...points.map((point) => point[axis])) - Math.min(...points.map((point) => point[axis]));
 
 function knownSkeleton(points: readonly Keypoint[]): KeypointLayout['skeleton'] {
-  const names = points.map(({ name }) => name);
-  return isDeepStrictEqual(names, cocoKeypoints.names) ? cocoKeypoints.skeleton : [];
+  const { names, skeleton } = cocoKeypoints;
+  return points.length === names.length && points.every(({ name }, at) => name === names[at]) ? skeleton : [];
 }
 
 export const keypointsField: Field<Keypoint[]> = {
