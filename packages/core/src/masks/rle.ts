@@ -130,13 +130,15 @@ export function maskArea(mask: Rle): number {
   return area;
 }
 
+const decoder = new TextDecoder();
+
 /** The same text as pycocotools writes. */
 export function encodeRle(spans: Spans, size: ImageSize): Rle {
   const pixels = pixelCount(size);
   const runs = spans.at(-1) === pixels ? spans.length : spans.length + 1;
   const lengthOf = (run: number): number =>
     (run < spans.length ? spans[run] : pixels) - (run > 0 ? spans[run - 1] : 0);
-  const text = Buffer.allocUnsafe(7 * runs);
+  const text = new Uint8Array(7 * runs);
   let length = 0;
   for (let run = 0; run < runs; run++) {
     let rest = lengthOf(run) - (run > 2 ? lengthOf(run - 2) : 0);
@@ -147,7 +149,7 @@ export function encodeRle(spans: Spans, size: ImageSize): Rle {
       text[length++] = firstCharacter + digit + (isLast ? 0 : digitBase);
     }
   }
-  return { size: [size.height, size.width], counts: text.toString('latin1', 0, length) };
+  return { size: [size.height, size.width], counts: decoder.decode(text.subarray(0, length)) };
 }
 
 /** Calls `visit` for each run of ones within a column, from left to right and then downwards. `bottom` is past it. */
