@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Tensor as OnnxTensor } from 'onnxruntime-node';
 import { expect, test } from 'vitest';
-import { arange, Conv2d, concat, maxPool2d, resize, type Tensor, Variable } from '../index.ts';
+import { arange, Conv2d, concat, maxPool2d, resize, type Tensor, tensor, Variable } from '../index.ts';
 import { expectClose, random, toTensor } from '../ops/fixtures/plain.ts';
 import { expressionsOf, type Input, scalar } from './expression.ts';
 import { openSession, toOnnxTensor } from './fixtures/run.ts';
@@ -29,6 +29,7 @@ const moves: ((map: Tensor) => Tensor)[] = [
   (map) => wide.forward(map),
   (map) => narrow.forward(map).relu(),
   (map) => map.add(arange(map.shape[2]).cast('f32').unsqueeze(1)),
+  (map) => map.add(tensor(Array.from({ length: map.shape[2] }, (_, at) => at % map.shape[1])).unsqueeze(1)),
   (map) => map.sub(map.mean([1, 2], { keep: true })),
   (map) => resize(map, [map.shape[1] + 1, 2 * map.shape[2]], 'bilinear'),
   (map) => maxPool2d(map, 3, { stride: 2, padding: 1, ceil: true }),
@@ -76,6 +77,14 @@ test('the layers before and after a difference stand once, outside its branches'
     operations.filter(({ operator }) => operator === name).map(({ branch }) => branch);
   expect(branchesOf('Conv')).toEqual([undefined, undefined]);
   expect(branchesOf('If')).toEqual([undefined]);
+});
+
+test('counts of different lengths are stored once', async () => {
+  const lowering = new Lowering();
+  const cases = casesOf(lowering, (map) => map.reshape([-1]).add(arange(map.size).cast('f32')));
+  await lowering.compute(expressionsOf(cases.flat()));
+  const constants = expressionsOf(mergeCases(cases, selector)).filter((value) => value.kind === 'constant');
+  expect(constants.filter(({ type }) => type === 'i32').map(({ shape }) => shape)).toEqual([[6 * 6 * 2]]);
 });
 
 test('weights past what protobuf holds are refused before any is drawn', async () => {

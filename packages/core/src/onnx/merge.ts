@@ -200,16 +200,21 @@ class Merger {
       const table = constant(type, valuesOf(constants), [constants.length, ...shape]);
       return operation('Gather', [table, this.#selector]);
     }
-    const distinct = new Map(constants.map((value) => [contentOf(value), value]));
-    const starts = new Map<string, number>();
-    let end = 0;
-    for (const [key, { values }] of distinct) {
-      starts.set(key, end);
-      end += values.length;
+    // Lists that start alike, as 0, 1, 2… does for each count of anchors, are cut from the longest.
+    const longest = constants.reduce((a, b) => (b.values.length > a.values.length ? b : a));
+    const [stored, starts] = [[longest], new Map<string, number>()];
+    let end = longest.values.length;
+    for (const value of constants) {
+      if (starts.has(contentOf(value))) continue;
+      const isPrefix = value.values.every((entry: number, at: number) => entry === longest.values[at]);
+      starts.set(contentOf(value), isPrefix ? 0 : end);
+      if (isPrefix) continue;
+      stored.push(value);
+      end += value.values.length;
     }
     const startOf = (value: Constant): number => starts.get(contentOf(value)) as number;
     const own = operation('Slice', [
-      constant(type, valuesOf([...distinct.values()])),
+      constant(type, valuesOf(stored)),
       this.#lookUp(constants.map((value) => integers([startOf(value)]))),
       this.#lookUp(constants.map((value) => integers([startOf(value) + value.values.length]))),
     ]);

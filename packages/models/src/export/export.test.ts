@@ -182,7 +182,8 @@ test.each([
   ['float16', 0.6],
   ['int8', 0.4],
 ] as const)('%s weights make a smaller file, which finds nearly the same', async (weightType, share) => {
-  const [detector, options] = [await small(), { check: photos, imageSize: { width: 64, height: 48 } }];
+  const detector = await seeded('retinanet-resnet18-fpn', { stemChannels: 16, channels: 8, depth: 1 }, 64);
+  const options = { check: photos, imageSize: { width: 64, height: 48 } };
   const { bytes } = await exportOnnx(detector, file, { ...options, check: false });
   const rounded = await exportOnnx(detector, file, { ...options, weightType });
   expect(rounded.bytes).toBeLessThan(share * bytes);
