@@ -1,6 +1,7 @@
 // Each package's `prepack`. pnpm runs it in a throwaway clone when it installs the package from a git URL.
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { withCommonJsTypes, writeCommonJsTypes } from './commonjs.mjs';
 import { forGit } from './manifests.mjs';
 
 // This rewrites package.json, so it must not run in anyone's checkout. There, a command such as `pack` calls it.
@@ -19,4 +20,5 @@ const pnpm = (...args) => execFileSync('pnpm', args, { stdio: 'inherit' });
 pnpm('--filter', `${source.name}^...`, 'exec', 'tsc');
 pnpm('run', '--sequential', '/^build/');
 copyFileSync(new URL('../../LICENSE', import.meta.url), 'LICENSE');
-writeFileSync('package.json', `${JSON.stringify(forGit(source), null, 2)}\n`);
+writeCommonJsTypes('.', source);
+writeFileSync('package.json', `${JSON.stringify(forGit(withCommonJsTypes(source)), null, 2)}\n`);
