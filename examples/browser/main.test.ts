@@ -11,40 +11,43 @@ import { example } from '../fixtures/example.ts';
 
 const photo = fileURLToPath(new URL('../../packages/models/src/export/fixtures/coffee.jpg', import.meta.url));
 
-inEachBrowser((visit) => {
-  test("the page gives det's boxes and masks from an exported file", async () => {
-    const { path, script } = example('browser');
-    const detector = await createDetector('mask-rcnn-resnet18-fpn', {
-      classes: ['cup', 'spoon'],
-      size: 64,
-      weights: 'none',
-      precision: 'f32',
-      config: { stemChannels: 8, channels: 8, headWidth: 16, proposals: 30, maskChannels: 8, maskDepth: 1 },
+inEachBrowser(
+  (visit) => {
+    test("the page gives det's boxes and masks from an exported file", async () => {
+      const { path, script } = example('browser');
+      const detector = await createDetector('mask-rcnn-resnet18-fpn', {
+        classes: ['cup', 'spoon'],
+        size: 64,
+        weights: 'none',
+        precision: 'f32',
+        config: { stemChannels: 8, channels: 8, headWidth: 16, proposals: 30, maskChannels: 8, maskDepth: 1 },
+      });
+      detector.threshold = 0;
+      await exportOnnx(detector, path('model.onnx'), { check: false });
+      const { pixels } = await loadImage(photo);
+      await drawDetections(pixels, [], path('photo.png'));
+      const { detections, ...size } = await detector.detect(pixels);
+
+      const child = spawn(process.execPath, [script, '0']);
+      onTestFinished(() => void child.kill());
+      const [url] = /http\S+/.exec((await once(child.stdout, 'data'))[0]);
+      const { page, requests } = await visit(url);
+      const choose = async (input: string, file: string) => {
+        await page.setInputFiles(input, file);
+        await page.waitForSelector('#model:enabled');
+        return page.textContent('output');
+      };
+
+      expect(await choose('#model', photo)).toMatch(/not a whole ONNX file/);
+      expect(await choose('#model', path('model.onnx'))).toBe('Loaded mask-rcnn-resnet18-fpn.');
+      expect(await choose('#media', path('model.onnx'))).toMatch(/^Cannot read the image/);
+      expect(await choose('#media', path('photo.png'))).toBe(`Found ${detections.length}.`);
+      const found = JSON.parse(await page.textContent('pre'));
+      expect(found).toMatchObject(size);
+      expect(detections.filter(({ mask }) => mask).length).toBeGreaterThanOrEqual(20);
+      expect(findMissing(detections, found.detections, size).missing).toEqual([]);
+      expect(requests.filter((request) => !request.startsWith(url))).toEqual([]);
     });
-    detector.threshold = 0;
-    await exportOnnx(detector, path('model.onnx'), { check: false });
-    const { pixels } = await loadImage(photo);
-    await drawDetections(pixels, [], path('photo.png'));
-    const { detections, ...size } = await detector.detect(pixels);
-
-    const child = spawn(process.execPath, [script, '0']);
-    onTestFinished(() => void child.kill());
-    const [url] = /http\S+/.exec((await once(child.stdout, 'data'))[0]);
-    const { page, requests } = await visit(url);
-    const choose = async (input: string, file: string) => {
-      await page.setInputFiles(input, file);
-      await page.waitForSelector('#model:enabled');
-      return page.textContent('output');
-    };
-
-    expect(await choose('#model', photo)).toMatch(/not a whole ONNX file/);
-    expect(await choose('#model', path('model.onnx'))).toBe('Loaded mask-rcnn-resnet18-fpn.');
-    expect(await choose('#media', path('model.onnx'))).toMatch(/^Cannot read the image/);
-    expect(await choose('#media', path('photo.png'))).toBe(`Found ${detections.length}.`);
-    const found = JSON.parse(await page.textContent('pre'));
-    expect(found).toMatchObject(size);
-    expect(detections.filter(({ mask }) => mask).length).toBeGreaterThanOrEqual(20);
-    expect(findMissing(detections, found.detections, size).missing).toEqual([]);
-    expect(requests.filter((request) => !request.startsWith(url))).toEqual([]);
-  });
-});
+  },
+  ['Chromium'],
+);

@@ -93,7 +93,7 @@ const drivers = {
 export type BrowserName = keyof typeof drivers;
 
 /**
- * Defines tests once for each browser. They are skipped, with the reason, where that browser is missing.
+ * Defines tests once for each browser, or for each of `names`. They are skipped, with the reason, where that browser is missing.
  *
  * @example
  * inEachBrowser((visit) => {
@@ -105,8 +105,9 @@ export type BrowserName = keyof typeof drivers;
  */
 export function inEachBrowser(
   defineTests: (visit: (url: string, options?: VisitOptions) => Promise<Visit>, name: BrowserName) => void,
+  names = Object.keys(drivers) as BrowserName[],
 ): void {
-  describe.each(Object.keys(drivers) as BrowserName[])('in %s', (name) => {
+  describe.each(names)('in %s', (name) => {
     const driver: Driver = drivers[name];
     const executablePath = findProgram(driver.programs);
     const missing = `There is no ${name} on PATH.`;

@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { loadImage } from '../../packages/core/dist/index.js';
+import { loadImage, Random } from '../../packages/core/dist/index.js';
 import { findMissing, isNear, isSame } from '../../packages/models/dist/export/agreement.js';
 import {
   createDetector,
@@ -36,11 +36,18 @@ const weightType = flags['weight-type'];
 // As in the export's own check: near ties may swap, and more of them do with rounded weights.
 const [isAlike, allowedShare] = weightType === 'float32' ? [isSame, 0.05] : [isNear, 0.2];
 
-function open(model) {
+async function open(model) {
   const options = { size: Number(flags.size), precision: 'f32' };
   const [, seeded] = /^seeded:(.*)/.exec(model) ?? [];
   if (!seeded) return loadDetector(model, options);
-  return createDetector(seeded, { ...options, classes: ['a', 'b', 'c'], weights: 'none' });
+  const detector = await createDetector(seeded, { ...options, classes: ['a', 'b', 'c'], weights: 'none' });
+  // Layers that start at zero, as those that refine boxes do, would hide all that comes before them.
+  for (const [name, variable] of detector.network.variables()) {
+    const [values, random] = [await variable.data(), new Random(name)];
+    if (variable.shape.length > 1 && !values.some(Boolean))
+      await variable.set(values.map(() => random.between(-0.05, 0.05)));
+  }
+  return detector;
 }
 
 const chromium = findProgram(chromiumPrograms);

@@ -29,7 +29,7 @@ function draw(picture: ImageBitmap, detections: (Detection & { trackId?: number 
   pen.lineWidth = Math.max(canvas.width / 400, 1);
   pen.font = `${8 * pen.lineWidth}px system-ui`;
   pen.textBaseline = 'top';
-  for (const { label, classId, score, box, mask, trackId } of detections) {
+  for (const { label, classId, score, box, mask, keypoints = [], trackId } of detections) {
     pen.strokeStyle = pen.fillStyle = `hsl(${137 * classId} 90% 50%)`;
     pen.strokeRect(box.x1, box.y1, box.x2 - box.x1, box.y2 - box.y1);
     pen.fillText(
@@ -38,6 +38,7 @@ function draw(picture: ImageBitmap, detections: (Detection & { trackId?: number 
       box.y1 + pen.lineWidth,
     );
     for (const polygon of mask ? maskPolygons(mask) : []) pen.stroke(new Path2D(`M${polygon}Z`));
+    for (const { x, y } of keypoints.filter((point) => point.score > 0.5)) pen.strokeRect(x - 1, y - 1, 2, 2);
   }
 }
 

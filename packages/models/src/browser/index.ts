@@ -11,6 +11,7 @@ export {
 } from '@det/core/portable';
 export type { ExportMetadata } from '../export/metadata.ts';
 export type { OnnxRuntime } from '../export/session.ts';
+export type { Keypoint } from '../fields/field.ts';
 export type { Detection, DetectionResult } from '../inference/detections.ts';
 export {
   type Count,
