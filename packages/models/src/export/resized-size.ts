@@ -1,6 +1,6 @@
 // `resizedSize` in integers. It works in float64, where a side that should be whole may fall just short and then loses
 // a pixel. onnxruntime-web's WebGPU build has no float64, so that rounding is worked out here. For sides under 32,768
-// every value fits 32 bits, which is all that some runtimes keep of an i64.
+// every value fits 32 bits, which is all that some runtimes keep of an i64. OpenVINO keeps 24, which serve up to 4,096.
 import { type Expression, integers, operation, reshape, scalar } from '@det/core/onnx';
 import type { Preprocessing } from '../network/preprocessing.ts';
 
@@ -39,9 +39,9 @@ function scaleSides(sides: Expression, to: Expression, from: Expression): Expres
   // The scale's significand is above / below, from 1 to 2. Its 52 binary places leave `rest`.
   const below = multiply(from, powerBelow(divide(to, from)));
   const above = multiply(to, powerAbove(add(divide(subtract(below, 1), to), 1)));
-  const shift = (value: Expression): Expression =>
-    remainder(multiply(value, remainder(2 ** 26, below)), below);
-  const rest = shift(shift(above));
+  const times = (a: Whole, b: Whole): Expression => remainder(multiply(a, b), below);
+  const square = (value: Expression): Expression => times(value, value);
+  const rest = times(subtract(above, below), square(square(remainder(2 ** 13, below))));
   const roundsDown = isAbove(below, multiply(rest, 2));
   // The scale then lacks rest / (above × 2^52) of itself. Half the gap under `exact` is its power / 2^54.
   const staysShort = isAbove(multiply(exact, rest), divide(multiply(powerAbove(exact), above), 4));
