@@ -124,6 +124,7 @@ const importable = {
   sharp: 'packages/core',
   '@types': '.',
   'onnxruntime-node': '.',
+  'onnxruntime-web': '.',
 };
 
 test("the TypeScript examples compile, and so do the last release's", () => {
