@@ -39,7 +39,8 @@ function explain(file: string, { message }: Error): string {
   if (existsSync(file)) return `${message.split('\n')[0]}. ${build}`;
   return (
     `it is not built, and ${addonPackage} is not installed. Install det again on this machine, with its ` +
-    `optional dependencies. If there is no such package: ${build}`
+    "optional dependencies. A build that traces files must be told of it, as by Next.js's `outputFileTracingIncludes`. " +
+    `If there is no such package: ${build}`
   );
 }
 
