@@ -11,6 +11,7 @@ import { countAsCached } from './libvips.ts';
 import { explainDecodeFailure, maxImagePixels, tooManyPixels } from './load-failure.ts';
 import { decodePicture, type Encoded, openPicture } from './picture.ts';
 import { bytesReader, peekAtFile, type Reader } from './reader.ts';
+import { shrunkSize } from './shrunk-size.ts';
 import { openTiff } from './tiff.ts';
 
 /** A size in whole pixels. */
@@ -68,16 +69,6 @@ function rawPixelsProblem(input: Pixels): string | undefined {
   const remedy =
     data.length === width * height * 4 ? 'That is RGBA: drop the alpha channel.' : 'Pass packed RGB.';
   return `expected ${width * height * 3} bytes for ${width}×${height} RGB pixels but received ${data.length}. ${remedy}`;
-}
-
-/** The size to shrink to while decoding, or nothing where the saving would be small. */
-function shrunkSize({ width, height }: ImageSize, { needed }: LoadImageOptions): ImageSize | undefined {
-  const target = needed?.(width, height);
-  if (!target || width < 4 * target.width || height < 4 * target.height) return undefined;
-  return {
-    width: Math.max(1, Math.ceil(2 * target.width)),
-    height: Math.max(1, Math.ceil(2 * target.height)),
-  };
 }
 
 function loadRaw(input: Pixels, { borrow, maxPixels = maxImagePixels }: LoadImageOptions): LoadedImage {

@@ -6,7 +6,7 @@ import { type OnnxRuntime, openSession } from '../export/session.ts';
 import type { DetectionResult } from '../inference/detections.ts';
 import { Lifetime } from '../inference/lifetime.ts';
 import { type OnnxSource, readExport } from './file.ts';
-import { type BrowserImage, toPixels } from './pixels.ts';
+import { type BrowserImage, decode } from './pixels.ts';
 
 const loadSchema = z.looseObject({
   /** The module of onnxruntime-web, in the build that the page has chosen. */
@@ -59,11 +59,11 @@ export async function loadOnnxDetector(source: OnnxSource, options: OnnxOptions)
   const detect: OnnxDetector['detect'] = async (image, own = {}) => {
     const { threshold = metadata.threshold } = parseOptions(detectSchema, own, 'detect');
     // A blob cannot change, so it waits for its turn in its small, encoded form.
-    const snapshot = image instanceof Blob ? undefined : await toPixels(image);
+    const snapshot = image instanceof Blob ? undefined : await decode(image, metadata);
     return inTurn(async () => {
-      const pixels = snapshot ?? (await toPixels(image));
-      checkSize(pixels, metadata);
-      return { width: pixels.width, height: pixels.height, detections: await session.run(pixels, threshold) };
+      const { pixels, ...size } = snapshot ?? (await decode(image, metadata));
+      checkSize(size, metadata);
+      return { ...size, detections: await session.run(pixels, threshold, size) };
     });
   };
   return {

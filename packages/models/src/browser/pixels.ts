@@ -1,5 +1,7 @@
 // Decodes what a page can hold, as det decodes a file: upright, without its colour profile, and over white.
-import { DetError, type ImageSize, type Pixels } from '@det/core/portable';
+import { DetError, type ImageSize, type Pixels, shrunkSize } from '@det/core/portable';
+import type { ExportMetadata } from '../export/metadata.ts';
+import { resizedSize } from '../network/resized-size.ts';
 
 // This package is compiled without the DOM's types, which would let the rest of it use what Node lacks.
 type Bitmap = ImageSize & { close(): void };
@@ -11,8 +13,9 @@ declare class OffscreenCanvas {
     options: object,
   ): {
     fillStyle: string;
+    imageSmoothingQuality: string;
     fillRect(x: number, y: number, width: number, height: number): void;
-    drawImage(image: Bitmap, x: number, y: number): void;
+    drawImage(image: Bitmap, x: number, y: number, width: number, height: number): void;
     getImageData(x: number, y: number, width: number, height: number): { data: Uint8ClampedArray };
   };
 }
@@ -20,12 +23,17 @@ declare class OffscreenCanvas {
 /** A `File` or `Blob`, an image, video or canvas element, an `ImageBitmap`, `ImageData`, a `VideoFrame`, or raw RGB. */
 export type BrowserImage = Blob | ImageSize | { displayWidth: number } | Pixels;
 
-function draw(bitmap: Bitmap): Pixels {
-  const { width, height } = bitmap;
+/** An image's own size, and its pixels, which may be fewer. */
+export interface Decoded extends ImageSize {
+  pixels: Pixels;
+}
+
+function draw(bitmap: Bitmap, { width, height }: ImageSize): Pixels {
   const context = new OffscreenCanvas(width, height).getContext('2d', { willReadFrequently: true });
   context.fillStyle = 'white';
   context.fillRect(0, 0, width, height);
-  context.drawImage(bitmap, 0, 0);
+  context.imageSmoothingQuality = 'high';
+  context.drawImage(bitmap, 0, 0, width, height);
   bitmap.close();
   const { data: rgba } = context.getImageData(0, 0, width, height);
   const data = new Uint8Array(3 * width * height);
@@ -46,11 +54,26 @@ function copy({ width, height, data }: Pixels): Pixels {
   );
 }
 
-/** The image as it is at the call, so that a video may play on and a buffer may be reused. */
-export async function toPixels(image: BrowserImage): Promise<Pixels> {
-  if (Object(image).data instanceof Uint8Array) return copy(image as Pixels);
+/**
+ * The image as it is at the call, so that a video may play on and a buffer may be reused. A very large one is shrunk, as
+ * `detect` shrinks it: a phone's photo in float32 is more than a phone's GPU takes.
+ */
+export async function decode(
+  image: BrowserImage,
+  { preprocessing, imageSize }: ExportMetadata,
+): Promise<Decoded> {
+  if (Object(image).data instanceof Uint8Array) {
+    const pixels = copy(image as Pixels);
+    return { width: pixels.width, height: pixels.height, pixels };
+  }
   try {
-    return draw(await createImageBitmap(image, { colorSpaceConversion: 'none' }));
+    const bitmap = await createImageBitmap(image, { colorSpaceConversion: 'none' });
+    const size = { width: bitmap.width, height: bitmap.height };
+    const mayShrink = preprocessing.antialias && !imageSize;
+    const shrunk = mayShrink
+      ? shrunkSize(size, { needed: () => resizedSize(size, preprocessing) })
+      : undefined;
+    return { ...size, pixels: draw(bitmap, shrunk ?? size) };
   } catch (cause) {
     const remedy =
       'Give a picture that the browser can show. An element must have loaded, from this origin or with CORS.';

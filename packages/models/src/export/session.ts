@@ -27,8 +27,11 @@ interface Outputs
 }
 
 export interface Session {
-  /** The detections that score above `threshold`, best first. The pixels are borrowed until this settles. */
-  run(pixels: Pixels, threshold: number): Promise<Detection[]>;
+  /**
+   * The detections that score above `threshold`, best first, in the `original` image if the pixels were shrunk from one.
+   * The pixels are borrowed until this settles.
+   */
+  run(pixels: Pixels, threshold: number, original?: ImageSize): Promise<Detection[]>;
   release(): Promise<void>;
 }
 
@@ -43,12 +46,16 @@ function pathOf(classId: number, classes: readonly string[], parents: readonly n
 
 function readOutputs(
   { boxes, scores, classes, ...outputs }: Outputs,
+  given: ImageSize,
   image: ImageSize,
   metadata: ExportMetadata,
 ): Detection[] {
+  const along = (side: keyof ImageSize) => (value: number) =>
+    Math.min((value * image[side]) / given[side], image[side]);
+  const [x, y] = [along('width'), along('height')];
   return Array.from(classes.data, (classId, row) => {
     const [x1, y1, x2, y2] = boxes.data.subarray(4 * row, 4 * row + 4);
-    const box = { x1, y1, x2, y2 };
+    const box = { x1: x(x1), y1: y(y1), x2: x(x2), y2: y(y2) };
     const detection: Detection = { label: metadata.classes[classId], classId, score: scores.data[row], box };
     for (const field of fields) {
       const output = outputs[field.output];
@@ -70,12 +77,12 @@ export async function openSession(
 ): Promise<Session> {
   const session = await InferenceSession.create(file, { logSeverityLevel: errorsOnly, ...options });
   return {
-    async run({ data, width, height }, threshold) {
+    async run({ data, width, height }, threshold, original = { width, height }) {
       const outputs = await session.run({
         image: new Tensor('uint8', data, [height, width, 3]),
         threshold: new Tensor('float32', Float32Array.of(threshold), []),
       });
-      return readOutputs(outputs as Outputs, { width, height }, metadata);
+      return readOutputs(outputs as Outputs, { width, height }, original, metadata);
     },
     release: () => session.release(),
   };

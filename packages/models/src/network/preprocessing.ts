@@ -16,6 +16,9 @@ import {
 } from '@det/core';
 import { z } from 'zod';
 import type { ImageBatch, Network } from './network.ts';
+import { resizedSize } from './resized-size.ts';
+
+export { resizedSize };
 
 export const sizeSchema = z.int().min(32).max(16384);
 
@@ -62,19 +65,6 @@ export function checkFixedSize({ fixedSize }: Network, own: number, asked: numbe
     throw new DetError('bad-option', `This model takes only the size ${own}, not ${asked}.`, {
       option: 'size',
     });
-}
-
-/** An image's size on the canvas. `zoom` multiplies it. */
-export function resizedSize(
-  { width, height }: ImageSize,
-  { size, shorterSide = Infinity, fit, aspect = 1 }: Preprocessing,
-  zoom = 1,
-): ImageSize {
-  const stretched = (share: number): number => Math.round(zoom * size * Math.min(share, 1));
-  if (fit === 'stretch') return { width: stretched(aspect), height: stretched(1 / aspect) };
-  const most = fit === 'shrink' ? 1 : Infinity;
-  const scale = zoom * Math.min(size / Math.max(width, height), shorterSide / Math.min(width, height), most);
-  return { width: Math.max(1, Math.floor(width * scale)), height: Math.max(1, Math.floor(height * scale)) };
 }
 
 /** Decodes an image. A very large one is shrunk on the way, where the resizing would average its pixels anyway. */
