@@ -6,6 +6,7 @@ import { loadImage } from '@det/core';
 import { createDetector, drawDetections, exportOnnx } from '@det/models';
 import { expect, onTestFinished, test } from 'vitest';
 import { findMissing } from '../../packages/models/src/export/agreement.ts';
+import { resizePixels } from '../../packages/models/src/inference/resize-pixels.ts';
 import { inEachBrowser } from '../../tools/browsers/browsers.ts';
 import { example } from '../fixtures/example.ts';
 
@@ -46,6 +47,15 @@ inEachBrowser(
       expect(found).toMatchObject(size);
       expect(detections.filter(({ mask }) => mask).length).toBeGreaterThanOrEqual(20);
       expect(findMissing(detections, found.detections, size).missing).toEqual([]);
+
+      // So large a picture is shrunk first, with the browser's filter, which changes what an untrained model finds.
+      const large = { width: 5 * size.width, height: 5 * size.height };
+      await drawDetections(await resizePixels(pixels, large), [], path('large.png'));
+      await choose('#media', path('large.png'));
+      const shrunk = JSON.parse(await page.textContent('pre'));
+      expect(shrunk).toMatchObject(large);
+      expect(shrunk.detections[0].mask.size).toEqual([large.height, large.width]);
+      expect(Math.max(...shrunk.detections.map(({ box }) => box.x2))).toBeCloseTo(large.width);
       expect(requests.filter((request) => !request.startsWith(url))).toEqual([]);
     });
   },

@@ -2,6 +2,7 @@
 // their detections with det's, as sets. WebGPU runs on SwiftShader, which is slow, so the sizes are small.
 // Usage: browser.mjs [--provider wasm|webgpu|jsep]… [--size 160] [--weight-type TYPE] [--photo FILE]… [MODEL…]
 // A model is what `--model` takes, or seeded:NAME for an untrained one. The default ones need no download.
+// A photo must be under four times the size, or the page shrinks it.
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';

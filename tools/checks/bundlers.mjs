@@ -1,5 +1,6 @@
 // Installs the packed files, and uses them from CommonJS TypeScript, from esbuild and with --next from Next.js. Each way
-// must give det's detections, or fail with the setting to use. Usage, after `pnpm pack:all`: bundlers.mjs [--next]
+// must give det's detections, or fail with the setting to use.
+// Usage, after `pnpm pack:all`: bundlers.mjs [--next turbopack] [--next webpack]
 import assert from 'node:assert/strict';
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -11,7 +12,7 @@ import { buildSync } from 'esbuild';
 import { createDetector } from '../../packages/models/dist/index.js';
 import { scratchFolder } from '../parts/scratch.mjs';
 
-const { values: flags } = parseArgs({ options: { next: { type: 'boolean' } } });
+const { values: flags } = parseArgs({ options: { next: { type: 'string', multiple: true } } });
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const photo = join(root, 'packages/models/src/export/fixtures/coffee.jpg');
 const cwd = scratchFolder('bundlers');
@@ -125,13 +126,17 @@ if (flags.next) {
     export const GET = async () => Response.json(${detect});`,
   );
   const [, documented] = /^```js\n(.*?)^```/ms.exec(readFileSync(join(root, 'docs/deploy.md'), 'utf8'));
-  for (const bundler of ['--turbopack', '--webpack']) {
-    const build = () => node('node_modules/next/dist/bin/next', 'build', bundler);
-    write('next.config.mjs', 'export default {};');
-    expectRefusal(`next build ${bundler}`, build(), 'serverExternalPackages');
-    write('next.config.mjs', documented);
-    const { status, output } = build();
+  for (const bundler of flags.next) {
+    const name = `next build --${bundler}`;
+    const build = (config) => {
+      write('next.config.mjs', config);
+      return node('node_modules/next/dist/bin/next', 'build', `--${bundler}`);
+    };
+    const plain = build("export default { output: 'standalone' };");
+    if (plain.status === 0) expectDetections(name, await askStandalone());
+    else expectRefusal(name, plain, 'serverExternalPackages');
+    const { status, output } = build(documented);
     assert.equal(status, 0, output);
-    expectDetections(`next build ${bundler} with the manual's settings`, await askStandalone());
+    expectDetections(`${name} with the manual's settings`, await askStandalone());
   }
 }

@@ -34,6 +34,12 @@ test('says when the file was not checked', async () => {
   expect(existsSync(path('plain.onnx'))).toBe(true);
 });
 
+test('stores the weights in the type that is asked for', async () => {
+  const flags = '--image-size 64x48 --no-check --weight-type int8 --json';
+  const { stdout } = await det(`export --model model.safetensors --out small.onnx ${flags}`);
+  expect(JSON.parse(stdout)).toMatchObject({ weightType: 'int8' });
+});
+
 test('never writes over a file that it reads, under any name', async () => {
   writeFileSync(path('names.onnx'), 'a\nb\n');
   symlinkSync(path(), path('link'));
