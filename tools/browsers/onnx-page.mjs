@@ -25,7 +25,9 @@ async function detectInPage({ script, name, images, threshold }) {
     dispatches++;
     dispatchWorkgroups.apply(this, counts);
   };
-  const [runtime, det] = await Promise.all([`/runtime/${script}.bundle.min.mjs`, '/det.js'].map(load));
+  const [runtime, det] = await Promise.all(
+    [`/runtime/${script}.bundle.min.mjs`, '/det.js'].map((path) => import(path)),
+  );
   const detector = await det.loadOnnxDetector('/model.onnx', { runtime, executionProviders: [name] });
   const blobs = await Promise.all(images.map(async (path) => (await fetch(path)).blob()));
   return {
@@ -44,7 +46,7 @@ export async function openOnnxPage(executablePath) {
     write: false,
   });
   const served = new Map([
-    ['/', '<link rel="icon" href="data:,"><script>const load = (path) => import(path)</script>'],
+    ['/', '<link rel="icon" href="data:,">'],
     ['/det.js', outputFiles[0].contents],
   ]);
   const server = createServer(({ url }, response) => {
