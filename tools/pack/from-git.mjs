@@ -1,6 +1,7 @@
 // Each package's `prepack`. pnpm runs it in a throwaway clone when it installs the package from a git URL.
-import { execFileSync } from 'node:child_process';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { runPackageManager } from '../parts/package-manager.mjs';
+import { withCommonJsTypes, writeCommonJsTypes } from './commonjs.mjs';
 import { forGit } from './manifests.mjs';
 
 // This rewrites package.json, so it must not run in anyone's checkout. There, a command such as `pack` calls it.
@@ -13,10 +14,11 @@ if (script !== 'prepack' || command) {
 }
 
 const source = JSON.parse(readFileSync('package.json', 'utf8'));
-const pnpm = (...args) => execFileSync('pnpm', args, { stdio: 'inherit' });
+const pnpm = (...args) => runPackageManager('pnpm', args, { stdio: 'inherit' });
 
 // It needs only the declarations of the packages below it, so the addon is compiled once, for @det/native.
 pnpm('--filter', `${source.name}^...`, 'exec', 'tsc');
 pnpm('run', '--sequential', '/^build/');
 copyFileSync(new URL('../../LICENSE', import.meta.url), 'LICENSE');
-writeFileSync('package.json', `${JSON.stringify(forGit(source), null, 2)}\n`);
+writeCommonJsTypes('.', source);
+writeFileSync('package.json', `${JSON.stringify(forGit(withCommonJsTypes(source)), null, 2)}\n`);
