@@ -1,6 +1,7 @@
 // A chain of elementwise steps, interpreted over tiles that stay in the first-level cache.
 #include <algorithm>
 
+#include "cpu/convolution/copy.h"
 #include "cpu/launch.h"
 #include "cpu/view.h"
 #include "kernels/kernels.h"
@@ -118,16 +119,35 @@ struct Interpreter : Chain {
   }
 };
 
+/// The longest row of a cycle, and the room for one.
+constexpr int64_t kLongestRow = 8 * kTile, kRoom = kLongestRow + kTile + kSlack;
+
 /// Gives a cycle to each view that repeats a short row, which spares every tile a copy.
-void prepareCycles(const Call& call, std::span<View> views, int64_t size) {
-  constexpr int64_t kLongestRow = 8 * kTile, kRoom = kLongestRow + kTile + kSlack;
-  if (size < 2 * kRoom) return;
-  float* room = workspace<float>(call, kMaxViews * kRoom);
+void prepareCycles(std::span<View> views, float* room) {
   for (View& view : views) {
     if (view.rank != 2 || view.strides[0] != 0 || view.shape[1] > kLongestRow) continue;
     copyFromView(view, 0, int(view.shape[1]) + kTile, room);
     view.cycle = std::exchange(room, room + kRoom);
   }
+}
+
+/// Whether a view is one transposed matrix, whose copy would stay in the cache.
+bool isSmallTranspose(const View& view) {
+  return view.rank == 2 && view.strides[0] == 1 && view.strides[1] > 1 && view.shape[0] >= kLanes &&
+         view.shape[1] >= kTile && view.shape[0] * view.shape[1] <= 1 << 19;
+}
+
+/// Puts a copy in its place, which is made by whole squares. A tile would read it one value at a time.
+void transposeAhead(const Call& call, View& view, float* room) {
+  constexpr int64_t kColumns = 256;
+  const int64_t rows = view.shape[0], width = view.shape[1], stride = roundUp(width, kLanes);
+  launch(call, divideUp(width, kColumns), rows * kColumns, [&](int64_t index) {
+    const int64_t first = index * kColumns;
+    convolution::transpose(view.values.as<float>() + first * view.strides[1], view.strides[1],
+                           minimum(kColumns, width - first), rows, room + first, stride);
+  });
+  view.values = stored(static_cast<const float*>(room));
+  view.strides[0] = stride, view.strides[1] = 1;
 }
 
 /// Takes the first tile of each row of `width` values, then the second of each, and so on. Neighbouring rows
@@ -148,7 +168,14 @@ void elementwise(const Call& call) {
   if (interpreter.size == 0) return;
   interpreter.findDestinations();
   const std::span views(interpreter.views, interpreter.viewCount);
-  prepareCycles(call, views, interpreter.size);
+  if (interpreter.size >= 2 * kRoom) {
+    const auto matrix = std::ranges::find_if(views, isSmallTranspose);
+    const int64_t copied =
+        matrix == views.end() ? 0 : roundUp(matrix->shape[0], kLanes) * roundUp(matrix->shape[1], kLanes);
+    float* room = workspace<float>(call, copied + kMaxViews * kRoom);
+    prepareCycles(views, room + copied);
+    if (copied > 0) transposeAhead(call, *matrix, room);
+  }
   for (const View& view : views) {
     const int last = view.rank - 1;
     const bool transposed = last > 0 && view.strides[last - 1] == 1 && view.strides[last] > 1;

@@ -5,8 +5,22 @@
 
 namespace det::kernels {
 
+/// For a box's coordinates, where a masked vector for each run would take several times longer.
+template <int kLength>
+DET_INLINE void copyShortRuns(const float* from, int64_t step, int runs, int64_t stride, float* to) {
+  for (int run = 0; run < runs; ++run, from += step, to += kLength) {
+    if (stride == 1) {
+      memcpy(to, from, kLength * sizeof(float));
+    } else {
+      for (int i = 0; i < kLength; ++i) to[i] = from[i * stride];
+    }
+  }
+}
+
 /// Copies `runs` runs of `length` values, which start `step` apart and have their values `stride` apart.
 DET_INLINE void copyRuns(const float* from, int64_t step, int runs, int64_t stride, int length, float* to) {
+  if (length == 2) return copyShortRuns<2>(from, step, runs, stride, to);
+  if (length == 4) return copyShortRuns<4>(from, step, runs, stride, to);
   for (int run = 0; run < runs; ++run, from += step, to += length) {
     if (stride == 1) {
       int i = 0;
