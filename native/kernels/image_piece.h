@@ -72,15 +72,19 @@ struct Triangles {
   }
 };
 
-/// The region that one body owns of an image [H, `width`, 3]. It starts as zeros, and pieces are added to it.
-/// A GPU thread owns one pixel, which stays in registers until `finish`.
+/// The region that one body owns of an image [H, `width`, 3]. It starts as one value, and pieces are added to
+/// it. A GPU thread owns one pixel, which stays in registers until `finish`.
 class Canvas {
  public:
   const Region owned;
 
-  DET_INLINE Canvas(float* image, int64_t width, Region owned) : owned(owned), image_(image), width_(width) {
-    for (int row = owned.top; kLanes > 1 && row < owned.bottom; ++row)
-      memset(at(row, owned.left), 0, 3 * sizeof(float) * (owned.right - owned.left));
+  DET_INLINE Canvas(float* image, int64_t width, Region owned, float start)
+      : owned(owned), image_(image), width_(width), pixel_{start, start, start} {
+    for (int row = owned.top; kLanes > 1 && row < owned.bottom; ++row) {
+      float* to = at(row, owned.left);
+      for (int done = 0, size = 3 * (owned.right - owned.left); done < size; done += kLanes)
+        store(to + done, splat(start), size - done);
+    }
   }
 
   DET_INLINE float* at(int64_t row, int64_t column) const { return image_ + (row * width_ + column) * 3; }
@@ -105,7 +109,7 @@ class Canvas {
  private:
   float* image_;
   int64_t width_;
-  float pixel_[3] = {};
+  float pixel_[3];
 };
 
 }  // namespace det::kernels

@@ -86,7 +86,7 @@ DET_INLINE void paint(const Piece& piece, RaggedInput source, bool antialias, bo
 /// placements i32 [N, 5 or 7], then N or N × P arrays of packed RGB bytes, then optionally variations [N, P,
 /// 25] → [N, H, W, 3]. Each image lies at the top left of its canvas, or at the x and y of the two extra
 /// columns, or with variations is the sum of its pieces. The rest is zero, as is what lies outside a source.
-/// Attributes: mean and deviation (three each, on 0–255), antialias.
+/// Attributes: mean and deviation (three each, on 0–255), antialias, and optionally an offset for all values.
 void prepareImages(const Call& call) {
   const auto y = call.output<float>(0, {kAny, kAny, kAny, 3});
   const int64_t batch = y.shape[0], height = y.shape[1], width = y.shape[2];
@@ -98,6 +98,10 @@ void prepareImages(const Call& call) {
   const auto variations =
       varied ? call.input<float>(last, {batch, kAny, sizeof(Piece) / 4}) : Array<const float>{};
   const bool antialias = call.attributes.integer("antialias", 0, 1);
+  float offset = 0;
+  for (const auto& entry : call.attributes.entries()) {
+    if (entry.first == "offset") offset = call.attributes.number("offset");
+  }
   const int64_t pieces = varied ? variations.shape[1] : 1;
   require(pieces <= kMaxPieces, "an image has at most 8 pieces");
   require(height <= kMaxSide && width <= kMaxSide, "the canvas is too large");
@@ -118,7 +122,7 @@ void prepareImages(const Call& call) {
       const int64_t n = first + band.row;
       const int top = band.column * kBandRows;
       const Region owned{int(begin), top, int(end), top + minimum(int{kBandRows}, int(height) - top)};
-      Canvas canvas(y.data + n * height * width * 3, width, owned);
+      Canvas canvas(y.data + n * height * width * 3, width, owned, offset);
       const int32_t* row = placements.data + n * columns;
       const float shiftX = columns > 5 ? float(row[5]) : 0, shiftY = columns > 5 ? float(row[6]) : 0;
       for (int64_t at = 0; at < pieces; ++at) {

@@ -1,7 +1,9 @@
 import { addon } from '@det/native';
+import { sourceOf } from '../graph/sources.ts';
 import { extended, type Tensor } from '../graph/tensor.ts';
 import { isDense } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
+import { withoutEndPadding } from './padding.ts';
 import { rewrite } from './rewrite.ts';
 import type { Target } from './target.ts';
 
@@ -78,6 +80,16 @@ function intoConvolution(node: Tensor, isOnlyUse: (index: number) => boolean, is
   return node;
 }
 
+/** A number that is added to a whole canvas becomes the value that it starts from. */
+function intoCanvas(node: Tensor, isOnlyUse: (index: number) => boolean): Tensor | undefined {
+  const [canvas, addend] = node.inputs as Tensor[];
+  if (node.primitive.name !== 'add' || canvas.primitive.name !== 'prepareImages') return undefined;
+  const number = sourceOf(addend.primitive.name === 'broadcast' ? addend.input(0) : addend);
+  if (number?.name !== 'number' || !isOnlyUse(0)) return undefined;
+  const offset = Number(canvas.attributes.offset ?? 0) + number.value;
+  return canvas.withInputs(canvas.inputs, { ...canvas.attributes, offset });
+}
+
 /** If `reduction` reads a product of two dense tensors, those two, in the shape that it reads. */
 export function factorsUnder(reduction: Tensor): Tensor[] | undefined {
   const x = reduction.input(0);
@@ -92,6 +104,11 @@ export function absorb(roots: readonly Tensor[], { device }: Target): Tensor[] {
   return rewrite(roots, (node, isOnlyUse) => {
     // A sum of products needs no array of the products.
     if (node.primitive.name === 'reduce') return node.withInputs(factorsUnder(node) ?? node.inputs);
-    return node.primitive.kind === 'step' ? intoConvolution(node, isOnlyUse, device === 'cpu') : node;
+    const isCpu = device === 'cpu';
+    // A convolution's output implies the zeros after its input.
+    if (isCpu && node.primitive.name === 'convolution' && node.input(1).shape[1] > 1)
+      return node.withInputs(node.inputs.with(0, withoutEndPadding(node.input(0))));
+    if (node.primitive.kind !== 'step') return node;
+    return (isCpu && intoCanvas(node, isOnlyUse)) || intoConvolution(node, isOnlyUse, isCpu);
   });
 }

@@ -77,6 +77,22 @@ test('ragged bytes of any length share one program', async () => {
   expect(build).toHaveBeenCalledOnce();
 });
 
+test('a number that is added to a canvas reaches its padding, and costs no pass on a CPU', async () => {
+  const options = { width: 7, height: 1, mean: [0, 0, 0], deviation: [1, 1, 1], antialias: true };
+  const run = compile(
+    ({ x, placements }: One & { placements: Tensor }) => ({
+      y: prepareImages([x], placements, options).add(0.5).add(1),
+    }),
+    { device: 'cpu' },
+  );
+  const given = {
+    x: { bytes: Uint8Array.of(1, 2, 3) },
+    placements: { shape: [1, 5], data: Int32Array.of(1, 1, 1, 1, 0) },
+  };
+  expect([...(await run(given)).y.data]).toEqual([2.5, 3.5, 4.5, ...Array(18).fill(1.5)]);
+  expect(`${run.program(given)}`).not.toContain('elementwise');
+});
+
 test('a graph of 20,000 steps compiles, and needs the memory of one array', async () => {
   const run = compile(({ x }: One) => ({
     y: Array.from({ length: 20_000 }).reduce<Tensor>((y) => y.add(1), x),
