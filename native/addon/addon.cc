@@ -176,6 +176,8 @@ Napi::Value planConvolution(const Napi::CallbackInfo& info) {
   result.Set("fusible", plan.fusible);
   result.Set("joinable", plan.joinable);
   result.Set("quantizedBytes", double(plan.quantizedBytes));
+  result.Set("planarLanes", double(plan.planarLanes));
+  result.Set("planarBytes", double(plan.planarBytes));
   return result;
 }
 

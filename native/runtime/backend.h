@@ -26,6 +26,9 @@ struct ConvolutionPlan {
   bool joinable = false;
   /// The size of its filter for quantizedConvolution, or 0 unless that kernel would be faster.
   int64_t quantizedBytes = 0;
+  /// The pixels in a vector of planarConvolution, or 0 unless that kernel would be faster, and the size of
+  /// the filter that packPlanarFilter gives.
+  int64_t planarLanes = 0, planarBytes = 0;
 };
 
 struct Backend {

@@ -95,7 +95,15 @@ export interface Addon {
   planConvolution(
     path: string,
     geometry: Attributes,
-  ): { algorithm: number; packedBytes: number; fusible: boolean; joinable: boolean; quantizedBytes: number };
+  ): {
+    algorithm: number;
+    packedBytes: number;
+    fusible: boolean;
+    joinable: boolean;
+    quantizedBytes: number;
+    planarLanes: number;
+    planarBytes: number;
+  };
 }
 
 export const addon = loadAddon() as Addon;

@@ -43,7 +43,13 @@ type TrainingKernel =
 
 /** Only the compiler's passes make these. */
 type FusedKernel =
-  'convolutionBlock' | 'moments' | 'packFilter' | 'packQuantizedFilter' | 'quantizedConvolution';
+  | 'convolutionBlock'
+  | 'moments'
+  | 'packFilter'
+  | 'packPlanarFilter'
+  | 'planarConvolution'
+  | 'packQuantizedFilter'
+  | 'quantizedConvolution';
 
 export type KernelName = InferenceKernel | TrainingKernel | FusedKernel | 'prepareImages' | 'scanCascade';
 
