@@ -5,6 +5,7 @@
 #include "kernels/attention.h"
 
 #include "cpu/launch.h"
+#include "cpu/planar/attention.h"
 #include "kernels/kernels.h"
 #include "kernels/math.h"
 #include "kernels/unroll.h"
@@ -306,6 +307,8 @@ void attention(const Call& call) {
   const auto operands = det::attention::readForward(call);
   Attention task = Attention::of(operands);
   task.keyDepth = int(call.attributes.integer("keyDepth", 0, operands.depth, operands.depth));
+  if (task.keyDepth > 0 && planar::attentionPays(operands))
+    return planar::attend(*call.device, operands, task.keyDepth);
   launchSpans(call, task.batch, task.queries, task.keys,
               [task, y = operands.y](int64_t index) { task.attend(task.queries.owned(index), y); });
 }

@@ -42,6 +42,8 @@
 /// Only programs for the CPU hold these. They are defined in cpu/.
 #define DET_CPU_KERNELS(X) \
   X(convolutionBlock)      \
+  X(packPlanarFilter)      \
+  X(planarConvolution)     \
   X(packQuantizedFilter)   \
   X(quantizedConvolution)  \
   X(scanCascade)

@@ -4,6 +4,7 @@
 
 #include "cpu/device.h"
 #include "cpu/paths.h"
+#include "tests/convolution_case.h"
 #include "tests/kernel_table.h"
 
 namespace det::test {
@@ -116,15 +117,22 @@ Tensor attend(bool backward, const Row& row) {
   return resultOf(backward ? "attentionGradient" : "attention", row);
 }
 
+bool usesPlanarProducts() {
+  return ConvolutionCase({1, {16, 16}, 8, 8}).plan(kForward, true).planarLanes > 0;
+}
+
 DET_KERNEL_SUITE(Attention);
 
-TEST_P(Attention, RoundsToTf32OnlyOnAGpuThatMay) {
+TEST_P(Attention, RoundsOnlyWhereItMayAndGains) {
   for (const AttentionCase& one : filledAttentions()) {
     for (const bool backward : {false, true}) {
       const Row row = one.row(backward, true);
       const double error = relativeError(attend(backward, row), row.outputs[0].values);
-      EXPECT_LT(error, backend().isGpu ? 1e-3 : 2e-6) << row.name;
-      EXPECT_EQ(error > 2e-5, backend().isGpu) << row.name;
+      // A GPU rounds to TF32, and some CPUs round a long forward pass to int16.
+      const bool isLong = std::min(one.operands[0].shape()[1], one.operands[1].shape()[1]) >= 64;
+      const bool rounds = backend().isGpu || (!backward && isLong && usesPlanarProducts());
+      EXPECT_LT(error, rounds ? 1e-3 : 2e-6) << row.name;
+      EXPECT_EQ(error > 2e-5, rounds) << row.name;
     }
   }
 }
@@ -161,9 +169,11 @@ TEST_P(Attention, FollowsAScoreFarAboveTheOthers) {
 TEST_P(Attention, PassesNanOn) {
   for (const bool reduced : {false, true}) {
     for (const int operand : {0, 1, 2}) {
-      Row row = filledAttentions()[0].row(false, reduced);
-      row.inputs[operand].values()[0] = std::bit_cast<float>(INT32_MAX);
-      EXPECT_TRUE(std::isnan(attend(false, row).values()[0])) << operand;
+      for (const int index : {0, 1}) {
+        Row row = filledAttentions()[index].row(false, reduced);
+        row.inputs[operand].values()[0] = std::bit_cast<float>(INT32_MAX);
+        EXPECT_TRUE(std::isnan(attend(false, row).values()[0])) << operand;
+      }
     }
   }
 }

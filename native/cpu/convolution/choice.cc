@@ -4,6 +4,8 @@
 #include "cpu/convolution/method.h"
 #include "cpu/convolution/winograd_grid.h"
 #include "cpu/convolution/winograd_transforms.h"
+#include "cpu/planar/depthwise.h"
+#include "cpu/planar/filter.h"
 #include "cpu/quantized/filter.h"
 
 namespace det::convolution {
@@ -145,6 +147,25 @@ bool isJoinable(const Layer& layer, Direction direction, Algorithm algorithm) {
                        (algorithm.scheme == Scheme::lines || algorithm.scheme == Scheme::direct);
   return encodes && direction == Direction::forward && isPointwise(layer.geometry) &&
          layer.input.height == layer.output.height && layer.input.width == layer.output.width;
+}
+
+bool planesPay(const PlanRequest& request, Algorithm algorithm) {
+  // Threads share out only the pixels, and each reads the whole filter. So a small map must have a small
+  // filter.
+  constexpr int64_t kLeastPixels = 64, kPairsPerPixel = 512;
+  // From so many pairs of a channel and a filter, Winograd gains more than its maps of floats lose.
+  constexpr int64_t kWinogradPairs = 64 * 64, kStridedPairs = 256 * 256;
+  const auto& [geometry, input, output] = request.layer;
+  if (!planar::kPays || !request.reduced || request.direction != Direction::forward ||
+      !planar::Window::suits(request.layer) || output.pixels() < kLeastPixels) {
+    return false;
+  }
+  if (geometry.groups > 1)
+    return algorithm.scheme == Scheme::depthwise && planar::Depthwise::suits(geometry.x);
+  const int64_t pairs = geometry.channels * geometry.filters;
+  if (algorithm.scheme == Scheme::winograd && pairs >= kWinogradPairs) return false;
+  if (algorithm.scheme == Scheme::stridedWinograd && pairs >= kStridedPairs) return false;
+  return geometry.filterSize() <= planar::kMaxDepth && pairs <= kPairsPerPixel * output.pixels();
 }
 
 bool bytesPay(const PlanRequest& request, Algorithm algorithm) {

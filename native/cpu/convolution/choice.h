@@ -13,6 +13,9 @@ bool isFusible(const PlanRequest& request, Algorithm algorithm);
 
 bool isJoinable(const Layer& layer, Direction direction, Algorithm algorithm);
 
+/// Whether planarConvolution would be faster than `algorithm`, among other layers of its kind.
+bool planesPay(const PlanRequest& request, Algorithm algorithm);
+
 /// Whether 8-bit products would be faster than `algorithm`.
 bool bytesPay(const PlanRequest& request, Algorithm algorithm);
 

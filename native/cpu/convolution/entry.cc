@@ -5,6 +5,7 @@
 #include "cpu/convolution/joined.h"
 #include "cpu/convolution/method.h"
 #include "cpu/launch.h"
+#include "cpu/planar/filter.h"
 #include "cpu/quantized/filter.h"
 #include "kernels/kernels.h"
 
@@ -107,9 +108,15 @@ ConvolutionPlan planConvolution(const Attributes& attributes) {
   PlanRequest request = readPlanRequest(attributes);
   const Algorithm algorithm = chooseAlgorithm(request);
   const Implementation chosen = prepare(algorithm, request.layer.geometry);
-  return {algorithm.code(), chosen.packedBytes(request.layer.geometry, request.direction),
-          isFusible(request, algorithm), isJoinable(request.layer, request.direction, algorithm),
-          bytesPay(request, algorithm) ? quantized::FilterLayout(request.layer.geometry).bytes() : 0};
+  const Geometry& geometry = request.layer.geometry;
+  const bool isPlanar = planesPay(request, algorithm), isPacked = isPlanar && geometry.groups == 1;
+  return {algorithm.code(),
+          chosen.packedBytes(request.layer.geometry, request.direction),
+          isFusible(request, algorithm),
+          isJoinable(request.layer, request.direction, algorithm),
+          bytesPay(request, algorithm) ? quantized::FilterLayout(request.layer.geometry).bytes() : 0,
+          isPlanar ? kLanes : 0,
+          isPacked ? planar::FilterLayout(geometry.taps(), geometry.channels, geometry.filters).bytes() : 0};
 }
 
 /// filter [K, R, S, C / groups] → packed u8 [packedBytes], for one `algorithm` and `direction`.

@@ -29,6 +29,19 @@ const products: Record<string, ((call: KernelCall, taps: number, groups: number)
   },
   quantizedConvolution: ({ outputs: [y], attributes: { filters, input } }, taps) =>
     (valuesOf(y) / channelsOf(y)) * Number(filters) * taps * (input as number[])[2],
+  planarConvolution: (
+    { inputs: [expansion, depthwise, product], outputs: [y], attributes },
+    taps,
+    groups,
+  ) => {
+    const [input, output] = [attributes.input, attributes.output] as number[][];
+    const ofImage =
+      depthwise || attributes.pools
+        ? groups *
+          ((expansion ? sizeOf(input) : 0) + output[0] * output[1] * taps + (product ? sizeOf(output) : 0))
+        : sizeOf(output) * taps * input[2];
+    return y.shape[0] * ofImage;
+  },
   convolutionDataGradient: ({ inputs, outputs }, taps, groups) =>
     (valuesOf(inputs[0]) * taps * channelsOf(outputs[0])) / groups,
   convolutionFilterGradient: ({ inputs }, taps, groups) =>

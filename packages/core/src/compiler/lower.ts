@@ -19,6 +19,9 @@ const directions: Record<string, ((node: Tensor) => [number, Tensor, Tensor]) | 
   convolutionFilterGradient: (node) => [2, node.input(0), node.input(1)],
 };
 
+/** A lowered convolution's filter, before it was packed. */
+export const unpackedFilterOf = (node: Tensor): Tensor => node.input(convolutionInputs.filter).input(0);
+
 /** Chooses each convolution's algorithm, packs its filter, and gives every kernel dense arrays to read. */
 export function lower(
   roots: readonly Tensor[],
@@ -43,10 +46,11 @@ export function lower(
 
     const [direction, x, y] = describe(node);
     const { activation = 0, lateResidual = 0, ...geometry } = node.attributes;
-    const { algorithm, packedBytes, fusible, joinable, quantizedBytes } = addon.planConvolution(
+    const plan = addon.planConvolution(
       target.path,
       extended(geometry, { input: x.shape.slice(1), output: y.shape.slice(1), direction, reduced, float16 }),
     );
+    const { algorithm, packedBytes, fusible, joinable, quantizedBytes, planarLanes, planarBytes } = plan;
     if (hasEpilogue(node)) {
       const filter = inputs[convolutionInputs.filter];
       const packing = extended(geometry, { algorithm, direction });
@@ -66,6 +70,8 @@ export function lower(
         fusible: Number(fusible),
         joinable: Number(joinable),
         quantizedBytes,
+        planarLanes,
+        planarBytes,
         plannedBatch: Math.max(plannedBatch, 1),
       }),
     );

@@ -1,7 +1,7 @@
 import { sameShape, sizeOf } from '../graph/shape.ts';
 import { sourceOf } from '../graph/sources.ts';
 import type { Tensor } from '../graph/tensor.ts';
-import { collapse, isDense, viewOf } from '../graph/view.ts';
+import { collapse, holderOf, isDense, viewOf } from '../graph/view.ts';
 
 /** Some neighbouring channels of a map that lies in memory. */
 export interface Part {
@@ -61,3 +61,11 @@ function lookThrough(holder: Tensor, map: readonly number[], mayResize: boolean)
  * resize. It is undefined for a view that is none of these, such as a transpose.
  */
 export const partsOf = (x: Tensor): Part[] | undefined => resolve(x, x.shape.slice(0, 3), true);
+
+/** A dense map as one part. */
+export const wholeOf = (map: Tensor): Part => ({
+  holder: holderOf(map),
+  shape: map.shape,
+  first: 0,
+  channels: map.shape[3],
+});

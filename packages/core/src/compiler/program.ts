@@ -25,7 +25,8 @@ import { type Layout, planMemory } from './memory.ts';
 import { chooseNarrowValues } from './narrow.ts';
 import { chooseNumerics, Float16Overflow, type Numerics, type Usage } from './numerics.ts';
 import { pairSums } from './pair-sums.ts';
-import { quantizeLayers } from './quantize.ts';
+import { usePlanarLayers } from './planar.ts';
+import { hasQuantizedLayers, quantizeLayers } from './quantize.ts';
 import { schedule } from './schedule.ts';
 import { simplify } from './simplify.ts';
 import type { Target } from './target.ts';
@@ -74,11 +75,20 @@ function checkMemory(bytes: number, { device }: Target): void {
   );
 }
 
-const formatOperand = ({ dtype, shape }: Operand): string =>
-  (dtype.endsWith('16') || (dtype === 'u8' && shape.length > 1) ? dtype : '') + formatShape(shape);
+/** Names the type of a feature map that is not float32. A planar map's words are i32. */
+function formatOperand({ dtype, shape }: Operand): string {
+  const isNarrow = dtype.endsWith('16') || (dtype !== 'f32' && shape.length > (dtype === 'u8' ? 1 : 3));
+  return (isNarrow ? dtype : '') + formatShape(shape);
+}
 
 const optimise = (simplified: readonly Tensor[], target: Target, numerics: Numerics): Tensor[] =>
-  joinBlocks(lower(absorb(cutTraffic(pairSums(simplified), target), target), target, numerics));
+  lower(absorb(cutTraffic(pairSums(simplified), target), target), target, numerics);
+
+/** The kernels that store maps in 8 or 16 bits on a CPU have no gradients. */
+const forInference = (roots: Tensor[]): Tensor[] =>
+  skipJoins(
+    hasQuantizedLayers(roots) ? quantizeLayers(joinBlocks(roots)) : joinBlocks(usePlanarLayers(roots)),
+  );
 
 function layOut(
   results: readonly Tensor[],
@@ -108,14 +118,20 @@ export class Program {
   static once(results: readonly Tensor[], target: Target, usage: Usage = {}): Program {
     // Nothing would run it again after an overflow.
     const numerics = chooseNumerics(results, target, { ...usage, half: usage.half ?? 'bf16' }, false);
-    return new Program(optimise(simplify(results), target, numerics), new Map(), [], target, numerics);
+    return new Program(
+      joinBlocks(optimise(simplify(results), target, numerics)),
+      new Map(),
+      [],
+      target,
+      numerics,
+    );
   }
 
   static compile(results: readonly Tensor[], updates: Updates, target: Target, usage: Usage = {}): Program {
     const given = [...results, ...updates.values()];
     const numerics = chooseNumerics(given, target, usage, updates.size > 0);
     const optimised = optimise(simplify(given, updates.size === 0), target, numerics);
-    const lowered = usage.training || updates.size > 0 ? optimised : skipJoins(quantizeLayers(optimised));
+    const lowered = usage.training || updates.size > 0 ? joinBlocks(optimised) : forInference(optimised);
     const { roots, derived } = hoist(lowered, new Set(updates.keys()), target.path);
     // A value that is only passed on gets memory of its own, since its source may be about to change.
     const owned = roots.map((root) => (updates.size > 0 && sourceOf(holderOf(root)) ? copy(root) : root));

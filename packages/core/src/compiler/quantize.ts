@@ -7,7 +7,8 @@ import { Tensor } from '../graph/tensor.ts';
 import { holderOf } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { skipsWork, weightOf } from '../ops/layers.ts';
-import { type Part, partsOf } from './parts.ts';
+import { unpackedFilterOf } from './lower.ts';
+import { type Part, partsOf, wholeOf } from './parts.ts';
 import { listOf, rewrite } from './rewrite.ts';
 import { createInterner } from './simplify.ts';
 
@@ -21,20 +22,16 @@ interface Plan {
   readonly residual?: Part;
 }
 
-/** Before it was packed for another algorithm. */
-const filterOf = (node: Tensor): Tensor => node.input(convolutionInputs.filter).input(0);
-
 function residualOf(residual: Tensor): Part {
   const [part, ...others] = partsOf(residual) as Part[];
-  const { shape } = residual;
-  const isOneMap = others.length === 0 && sameShape(part.shape.slice(0, 3), shape.slice(0, 3));
-  return isOneMap ? part : { holder: holderOf(residual), shape, first: 0, channels: shape[3] };
+  const isOneMap = others.length === 0 && sameShape(part.shape.slice(0, 3), residual.shape.slice(0, 3));
+  return isOneMap ? part : wholeOf(residual);
 }
 
 function planOf(node: Tensor): Plan | undefined {
   const { x, residual, gate } = convolutionInputs;
   if (!node.attributes.quantizedBytes || skipsWork(node) || node.inputs[gate]) return undefined;
-  const weight = weightOf(filterOf(node));
+  const weight = weightOf(unpackedFilterOf(node));
   const grid = weight && roundingOf(weight)?.grid;
   const parts = grid?.steps.length === node.input(x).shape[3] && partsOf(node.input(x));
   return parts
@@ -107,9 +104,12 @@ function inputGridOf(grid: Grid): Tensor {
   return inputGrids.get(grid) as Tensor;
 }
 
+/** Whether a layer of `roots`, which have been lowered, can run in 8 bits. */
+export const hasQuantizedLayers = (roots: readonly Tensor[]): boolean =>
+  mayBeQuantized() && listOf(roots).some((node) => node.primitive.name === 'convolution' && planOf(node));
+
 /** `roots` have been lowered, so each convolution's plan says whether 8 bits would be faster. */
 export function quantizeLayers(roots: Tensor[]): Tensor[] {
-  if (!mayBeQuantized()) return roots;
   const plans = new Map<Tensor, Plan>();
   for (const node of listOf(roots)) {
     const plan = node.primitive.name === 'convolution' && planOf(node);
@@ -127,7 +127,7 @@ export function quantizeLayers(roots: Tensor[]): Tensor[] {
     const geometry = { kernel, stride, padding, dilation, groups };
     const packed = new Tensor(
       { kind: 'kernel', name: 'packQuantizedFilter' },
-      [filterOf(node), node.inputs[convolutionInputs.bias], inputGridOf(grid)],
+      [unpackedFilterOf(node), node.inputs[convolutionInputs.bias], inputGridOf(grid)],
       [quantizedBytes as number],
       'u8',
       geometry,
