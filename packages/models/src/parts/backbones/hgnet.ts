@@ -145,7 +145,11 @@ class Block extends Module {
 
   forward(map: Tensor): Tensor {
     const parts: Pending[] = [{ map }];
-    for (const layer of this.layers) parts.push(applyUnits(layer, parts[parts.length - 1]));
+    for (const layer of this.layers) {
+      // A wide filter needs its input's scale and shift applied, and then nothing needs the map without them.
+      if (layer[0].weight.shape[1] > 1) parts.push({ map: settle(parts.pop() as Pending) });
+      parts.push(applyUnits(layer, parts[parts.length - 1]));
+    }
     const mixed = settle(this.mixers[1].apply(this.mixers[0].apply(...parts)));
     return this.#isResidual ? mixed.add(map) : mixed;
   }
