@@ -147,7 +147,8 @@ class Gfl extends Module implements Network {
     const classes = classesAbove(voters, classThresholds);
     const candidates = { ...voters, classes, overflow: overflow && classes.less(0).max(1).equal(0) };
     const kept = suppress([candidates], images, { iou: nms, limit: maxDetections });
-    return { ...kept, boxes: voteBoxes(kept, voters) };
+    // A mean of clipped edges can round past the image's.
+    return { ...kept, boxes: clipBoxes(voteBoxes(kept, voters), images.sizes) };
   }
 
   /** Every location's `logits` [N, A, classes] and `squares` [1, A, 4], and what the box branch gives `at` some of them. */
