@@ -22,21 +22,22 @@ class Guesses(torch.nn.Module):
         return self.model(image)[:1]
 
 
-def detect(file, size, detect):
+def detect(file, size, detect, photo=0):
     torch.set_grad_enabled(False)
-    path, pixels = Path(JOB["data"], file), shared_photo(size)
+    path, pixels = Path(JOB["data"], file), shared_photo(size, photo)
     if JOB["isReference"]:
         export(Guesses(YOLO(path).model.float()), families.to_input(pixels)[None])
     model, blue_first = YOLO(path), pixels[..., ::-1].copy()
     limits = {"conf": detect["threshold"], "iou": detect["nms"], "max_det": detect["maxDetections"]}
 
     def run():
-        return model.predict(blue_first, imgsz=size, device="cpu", **limits)[0].boxes.data
+        return model.predict(blue_first, imgsz=size, device="cpu", **limits)[0]
 
-    detections = run()
+    found = run()
+    points = {"keypoints": found.keypoints.xy.contiguous()} if found.keypoints else {}
     # The first prediction chooses a number of threads.
     torch.set_num_threads(JOB["threads"])
-    return {"detections": detections}, wall_time(run)
+    return {"detections": found.boxes.data, **points}, wall_time(run)
 
 
 def detect_files(file, size, source, threshold):

@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { packageFolder } from './package-folder.ts';
 import { platform } from './platform.ts';
 
 const require = createRequire(import.meta.url);
 const addonPackage = `@det/native-${platform}`;
-const buildFolder = fileURLToPath(new URL('../build/Release', import.meta.url));
+const buildFolder = join(packageFolder, 'build/Release');
 
 /** The path of `file` in the build or else in the package `name`. If neither has it, the path in the build. */
 function locate(file: string, name: string): string {
@@ -32,14 +32,15 @@ export const builtCudaPlugin: string = locate('det_cuda.so', `@det/cuda-${platfo
 export const builtMpiPlugin: string = binaryPath('det_mpi.so');
 
 /** The one file that `mpicc` needs to build the plug-in for another MPI. */
-export const mpiPluginSource: string = fileURLToPath(new URL('../mpi/plugin.c', import.meta.url));
+export const mpiPluginSource: string = join(packageFolder, 'mpi/plugin.c');
 
 function explain(file: string, { message }: Error): string {
   const build = 'Build it with `npx --yes pnpm@10 build` in a clone, which needs CMake and a C++20 compiler.';
   if (existsSync(file)) return `${message.split('\n')[0]}. ${build}`;
   return (
     `it is not built, and ${addonPackage} is not installed. Install det again on this machine, with its ` +
-    `optional dependencies. If there is no such package: ${build}`
+    "optional dependencies. A build that traces files must be told of it, as by Next.js's `outputFileTracingIncludes`. " +
+    `If there is no such package: ${build}`
   );
 }
 

@@ -1,5 +1,13 @@
-import { DetError, maskArea, mergeMasks, type Rle, type Segmentation } from '@det/core';
-import { forEachColumnRun, type Spans, toSpans } from '@det/core/internal';
+import {
+  DetError,
+  forEachColumnRun,
+  maskArea,
+  mergeMasks,
+  type Rle,
+  type Segmentation,
+  type Spans,
+  toSpans,
+} from '@det/core/portable';
 import type { Field } from './field.ts';
 import { pasteMask } from './paste.ts';
 
@@ -21,7 +29,7 @@ export const maskField: Field<Rle> = {
     const [either, both] = [false, true].map((intersect) => maskArea(mergeMasks([a, b], { intersect })));
     return either - both <= Math.max(tolerance.share * either, tolerance.least);
   },
-  draw(mask: Segmentation, image, fill) {
+  draw(mask: Segmentation, { image, fill }) {
     let spans: Spans;
     try {
       spans = toSpans(mask, image);

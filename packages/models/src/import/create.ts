@@ -5,6 +5,7 @@ import { advice } from '@det/core/wording';
 import { z } from 'zod';
 import type { ConfigOf, ModelName } from '../detectors/catalogue.ts';
 import { unknownModel } from '../detectors/catalogue.ts';
+import { keypointLayoutSchema } from '../fields/keypoint-layout.ts';
 import { Detector } from '../inference/detector.ts';
 import { withFixed } from '../network/fixed-options.ts';
 import type { Architecture, LabelledImage, Network } from '../network/network.ts';
@@ -16,6 +17,7 @@ import type { DownloadProgress } from '../weights/download.ts';
 import { fetchBackbone, imagenetLicence, loadBackbone } from '../weights/imagenet.ts';
 import { storedLicence } from '../weights/licence.ts';
 import { readTree } from './darknet/tree-file.ts';
+import { fitSize } from './fit-size.ts';
 import type { Blueprint, Start } from './importer.ts';
 import { findStartingWeights } from './importers.ts';
 import { loadSource } from './load.ts';
@@ -23,10 +25,11 @@ import { engineOf } from './options.ts';
 import { type ModelSource, resolveSource } from './source.ts';
 import { withClasses } from './transfer.ts';
 
-const defaultSize = 640;
-
 const schema = engineOptionsSchema.extend({
+  /** The class names. */
   classes: classesSchema.readonly(),
+  /** The objects' points, for a model that finds keypoints. Other models pass over it. */
+  keypoints: keypointLayoutSchema.optional(),
   /** The longer side of a resized image, in pixels. By default, the model's own. */
   size: sizeSchema.optional(),
   /**
@@ -37,18 +40,19 @@ const schema = engineOptionsSchema.extend({
   weights: pathSchema.optional(),
   /** Decides the weights that are not loaded. */
   seed: z.int().default(0),
-  /** The training images, such as `data.splits.train`. YOLO fits its anchors to them, and DETR its queries. */
+  /** The training images, such as `data.splits.train`. YOLO fits its anchors to them, DETR its queries and GFL its size. */
   samples: z.custom<readonly LabelledImage[]>(Array.isArray, 'an array').optional(),
   /** YOLO9000's hierarchy, as a Darknet `.tree` file. Its nodes become the model's classes, and must include `classes`. */
   tree: pathSchema.optional(),
   /** Names for the nodes of `tree`, or else for the classes of `weights`: a list, or a text file with one a line. */
   names: namesSchema.optional(),
   config: z.record(z.string(), z.unknown()).default({}),
+  /** Receives `{ name, received, total }` of each download. */
   onDownload: functionSchema<(progress: DownloadProgress) => void>().optional(),
 });
 
 export type CreateOptions<Config = object> = Omit<z.input<typeof schema>, 'config'> & {
-  /** The architecture's own options. */
+  /** The architecture's own options. Those that the name fixes, such as `backbone`, cannot change. */
   config?: Config;
 };
 
@@ -104,7 +108,7 @@ async function arrangeClasses({
 }
 
 async function fineTuned(name: string, source: ModelSource, options: ResolvedOptions): Promise<Detector> {
-  const { classes, seed, tree, samples, ...loading } = options;
+  const { classes, keypoints, seed, tree, samples, ...loading } = options;
   if (tree)
     throw new DetError(
       'bad-option',
@@ -113,15 +117,23 @@ async function fineTuned(name: string, source: ModelSource, options: ResolvedOpt
     );
   return withClasses(await loadSource(source, loading), classes, {
     seed,
+    keypoints,
     samples: 'queries' in loading.config ? undefined : samples,
   });
 }
 
 async function buildDetector(blueprint: Blueprint, options: ResolvedOptions): Promise<Detector> {
-  const { samples, weights, names, seed, config } = options;
+  const { samples, keypoints, weights, names, seed, config } = options;
   const { classes, ...hierarchy } = await arrangeClasses(options);
-  const size = options.size ?? blueprint.size ?? defaultSize;
-  const task = { classCount: classes.length, classes, samples, size, pretrained: weights !== 'none' };
+  const size = options.size ?? fitSize(blueprint, samples);
+  const task = {
+    classCount: classes.length,
+    classes,
+    samples,
+    keypoints,
+    size,
+    pretrained: weights !== 'none',
+  };
   const own = withFixed(
     withFixed(config, hierarchy, 'The tree'),
     blueprint.config,

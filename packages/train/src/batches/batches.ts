@@ -37,7 +37,10 @@ export interface Batch {
 
 /** What batches depend on. A `Detector` has it. */
 export interface BatchedModel {
-  network: Pick<Network, 'stride' | 'fixedSize' | 'augmentation' | 'learnsFrom' | 'proposals'>;
+  network: Pick<
+    Network,
+    'stride' | 'fixedSize' | 'augmentation' | 'learnsFrom' | 'fieldSettings' | 'proposals'
+  >;
   preprocessing: Preprocessing;
 }
 
@@ -48,7 +51,9 @@ export interface BatchOptions {
   ranks?: Member;
   /** By default, `batch` for each rank. A larger one is spread over several `rounds`. */
   globalBatch?: number;
+  /** Decides the order of the images and every random choice. */
   seed: number;
+  /** Replaces parts of the default augmentation. */
   augmentation?: Partial<Augmentation>;
   /** How many bytes of decoded images to keep for later epochs. By default, an eighth of the memory, up to 2 GiB. */
   cacheBytes?: number;
@@ -166,7 +171,12 @@ export class Batches {
     const inputs = {
       ...variedArguments(images, this.#pieces, network.proposals?.training),
       ...objectArguments(images, capacity),
-      ...Object.fromEntries(fieldsOf(network).map((field) => [field.target, field.pack(images, capacity)])),
+      ...Object.fromEntries(
+        fieldsOf(network).map((field) => [
+          field.target,
+          field.pack(images, capacity, network.fieldSettings ?? {}),
+        ]),
+      ),
       seeds: perImage((_, index) => seedOf(seed, 'sample', seen + start + index)),
       imageLabels: perImage(({ imageClass }) => imageClass ?? NOTHING),
       seen: { shape: [], data: Float32Array.of(seen) },

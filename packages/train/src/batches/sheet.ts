@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { compile, DetError, type ImageSize, type Pixels, parseOptions } from '@det/core';
 import { type Detector, type DrawnDetection, drawDetections, type Preprocessing } from '@det/models';
-import { toImageBatch } from '@det/models/internal';
+import { type FieldSettings, toImageBatch } from '@det/models/internal';
 import pMap from 'p-map';
 import sharp from 'sharp';
 import { z } from 'zod';
@@ -38,10 +38,10 @@ async function render(image: VariedImage, preprocessing: Preprocessing): Promise
   return { width, height, data: new Uint8Array(bytes.buffer) };
 }
 
-function toDrawn(object: VariedObject, classes: readonly string[]): DrawnDetection {
+function toDrawn(object: VariedObject, classes: readonly string[], settings: FieldSettings): DrawnDetection {
   const { box, classId, crowd, source } = object;
   if (crowd) return { box, classId: neutralClass, label: source.crowd ? 'crowd' : 'ignored' };
-  const moved = fields.map((field) => [field.name, field.move(object)]);
+  const moved = fields.map((field) => [field.name, field.move(object, settings)]);
   return { box, classId, label: classes[classId], ...Object.fromEntries(moved) };
 }
 
@@ -60,7 +60,7 @@ function drawTitle({ width, pieces: [{ sample }, ...added] }: VariedImage, class
 async function drawSheet(
   images: readonly VariedImage[],
   preprocessing: Preprocessing,
-  classes: readonly string[],
+  { classes, keypoints }: Pick<Dataset, 'classes' | 'keypoints'>,
   file?: string,
 ): Promise<Uint8Array> {
   const largest = envelope(images);
@@ -70,8 +70,10 @@ async function drawSheet(
     images,
     async (image, at) => {
       const [left, top] = [gap + (at % columns) * across, gap + Math.floor(at / columns) * down];
-      const labels = image.objects.map((object) => toDrawn(object, classes));
-      const picture = await drawDetections(await render(image, preprocessing), labels);
+      const labels = image.objects.map((object) => toDrawn(object, classes, { keypoints }));
+      const picture = await drawDetections(await render(image, preprocessing), labels, {
+        skeleton: keypoints?.skeleton,
+      });
       return [
         { input: Buffer.from(await drawTitle(image, classes)), left, top },
         { input: Buffer.from(picture), left, top: top + titleHeight },
@@ -97,14 +99,15 @@ const plain: Preprocessing = {
 };
 
 /**
- * Draws up to 100 samples in a grid, in their order, each with its name, boxes and masks.
+ * Draws up to 100 samples in a grid, in their order, each with its name, boxes, masks and keypoints.
  *
+ * @param classes Their names, or the data set, whose skeleton is then drawn too.
  * @param file Where to write the sheet, in the format of the extension.
  * @returns The encoded sheet: a PNG, unless `file` names another format.
  */
 export async function drawSamples(
   samples: readonly Sample[],
-  classes: readonly string[],
+  classes: readonly string[] | Pick<Dataset, 'classes' | 'keypoints'>,
   file?: string,
 ): Promise<Uint8Array> {
   if (samples.length === 0 || samples.length > maxImages) {
@@ -116,7 +119,8 @@ export async function drawSamples(
   const model = { network: { stride: 1 }, preprocessing: plain };
   const options = { batch: 1, seed: 0, augmentation: noAugmentation };
   const unvaried = async (sample: Sample) => (await new Batches(model, [sample], options).at(0)).images[0];
-  return drawSheet(await pMap(samples, unvaried, { concurrency: picturesAtOnce }), plain, classes, file);
+  const data = 'classes' in classes ? classes : { classes: [...classes] };
+  return drawSheet(await pMap(samples, unvaried, { concurrency: picturesAtOnce }), plain, data, file);
 }
 
 const previewSchema = z.object({
@@ -124,7 +128,9 @@ const previewSchema = z.object({
   count: z.int().min(1).max(maxImages).default(trainDefaults.count),
   /** With a run's `batch`, `seed` and `augmentation`, the images are those of its first steps. */
   batch: z.int().min(1).default(trainDefaults.batch),
+  /** Decides the images and every random choice. */
   seed: z.int().default(trainDefaults.seed),
+  /** Replaces parts of the model's own augmentation. */
   augmentation: augmentationSchema.optional(),
   /** Where to write the sheet, in the format of the extension. */
   file: z.string().optional(),
@@ -146,11 +152,11 @@ export async function previewAugmentation(
 ): Promise<Uint8Array> {
   const { count, file, ...recipe } = parseOptions(previewSchema, options, 'previewAugmentation');
   // Proposals are not drawn, so none are searched for.
-  const { stride, fixedSize, augmentation } = network;
-  const model = { network: { stride, fixedSize, augmentation }, preprocessing };
+  const { stride, fixedSize, augmentation, learnsFrom, fieldSettings } = network;
+  const model = { network: { stride, fixedSize, augmentation, learnsFrom, fieldSettings }, preprocessing };
   const images: VariedImage[] = [];
   for await (const batch of new Batches(model, selectSplit(data, 'train'), recipe).from(0)) {
     if (images.push(...batch.images) >= count) break;
   }
-  return drawSheet(images.slice(0, count), preprocessing, data.classes, file);
+  return drawSheet(images.slice(0, count), preprocessing, data, file);
 }

@@ -37,8 +37,9 @@ const schemaFor = (task: Task) =>
     ...backboneOptions(task),
     /** Keeps the backbone's last stage. Two small layers take its place otherwise, which shortens a step by a quarter. */
     lastStage: z.boolean().default(false),
-    /** The width of the pyramid and the head, and the number of hidden layers in each of the head's two branches. */
+    /** The width of the pyramid and the head. */
     channels: z.int().min(1).max(4096).default(96),
+    /** The hidden layers in each of the head's two branches. */
     depth: z.int().min(1).max(16).default(1),
     /** An edge lies less than this many strides from its location. By default, enough for a box as large as the image. */
     bins: z
@@ -51,6 +52,7 @@ const schemaFor = (task: Task) =>
       .number()
       .positive()
       .default(task.pretrained ? 0.5 : 1),
+    /** The default of `detect`'s `nms`, where that is not 0.6. */
     nms: nmsSchema,
   });
 
@@ -147,7 +149,8 @@ class Gfl extends Module implements Network {
     const classes = classesAbove(voters, classThresholds);
     const candidates = { ...voters, classes, overflow: overflow && classes.less(0).max(1).equal(0) };
     const kept = suppress([candidates], images, { iou: nms, limit: maxDetections });
-    return { ...kept, boxes: voteBoxes(kept, voters) };
+    // A mean of clipped edges can round past the image's.
+    return { ...kept, boxes: clipBoxes(voteBoxes(kept, voters), images.sizes) };
   }
 
   /** Every location's `logits` [N, A, classes] and `squares` [1, A, 4], and what the box branch gives `at` some of them. */

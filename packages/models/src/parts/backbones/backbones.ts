@@ -47,13 +47,26 @@ export interface BackboneTraits {
   denseLayers?: { cropSize: number; pooledSide: number };
   /** The detectors that were published on it, and so default to their papers' settings. */
   publishedWith?: 'yolo' | 'ssdlite';
+  /** Whether it costs about as much as ResNet-50, or more. */
+  isLarge?: boolean;
   /** Builds it with other last layers, for torchvision's mobile detectors. */
   withTail?(options: Freezing & Pick<MobileNetOptions, 'reducedTail' | 'tailMaps'>): Backbone;
 }
 
+const large: BackboneName[] = [
+  'resnet50',
+  'resnet101',
+  'resnext50',
+  'resnext101',
+  'inception-resnet-v2',
+  'hgnet-v2-b4',
+  'hgnet-v2-b5',
+];
+
 const traits: Record<string, BackboneTraits> = {
+  ...Object.fromEntries(large.map((name) => [name, { isLarge: true }])),
   alexnet: { denseLayers: { cropSize: 227, pooledSide: 6 } },
-  vgg16: { denseLayers: { cropSize: 224, pooledSide: 7 } },
+  vgg16: { denseLayers: { cropSize: 224, pooledSide: 7 }, isLarge: true },
   'mobilenet-v1': { publishedWith: 'ssdlite' },
   'mobilenet-v2': { publishedWith: 'ssdlite' },
   'mobilenet-v3': {
@@ -69,13 +82,17 @@ export const backboneTraits = (options?: { backbone?: string }): BackboneTraits 
 
 /** The options that choose a backbone, for an architecture's schema. A trained one is partly frozen by default. */
 export const backboneOptions = ({ pretrained }: Task) => ({
+  /** The backbone's name. */
   backbone: z.enum(backboneNames).default('resnet18'),
+  /** Keeps the backbone's batch norms as they were trained. */
   frozenNorm: z.boolean().default(pretrained),
+  /** How many of the backbone's stages do not train. The stem is the first. */
   frozenStages: z
     .int()
     .min(0)
     .max(5)
     .default(pretrained ? 2 : 0),
+  /** Batch norm's epsilon. By default, the backbone's own. */
   epsilon: z.number().min(0).optional(),
   /** Narrows or widens a ResNet, whose own is 64. There are no published weights for other values. */
   stemChannels: z.int().min(1).max(512).optional(),
