@@ -1,4 +1,4 @@
-// Times the way from images to a network's input. It prints the tables of docs/augmentation.md.
+// Times the way from images to a network's input. It prints tables of bench/results.md.
 //
 //   node bench/batches.mjs resize                 the kernel alone
 //   node bench/batches.mjs start                  planning the batches of 100,000 images

@@ -1,4 +1,4 @@
-// Times concurrent calls of `detect` at each batch size. It prints the table of docs/inference.md.
+// Times concurrent calls of `detect` at each batch size. It prints a table of bench/results.md.
 // Usage: pnpm build && node bench/batching.mjs PHOTO [MODEL:SIZE…]
 import { loadImage } from '../packages/core/dist/index.js';
 import { createDetector } from '../packages/models/dist/index.js';

@@ -1,4 +1,4 @@
-// Makes the accuracy tables of docs/models.md: node bench/models.mjs DATA_FOLDER OUT [--split val] [MODEL…]
+// Makes the families' tables of bench/accuracy.md: node bench/models.mjs DATA_FOLDER OUT [--split val] [MODEL…]
 // DATA_FOLDER holds bccd and fruits-nuts.
 // Each row's run is kept in OUT, so running it again goes on where it stopped. Run it on an idle machine.
 import { existsSync } from 'node:fs';

@@ -1,4 +1,4 @@
-// Scores plain and tiled detection on 4,000-pixel mosaics of real photos. It prints the table of docs/tiling.md.
+// Scores plain and tiled detection on 4,000-pixel mosaics of real photos. It prints a table of bench/accuracy.md.
 // Usage: pnpm build && node bench/tiling.mjs DATA_FOLDER [SPLIT]
 import { join } from 'node:path';
 import { evaluate, loadDataset, selectSplit } from '../packages/train/dist/index.js';

@@ -1,4 +1,4 @@
-// Makes the tables of docs/training.md: node tools/checks/recipes.mjs OUT [DATASET] [--optimiser NAME]… [--seeds N]
+// Makes tables of bench/accuracy.md: node tools/checks/recipes.mjs OUT [DATASET] [--optimiser NAME]… [--seeds N]
 // Without DATASET it compares recipes on generated scenes. Each run's score is kept in OUT, so that running it again
 // goes on where it stopped. Runs go by epochs, so the machine's load does not matter.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';

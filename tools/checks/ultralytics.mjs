@@ -110,7 +110,7 @@ async function checkLosses(name, detector, expected) {
         `${name}, ${key} loss over Ultralytics' ${value.toFixed(4)}`,
         found[key].data[0] / value,
       ];
-      // docs/yolo.md says why the masks' losses differ.
+      // docs/reference/families.md says why the masks' losses differ.
       if (term === 'mask') console.log(`     ${label}: ${ratio}`);
       else check(label, ratio, 1, tolerances.loss);
     }

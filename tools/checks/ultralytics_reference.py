@@ -92,7 +92,7 @@ def outputs_and_losses(path, files, batch):
     total, reported = model.train().loss(batch)
     losses = torch.stack([total / len(batch["img"]), torch.stack(list(reported.values()))])
     if "prototypes" in outputs and "one2one" in found:
-        # docs/yolo.md says why the model without masks gives all but the masks' loss.
+        # bench/accuracy.md says why the model without masks gives all but the masks' loss.
         judge = YOLO(files / "yolo26n.pt").model.float()
         judge.args = model.args
         total, reported = judge.loss(batch, model(batch["img"]))

@@ -32,8 +32,15 @@ function readPage(text: string) {
   const blocks = (lang: string) =>
     pick((token) => token.type === 'code' && token.lang === lang && token.text);
   return {
+    // As `wc -w` counts them, without the pipes and rules that draw a table.
+    words: text
+      .replace(/^\|[-:| ]+$|\|/gm, ' ')
+      .split(/\s+/)
+      .filter(Boolean).length,
     anchors: pick((token) => token.type === 'heading' && slugger.slug(token.text)),
-    links: pick((token) => token.type === 'link' && !URL.canParse(token.href) && token.href),
+    links: pick(
+      (token) => (token.type === 'link' || token.type === 'image') && !URL.canParse(token.href) && token.href,
+    ),
     spans: pick((token) => token.type === 'codespan' && token.text),
     shellLines: blocks('sh').flatMap((block) => block.replaceAll('\\\n', '').split('\n')),
     examples: blocks('ts'),
@@ -48,7 +55,8 @@ const pages = new Map(
 /** The words after `det` in a line of shell, up to an operator or a comment. */
 function detArguments(line: string): string[] | undefined {
   const words = parseShell(line);
-  if (!words.includes('det')) return undefined;
+  const isDefinition = line.startsWith('det()');
+  if (isDefinition || !words.includes('det')) return undefined;
   const after = words.slice(words.indexOf('det') + 1);
   const end = after.findIndex((word) => typeof word !== 'string');
   return (end < 0 ? after : after.slice(0, end)) as string[];
@@ -108,13 +116,27 @@ describe.each([...pages])('%s', (page, { links, spans, shellLines }) => {
   });
 });
 
-test('the README lists every page of docs/', () => {
-  const docs = [...pages.keys()].filter((page) => dirname(page) === 'docs');
-  expect(docs).toContain('docs/api.md');
-  expect(pages.get('README.md')?.links).toEqual(expect.arrayContaining(docs));
+const pagesIn = (folder: string) => [...pages.keys()].filter((page) => dirname(page) === folder);
+
+test.each([
+  ['README.md', 'docs'],
+  ['docs/reference/README.md', 'docs/reference'],
+  ['bench/README.md', 'bench'],
+])('%s lists every page of %s/', (index, folder) => {
+  const others = pagesIn(folder).filter((page) => page !== index);
+  expect(others).not.toEqual([]);
+  const linked = pages.get(index)?.links.map((link) => join(dirname(index), link));
+  expect(linked).toEqual(expect.arrayContaining(others));
 });
 
-/** The names that an example may take from the first one of docs/api.md. */
+test('the manual, without its reference, has at most 14 pages and 18,000 words', () => {
+  const manual = ['README.md', ...pagesIn('docs')].map((page) => pages.get(page)?.words ?? 0);
+  expect(Math.min(...manual)).toBeGreaterThan(0);
+  expect(manual.length).toBeLessThanOrEqual(14);
+  expect(manual.reduce((sum, words) => sum + words)).toBeLessThanOrEqual(18_000);
+});
+
+/** The names that an example may take from the first one of docs/training.md. */
 const sharedNames = `
 declare const data: import('@det/train').Dataset;
 declare const model: import('@det/models').Detector;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the CUDA back end without a GPU. The packages must be built. docs/gpu.md describes each check.
+# Checks the CUDA back end without a GPU. The packages must be built. native/README.md describes each check.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 

@@ -1,6 +1,6 @@
 import type { ModelName } from '@det/models';
 
-/** What each command takes without --model. docs/pretrained.md compares them with others. */
+/** What each command takes without --model. bench/accuracy.md compares them with others. */
 export const defaultModels = {
   detect: 'detr-resnet50',
   train: 'gfl-resnet18-lite',

@@ -1,4 +1,4 @@
-// For tests: the parts of CUDA's language and runtime that det uses, on the host. docs/gpu.md says what this
+// For tests: the parts of CUDA's language and runtime that det uses, on the host. native/README.md says what this
 // can and cannot show.
 #pragma once
 

@@ -25,6 +25,7 @@ const formatted = (input, file) =>
 
 const index = blocks(
   '# Reference',
+  'Generated from the source:',
   [
     '- [Commands and their flags](commands.md)',
     '- [Models and their options](model-options.md)',
@@ -32,6 +33,16 @@ const index = blocks(
     ...publicEntryPoints.map(({ name, page }) => `- [The API of ${code(name)}](${page})`),
   ].join('\n'),
   "The other entry points serve det's own packages, and any release may change them.",
+  'Formats, rules and limits:',
+  [
+    '- [Label formats](formats.md)',
+    '- [Images and video](media.md)',
+    '- [Training runs](runs.md)',
+    '- [Metrics and reports](metrics.md)',
+    '- [The HTTP API](http.md)',
+    "- [Files: checkpoints, ONNX and other libraries'](files.md)",
+    '- [Notes on the families](families.md)',
+  ].join('\n'),
 );
 
 const problems = new Set();

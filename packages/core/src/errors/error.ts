@@ -1,4 +1,4 @@
-/** What went wrong, for a program to act on. docs/api.md explains each. A message may change, but a code stays. */
+/** What went wrong, for a program to act on. docs/troubleshooting.md lists each. A message may change, but a code stays. */
 export type ErrorCode =
   | 'bad-option'
   | 'missing-file'

@@ -1,4 +1,4 @@
-// The rule that turns values of any depth into 8 bits. docs/images.md states it for users.
+// The rule that turns values of any depth into 8 bits. docs/reference/media.md states it for users.
 import type { Pixels } from './load.ts';
 import { bulkOf, type Range, rangeOf } from './range.ts';
 import { forEachRow, type SampleArray, type Samples } from './samples.ts';

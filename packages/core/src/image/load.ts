@@ -113,7 +113,7 @@ async function withPicture<Result>(
 }
 
 /**
- * Decodes an image to upright 8-bit RGB, by the rule in docs/images.md. EXIF orientation is applied, deeper values
+ * Decodes an image to upright 8-bit RGB, by the rule in docs/reference/media.md. EXIF orientation is applied, deeper values
  * keep their contrast, transparency is laid over white, colour profiles are ignored, and a file of several pages or
  * frames gives its first. Bytes and raw pixels are copied before this returns, so the caller may reuse its buffer at
  * once. Large images wait their turn, so that many calls at once need no more memory than a few.

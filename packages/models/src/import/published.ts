@@ -9,7 +9,7 @@ export interface PretrainedModel {
   /** Whether det has been run with these very weights, or only with seeded ones of the same architecture. */
   checkedWith: 'real weights' | 'seeded weights';
   weights: WeightsSource;
-  /** The default of `detect`, where one has been measured or its publisher gives one. docs/pretrained.md has the sources. */
+  /** The default of `detect`, where one has been measured or its publisher gives one. See docs/reference/families.md. */
   threshold?: number;
   /** If no built-in architecture has its name: the file that describes the network, such as a Darknet cfg. */
   description?: WeightsSource;

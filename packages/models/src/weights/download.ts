@@ -112,7 +112,7 @@ const inFlight = new Map<string, Promise<string>>();
 /**
  * The path of a verified local copy of `source`, downloaded if the cache lacks it or holds a damaged one.
  * Calls in one thread share a download; separate processes each finish theirs with an atomic rename.
- * docs/pretrained.md lists the environment's variables that steer it.
+ * docs/reference/environment.md lists the environment's variables that steer it.
  */
 export function fetchWeights(source: WeightsSource, options: FetchWeightsOptions = {}): Promise<string> {
   const path = cachePathOf(source);
