@@ -94,7 +94,7 @@ describe.each([...pages])('%s', (page, { links, spans, shellLines }) => {
       /(?<![\w/])(?!native\/build)(apps|bench|examples|native|packages|tools)\/[\w./-]+/g,
     );
     expect((paths ?? []).filter((path) => !existsSync(join(root, path)))).toEqual([]);
-    const named = [...code.matchAll(/\bpnpm(?:@10)? (?:--silent )?(?!add )([\w:]+)/g)].map(
+    const named = [...code.matchAll(/\bpnpm(?:@10)? (?:--silent )?(?!add\b|prune\b)([\w:]+)/g)].map(
       ([, name]) => name,
     );
     expect(named.filter((name) => !(name in scripts))).toEqual([]);
