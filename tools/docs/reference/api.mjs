@@ -160,7 +160,9 @@ function describeClass({ name, symbol }, problems) {
 
 function describeConstant({ name, symbol }) {
   const type = typeText(checker.getTypeOfSymbol(symbol));
-  return [fence(type.length > 3 * lineWidth ? `const ${name}` : `const ${name}: ${type}`), commentOf(symbol)];
+  // A namespace's type is its file's absolute path, which differs from one clone to the next.
+  const isLeftOut = type.length > 3 * lineWidth || type.includes('import(');
+  return [fence(isLeftOut ? `const ${name}` : `const ${name}: ${type}`), commentOf(symbol)];
 }
 
 function describeType({ name, symbol }, problems) {
