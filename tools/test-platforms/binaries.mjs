@@ -70,7 +70,10 @@ function checkSignature(file, headers) {
 
 function checkMachO(file) {
   const dump = (what) => llvm('objdump', '--macho', what, file);
-  assert.deepEqual(all(dump('--exports-trie'), /^0x\w+ +_(\S+)/gm).sort(), entryPoints);
+  // Zig's linker always exports its own two marks, and libc++'s weak `new` and `delete`.
+  const unavoidable = /^(_Z(nw|na|dl|da)|__dso_handle$|_mh_dylib_header$)/;
+  const exported = all(dump('--exports-trie'), /^0x\w+ +_(\S+)/gm);
+  assert.deepEqual(exported.filter((name) => !unavoidable.test(name)).sort(), entryPoints);
   const headers = dump('--private-headers');
   assert.deepEqual(all(headers, /LC_LOAD_DYLIB\s+cmdsize \d+\s+name (\S+)/g), ['/usr/lib/libSystem.B.dylib']);
   assertFromNode(all(dump('--bind') + dump('--lazy-bind'), /flat-namespace +_(\S+)/g));
@@ -82,5 +85,5 @@ const checks = { linux: checkElf, win32: checkPortableExecutable, darwin: checkM
 
 export function checkBinary(name, file) {
   const found = checks[platforms[name].os](file, platforms[name]);
-  console.log(`ok ${name} exports only Node-API's entry points, and ${found}`);
+  console.log(`ok ${name} exports Node-API's entry points, and ${found}`);
 }
