@@ -9,7 +9,7 @@ import type { Learner, StepOutcome } from './learner.ts';
 import { extendTrace } from './loss-trace.ts';
 import type { Run } from './run.ts';
 import { type Pace, type Schedule, scheduleDefault, scheduleEpochs, schedules } from './schedule.ts';
-import { planTime, refit, type TimePlan } from './time-plan.ts';
+import { planTime, refit, type TimePlan, usualSeconds } from './time-plan.ts';
 import type { Validator } from './validator.ts';
 
 /** A timed run warms up, and measures its speed, for this share of its time. */
@@ -19,6 +19,9 @@ const maxWarmupSeconds = 300;
 const fillShare = 0.05;
 /** And for about this share it tries out a validation. */
 const trialShare = 0.01;
+/** It corrects its length about this many times, each by the speed of at least a few steps. */
+const refits = 20;
+const leastTimedSteps = 8;
 /** A run stops after this many steps in a row that could not be applied, or when it ends with nothing but those. */
 const maxSkippedSteps = 10;
 /** Where validations are further apart than this, the last checkpoint is also saved between them. */
@@ -28,6 +31,8 @@ const maxUnsavedSeconds = 600;
 export class Descent {
   readonly #groups: AsyncGenerator<Batch[], never>;
   #skipped = 0;
+  /** What the last validation took, or else what a timed run's plan expects. */
+  #validationSeconds = 0;
   /** Whether a launcher has shown that it may be about to kill the ranks. */
   #isWarned = false;
   /** Whether the last checkpoint was written just now, so that a stop need not write it again. */
@@ -115,38 +120,43 @@ export class Descent {
     let schedule = planned;
     const paceAt = (step: number): Pace => schedules[state.recipe.schedule](schedule, step);
     const isDue = (step: number): boolean => step % schedule.validateEvery === 0 || step === schedule.steps;
-    /** Where the present stretch of steps between two validations began. */
-    let stretch = { step: state.step, seconds: run.seconds };
     /** Resolves with whether to go on. */
     const validateIfDue = async (): Promise<boolean> => {
       await this.#settle();
-      const { step, deadline } = state;
       const validated = Math.max(state.validations.at(-1)?.step ?? 0, minutes ? schedule.warmupSteps : 0);
-      if (isDue(step) && step > validated) {
-        const stepping = run.seconds - stretch.seconds;
-        const validation = await run.time(() => this.#validate(paceAt(step - 1)));
-        const steps = step - stretch.step;
-        // A few steps, as after a resumption, tell too little of the speed.
-        if (deadline && steps >= schedule.validateEvery / 4) {
-          schedule = await run.job.ranks.first(() =>
-            refit(schedule, { step, seconds: run.seconds, deadline }, { step: stepping / steps, validation }),
-          );
-        }
-      }
-      state.schedule = schedule;
-      learner.batches.steps = schedule.steps * learner.batchesPerStep;
-      stretch = { step, seconds: run.seconds };
+      if (isDue(state.step) && state.step > validated)
+        this.#validationSeconds = await run.time(() => this.#validate(paceAt(state.step - 1)));
       return !hasStalled(state.validations, patience);
     };
     // The run may have been stopped in the middle of one.
     let goesOn = await validateIfDue();
-    const start = stretch;
+    const start = { step: state.step, seconds: run.seconds };
     const secondsLeft = (): number =>
       ((run.seconds - start.seconds) / (state.step - start.step)) * (schedule.steps - state.step);
+    const durations: number[] = [];
     for (let step = state.step; goesOn && step < schedule.steps; step++) {
-      await this.#queue(step, paceAt(step), secondsLeft);
+      learner.batches.steps = schedule.steps * learner.batchesPerStep;
+      const isRefitDue = durations.length + 1 >= Math.max(schedule.steps / refits, leastTimedSteps);
+      const seconds = await run.time(async () => {
+        await this.#queue(step, paceAt(step), secondsLeft);
+        // Otherwise the step in flight would not be timed.
+        if (isRefitDue || isDue(step + 1)) await this.#settle();
+      });
       if (isDue(step + 1)) goesOn = await validateIfDue();
+      if (!state.deadline) continue;
+      durations.push(seconds);
+      if (isRefitDue) schedule = await this.#refit(schedule, state.deadline, durations.splice(0));
     }
+  }
+
+  /** Corrects a timed run's length by rank 0's clock. `durations` are the seconds of the latest steps. */
+  async #refit(schedule: Schedule, deadline: number, durations: number[]): Promise<Schedule> {
+    const { run } = this;
+    const costs = { step: usualSeconds(durations), validation: this.#validationSeconds };
+    run.state.schedule = await run.job.ranks.first(() =>
+      refit(schedule, { step: run.state.step, seconds: run.seconds, deadline }, costs),
+    );
+    return run.state.schedule;
   }
 
   /** Follows the start of the schedule by the clock, and resolves with the seconds that a step takes. */
@@ -180,6 +190,7 @@ export class Descent {
     const plan = await run.job.ranks.first(() => this.#plan(budget, step, files));
     run.state.validationImages = plan.images;
     run.state.deadline = budget - plan.stageSeconds;
+    this.#validationSeconds = plan.validationSeconds;
     return plan.schedule;
   }
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createTiny, data, linesOf, manualClock, recipe } from './fixtures/small-runs.ts';
-import { planTime } from './time-plan.ts';
+import { planTime, usualSeconds } from './time-plan.ts';
 import { train } from './train.ts';
 
 test('a plan fills its time, with validations and stages, and does not pass it', () => {
@@ -30,6 +30,10 @@ test('a plan fills its time, with validations and stages, and does not pass it',
     }),
     { seed: 1 },
   );
+});
+
+test('a pause does not count as the time of a step', () => {
+  expect(usualSeconds([1, 3, 120, 2])).toBe(2);
 });
 
 /** A timed run on a clock by which a step takes 10 s, and a detection `detection` s. From step 30 on, a step takes `later` s. */

@@ -27,6 +27,8 @@ export interface TimePlan {
   images: number;
   /** What it leaves for the stages and their validations. */
   stageSeconds: number;
+  /** What it expects a validation to take. */
+  validationSeconds: number;
 }
 
 /** Validations that a run could do without may bring their total up to this share of its time. */
@@ -51,30 +53,38 @@ export function planTime(seconds: number, costs: Costs, workload: Workload): Tim
   );
   const steps = warmupSteps + Math.max(1, Math.floor((descent - validations * validation) / costs.step));
   const schedule = { steps, warmupSteps, validateEvery: Math.ceil(steps / validations) };
-  return { schedule, images, stageSeconds: seconds - descent };
+  return { schedule, images, stageSeconds: seconds - descent, validationSeconds: validation };
 }
 
 /** A schedule that will end this near to its deadline, as a share of the deadline, is left as it is. */
 const slackShare = 0.02;
 
+/** The mean of some steps' seconds, without the pauses among them, such as that of a suspended process. */
+export function usualSeconds(durations: readonly number[]): number {
+  const median = durations.toSorted((a, b) => a - b)[durations.length >> 1];
+  const usual = durations.filter((seconds) => seconds <= 10 * median);
+  return usual.reduce((sum, seconds) => sum + seconds, 0) / usual.length;
+}
+
 /**
- * After a validation at `step`: the schedule that ends at `deadline`, now that steps and validations have shown what
- * they cost. A validation still comes after every `validateEvery` steps, and at the end.
+ * At `step`: the schedule that ends at `deadline`, now that steps and validations have shown what they cost. A validation
+ * still comes after every `validateEvery` steps, and at the end.
  */
 export function refit(
   schedule: Schedule,
   { step, seconds, deadline }: Record<'step' | 'seconds' | 'deadline', number>,
   costs: Pick<Costs, 'step' | 'validation'>,
 ): Schedule {
-  const { validateEvery } = schedule;
-  const left = deadline - seconds;
-  const planned = schedule.steps - step;
-  const needed = planned * costs.step + Math.ceil(planned / validateEvery) * costs.validation;
-  if (planned === 0 || Math.abs(needed - left) <= slackShare * deadline) return schedule;
-  const cycle = validateEvery * costs.step + costs.validation;
-  const cycles = Math.max(0, Math.floor(left / cycle));
-  const rest = Math.max(0, Math.floor((left - cycles * cycle - costs.validation) / costs.step));
+  const { steps, validateEvery } = schedule;
+  const spareAt = (end: number): number => {
+    const validations = Math.ceil(end / validateEvery) - Math.floor(step / validateEvery);
+    return deadline - seconds - (end - step) * costs.step - validations * costs.validation;
+  };
+  if (step === steps || !(costs.step > 0) || Math.abs(spareAt(steps)) <= slackShare * deadline)
+    return schedule;
   // A run that is far behind must still lower its learning rate before it ends.
-  const least = Math.min(planned, Math.ceil(validateEvery / 4));
-  return { ...schedule, steps: step + Math.max(least, cycles * validateEvery + rest) };
+  const least = Math.min(steps, step + Math.ceil(steps / 25));
+  let end = Math.max(least, step + Math.floor((deadline - seconds) / costs.step));
+  while (end > least && spareAt(end) < 0) end--;
+  return { ...schedule, steps: end };
 }
