@@ -93,7 +93,7 @@ const members: Record<string, Member> = {
   'yolov3-resnet18-spp': { config: { channels: 64 } },
   'yolov3-resnet18-tiny': { config: { channels: 64 } },
   'yolov8-resnet18-seg': {},
-  'yolo11n-pose': {},
+  'yolo11n-pose': { steps: 300 },
   'yolo26-resnet18': { config: { nmsFree: true } },
   'detr-resnet18': {
     steps: 300,

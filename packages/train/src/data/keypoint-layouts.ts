@@ -4,7 +4,8 @@ import { type KeypointLayout, mirrorOf } from '@det/models';
 import { maxKeypoints, numberedKeypoints } from '@det/models/internal';
 import type { LabelledObject } from './dataset.ts';
 
-export const isNumbered = ({ names }: KeypointLayout): boolean => names.every((name) => /^\d+$/.test(name));
+export const isNumbered = ({ names }: Pick<StatedLayout, 'names'>): boolean =>
+  names.every((name) => /^\d+$/.test(name));
 
 /** What a label file says of its points. */
 export interface StatedLayout {
@@ -23,7 +24,8 @@ function settleMirror({ names, mirror }: StatedLayout, report: (message: string)
     return byName;
   }
   // Tools write 0, 1, 2… where nobody has set the twins.
-  if (!byName || mirror.some((twin, point) => twin !== point)) return [...mirror];
+  if (mirror.length === 1 || mirror.some((twin, point) => twin !== point)) return [...mirror];
+  if (!byName) return isNumbered({ names }) ? undefined : [...mirror];
   report('"flip_idx" swaps no keypoints, but their names have a left and a right, so the names count');
   return byName;
 }

@@ -152,8 +152,10 @@ test.each([
     /a\.txt: line 2: the row has 1 keypoint, but "kpt_shape" .* 2 of 3/,
   ],
   [yolo('0.1 0.3 2 0.1 0.3 2', 'kpt_shape: [2, 2]'), /a\.txt: line 1: the row has 3 keypoints/],
-  [yolo('0.1 0.3 2 0 0 0\n0.1 0.3 2', ''), /a\.txt: line 2: .* but other rows have 2/],
-  [yolo('20 30 2', 'kpt_shape: [1, 3]'), /line 1: 20 looks like pixels/],
+  [
+    yolo('0.1 0.3 2 0 0 0\n0.1 0.3 2', ''),
+    /a\.txt: line 2: .* but the first row, on line 1 of .*a\.txt, has 2/,
+  ],
   [yolo('0.1 0.3 2', 'kpt_shape: 1'), /data\.yaml: "kpt_shape" is not/],
   [
     cvat(cvatImage(skeleton('label="face"', 'label="tail" points="1,2"'))),
@@ -163,12 +165,17 @@ test.each([
     cvat(cvatImage(skeleton('label="face"', 'label="nose" points="1,2;3,4"'))),
     /a\.xml: line 5: .*found 2 keypoints/,
   ],
-  [
-    labelme({ group_id: 1 }, ...[1, 2].map((x) => point('nose', x, 2, { group_id: 1 }))),
-    /a\.json: shape 3: group 1 has the point "nose" twice/,
-  ],
 ])('wrong points are refused with their place: %#', async (files, message) => {
   await expect(loadFiles(files)).rejects.toThrow(message);
+});
+
+test.each([
+  [yolo('20 30 2', 'kpt_shape: [1, 3]'), /outside/],
+  [labelme({ group_id: 1 }, ...[1, 2].map((x) => point('nose', x, 2, { group_id: 1 }))), /more than once/],
+])('points that cannot be used are reported, and leave the box: %#', async (files, message) => {
+  const dataset = await loadFiles(files);
+  expect(dataset.splits.train[0].objects).toHaveLength(1);
+  expect(report(dataset)).toMatch(message);
 });
 
 test('COCO: a skeleton from 0, points in lists, no names and no box', async () => {
@@ -186,7 +193,7 @@ test('COCO: a skeleton from 0, points in lists, no names and no box', async () =
     ),
   );
   expect([dataset.keypoints, outline(dataset).train]).toEqual([
-    { names: ['1', '2'], skeleton: [] },
+    { names: ['0', '1'], skeleton: [] },
     ['a.jpg: cat 0 20 114 60'],
   ]);
   expect(report(dataset)).toMatch(/^[^\n]*1 object has keypoints but no box[^\n]*$/);
@@ -195,7 +202,7 @@ test('COCO: a skeleton from 0, points in lists, no names and no box', async () =
 test('YOLO: two values a point, scores after them, and people without names', async () => {
   const flat = await loadFiles(yolo('0.1 0.3 0 0 -1 -1 0.9', 'kpt_shape: [3, 2]\nflip_idx: [1, 0, 2]'));
   expect([pointsOf(flat), flat.keypoints.mirror, flat.unread]).toEqual([
-    ['1 20 30 2'],
+    ['0 20 30 2'],
     [1, 0, 2],
     { scores: 1 },
   ]);
@@ -205,7 +212,8 @@ test('YOLO: two values a point, scores after them, and people without names', as
 
 test.each([
   ['flip_idx: [1, 2, 0]', undefined, /does not give each/],
-  ['flip_idx: [0, 1, 2]', [0, 1, 2], /^$/],
+  ['flip_idx: [0, 1, 2]', undefined, /^$/],
+  ['flip_idx: [0, 1, 2]\nkpt_names: [nose, back, tail]', [0, 1, 2], /^$/],
   [`flip_idx: [0, 1, 2]\nkpt_names: [${names}]`, [0, 2, 1], /swaps no keypoints/],
   ['kpt_names: {cat: [a, b]}', undefined, /2 names for 3 keypoints/],
 ])('YOLO: the twins from %j', async (yaml, mirror, problem) => {

@@ -68,7 +68,7 @@ export const keypointsField: LearntField<Keypoint[]> = {
     keypoints?.mirror
       ? undefined
       : 'Training images are not mirrored, since det cannot tell which keypoints swap sides. ' +
-        'Name them as in left_ear and right_ear, or give "flip_idx" in data.yaml or in the COCO category.',
+        'Name them as in left_ear and right_ear, or give a "flip_idx" that swaps them, in data.yaml or in the COCO category.',
   checkLabels({ keypoints: layout }, objects) {
     const known = new Set(layout?.names);
     const unknown = new Set<string>();

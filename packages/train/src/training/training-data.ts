@@ -97,6 +97,9 @@ function checkField({ model, data, report }: Job, field: LearntField): void {
     );
   }
   field.checkLabels?.(model.network.fieldSettings ?? {}, objects);
+  const scored = data.splits.val.flatMap(({ objects }) => objects);
+  if (scored.length > 0 && !scored.some((object) => object[label]))
+    report({ type: 'warning', message: `The val split has no ${words.labels}, so only boxes are scored.` });
   if (bare === 0) return;
   const message = `${bare} of the ${objects.length} training objects have no ${name}. Only their boxes are learnt.`;
   report({ type: 'warning', message });

@@ -1,5 +1,5 @@
 // What the formats' keypoints have in common.
-import { type Box, DetError, maskBox } from '@det/core';
+import { type Box, maskBox } from '@det/core';
 import { groupBy } from '@det/core/internal';
 import type { LabelledKeypoint, Problem } from '../dataset.ts';
 import type { StatedImage, StatedObject } from './labels.ts';
@@ -90,14 +90,6 @@ export function attachPoints(
         owner.keypoints ??= [];
         owner.keypoints.push(namesakes[0].point);
         continue;
-      }
-      const [, second] = namesakes.filter(({ group }) => group !== undefined);
-      if (owner && second) {
-        throw new DetError(
-          'bad-dataset',
-          `${file}: ${word} ${second.position}: group ${second.group} has the point "${name}" twice. ` +
-            'Remove one, or give it the group of its own object.',
-        );
       }
       const cause = owner ? 'is in its box more than once' : "is in no single box's group";
       for (const { position } of namesakes)

@@ -7,7 +7,7 @@ import type { Problem } from '../dataset.ts';
 import { className, jsonNumber } from '../fields.ts';
 import { settleLayout } from '../keypoint-layouts.ts';
 import { countPoints, readPoints } from './keypoints.ts';
-import { type RowKind, refusePixels, rowError, type YoloRow } from './yolo-rows.ts';
+import { type RowKind, rowError, type YoloRow } from './yolo-rows.ts';
 
 /** How many keypoints a row has, and how many values each. */
 export type PointShape = readonly [count: number, size: number];
@@ -51,6 +51,7 @@ export class YoloKeypoints {
   /** By the names as written, which classes may share. */
   readonly layouts = new Map<unknown, KeypointLayout>();
   #shape: PointShape | undefined;
+  #firstRow: string | undefined;
 
   constructor(
     readonly pose: Pose | undefined,
@@ -69,14 +70,14 @@ export class YoloKeypoints {
   ): void {
     const own = values.subarray(4, values.length - tail);
     this.#shape ??= [own.length / pointSize, pointSize];
+    this.#firstRow ??= `the first row, on line ${row.position} of ${file}, has`;
     const [count, size] = this.#shape;
     if (own.length !== count * size) {
-      const source = this.pose ? `"kpt_shape" in ${this.pose.file} asks for` : 'other rows have';
+      const source = this.pose ? `"kpt_shape" in ${this.pose.file} asks for` : this.#firstRow;
       const cause = `the row has ${countPoints(own.length, size)}, but ${source} ${count} of ${size} values each`;
       throw rowError(file, row.position, cause, 'Write zeros for a point that is not labelled');
     }
     row.keypoints = readPoints(own, this.#layoutOf(row.classId, name, count).names, size);
-    refusePixels(file, row.position, row.keypoints?.flatMap(({ x, y }) => [x, y]) ?? []);
   }
 
   #layoutOf(number: number, name: string, count: number): KeypointLayout {

@@ -207,7 +207,7 @@ test.each(['0.1 0.3 2', '0.1 0.3 1 0 0 0', '0.1 0.3 2 nan nan 0'])(
   async (rest) => {
     const dataset = await loadRows(`${row.trim()} ${rest}\n`.repeat(10));
     expect(outline(dataset).train).toEqual([tenCats]);
-    expect(dataset.splits.train[0].objects[0].keypoints).toMatchObject([{ name: '1', x: 20, y: 30 }]);
+    expect(dataset.splits.train[0].objects[0].keypoints).toMatchObject([{ name: '0', x: 20, y: 30 }]);
   },
 );
 
