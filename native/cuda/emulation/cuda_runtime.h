@@ -1,5 +1,5 @@
-// For tests: the parts of CUDA's language and runtime that det uses, on the host. native/README.md says what this
-// can and cannot show.
+// For tests: the parts of CUDA's language and runtime that det uses, on the host. native/README.md says what
+// this can and cannot show.
 #pragma once
 
 #include <cstddef>
