@@ -16,7 +16,7 @@ mkdir -p .cache "$bundle"
 # onnxruntime, an optional peer of 90 MiB packed, only checks exports.
 mapfile -t dependencies < <(pnpm list --filter @det/train... --prod --depth Infinity --parseable |
   grep -o 'node_modules/\.pnpm/[^/]*' | grep -v /onnxruntime- | sort -u)
-for folder in "${dependencies[@]}" {native,packages/*}/{package.json,dist} packages/*/node_modules \
+for folder in "${dependencies[@]}" {native,packages/*}/{package.json,dist} {native,packages/*}/node_modules \
   native/build/Release/det.node native/build-cuda/tests/det_tests bench tools/gpu tools/parity; do
   # The list includes the optional dependencies of other platforms.
   if [[ -e $folder ]]; then cp -a --parents "$folder" "$bundle"; fi

@@ -13,8 +13,11 @@ const output = (command, ...args) => execFileSync(command, args, { encoding: 'ut
 
 async function checkTarball(file) {
   const { messages, pkg } = await publint({ pack: { tarball: new Uint8Array(readFileSync(file)).buffer } });
+  // The types for `require` are CommonJS on purpose. That only confuses a default import, which no package has.
+  const isMeant = ({ code, path }) => code === 'EXPORTS_TYPES_INVALID_FORMAT' && path.at(-1) === 'require';
+  const faults = messages.filter((message) => !isMeant(message));
   assert.deepEqual(
-    messages.map((message) => `${file}: ${formatMessage(message, pkg, { color: false })}`),
+    faults.map((message) => `${file}: ${formatMessage(message, pkg, { color: false })}`),
     [],
   );
   const names = output('tar', '-tf', file);
