@@ -31,7 +31,7 @@ export interface RowKind {
 export const rowError = (file: string, line: number | string, cause: string, remedy = ROW_FORM): Error =>
   new DetError('bad-dataset', `${file}: line ${line}: ${cause}. ${remedy}.`);
 
-export function refusePixels(file: string, line: number | string, values: Iterable<number>): void {
+function refusePixels(file: string, line: number | string, values: Iterable<number>): void {
   for (const value of values) {
     if (Math.abs(value) <= LARGEST_FRACTION) continue;
     const cause = `${value} looks like pixels, but YOLO labels are fractions from 0 to 1`;
