@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildAddon, zigSettings } from '../../native/scripts/cmake.mjs';
 import { platforms } from './platforms.mjs';
-import { gccForOldGlibc, zig } from './toolchains.mjs';
+import { gccForOldGlibc, signAdHoc, zig } from './toolchains.mjs';
 
 const builds = fileURLToPath(new URL('../../native/build-platforms', import.meta.url));
 
@@ -28,6 +28,7 @@ export function crossBuild(name, { tests = false } = {}) {
     DET_TESTS: tests,
     ...(tests && { FETCHCONTENT_SOURCE_DIR_GOOGLETEST: '/usr/src/googletest' }),
   });
+  if (name === 'darwin-x64') signAdHoc(join(folder, 'Release/det.node'));
   return folder;
 }
 

@@ -37,10 +37,8 @@ export const zig = () =>
     'ziglang/zig',
   );
 
-/** The GCC that Debian 12 has, but linking against an old glibc. */
-export function gccForOldGlibc() {
-  const packages = ['gxx_impl_linux-64=12', `sysroot_linux-64=${oldestGlibc}`];
-  const prefix = installed(`gcc-12-glibc-${oldestGlibc}`, (folder) =>
+const fromConda = (name, ...packages) =>
+  installed(name, (folder) =>
     runInstaller(
       'micromamba',
       'create',
@@ -53,5 +51,18 @@ export function gccForOldGlibc() {
       ...packages,
     ),
   );
-  return join(prefix, 'bin/x86_64-conda-linux-gnu-g++');
+
+/** The GCC that Debian 12 has, but linking against an old glibc. */
+export function gccForOldGlibc() {
+  const packages = ['gxx_impl_linux-64=12', `sysroot_linux-64=${oldestGlibc}`];
+  return join(fromConda(`gcc-12-glibc-${oldestGlibc}`, ...packages), 'bin/x86_64-conda-linux-gnu-g++');
+}
+
+/** Signs a Mach-O file for x64 ad hoc, in place. Zig's linker signs only those for Arm. */
+export function signAdHoc(file) {
+  const prefix = fromConda('sigtool-0.1.3', 'sigtool-codesign=0.1.3', 'cctools_impl_osx-64=1030.6.3');
+  const allocate = join(prefix, 'bin/x86_64-apple-darwin13.4.0-codesign_allocate');
+  execFileSync(join(prefix, 'bin/sigtool-codesign'), ['--force', '--sign', '-', file], {
+    env: { ...process.env, CODESIGN_ALLOCATE: allocate },
+  });
 }

@@ -70,8 +70,9 @@ function checkSignature(file, headers) {
 
 function checkMachO(file) {
   const dump = (what) => llvm('objdump', '--macho', what, file);
-  // Zig's linker always exports its own two marks, and libc++'s weak `new` and `delete`.
-  const unavoidable = /^(_Z(nw|na|dl|da)|__dso_handle$|_mh_dylib_header$)/;
+  // Zig's linker always exports its own two marks and weak symbols: libc++'s `new` and `delete`, and on x64 the type
+  // information of plain function pointers.
+  const unavoidable = /^(_Z(nw|na|dl|da|T[IS]P?Fv)|__dso_handle$|_mh_dylib_header$)/;
   const exported = all(dump('--exports-trie'), /^0x\w+ +_(\S+)/gm);
   assert.deepEqual(exported.filter((name) => !unavoidable.test(name)).sort(), entryPoints);
   const headers = dump('--private-headers');
