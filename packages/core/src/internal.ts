@@ -5,6 +5,7 @@ export { type Part, partsOf } from './compiler/parts.ts';
 export { shareOfPeak } from './compiler/peak.ts';
 export { memoryLimit } from './compiler/program.ts';
 export { engineOptionsSchema } from './compiler/target.ts';
+export { findLaunch } from './distributed/launch.ts';
 export { inSharedBatch, type SharedBatch } from './distributed/shared-batch.ts';
 export {
   inheritAccess,

@@ -49,8 +49,9 @@ const familiesByType = new Map(
 export const familyWithOptions = (type) => familiesByType.get(type.id);
 
 function sizeText(preset) {
-  const least = preset.leastSize ? `, down to ${preset.leastSize} where the objects are large` : '';
-  return `${fitSize(preset)}${least}${build(preset).fixedSize ? ', fixed once built' : ''}`;
+  const { sizes } = preset;
+  const range = sizes ? `, or from ${sizes.least} to ${sizes.most} by the objects and the minutes` : '';
+  return `${fitSize(preset)}${range}${build(preset).fixedSize ? ', fixed once built' : ''}`;
 }
 
 /** A row for each pattern, and one for all the plain names of one size. */

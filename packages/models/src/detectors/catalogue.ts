@@ -67,7 +67,7 @@ export type ConfigOf<Name> = {
 }[keyof Variants];
 
 /** A variant on one backbone. */
-export interface Preset extends Pick<Variant, 'family' | 'size' | 'leastSize'> {
+export interface Preset extends Pick<Variant, 'family' | 'size' | 'sizes'> {
   name: string;
   pattern: NamePattern;
   architecture: Architecture<never>;

@@ -9,8 +9,8 @@ export interface Variant<Config = never> {
   config?: Config;
   /** The default size, in pixels, where the paper has one. */
   size?: number;
-  /** How far that default falls where the training images' objects are large. */
-  leastSize?: number;
+  /** How far that default falls where the training images' objects are large, and rises where they are small. */
+  sizes?: { least: number; most: number };
   /** The backbone that the name means when it leaves one out. */
   ownBackbone?: BackboneName;
   /** The backbones with which `det models` lists it. It takes every other too. */

@@ -17,7 +17,7 @@ import type { DownloadProgress } from '../weights/download.ts';
 import { fetchBackbone, imagenetLicence, loadBackbone } from '../weights/imagenet.ts';
 import { storedLicence } from '../weights/licence.ts';
 import { readTree } from './darknet/tree-file.ts';
-import { fitSize } from './fit-size.ts';
+import { fitSize, imagesIn } from './fit-size.ts';
 import type { Blueprint, Start } from './importer.ts';
 import { findStartingWeights } from './importers.ts';
 import { loadSource } from './load.ts';
@@ -42,6 +42,8 @@ const schema = engineOptionsSchema.extend({
   seed: z.int().default(0),
   /** The training images, such as `data.splits.train`. YOLO fits its anchors to them, DETR its queries and GFL its size. */
   samples: z.custom<readonly LabelledImage[]>(Array.isArray, 'an array').optional(),
+  /** How long it will train. With time to spare, GFL takes a larger size for the small objects of `samples`. */
+  minutes: z.number().positive().optional(),
   /** YOLO9000's hierarchy, as a Darknet `.tree` file. Its nodes become the model's classes, and must include `classes`. */
   tree: pathSchema.optional(),
   /** Names for the nodes of `tree`, or else for the classes of `weights`: a list, or a text file with one a line. */
@@ -108,7 +110,7 @@ async function arrangeClasses({
 }
 
 async function fineTuned(name: string, source: ModelSource, options: ResolvedOptions): Promise<Detector> {
-  const { classes, keypoints, seed, tree, samples, ...loading } = options;
+  const { classes, keypoints, seed, tree, samples, minutes: _, ...loading } = options;
   if (tree)
     throw new DetError(
       'bad-option',
@@ -123,9 +125,9 @@ async function fineTuned(name: string, source: ModelSource, options: ResolvedOpt
 }
 
 async function buildDetector(blueprint: Blueprint, options: ResolvedOptions): Promise<Detector> {
-  const { samples, keypoints, weights, names, seed, config } = options;
+  const { samples, minutes, keypoints, weights, names, seed, config } = options;
   const { classes, ...hierarchy } = await arrangeClasses(options);
-  const size = options.size ?? fitSize(blueprint, samples);
+  const size = options.size ?? fitSize(blueprint, samples, minutes && imagesIn(minutes, engineOf(options)));
   const task = {
     classCount: classes.length,
     classes,

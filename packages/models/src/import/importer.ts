@@ -42,7 +42,7 @@ export interface PublishedModels {
 }
 
 /** A network to build for training. */
-export interface Blueprint extends Pick<Preset, 'name' | 'architecture' | 'config' | 'size' | 'leastSize'> {
+export interface Blueprint extends Pick<Preset, 'name' | 'architecture' | 'config' | 'size' | 'sizes'> {
   /** Sets its first weights. By default, only the backbone's are loaded. */
   start?(start: Omit<Start, 'weights'> & { weights?: string }): Promise<void>;
 }

@@ -184,7 +184,7 @@ export async function warnOfCopies({ data, report }: Job, test: Sample[] = []): 
   if (!first) return;
   const rest =
     others.length > 0
-      ? ` ${advice('check-data', '`findSharedImages(data)`')} lists all ${others.length + 1} such images.`
+      ? ` ${advice('check-data', '`findSharedImages(data)`')} lists ${others.length} more.`
       : '';
   report({ type: 'warning', message: `${first.file}: ${first.message}, which flatters the score.${rest}` });
 }

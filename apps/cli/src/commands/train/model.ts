@@ -13,6 +13,7 @@ import { note } from '../../terminal.ts';
 export interface TrainedModelFlags extends ModelFlags {
   tree?: string;
   seed?: number;
+  minutes?: number;
   /** Those of the model's classes to keep beside the data set's, or all. */
   keepClasses?: string[] | true;
 }
@@ -22,10 +23,10 @@ function newModel(
   { classes, keypoints, splits }: Dataset,
   flags: TrainedModelFlags,
 ): Promise<Detector> {
-  const { names, tree, weights, size, seed, config, device, precision, threads } = flags;
+  const { names, tree, weights, size, seed, config, minutes, device, precision, threads } = flags;
   const options = { classes, keypoints, samples: splits.train, tree, names, weights, size, seed, config };
   return withDownloads((onDownload) =>
-    createDetector(name, { ...options, device, precision, threads, onDownload }),
+    createDetector(name, { ...options, minutes, device, precision, threads, onDownload }),
   );
 }
 
