@@ -3,7 +3,6 @@
 // The sides are det, det-fcos, faster-rcnn and retinanet, and with --yolo, det-yolo and ultralytics, which start from
 // that .pt file.
 // Each one's detections are kept in OUT, and a second run goes on from them.
-import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -11,7 +10,7 @@ import { resolveTarget } from '../packages/core/dist/index.js';
 import { loadDetector } from '../packages/models/dist/index.js';
 import { trainDefaults } from '../packages/train/dist/defaults.js';
 import { detectSplit, loadDataset, writeDataset } from '../packages/train/dist/index.js';
-import { beside } from './sides.mjs';
+import { det, installPeers, python } from './programs.mjs';
 
 const { values, positionals } = parseArgs({
   options: {
@@ -32,9 +31,6 @@ if (!values.yolo && asked.some((side) => yoloSides.includes(side)))
 const data = await loadDataset(dataset);
 const labels = join(out, 'labels.json');
 const toRow = ({ box, classId }) => [box.x1, box.y1, box.x2, box.y2, classId];
-const run = (command, ...words) => execFileSync(command, words, { stdio: ['ignore', 'pipe', 'inherit'] });
-const python = (script, ...words) =>
-  run(beside('../.cache/bench/python/bin/python'), beside(script), ...words);
 
 async function trainDet(side, results) {
   const folder = join(out, `${side}-${values.minutes}-minutes`);
@@ -44,7 +40,7 @@ async function trainDet(side, results) {
   if (side === 'det-yolo')
     flags.push('--model', values.yolo, '--size', values['peer-size'], '--validate-every', '1000');
   const checkpoint = join(folder, side === 'det-yolo' ? 'best.safetensors' : 'last.safetensors');
-  const printed = run(process.execPath, beside('../apps/cli/bin/det.js'), 'train', ...flags);
+  const printed = det('train', ...flags);
   const steps = /Trained for ([\d,]+) steps/.exec(printed)[1].replaceAll(',', '');
   writeFileSync(`${results}.images`, `${steps * trainDefaults.batch}`);
   const { detections } = await detectSplit(await loadDetector(checkpoint), data, {
@@ -72,7 +68,7 @@ async function trainPeer(family, results) {
   return python('peers/fine_tune_ultralytics.py', JSON.stringify({ ...job, model: values.yolo, folder }));
 }
 
-run('bash', beside('install-peers.sh'));
+installPeers();
 mkdirSync(out, { recursive: true });
 const [train, val] = [data.splits.train, data.splits.val].map((samples) =>
   samples.map(({ file, objects }) => ({

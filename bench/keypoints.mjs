@@ -2,7 +2,6 @@
 // Usage: pnpm build && node bench/keypoints.mjs DATASET OUT [--yolo FILE] [--minutes 5] [--size 640] [SIDE…]
 // The sides are det-yolo and ultralytics, which start from that .pt file, and keypoint-rcnn, which starts from ImageNet
 // and gets twice the minutes. Each one's detections are kept in OUT, and a second run goes on from them.
-import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -10,7 +9,7 @@ import { resolveTarget } from '../packages/core/dist/index.js';
 import { loadDetector } from '../packages/models/dist/index.js';
 import { oksSigmas } from '../packages/models/dist/internal.js';
 import { loadDataset, writeDataset } from '../packages/train/dist/index.js';
-import { beside } from './sides.mjs';
+import { det, installPeers, python } from './programs.mjs';
 
 const { values, positionals } = parseArgs({
   options: {
@@ -28,16 +27,13 @@ if (!out || (!values.yolo && sides.some((side) => side !== 'keypoint-rcnn')))
   );
 const data = await loadDataset(dataset);
 const labels = join(out, 'labels.json');
-const run = (command, ...words) => execFileSync(command, words, { stdio: ['ignore', 'pipe', 'inherit'] });
-const python = (script, ...words) =>
-  run(beside('../.cache/bench/python/bin/python'), beside(script), ...words);
 
 async function trainDet(model, minutes, results) {
   const folder = results.replace(/\.json$/, '');
   // With one validation, at the end, the val split chooses nothing, as in Ultralytics' run.
   const flags = { data: dataset, out: folder, model, minutes, size: values.size, 'validate-every': 1000 };
   const words = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-  run(process.execPath, beside('../apps/cli/bin/det.js'), 'train', ...words);
+  det('train', ...words);
   const detector = await loadDetector(join(folder, 'best.safetensors'));
   const files = data.splits.val.map(({ file }) => file);
   const rows = (await detector.detect(files, { threshold: 0.001 })).map(({ detections }) =>
@@ -69,7 +65,7 @@ const toCoco = ({ box, classId, crowd, area, keypoints = [] }) => ({
   }),
 });
 
-run('bash', beside('install-peers.sh'));
+installPeers();
 mkdirSync(out, { recursive: true });
 const val = data.splits.val.map(({ file, objects }) => ({ file, objects: objects.map(toCoco) }));
 const { mirror } = data.keypoints;

@@ -2,38 +2,14 @@
 
 import json
 import sys
-from contextlib import redirect_stdout
-from io import StringIO
 from pathlib import Path
 
 import numpy as np
+from coco_figures import average_precisions
 from pycocotools import mask
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
 labels, results = (json.loads(Path(path).read_text()) for path in sys.argv[1:])
 objects = [one | {"image_id": image} for image, sample in enumerate(labels["val"]) for one in sample["objects"]]
-
-
-def average_precisions():
-    truth = COCO()
-    truth.dataset = {
-        "images": [{"id": image} for image in range(len(labels["val"]))],
-        "categories": [{"id": category} for category in range(labels["classes"])],
-        "annotations": [one | {"id": key} for key, one in enumerate(objects, 1)],
-    }
-    truth.createIndex()
-    found = [
-        {"image_id": image, "category_id": int(row[4]), "score": row[5], "keypoints": row[6:]}
-        for image, rows in enumerate(results)
-        for row in rows
-    ]
-    evaluation = COCOeval(truth, truth.loadRes(found), "keypoints")
-    evaluation.params.kpt_oks_sigmas = np.array(labels["sigmas"])
-    evaluation.evaluate()
-    evaluation.accumulate()
-    evaluation.summarize()
-    return evaluation.stats[:3].tolist()
 
 
 def errors_of(one, order=slice(None)):
@@ -45,8 +21,12 @@ def errors_of(one, order=slice(None)):
     return np.full(one["num_keypoints"], np.inf)
 
 
-with redirect_stdout(StringIO()):
-    aps = average_precisions() if any(results) else [0, 0, 0]
+found = [
+    {"image_id": image, "category_id": int(row[4]), "score": row[5], "keypoints": row[6:]}
+    for image, rows in enumerate(results)
+    for row in rows
+]
+aps = average_precisions(labels, objects, found, "keypoints")
 labelled = [one for one in objects if one["num_keypoints"] and not one["iscrowd"]]
 median = float(np.median(np.concatenate([errors_of(one) for one in labelled])))
 swapped = sum(bool(errors_of(one, labels.get("mirror", slice(None))).sum() < errors_of(one).sum()) for one in labelled)

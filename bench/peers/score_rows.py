@@ -2,12 +2,9 @@
 
 import json
 import sys
-from contextlib import redirect_stdout
-from io import StringIO
 from pathlib import Path
 
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
+from coco_figures import average_precisions
 
 
 def entry(image, x1, y1, x2, y2, category, score=1):
@@ -22,20 +19,5 @@ objects = [
     for is_crowd, kind in enumerate(["objects", "crowds"])
     for row in sample[kind]
 ]
-if not any(results):
-    print([0, 0])
-    sys.exit()
-with redirect_stdout(StringIO()):
-    truth = COCO()
-    truth.dataset = {
-        "images": [{"id": image} for image in range(len(labels["val"]))],
-        "categories": [{"id": category} for category in range(labels["classes"])],
-        "annotations": [one | {"id": key} for key, one in enumerate(objects, 1)],
-    }
-    truth.createIndex()
-    found = truth.loadRes([entry(image, *row) for image, rows in enumerate(results) for row in rows])
-    evaluation = COCOeval(truth, found, "bbox")
-    evaluation.evaluate()
-    evaluation.accumulate()
-    evaluation.summarize()
-print(json.dumps(evaluation.stats[:2].tolist()))
+found = [entry(image, *row) for image, rows in enumerate(results) for row in rows]
+print(json.dumps(average_precisions(labels, objects, found, "bbox")[:2]))
