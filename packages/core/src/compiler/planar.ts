@@ -9,6 +9,7 @@ import { skipsWork } from '../ops/layers.ts';
 import { unpackedFilterOf } from './lower.ts';
 import { withoutEndPadding } from './padding.ts';
 import { type Part, partsOf, wholeOf } from './parts.ts';
+import { allParts, findReaders, type PartReader } from './readers.ts';
 import { listOf, rewrite } from './rewrite.ts';
 import { createInterner } from './simplify.ts';
 
@@ -17,11 +18,9 @@ const { bias, residual, gate, scale, shift } = convolutionInputs;
 /** One kernel call's convolutions: a product alone, or a depthwise layer with any pointwise ones around it. */
 type Stages = [expansion: Tensor | undefined, depthwise: Tensor | undefined, product: Tensor | undefined];
 
-interface Plan {
+interface Plan extends PartReader {
   readonly stages: Stages;
   readonly x: Tensor;
-  readonly parts: readonly Part[];
-  readonly residual?: Part;
 }
 
 /** A deeper expansion loses more by repeating the lines between two bands than it gains by not being stored. */
@@ -112,30 +111,14 @@ function planCalls(roots: readonly Tensor[]): Map<Tensor, Plan> {
   return new Map([...calls].map(([node, stages]) => [node, planOf(stages)]));
 }
 
-const allParts = ({ parts, residual }: Plan): readonly Part[] => (residual ? [...parts, residual] : parts);
-
 /** The calls' outputs that only other calls read, as the maps that they are and in whole words. */
 function chooseEncoded(roots: readonly Tensor[], plans: ReadonlyMap<Tensor, Plan>): Set<Tensor> {
-  const encoded = new Set(plans.keys());
-  const live = new Set<Tensor>();
-  const readFloats = (node: Tensor | undefined): void => {
-    if (!node) return;
-    encoded.delete(holderOf(node));
-    live.add(holderOf(node));
-  };
-  roots.forEach(readFloats);
-  for (const node of live) {
-    const plan = plans.get(node);
-    for (const stage of plan?.stages ?? [node])
-      stage?.inputs.forEach((input, index) => {
-        if (!plan || (index > 0 && index !== residual)) readFloats(input);
-      });
-    for (const { holder, shape, first } of plan ? allParts(plan) : []) {
-      live.add(holder);
-      if (first % 2 === 1 || !sameShape(shape, holder.shape)) encoded.delete(holder);
-    }
-  }
-  return encoded;
+  const { readers, narrowable } = findReaders(roots, plans, (_, { stages }) =>
+    stages.flatMap((stage) => stage?.inputs.filter((_, index) => index > 0 && index !== residual) ?? []),
+  );
+  for (const { holder, shape, first } of readers.flatMap(allParts))
+    if (first % 2 === 1 || !sameShape(shape, holder.shape)) narrowable.delete(holder);
+  return narrowable;
 }
 
 /** `roots` have been lowered, so each convolution's plan says whether it is faster this way. */

@@ -4,11 +4,11 @@ import { type Grid, mayBeQuantized, roundingOf } from '../graph/quantization.ts'
 import { sameShape } from '../graph/shape.ts';
 import { tensor } from '../graph/sources.ts';
 import { Tensor } from '../graph/tensor.ts';
-import { holderOf } from '../graph/view.ts';
 import { convolutionInputs } from '../ops/convolution.ts';
 import { skipsWork, weightOf } from '../ops/layers.ts';
 import { unpackedFilterOf } from './lower.ts';
 import { type Part, partsOf, wholeOf } from './parts.ts';
+import { allParts, findReaders, type PartReader } from './readers.ts';
 import { listOf, rewrite } from './rewrite.ts';
 import { createInterner } from './simplify.ts';
 
@@ -16,10 +16,8 @@ import { createInterner } from './simplify.ts';
 const channelUnit = 16;
 
 /** How a convolution runs in 8 bits. */
-interface Plan {
+interface Plan extends PartReader {
   readonly grid: Grid;
-  readonly parts: readonly Part[];
-  readonly residual?: Part;
 }
 
 function residualOf(residual: Tensor): Part {
@@ -39,35 +37,33 @@ function planOf(node: Tensor): Plan | undefined {
     : undefined;
 }
 
-const allParts = ({ parts, residual }: Plan): readonly Part[] => (residual ? [...parts, residual] : parts);
+function* planLayers(roots: readonly Tensor[]): Generator<[Tensor, Plan]> {
+  for (const node of listOf(roots)) {
+    const plan = node.primitive.name === 'convolution' && planOf(node);
+    if (plan) yield [node, plan];
+  }
+}
 
 /** The grid of each layer's output that only 8-bit layers read, where they agree on every channel's. */
 function chooseStoredGrids(roots: readonly Tensor[], plans: ReadonlyMap<Tensor, Plan>): Map<Tensor, Grid> {
+  const { bias, scale, shift } = convolutionInputs;
+  const { readers, narrowable } = findReaders(roots, plans, ({ inputs }) => [
+    inputs[bias],
+    inputs[scale],
+    inputs[shift],
+  ]);
   const grids = new Map<Tensor, Grid>();
-  for (const node of plans.keys()) {
+  for (const node of narrowable) {
     const channels = node.shape[3];
     grids.set(node, { steps: new Float32Array(channels), zeros: new Float32Array(channels) });
   }
-  const live = new Set<Tensor>();
-  const readFloats = (node: Tensor | undefined): void => {
-    if (!node) return;
-    grids.delete(holderOf(node));
-    live.add(holderOf(node));
-  };
-  roots.forEach(readFloats);
-  for (const node of live) {
-    const plan = plans.get(node);
-    if (!plan) node.inputs.forEach(readFloats);
-    else
-      for (const name of ['bias', 'scale', 'shift'] as const)
-        readFloats(node.inputs[convolutionInputs[name]]);
+  for (const plan of readers) {
     let at = 0;
-    for (const part of plan ? allParts(plan) : []) {
+    for (const part of allParts(plan)) {
       const { holder, shape, first, channels } = part;
-      live.add(holder);
       if (shape[3] !== holder.shape[3]) grids.delete(holder);
       const stored = grids.get(holder);
-      if (stored && part !== plan?.residual && !adopt(stored, first, plan?.grid as Grid, at, channels))
+      if (stored && part !== plan.residual && !adopt(stored, first, plan.grid, at, channels))
         grids.delete(holder);
       at += channels;
     }
@@ -106,15 +102,11 @@ function inputGridOf(grid: Grid): Tensor {
 
 /** Whether a layer of `roots`, which have been lowered, can run in 8 bits. */
 export const hasQuantizedLayers = (roots: readonly Tensor[]): boolean =>
-  mayBeQuantized() && listOf(roots).some((node) => node.primitive.name === 'convolution' && planOf(node));
+  mayBeQuantized() && !planLayers(roots).next().done;
 
 /** `roots` have been lowered, so each convolution's plan says whether 8 bits would be faster. */
 export function quantizeLayers(roots: Tensor[]): Tensor[] {
-  const plans = new Map<Tensor, Plan>();
-  for (const node of listOf(roots)) {
-    const plan = node.primitive.name === 'convolution' && planOf(node);
-    if (plan) plans.set(node, plan);
-  }
+  const plans = new Map(planLayers(roots));
   if (plans.size === 0) return roots;
   const storedGrids = chooseStoredGrids(roots, plans);
   const intern = createInterner();
