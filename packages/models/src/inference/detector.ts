@@ -1,14 +1,10 @@
 import {
-  type Box,
   type Compiled,
   compile,
   DetError,
   type EngineOptions,
-  type ImageInput,
   type ImageSize,
-  NOTHING,
   parseOptions,
-  type Results,
   resolveTarget,
   type Target,
   type Timing,
@@ -18,35 +14,26 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import { detectDefaults } from '../defaults.ts';
 import type { KeypointLayout } from '../fields/keypoint-layout.ts';
-import type { Network, Predictions, Regions } from '../network/network.ts';
+import type { Network, Regions } from '../network/network.ts';
 import { checkPath } from '../network/path-schema.ts';
 import {
   type ImageInputs,
   type Preprocessing,
-  placeImage,
   prepareImage,
   scaleBoxes,
   toImageBatch,
 } from '../network/preprocessing.ts';
 import { type CheckpointExtras, type Description, writeCheckpoint } from '../weights/checkpoint.ts';
-import { filterRows } from './class-filter.ts';
-import { type DetectOptions, type ResolvedOptions, resolveOptions } from './detect-options.ts';
-import { type DetectionResult, limitDetections, toDetections } from './detections.ts';
+import { type DetectOptions, resolveOptions } from './detect-options.ts';
+import type { DetectionResult } from './detections.ts';
 import { Lifetime } from './lifetime.ts';
+import { Passes } from './passes.ts';
 import { type PictureInput, toImageInput } from './picture-input.ts';
-import { type Fields, type Pass, Predictor } from './predictor.ts';
-import { proposeRegions } from './proposals/propose.ts';
+import { type Fields, Predictor } from './predictor.ts';
 import { recycle, snapshot } from './snapshot.ts';
 import { untilAborted } from './until-aborted.ts';
-import { suppressAcrossClasses } from './views/overlaps.ts';
-import { openSurvey, viewLimit } from './views/surveys.ts';
-import { mergePasses, passSettings, variationsOf } from './views/test-time.ts';
-import type { View, ViewDetections } from './views/view.ts';
 
 export type { DetectOptions };
-
-/** Each size is compiled once, so the steps are few and large. */
-const rowGrowth = 8;
 
 const batchSchema = z.object({ maxBatch: z.int().min(1).max(64).optional() });
 
@@ -66,6 +53,7 @@ export class Detector {
   /** Those of its classes that it has been trained to find. `train` scores such a model before it changes it. */
   learntClasses: readonly string[] = [];
   readonly #predictor: Predictor;
+  readonly #passes: Passes;
   readonly #propose: Compiled<ImageInputs, Fields<Regions>, ImageSize> | undefined;
   /** Enough images are decoded ahead to keep the engine busy, and no more. */
   readonly #inTurn: LimitFunction;
@@ -101,6 +89,7 @@ export class Detector {
     this.device = device;
     this.#inTurn = pLimit(2 + Math.ceil(threads / 4));
     this.#predictor = new Predictor(network, preprocessing, engine);
+    this.#passes = new Passes(this, this.#predictor);
     const propose = network.propose?.bind(network);
     this.#propose =
       propose &&
@@ -150,7 +139,7 @@ export class Detector {
   propose(input: PictureInput): Promise<Float32Array> {
     const propose = async (held: PictureInput): Promise<Float32Array> => {
       const own = await toImageInput(held);
-      const searched = await this.#search(own);
+      const searched = await this.#passes.search(own);
       if (searched) return searched;
       if (!this.#propose)
         throw new DetError('unsupported', `${this.name} has one stage, so it proposes no regions.`);
@@ -166,13 +155,7 @@ export class Detector {
   profile(input: PictureInput, options: DetectOptions = {}): Promise<Timing[]> {
     return this.#lifetime.use(async () => {
       const resolved = resolveOptions(this, options, 'profile');
-      const { views, limit } = await openSurvey(await toImageInput(input), this.preprocessing, resolved);
-      const timings: Timing[] = [];
-      for await (const view of views) {
-        for (const pass of await this.#passesOf(view, limit, resolved))
-          timings.push(...(await this.#predictor.profile(pass)));
-      }
-      return timings;
+      return this.#passes.profile(await toImageInput(input), resolved);
     });
   }
 
@@ -218,7 +201,7 @@ export class Detector {
         const held = unstarted.pop() as PictureInput;
         const next = await toImageInput(held);
         const release = await this.#inFlight.take(await pixelsIn(next));
-        const started = this.#start(next, resolved);
+        const started = this.#passes.start(next, resolved);
         // After a failure, some of the image's passes may still be reading it.
         started
           .then(({ result }) => result)
@@ -235,87 +218,5 @@ export class Detector {
       // A call that has failed holds no memory while its turns come up, and they do no work.
       unstarted.length = 0;
     }
-  }
-
-  /** Selective Search, for a network that takes its regions from outside. */
-  async #search(input: ImageInput): Promise<Float32Array | undefined> {
-    const count = this.network.proposals?.detection;
-    return count ? proposeRegions(input, { count, threads: this.engine.threads }) : undefined;
-  }
-
-  async #passesOf(view: View, limit: number, options: ResolvedOptions): Promise<Pass[]> {
-    const { thresholdsByClassId, agnosticIou, proposals = await this.#search(view.source) } = options;
-    const threshold = thresholdsByClassId?.reduce((a, b) => Math.min(a, b)) ?? options.threshold;
-    // Part of a filter follows the network, so it needs rows to spare.
-    const leastRows = thresholdsByClassId || agnosticIou !== undefined ? viewLimit.usual : 1;
-    return variationsOf(options).map((variation) => ({
-      ...placeImage(this.network, this.preprocessing, view, proposals, variation),
-      ...passSettings(options, limit === Infinity ? viewLimit.usual : Math.max(limit, leastRows)),
-      threshold,
-      classThresholds: thresholdsByClassId,
-    }));
-  }
-
-  /**
-   * Runs a pass. Without a limit, one that fills its rows runs again with more. If the filter left too few, it does so
-   * once, which bounds the work that a server's client can ask for.
-   */
-  async #run(
-    pass: Pass,
-    limit: number,
-    options: ResolvedOptions,
-    isRepeat = false,
-  ): Promise<{ rows: Results<Predictions>; isFull: boolean }> {
-    const { signal, thresholdsByClassId, vote } = options;
-    // Boxes vote before any is suppressed.
-    const agnosticIou = vote ? undefined : options.agnosticIou;
-    const count = pass.maxDetections;
-    // One row more shows whether the count cuts any.
-    const { overflow, classes, ...rest } = await this.#predictor.predict(
-      { ...pass, maxDetections: count + 1 },
-      signal,
-    );
-    const rows = { ...rest, classes: { ...classes, data: classes.data.subarray(0, count) } };
-    const isFull = Boolean(overflow?.data[0]) || classes.data[count] >= 0;
-    let wantsMore = limit === Infinity;
-    if (thresholdsByClassId || agnosticIou !== undefined) {
-      const { kept, dropsSome } = filterRows(rows, { thresholdsByClassId, agnosticIou });
-      wantsMore ||= !isRepeat && dropsSome && kept.length <= limit;
-      // Only these get their masks decoded.
-      const used = new Set(vote ? kept : kept.slice(0, limit + 1));
-      rows.classes.data = rows.classes.data.map((classId, row) => (used.has(row) ? classId : NOTHING));
-    }
-    if (!isFull || !wantsMore || count >= viewLimit.most) return { rows, isFull };
-    const maxDetections = Math.min(rowGrowth * count, viewLimit.most);
-    return this.#run({ ...pass, maxDetections }, limit, options, true);
-  }
-
-  /** Decodes an image and queues its views, as the engine makes room for them. The result comes later. */
-  async #start(input: ImageInput, options: ResolvedOptions): Promise<{ result: Promise<DetectionResult> }> {
-    const { signal } = options;
-    const { image, views, limit, merge } = await openSurvey(input, this.preprocessing, options);
-    const find = async (passes: Pass[], region: Box): Promise<ViewDetections> => {
-      const runs = await Promise.all(passes.map((pass) => this.#run(pass, limit, options)));
-      const lists = runs.map(({ rows }, index) => {
-        const frame = { original: image, region, resized: passes[index].placed };
-        return toDetections(rows, frame, this.network, this.classes);
-      });
-      const lacksSome = runs.some(({ isFull }) => isFull);
-      const merged = suppressAcrossClasses(mergePasses(lists, options), options.agnosticIou);
-      return { region, ...limitDetections(merged, limit, lacksSome) };
-    };
-    const found: Promise<ViewDetections>[] = [];
-    let hasFailed = false;
-    for await (const view of views) {
-      signal?.throwIfAborted();
-      if (hasFailed) break;
-      const finding = find(await this.#passesOf(view, limit, options), view.region);
-      finding.catch(() => {
-        hasFailed = true;
-      });
-      found.push(finding);
-      await this.#predictor.room();
-    }
-    return { result: Promise.all(found).then((all) => ({ ...image, ...merge(all) })) };
   }
 }
