@@ -152,9 +152,10 @@ test.each([
     /a\.txt: line 2: the row has 1 keypoint, but "kpt_shape" .* 2 of 3/,
   ],
   [yolo('0.1 0.3 2 0.1 0.3 2', 'kpt_shape: [2, 2]'), /a\.txt: line 1: the row has 3 keypoints/],
+  [yolo('0.1 0.3 2 0 0 0\n0.1 0.3 2', ''), /a\.txt: line 2: .* but 1 other row has 2/],
   [
-    yolo('0.1 0.3 2 0 0 0\n0.1 0.3 2', ''),
-    /a\.txt: line 2: .* but the first row, on line 1 of .*a\.txt, has 2/,
+    yolo('0.1 0.3 2\n0.1 0.3 2 0 0 0\n0.1 0.3 2 0 0 0', ''),
+    /a\.txt: line 1: the row has 1 keypoint, but 2 other rows have 2 of 3/,
   ],
   [yolo('0.1 0.3 2', 'kpt_shape: 1'), /data\.yaml: "kpt_shape" is not/],
   [

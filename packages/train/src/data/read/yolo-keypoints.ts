@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DetError } from '@det/core';
+import { groupBy } from '@det/core/internal';
 import { cocoKeypoints, type KeypointLayout } from '@det/models';
 import { maxKeypoints, numberedKeypoints } from '@det/models/internal';
 import { z } from 'zod';
@@ -7,7 +8,7 @@ import type { Problem } from '../dataset.ts';
 import { className, jsonNumber } from '../fields.ts';
 import { settleLayout } from '../keypoint-layouts.ts';
 import { countPoints, readPoints } from './keypoints.ts';
-import { type RowKind, rowError, type YoloRow } from './yolo-rows.ts';
+import { type RowClassifier, type RowKind, rowError, type YoloRow } from './yolo-rows.ts';
 
 /** How many keypoints a row has, and how many values each. */
 export type PointShape = readonly [count: number, size: number];
@@ -46,34 +47,53 @@ export function readPose(file: string, keys: z.output<typeof poseKeys>): Pose | 
   );
 }
 
-/** Reads the points of the rows that share a list of classes. Without `kpt_shape`, the first such row gives the shape. */
+const pointValues = (values: Float64Array, { tail }: RowKind): Float64Array =>
+  values.subarray(4, values.length - tail);
+
+/** The shape that all rows must have, and the words for what asks for it. */
+interface Expected {
+  shape: PointShape;
+  source: string;
+}
+
+/** The commonest shape among the rows that have keypoints, or the earliest of several. */
+function usualShape(rows: readonly Float64Array[], kindOf: RowClassifier): Expected {
+  const shapes = rows.flatMap((values): PointShape[] => {
+    const kind = kindOf(values);
+    if (typeof kind === 'string' || !kind.pointSize) return [];
+    return [[pointValues(values, kind).length / kind.pointSize, kind.pointSize]];
+  });
+  const usual = [...groupBy(shapes, String).values()].reduce((most, same) =>
+    same.length > most.length ? same : most,
+  );
+  return {
+    shape: usual[0],
+    source: usual.length === 1 ? '1 other row has' : `${usual.length} other rows have`,
+  };
+}
+
+/** Reads the points of the `rows` that share a list of classes. Without `kpt_shape`, their usual shape counts. */
 export class YoloKeypoints {
   /** By the names as written, which classes may share. */
   readonly layouts = new Map<unknown, KeypointLayout>();
-  #shape: PointShape | undefined;
-  #firstRow: string | undefined;
+  #expected: Expected | undefined;
 
   constructor(
     readonly pose: Pose | undefined,
+    readonly rows: readonly Float64Array[],
+    readonly kindOf: RowClassifier,
     readonly problems: Problem[],
   ) {
-    this.#shape = pose?.shape;
+    this.#expected = pose && { shape: pose.shape, source: `"kpt_shape" in ${pose.file} asks for` };
   }
 
   /** Sets the points of a row, whose `classId` is still its number. */
-  finish(
-    file: string,
-    row: YoloRow,
-    values: Float64Array,
-    { tail, pointSize = 3 }: RowKind,
-    name: string,
-  ): void {
-    const own = values.subarray(4, values.length - tail);
-    this.#shape ??= [own.length / pointSize, pointSize];
-    this.#firstRow ??= `the first row, on line ${row.position} of ${file}, has`;
-    const [count, size] = this.#shape;
+  finish(file: string, row: YoloRow, values: Float64Array, kind: RowKind, name: string): void {
+    const own = pointValues(values, kind);
+    this.#expected ??= usualShape(this.rows, this.kindOf);
+    const { shape, source } = this.#expected;
+    const [count, size] = shape;
     if (own.length !== count * size) {
-      const source = this.pose ? `"kpt_shape" in ${this.pose.file} asks for` : this.#firstRow;
       const cause = `the row has ${countPoints(own.length, size)}, but ${source} ${count} of ${size} values each`;
       throw rowError(file, row.position, cause, 'Write zeros for a point that is not labelled');
     }

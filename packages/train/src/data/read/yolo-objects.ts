@@ -24,7 +24,12 @@ function finishRows(
   for (const { objects } of images) for (const { values } of objects) if (values) longRows.push(values);
   const hasPlainBoxes = images.some(({ objects }) => objects.some(({ values }) => !values));
   const kindOf = classifyRows(longRows, declared, hasPlainBoxes);
-  const points = new YoloKeypoints(typeof declared === 'object' ? declared : undefined, problems);
+  const points = new YoloKeypoints(
+    typeof declared === 'object' ? declared : undefined,
+    longRows,
+    kindOf,
+    problems,
+  );
   const told = new Set<string>();
   const finish = (file: string, row: YoloRow) => {
     const classId = classIds[row.classId];

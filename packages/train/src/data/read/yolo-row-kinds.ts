@@ -3,7 +3,7 @@
 import type { Extra } from './labels.ts';
 import { centredBox } from './shapes.ts';
 import type { PointShape } from './yolo-keypoints.ts';
-import type { RowKind } from './yolo-rows.ts';
+import type { RowClassifier, RowKind } from './yolo-rows.ts';
 
 type Values = Float64Array;
 
@@ -147,13 +147,13 @@ function findKeypoints(rows: readonly Values[]): RowKind | typeof UNCLEAR | unde
 
 /**
  * Decides what a data set's rows hold, given all those of more than a box's values, what its settings declare,
- * and whether it has plain boxes too. The result gives each row's kind, or a sentence on why it has none.
+ * and whether it has plain boxes too.
  */
 export function classifyRows(
   rows: readonly Values[],
   declared?: { shape: PointShape } | 'polygons',
   hasPlainBoxes = false,
-): (values: Values) => RowKind | string {
+): RowClassifier {
   if (typeof declared === 'object') {
     const kind = declaredKind(rows, declared.shape);
     return () => kind;

@@ -28,6 +28,9 @@ export interface RowKind {
   extras: readonly Extra[];
 }
 
+/** Gives a row's kind, or a sentence on why it has none. */
+export type RowClassifier = (values: Float64Array) => RowKind | string;
+
 export const rowError = (file: string, line: number | string, cause: string, remedy = ROW_FORM): Error =>
   new DetError('bad-dataset', `${file}: line ${line}: ${cause}. ${remedy}.`);
 
