@@ -40,6 +40,18 @@ export function warnOfForgetting(job: Job): void {
   });
 }
 
+function checkHasLearnt({ model }: Job): void {
+  if (model.learntClasses.length > 0) return;
+  const remedy = model.keypoints
+    ? "A model that is given other keypoints can label none of its classes. Keep the model's own points"
+    : "Start from a trained model, and list the classes to keep beside the data set's";
+  throw new DetError(
+    'bad-option',
+    `The model has no learnt classes to keep. ${remedy}, or leave out ${mention('keepClasses')}.`,
+    { option: 'keepClasses' },
+  );
+}
+
 async function findKept(job: Job, samples: readonly Sample[]): Promise<LabelledObject[][]> {
   const { model, ranks, report } = job;
   const names = unlabelledClasses(job);
@@ -91,6 +103,7 @@ export async function addKeptLabels(
 ): Promise<Sample[]> {
   const { train } = job.data.splits;
   const labelAll = async (): Promise<LabelledObject[][]> => {
+    checkHasLearnt(job);
     const boxed = train.filter(({ imageClass }) => imageClass === undefined);
     const found = new Map((await findKept(job, boxed)).map((objects, at) => [boxed[at], objects]));
     const lists = listed.map((sample) => found.get(sample) ?? []);
