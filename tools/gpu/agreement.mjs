@@ -12,7 +12,7 @@ export function isSameBox(a, b) {
   return a[5] === b[5] && [0, 1, 2, 3].every((edge) => Math.abs(a[edge] - b[edge]) <= tolerance);
 }
 
-export const rankedScores = (rows) => rows.map((row) => row[4]).sort((a, b) => b - a);
+const rankedScores = (rows) => rows.map((row) => row[4]).sort((a, b) => b - a);
 
 /**
  * Where scores nearly tie, rounding decides which boxes NMS keeps. So a detection is right if it is one of the

@@ -1,6 +1,7 @@
 import type { Box, ImageSize } from '@det/core';
 import type { Result } from './api.ts';
 import { placeCaptions } from './captions.js';
+import { leastPointScore } from './point-score.js';
 import { decodeRle, forEachColumnRun } from './rle.js';
 
 type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
@@ -31,7 +32,6 @@ const ink = '#0b1020';
 /** A dark edge shows a line against any background. */
 const shadow = `${ink}50`;
 const maskOpacity = 0.45;
-const leastPointScore = 0.5;
 /** In ems. */
 const captionShape = { height: 1.3, padding: 0.3, widest: 16 };
 

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { style } from './page-style.ts';
 
-/** What the build leaves in dist/browser. The last two are copies from @det/models and @det/core. */
+/** What the build leaves in dist/browser. The last three are copies from @det/models and @det/core. */
 export const scriptNames = [
   ...['main', 'album', 'api', 'camera', 'commands', 'connection', 'dom', 'drawing', 'photo', 'photo-list'],
-  ...['quoting', 'save', 'stage', 'summary', 'captions', 'rle'],
+  ...['quoting', 'save', 'stage', 'summary', 'captions', 'point-score', 'rle'],
 ].map((name) => `${name}.js`);
 
 /** Under a prefix, the page's address may lack the last slash that a relative `src` needs. */

@@ -1,11 +1,11 @@
 // `@det/core/internal`: plumbing that det's own packages share. Any release may change it.
 
 export { setTransposed, sumsOf } from './compiler/borrowed.ts';
+export { memoryLimit } from './compiler/memory-limit.ts';
 export { type Part, partsOf } from './compiler/parts.ts';
 export { shareOfPeak } from './compiler/peak.ts';
-export { memoryLimit } from './compiler/program.ts';
 export { engineOptionsSchema } from './compiler/target.ts';
-export { inSharedBatch, type SharedBatch } from './distributed/shared-batch.ts';
+export { inSharedBatch } from './distributed/shared-batch.ts';
 export {
   inheritAccess,
   replaceAtomically,
@@ -16,6 +16,7 @@ export {
 export { cacheRoot } from './files/cache-root.ts';
 export { readFailure, writeFailure } from './files/failure.ts';
 export { foldersToMake, makeFolder } from './files/folder.ts';
+export { pngChunk } from './files/png-chunk.ts';
 export { withCleanUpAtExit } from './files/process-end.ts';
 export { digestOfFile, isSealed, sealed, sealVideo } from './files/seal.ts';
 export { readLines, readText, splitLines, syntaxError, unreadableText } from './files/text.ts';

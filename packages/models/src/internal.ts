@@ -1,25 +1,26 @@
 // @det/models/internal: for det's own packages. Any release may change it.
-export type { DrawnFields, Field, FieldSettings, FieldTargets, FieldValues } from './fields/field.ts';
+export type { Field, FieldSettings, FieldTargets, FieldValues } from './fields/field.ts';
 export {
-  keypointLayoutSchema,
+  isNumbered,
   maxKeypoints,
   numberedKeypoints,
   oksSigmas,
   plainName,
 } from './fields/keypoint-layout.ts';
+export { leastPointScore } from './fields/point-score.ts';
 export { isKnownName } from './import/importers.ts';
 export { resolveSource } from './import/source.ts';
 export { parseClassThresholds } from './inference/class-filter.ts';
 export { singlePass, testTimeSchema } from './inference/views/test-time.ts';
 export { tilingSchema } from './inference/views/tiles.ts';
-export { type Captioned, type CaptionPlace, placeCaptions } from './media/draw/captions.ts';
+export { type CaptionPlace, placeCaptions } from './media/draw/captions.ts';
+export { wideCharacters } from './media/draw/text.ts';
 export { videoStyleSchema } from './media/draw/track-painter.ts';
-export { describeVideoSource, isVideoName, type VideoSourceFacts } from './media/video/source.ts';
+export { describeVideoSource, isVideoName } from './media/video/source.ts';
 export {
   type ImageInputs,
   imageArguments,
   loadFor,
-  type PlacedImage,
   resizedSize,
   scaleBoxes,
   toImageBatch,

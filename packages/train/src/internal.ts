@@ -8,7 +8,7 @@ export { copyPhotos } from './data/write/write.ts';
 export { type Evaluation, evaluateDetections } from './evaluate.ts';
 export { fields, mirrorFaultOf } from './fields/fields.ts';
 export { isStart } from './history/best.ts';
-export { describeAp, type Interval, type Intervals, isTelling } from './metrics/interval.ts';
+export { describeAp, type Interval, isTelling } from './metrics/interval.ts';
 export { scoredFields } from './metrics/metrics.ts';
 export { evaluationReportPath } from './report/page.ts';
 export { holdsRun } from './stored/run.ts';

@@ -1,13 +1,4 @@
-import { totalmem } from 'node:os';
-import {
-  addon,
-  type DType,
-  memoryQuota,
-  type NativeProgram,
-  type Operand,
-  type TypedArray,
-} from '@det/native';
-import { DetError, type DetErrorOptions } from '../errors/error.ts';
+import { addon, type DType, type NativeProgram, type Operand, type TypedArray } from '@det/native';
 import { copy } from '../graph/elementwise.ts';
 import { formatShape, sizeOf } from '../graph/shape.ts';
 import { sourceOf, storageOf } from '../graph/sources.ts';
@@ -22,6 +13,7 @@ import { type Derived, expandFormulas, hoist } from './hoist.ts';
 import { skipJoins } from './joins.ts';
 import { lower } from './lower.ts';
 import { type Layout, planMemory } from './memory.ts';
+import { checkMemory } from './memory-limit.ts';
 import { chooseNarrowValues } from './narrow.ts';
 import { chooseNumerics, Float16Overflow, type Numerics, type Usage } from './numerics.ts';
 import { pairSums } from './pair-sums.ts';
@@ -38,41 +30,6 @@ export interface Timing extends Cost {
   /** The operands' shapes. */
   shapes: string;
   milliseconds: number;
-}
-
-/** More than any card has. Under it, the GPU itself refuses what does not fit. */
-const gpuLimit = 2 ** 40;
-
-/** Less than Node needs to load det. */
-const surelyAvailable = 2 ** 26;
-
-/** The bytes of memory that this process may use: the machine's, or its container's if that is less. */
-export const memoryLimit = (): number =>
-  Math.min(totalmem(), process.constrainedMemory() || Infinity, memoryQuota());
-
-/** The refusal of work that would need `bytes`. */
-export class MemoryError extends DetError {
-  constructor(
-    message: string,
-    readonly bytes: number,
-    options?: DetErrorOptions,
-  ) {
-    super('out-of-memory', message, options);
-  }
-}
-
-/** The system would grant such an arena, and then kill the process for touching it. */
-function checkMemory(bytes: number, { device }: Target): void {
-  // Reading the limit takes a tenth of a small model's compilation.
-  if (bytes <= surelyAvailable) return;
-  const limit = device === 'cuda' ? gpuLimit : memoryLimit();
-  if (bytes <= limit) return;
-  const [needed, available] = [bytes, limit].map((value) => (value / 2 ** 30).toFixed(1));
-  const shortage = device === 'cuda' ? 'more than a GPU has' : `but there are ${available} GiB`;
-  throw new MemoryError(
-    `This needs ${needed} GiB of memory, ${shortage}. Use a smaller batch or image size.`,
-    bytes,
-  );
 }
 
 /** Names the type of a feature map that is not float32. A planar map's words are i32. */

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { closeSync, createReadStream, lstatSync, openSync, readSync, statSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { extname } from 'node:path';
-import { crc32 } from 'node:zlib';
+import { pngChunk } from './png-chunk.ts';
 
 interface Form {
   /** How many bytes close a file of this format. The seal takes their place, and ends with them. */
@@ -23,9 +23,6 @@ const textual = (wrap: (text: string) => Buffer, closing?: number): Form => ({
   wrap: (digest) => wrap(`det sha256:${digest.toString('hex')}`),
 });
 
-const pngChunk = (type: string, data: string): Buffer =>
-  join(uint32(data.length), type, data, uint32(crc32(type + data)));
-
 const jpegComment = textual((text) => join([0xff, 0xfe, 0, 2 + text.length], text, [0xff, 0xd9]), 2);
 const freeBox = textual((text) => join(uint32(8 + text.length), 'free', text));
 const markupComment = textual((text) => join(`\n<!-- ${text} -->\n`));
@@ -33,7 +30,7 @@ const markupComment = textual((text) => join(`\n<!-- ${text} -->\n`));
 const trailer = textual(join);
 
 const forms: Record<string, Form> = {
-  '.png': textual((text) => join(pngChunk('tEXt', `Software\0${text}`), pngChunk('IEND', '')), 12),
+  '.png': textual((text) => join(pngChunk('tEXt', Buffer.from(`Software\0${text}`)), pngChunk('IEND')), 12),
   '.jpg': jpegComment,
   '.jpeg': jpegComment,
   '.jfif': jpegComment,

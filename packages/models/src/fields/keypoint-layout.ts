@@ -86,6 +86,8 @@ export const numberedKeypoints = (count: number): KeypointLayout => ({
   skeleton: [],
 });
 
+export const isNumbered = (names: readonly string[]): boolean => names.every((name) => /^\d+$/.test(name));
+
 const cocoSigmas = [
   0.026,
   ...[0.025, 0.035, 0.079, 0.072, 0.062, 0.107, 0.087, 0.089].flatMap((each) => [each, each]),

@@ -1,9 +1,9 @@
 import type { Field, FieldSettings, Keypoint } from './field.ts';
 import { cocoKeypoints, type KeypointLayout } from './keypoint-layout.ts';
+import { leastPointScore } from './point-score.ts';
 
 /** In pixels, and as a share of the points' extent, since rounding may move a flat peak a little. */
 const tolerance = { least: 1, share: 0.01, score: 0.01 };
-const leastDrawnScore = 0.5;
 
 function layoutOf({ keypoints }: FieldSettings): KeypointLayout {
   if (keypoints) return keypoints;
@@ -46,12 +46,12 @@ export const keypointsField: Field<Keypoint[]> = {
     const slack = Math.max(tolerance.least, tolerance.share * Math.max(extentOf(a, 'x'), extentOf(a, 'y')));
     return a.every(({ x, y, score }, at) => {
       // An unsure point has several places that are nearly as good, and rounding may choose among them.
-      const isNear = score < leastDrawnScore || Math.hypot(x - b[at].x, y - b[at].y) <= slack;
+      const isNear = score < leastPointScore || Math.hypot(x - b[at].x, y - b[at].y) <= slack;
       return isNear && Math.abs(score - b[at].score) <= tolerance.score;
     });
   },
   draw(points, { line, dot }, { skeleton = knownSkeleton(points) }) {
-    const isDrawn = (point?: Keypoint): boolean => point !== undefined && point.score >= leastDrawnScore;
+    const isDrawn = (point?: Keypoint): boolean => point !== undefined && point.score >= leastPointScore;
     for (const [from, to] of skeleton)
       if (isDrawn(points[from]) && isDrawn(points[to])) line(points[from], points[to]);
     for (const [at, point] of points.entries()) if (isDrawn(point)) dot(point, at);

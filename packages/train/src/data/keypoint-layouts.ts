@@ -1,14 +1,11 @@
 // Labels hold their points by name, so classes and data sets with different points join without renumbering any.
 import { DetError } from '@det/core';
 import { type KeypointLayout, mirrorOf } from '@det/models';
-import { maxKeypoints, numberedKeypoints } from '@det/models/internal';
+import { isNumbered, maxKeypoints, numberedKeypoints } from '@det/models/internal';
 import type { LabelledObject } from './dataset.ts';
 
-export const isNumbered = ({ names }: Pick<StatedLayout, 'names'>): boolean =>
-  names.every((name) => /^\d+$/.test(name));
-
 /** What a label file says of its points. */
-export interface StatedLayout {
+interface StatedLayout {
   names: readonly string[];
   /** Counted from 1, as in COCO, unless a pair has a 0. */
   skeleton?: readonly (readonly number[])[];
@@ -25,7 +22,7 @@ function settleMirror({ names, mirror }: StatedLayout, report: (message: string)
   }
   // Tools write 0, 1, 2… where nobody has set the twins.
   if (mirror.length === 1 || mirror.some((twin, point) => twin !== point)) return [...mirror];
-  if (!byName) return isNumbered({ names }) ? undefined : [...mirror];
+  if (!byName) return isNumbered(names) ? undefined : [...mirror];
   report('"flip_idx" swaps no keypoints, but their names have a left and a right, so the names count');
   return byName;
 }

@@ -1,7 +1,7 @@
 // VOC's instance masks: a palette PNG in SegmentationObject, in which a pixel's index is its object's number from 1.
-import { crc32, deflateSync } from 'node:zlib';
+import { deflateSync } from 'node:zlib';
 import { type ImageSize, loadImage, type Rle, type Segmentation } from '@det/core';
-import { encodeRle, forEachColumnRun, SpanWriter, toSpans } from '@det/core/internal';
+import { encodeRle, forEachColumnRun, pngChunk, SpanWriter, toSpans } from '@det/core/internal';
 
 export const MASK_FOLDER = 'SegmentationObject';
 /** Index 255 marks the band between objects. */
@@ -17,13 +17,6 @@ const palette = Buffer.from(
 const indexOfColour = new Map(
   Array.from({ length: 256 }, (_, index) => [palette.readUIntBE(3 * index, 3), index]),
 );
-
-function pngChunk(type: string, data: Uint8Array): Buffer {
-  const chunk = Buffer.concat([Buffer.alloc(4), Buffer.from(type), data, Buffer.alloc(4)]);
-  chunk.writeUInt32BE(data.length);
-  chunk.writeUInt32BE(crc32(chunk.subarray(4, -4)), chunk.length - 4);
-  return chunk;
-}
 
 /**
  * The PNG of an image's masks, with how many of them lost pixels to an earlier one. sharp would choose a palette

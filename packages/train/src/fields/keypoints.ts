@@ -1,8 +1,7 @@
 import { DetError, type HostTensor } from '@det/core';
 import type { Keypoint, KeypointLayout } from '@det/models';
-import { type FieldSettings, plainName } from '@det/models/internal';
+import { type FieldSettings, isNumbered, plainName } from '@det/models/internal';
 import type { LabelledKeypoint } from '../data/dataset.ts';
-import { isNumbered } from '../data/keypoint-layouts.ts';
 import { listExamples } from '../data/problems.ts';
 import type { VariedObject } from '../geometry/objects.ts';
 import { isMirror, movePoints } from '../geometry/transform.ts';
@@ -50,7 +49,10 @@ function matchPoints(model: KeypointLayout, data: KeypointLayout): number[] {
   const places = data.names.map((name) =>
     model.names.includes(name) ? model.names.indexOf(name) : plain.indexOf(plainName(name)),
   );
-  const goByOrder = plain.length === places.length && places.includes(-1) && [model, data].some(isNumbered);
+  const goByOrder =
+    plain.length === places.length &&
+    places.includes(-1) &&
+    [model, data].some(({ names }) => isNumbered(names));
   return goByOrder ? [...places.keys()] : places;
 }
 

@@ -1,6 +1,5 @@
 import type { Box, ImageSize } from '@det/core';
-import { type CaptionPlace, placeCaptions } from '@det/models/internal';
-import { LEAST_POINT_SCORE } from '../data/read/keypoints.ts';
+import { type CaptionPlace, leastPointScore, placeCaptions, wideCharacters } from '@det/models/internal';
 import { distance, pairPoints } from './keypoint-errors.ts';
 import { html, type Markup, shorten } from './markup.ts';
 import { isError, type Verdict } from './verdicts.ts';
@@ -19,7 +18,6 @@ const mostPoints = 600;
 /** Of a monospace font, in font sizes. */
 const cellWidth = 0.6;
 const padding = 3;
-const wideCharacters = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
 
 /** What the model said, and for a class error what the label says. */
 function describeVerdict({ classId, score, trueClassId }: Verdict, names: readonly string[]): string {
@@ -54,7 +52,7 @@ function points(verdict: Verdict, { scale }: View): Markup[] {
   const labels = new Map(pairPoints(verdict));
   const at = ({ x, y }: { x: number; y: number }) => [x, y].map((position) => (position * scale).toFixed(1));
   const shown =
-    verdict.keypoints?.filter((point) => labels.has(point) || point.score >= LEAST_POINT_SCORE) ?? [];
+    verdict.keypoints?.filter((point) => labels.has(point) || point.score >= leastPointScore) ?? [];
   return shown.map((point) => {
     const label = labels.get(point);
     const [[x, y], [trueX, trueY]] = [at(point), at(label ?? point)];

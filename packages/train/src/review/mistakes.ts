@@ -5,14 +5,12 @@ import type { ScoredBox } from '../metrics/metrics.ts';
 import { type Evidence, type LabelEvidence, LEAST_SUGGESTION, ramp, type Stray } from './evidence.ts';
 import { classesIn, Habits, relativeSide, Tally } from './habits.ts';
 
-export const MISTAKE_KINDS = ['missing', 'class', 'loose', 'spurious', 'duplicate'] as const;
-
 /** A disagreement between the labels and a model. Boxes are in pixels of the upright image. */
 export interface Mistake {
   /** The image. */
   file: string;
   /** An object with no label, a wrong class, a box that fits badly, a box on nothing, or a second box on one object. */
-  kind: (typeof MISTAKE_KINDS)[number];
+  kind: 'missing' | 'class' | 'loose' | 'spurious' | 'duplicate';
   /** The label's box, or the model's where the label is missing. */
   box: Box;
   /** The label's class. Null where it is missing. */

@@ -1,6 +1,7 @@
 import type { ModuleRecord } from '@det/core/internal';
 import {
   cocoKeypoints,
+  isNumbered,
   type KeypointLayout,
   keypointLayoutSchema,
   mirrorOf,
@@ -16,8 +17,7 @@ export function storedKeypoints(
   const byClass = root.attributes.get('kpt_names');
   const stored = byClass instanceof Map ? byClass.get(0) : undefined;
   const names = keypointLayoutSchema.safeParse({ names: stored, skeleton: [] }).data?.names;
-  const isNumbered = names?.every((name) => /^\d+$/.test(name));
-  if (names?.length === count && !isNumbered)
+  if (names?.length === count && !isNumbered(names))
     return names.join() === cocoKeypoints.names.join()
       ? cocoKeypoints
       : { names, skeleton: [], mirror: mirrorOf(names) };

@@ -9,7 +9,8 @@ const narrowAdvance = 0.61;
 const wideAdvance = 1.2;
 const lineEms = 1.35;
 const baseline = 1.02;
-const wideCharacters = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
+export const wideCharacters =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
 /** Room on the right for the letters of another font, which may be wider. */
 const overhang = 1;
 

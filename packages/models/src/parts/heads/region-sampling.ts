@@ -19,7 +19,7 @@ function matchRegions(proposals: Regions, targets: Targets): SampledRegions {
 }
 
 /** The regions at `rows` i32 [N, K], which are padded with −1. */
-export const pickRegions = ({ boxes, matches }: SampledRegions, rows: Tensor): SampledRegions => ({
+const pickRegions = ({ boxes, matches }: SampledRegions, rows: Tensor): SampledRegions => ({
   boxes: gather(boxes, rows),
   valid: rows.greaterEqual(0),
   matches: gather(matches, rows),

@@ -1,12 +1,12 @@
 // What the formats' keypoints have in common.
+
 import { type Box, maskBox } from '@det/core';
 import { groupBy } from '@det/core/internal';
+import { leastPointScore } from '@det/models/internal';
 import type { LabelledKeypoint, Problem } from '../dataset.ts';
 import type { StatedImage, StatedObject } from './labels.ts';
 import type { Shape } from './shapes.ts';
 
-/** A model's labels have its confidence in the place of the visibility. Below this, it did not see the point. */
-export const LEAST_POINT_SCORE = 0.5;
 /** The margin of a box that is made from points: a share of their longer side, and at least some pixels. */
 const MARGIN = { share: 0.1, least: 8 };
 
@@ -22,7 +22,8 @@ export function readPoints(
     const y = values[size * point + 1];
     // Without a visibility, a point that is not labelled is written as 0, 0 or as −1, −1.
     const stated = size === 3 ? values[size * point + 2] : 2 * Number(x > 0 || y > 0);
-    if (stated >= LEAST_POINT_SCORE && Number.isFinite(x + y))
+    // A model's labels have its score in the place of the visibility.
+    if (stated >= leastPointScore && Number.isFinite(x + y))
       points.push({ name, x, y, visibility: stated === 1 ? 1 : 2 });
   });
   return points.length > 0 ? points : undefined;

@@ -1,9 +1,9 @@
 import { type ImageSize, maskArea } from '@det/core';
 import type { Detection, Keypoint, KeypointLayout } from '@det/models';
+import { leastPointScore } from '@det/models/internal';
 import type { LabelledKeypoint, LabelledObject, Sample } from '../dataset.ts';
 import { stemOf } from '../files.ts';
 import { settleLayout } from '../keypoint-layouts.ts';
-import { LEAST_POINT_SCORE } from '../read/keypoints.ts';
 import { type WriteDatasetOptions, writeGroups } from './write.ts';
 
 /** What `detect` gave for the image at the path `source`. */
@@ -14,7 +14,7 @@ export interface DetectedImage extends ImageSize {
 
 /** The points that a model is sure of, as labels. */
 function toLabelledPoints(points: readonly Keypoint[] = []): LabelledKeypoint[] | undefined {
-  const sure = points.filter(({ score }) => score >= LEAST_POINT_SCORE);
+  const sure = points.filter(({ score }) => score >= leastPointScore);
   return sure.length > 0 ? sure.map(({ name, x, y }) => ({ name, x, y, visibility: 2 })) : undefined;
 }
 

@@ -5,7 +5,7 @@ import { DetError } from '@det/core';
 import { withStagingFolder, writeFailure } from '@det/core/internal';
 
 /** Throws unless `folder` is new or empty, apart from hidden files. */
-export async function checkNewFolder(folder: string): Promise<void> {
+async function checkNewFolder(folder: string): Promise<void> {
   const names = await readdir(folder).catch((cause: NodeJS.ErrnoException) => {
     if (cause.code === 'ENOENT') return [];
     throw writeFailure(folder, cause);
