@@ -3,6 +3,7 @@ export type { Field, FieldSettings, FieldTargets, FieldValues } from './fields/f
 export {
   isNumbered,
   maxKeypoints,
+  namedAfter,
   numberedKeypoints,
   oksSigmas,
   plainName,
