@@ -27,7 +27,8 @@ test('a size above the usual needs small objects, large photos and time for 15 e
   expect(fitSize(model, photos([10]), epochsAt(640) - 1)).toBe(576);
   expect(fitSize(model, photos([10]), epochsAt(640))).toBe(640);
   expect(fitSize(model, photos([10]), 1e9)).toBe(768);
-  expect(fitSize(model, photos([56]), 1e9)).toBe(576);
+  expect(fitSize(model, photos([28]), 1e9)).toBe(576);
+  expect(fitSize(model, photos([50]), 1e9)).toBe(512);
   expect(fitSize(model, photos([10], { width: 480, height: 650 }), 1e9)).toBe(640);
   expect(fitSize(model, photos([10], { width: 200, height: 200 }), 1e9)).toBe(512);
   expect(fitSize(model, [photo([10])], 3000)).toBe(512);

@@ -5,8 +5,10 @@ import type { Blueprint } from './importer.ts';
 
 const defaultSize = 640;
 const sizeStep = 64;
-/** All but this `share` of the objects should span this many `pixels`, below which COCO calls an object small. */
-const small = { share: 0.05, pixels: 32 };
+/** This share of the objects, the smallest, has no say in the size. */
+const smallestShare = 0.05;
+/** The size falls while objects span `ample` pixels, which COCO no longer calls small. It rises until they span `least`. */
+const span = { ample: 32, least: 16 };
 /** A size above the model's own must leave time for this many `epochs`, and for this many `images` in all. */
 const leastRun = { epochs: 15, images: 5000 };
 /** A thread's images a second at the model's own size: between those of a Zen 3 and a Zen 5. */
@@ -40,10 +42,11 @@ export function fitSize(
     ),
   ).sort();
   if (sides.length === 0) return size;
-  const needed = small.pixels / sides[Math.floor(small.share * sides.length)];
+  const sizeFor = (pixels: number): number =>
+    sizeStep * Math.ceil(pixels / sides[Math.floor(smallestShare * sides.length)] / sizeStep);
+  if (sizeFor(span.ample) <= size) return Math.max(sizes.least, sizeFor(span.ample));
   const photoSides = Float64Array.from(samples, ({ width, height }) => Math.max(width, height)).sort();
   const affordable = size * Math.sqrt(images / Math.max(leastRun.epochs * samples.length, leastRun.images));
-  const reach = Math.min(sizes.most, affordable, photoSides[samples.length >> 1]);
-  const most = Math.max(size, sizeStep * Math.floor(reach / sizeStep));
-  return Math.min(most, Math.max(sizes.least, sizeStep * Math.ceil(needed / sizeStep)));
+  const most = Math.min(sizes.most, sizeFor(span.least), affordable, photoSides[samples.length >> 1]);
+  return Math.max(size, sizeStep * Math.floor(most / sizeStep));
 }
