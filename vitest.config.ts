@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { defaultExclude, defineConfig } from 'vitest/config';
 import { entryPoints } from './tools/structure/entry-points.ts';
 
@@ -11,12 +12,36 @@ const notOnWindows = [
 const skipped = process.platform === 'win32' ? notOnWindows : [];
 if (skipped.length > 0) console.warn(`Skipping tests that need POSIX: ${skipped.join(' ')}`);
 
+/**
+ * The packages' test files share their processes, since loading and warming up det's modules for each would take a
+ * fifth of the time. Not so those that mock, that use a fixture made for one file, or that expect a once-only notice.
+ */
+const needsOwnProcess = /\bvi\.|\/(small-runs|scratch)\.ts|licence/;
+const sharing = ['core', 'models', 'train']
+  .flatMap((name) => {
+    const folder = `packages/${name}/src`;
+    const paths = readdirSync(new URL(folder, import.meta.url), { recursive: true, encoding: 'utf8' });
+    return paths.map((path) => `${folder}/${path.replaceAll('\\', '/')}`);
+  })
+  .filter((path) => path.endsWith('.test.ts'))
+  .filter((path) => !needsOwnProcess.test(readFileSync(new URL(path, import.meta.url), 'utf8')));
+
 export default defineConfig({
   resolve: {
     alias: entryPoints.map(({ name, source }) => ({ find: new RegExp(`^${name}$`), replacement: source })),
   },
   test: {
-    include: ['{native,packages/*,apps/*}/src/**/*.test.ts', '{examples,tools}/*/*.test.ts'],
+    projects: [
+      { extends: true, test: { name: 'shared', include: sharing, isolate: false } },
+      {
+        extends: true,
+        test: {
+          name: 'alone',
+          include: ['{native,packages/*,apps/*}/src/**/*.test.ts', '{examples,tools}/*/*.test.ts'],
+          exclude: sharing,
+        },
+      },
+    ],
     exclude: [...defaultExclude, ...skipped],
     // Tests leave nothing in the user's cache, and download nothing.
     env: { DET_PROPOSAL_CACHE_MB: '0', DET_OFFLINE: '1', ORT_DISABLE_TELEMETRY: '1' },

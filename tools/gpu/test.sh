@@ -76,4 +76,4 @@ with emulated node tools/gpu/parity.mjs faster-rcnn-resnet18-fpn '{"size": 64, "
   "channels": 16, "headWidth": 32, "proposals": 40, "trainingProposals": 60, "sampledRegions": 16}}'
 
 echo '== The tests of the compiler and the ops, which take the GPU where there is one'
-with emulated "${vitest[@]}" --exclude $spoiling packages/core/src/{compiler,ops}
+with emulated "${vitest[@]}" $(find packages/core/src/{compiler,ops} -name '*.test.ts' ! -path $spoiling)
