@@ -15,7 +15,15 @@ test('lists images in order, through links and without junk', async () => {
   const folder = await mkdtemp(join(tmpdir(), 'det-files-'));
   onTestFinished(() => rm(folder, { recursive: true }));
   const images = ['B.PNG', 'a.jpg', 'sub.jpg/é 猫.heic'];
-  for (const name of [...images, '.DS_Store', '._a.jpg', '.cache/a.jpg', '__MACOSX/a.jpg', 'a.txt']) {
+  for (const name of [
+    ...images,
+    '.DS_Store',
+    '._a.jpg',
+    '.cache/a.jpg',
+    '__MACOSX/a.jpg',
+    'node_modules/a.jpg',
+    'a.txt',
+  ]) {
     await mkdir(dirname(join(folder, name)), { recursive: true });
     await writeFile(join(folder, name), '');
   }

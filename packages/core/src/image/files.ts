@@ -9,7 +9,7 @@ const imageExtension = new RegExp(`\\.(${decoded}|${undecoded})$`, 'i');
 /** Cameras' raw files and editors' documents. They often lie beside the photos that were made of them. */
 const otherPictureExtension =
   /\.(dng|cr[23w]|nef|nrw|arw|sr[2fw]|raf|orf|rw2|pef|x3f|3fr|iiq|raw|ps[bd]|xcf|kra|svgz?|eps|ico|hdr|dds|jxr|wdp|svs|ndpi|czi|nd2)$/i;
-const junkFolders = new Set(['__MACOSX', '@eaDir', '$RECYCLE.BIN']);
+const junkFolders = new Set(['__MACOSX', '@eaDir', '$RECYCLE.BIN', 'node_modules']);
 
 /** Whether a file name or path has an image's extension, in any case, and is not a macOS `._*` sidecar. */
 export function isImageName(name: string): boolean {
