@@ -2,6 +2,8 @@ import { printable } from './terminal.ts';
 
 export const formatFigure = (figure: number | null): string => figure?.toFixed(3) ?? '-';
 
+export const formatEpochs = (epochs: number): string => epochs.toFixed(epochs < 1 ? 2 : 1);
+
 export const formatCount = (count: number, one: string, many = `${one}s`): string =>
   `${count} ${count === 1 ? one : many}`;
 

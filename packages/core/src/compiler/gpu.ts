@@ -19,7 +19,7 @@ function examine(): GpuStatus {
   const plugin = process.env.DET_CUDA_PLUGIN || builtCudaPlugin;
   if (plugin === builtCudaPlugin && !existsSync(plugin)) {
     const reason =
-      "det's CUDA plug-in is missing. Add its package, @det/cuda-linux-x64, or run tools/install-cuda.sh and build again.";
+      "det's CUDA plug-in is not installed. If you have an NVIDIA GPU, add its package, @det/cuda-linux-x64, or run tools/install-cuda.sh and build again.";
     return { usable: false, reason };
   }
   const found: GpuStatus = { usable: false };

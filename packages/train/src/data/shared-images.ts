@@ -34,10 +34,9 @@ function interleavingProblems(video: Video): Problem[] {
     if (near.length < LEAST_INTERLEAVED || 2 * near.length <= places.length) return [];
     const [{ file }] = frames[near[0]];
     const [trained] = frames[near[0] + (isTrained(near[0] - 1) ? -1 : 1)];
-    const others = `${near.length - 1} more of its video's ${places.length} ${split} frames`;
     return {
       file,
-      message: `this ${split} image is the frame next to the train image ${basename(trained.file)}, as are ${others} to others`,
+      message: `this ${split} image is the video frame next to the train image ${basename(trained.file)}. ${near.length} of the video's ${places.length} ${split} frames are next to a train frame`,
     };
   });
 }

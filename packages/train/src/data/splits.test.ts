@@ -133,7 +133,7 @@ test.each([
     findSharedImages({ splits: { train: frames.filter((frame) => !held.has(frame)), val: [...held] } });
   expect(await leaksOf(heldOut)).toEqual([]);
   expect(await leaksOf(holdOutByName(frames))).toEqual([
-    { file: expect.any(String), message: expect.stringContaining('the frame next to the train image') },
+    { file: expect.any(String), message: expect.stringContaining('the video frame next to the train image') },
   ]);
 });
 

@@ -35,6 +35,8 @@ export interface PlanEvent {
   schedule: string;
   /** The schedule's peak. */
   learningRate: number;
+  /** A timed run corrects its `steps` as it goes, so that it ends on time. */
+  isTimed: boolean;
 }
 
 export interface StepEvent {

@@ -20,8 +20,8 @@ export function errorsSection({ errors, iou, metric }: Analysis): Markup {
   );
   return section(
     'Errors',
-    `Start with the longest bar. A box is right when it has an object's class and overlaps it by an IoU of ${iou} ` +
-      `or more. Crowds${metric === 'coco' ? '' : ' and difficult objects'} count neither way.`,
+    `Start with the longest bar. A box is right when it has an object's class and overlaps it by ${iou} or more, ` +
+      `as a share of their joint area (IoU). Crowds${metric === 'coco' ? '' : ' and difficult objects'} count neither way.`,
     html`<ul class="errors">${rows}</ul>`,
   );
 }
@@ -66,6 +66,7 @@ export function confusionSection(analysis: Analysis): Markup | undefined {
     'Confusion',
     html`Each row is what the labels say, and each column what the model says, so the diagonal is right. The last
       column holds objects that no box fits, and the last row boxes that have no object of their own.
+      Each object pairs with one box at most, so these counts differ from those of the errors.
       ${all > shown.length && `These are the ${shown.length} most confused of ${whole(all)} classes.`}`,
     scrolling(
       'Confusion matrix',

@@ -89,6 +89,7 @@ export class Descent {
       optimiser,
       schedule,
       learningRate: peakRate,
+      isTimed: state.deadline !== undefined,
     });
   }
 

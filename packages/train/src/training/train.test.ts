@@ -207,7 +207,7 @@ test('a validation image that is a copy of a training image draws a warning', as
   const leaky = { ...data, splits: { ...data.splits, val: [...data.splits.val, copy] } };
   await train(await createTiny(), leaky, recipe({ epochs: 1, onProgress }));
   expect(warnings).toEqual([
-    `${copy.file}: this val image is identical to the train image ${original.file}, which flatters the score.`,
+    `${copy.file}: this val image is identical to the train image ${original.file}, which makes the score too high.`,
   ]);
 });
 

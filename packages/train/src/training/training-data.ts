@@ -188,5 +188,8 @@ export async function warnOfCopies({ data, report }: Job, test: Sample[] = []): 
     others.length > 0
       ? ` ${advice('check-data', '`findSharedImages(data)`')} lists ${others.length} more.`
       : '';
-  report({ type: 'warning', message: `${first.file}: ${first.message}, which flatters the score.${rest}` });
+  report({
+    type: 'warning',
+    message: `${first.file}: ${first.message}, which makes the score too high.${rest}`,
+  });
 }

@@ -10,7 +10,7 @@ import type {
 import { describeAp, type Interval, isStart, scoredFields } from '@det/train/internal';
 import { Progress } from '../../progress.ts';
 import { note, warn } from '../../terminal.ts';
-import { formatCount, formatDuration, formatFigure } from '../../wording.ts';
+import { formatCount, formatDuration, formatEpochs, formatFigure } from '../../wording.ts';
 
 /** The share of each step's loss in the one that is shown. */
 const lossSmoothing = 0.1;
@@ -35,7 +35,7 @@ export function describeFigures(validation: Validation): string {
 function describeValidation(event: Validation & { isBest: boolean }): string {
   const { stage, epoch, losses, validationLosses, seconds, isBest } = event;
   const heldOut = validationLosses ? `  val loss ${formatLoss(validationLosses)}` : '';
-  const descent = isStart(event) ? 'start' : `epoch ${epoch.toFixed(1)}  loss ${formatLoss(losses)}`;
+  const descent = isStart(event) ? 'start' : `epoch ${formatEpochs(epoch)}  loss ${formatLoss(losses)}`;
   const moment = stage ? `after ${stage}` : descent + heldOut;
   if (event.images === 0) return `${moment}  ${formatDuration(seconds)}`;
   return `${moment}  ${describeFigures(event)}  ${formatDuration(seconds)}${isBest ? '  best' : ''}`;
@@ -48,8 +48,9 @@ const describePlan = ({
   optimiser,
   schedule,
   learningRate,
+  isTimed,
 }: PlanEvent): string =>
-  `${formatCount(steps, 'step')} of ${formatCount(imagesPerStep, 'image')}, ${epochs.toFixed(1)} epochs, ` +
+  `${isTimed ? 'About ' : ''}${formatCount(steps, 'step')} of ${formatCount(imagesPerStep, 'image')}, ${formatEpochs(epochs)} epochs, ` +
   `with ${optimiser} and the ${schedule} schedule up to a rate of ${Number(learningRate.toPrecision(2))}`;
 
 /** Shows a run's events on stderr. */
@@ -87,7 +88,7 @@ export class EventDisplay {
     this.#loss = this.#loss === undefined ? loss : this.#loss + lossSmoothing * (loss - this.#loss);
     this.#steps.show(
       steps ? step / steps : seconds / (seconds + secondsLeft),
-      `epoch ${epoch.toFixed(1)}  step ${step}  loss ${this.#loss.toFixed(3)}  ${formatDuration(secondsLeft)} left`,
+      `epoch ${formatEpochs(epoch)}  step ${step}  loss ${this.#loss.toFixed(3)}  ${formatDuration(secondsLeft)} left`,
     );
   }
 

@@ -67,6 +67,7 @@ test('the first command resumes too', async () => {
   expect(await det(train(`${first} --resume`))).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('8 steps'),
+    stderr: expect.stringContaining('has no steps left'),
   });
 });
 

@@ -8,7 +8,7 @@ import { repeatDataFlags } from '../../open-data.ts';
 import { onEveryRank } from '../../ranks.ts';
 import { abortOnSignals, exitCodeOf } from '../../signals.ts';
 import { note, print } from '../../terminal.ts';
-import { formatCommand, formatCount, formatDuration } from '../../wording.ts';
+import { formatCommand, formatCount, formatDuration, formatEpochs } from '../../wording.ts';
 import { describeFigures, EventDisplay } from './event-display.ts';
 import { resumedModel, startingModel } from './model.ts';
 import { openTraining, type StepFlags } from './steps.ts';
@@ -46,7 +46,10 @@ async function trainUntilStopped(
     if (!json || event.type === 'warning') display.show(event);
   };
   try {
-    return await train(model, dataset, { ...options, signal, onProgress });
+    const result = await train(model, dataset, { ...options, signal, onProgress });
+    if (options.resume && !hasBegun && !json)
+      note(`This run has no steps left. To train further, start a new one with --model ${result.checkpoint}`);
+    return result;
   } catch (error) {
     if (!ranks.stoppedBy(signal).isStop(error)) throw error;
     const name = error instanceof StoppedError ? error.reason : error;
@@ -61,7 +64,7 @@ function describeOutcome({ best, checkpoint, steps }: TrainResult, { splits }: D
   if (best.images === 0)
     return [`Every image was trained on, so there is no AP. The model is in ${checkpoint}`];
   const sampled = best.images < splits.val.length ? ` (${formatCount(best.images, 'image')} of it)` : '';
-  const epoch = steps > 0 ? `, at epoch ${best.epoch.toFixed(1)}` : '';
+  const epoch = steps > 0 ? `, at epoch ${formatEpochs(best.epoch)}` : '';
   const found = `Best on val${sampled}: ${describeFigures(best)}${epoch}, in ${checkpoint}`;
   if (!isStart(best)) return [found];
   const remedy = 'The trained weights are in last.safetensors. Try more images, or a lower --learning-rate.';
