@@ -3,7 +3,6 @@ export type { Field, FieldSettings, FieldTargets, FieldValues } from './fields/f
 export {
   isNumbered,
   maxKeypoints,
-  namedAfter,
   numberedKeypoints,
   oksSigmas,
   plainName,

@@ -88,17 +88,6 @@ export const numberedKeypoints = (count: number): KeypointLayout => ({
 
 export const isNumbered = (names: readonly string[]): boolean => names.every((name) => /^\d+$/.test(name));
 
-/**
- * `given` under the names of a model's `own` points, if it has as many and only numbers for them. Other twins show that
- * they are other points. It takes no twins from the model, since wrong ones would silently spoil mirrored images.
- */
-export function namedAfter(own: KeypointLayout, given: KeypointLayout): KeypointLayout | undefined {
-  const { names, skeleton, mirror } = given;
-  if (names.length !== own.names.length || !isNumbered(names) || isNumbered(own.names)) return undefined;
-  if (mirror && own.mirror && mirror.join() !== own.mirror.join()) return undefined;
-  return { ...given, names: own.names, skeleton: skeleton.length > 0 ? skeleton : own.skeleton };
-}
-
 const cocoSigmas = [
   0.026,
   ...[0.025, 0.035, 0.079, 0.072, 0.062, 0.107, 0.087, 0.089].flatMap((each) => [each, each]),

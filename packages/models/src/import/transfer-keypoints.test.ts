@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cocoKeypoints, namedAfter, numberedKeypoints } from '../fields/keypoint-layout.ts';
+import { cocoKeypoints } from '../fields/keypoint-layout.ts';
 import { createDetector } from './create.ts';
 import { scratch } from './darknet/fixtures/scratch.ts';
 import { loadDetector } from './load.ts';
@@ -47,7 +47,6 @@ test.each([
 
     const renamed = await withClasses(trained, ['a'], { keypoints: layoutOf('1', '2', '3') });
     expect(await valuesOf(renamed, output)).toEqual(await valuesOf(trained, output));
-    expect(renamed.keypoints.names).toEqual(['x', 'y', 'z']);
   },
 );
 
@@ -57,12 +56,4 @@ test('a model for boxes passes over the points, and a wrong layout is refused', 
   expect([model.keypoints, model.description.config.keypoints]).toEqual([undefined, undefined]);
   const keypoints = { ...layoutOf('a', 'b'), mirror: [1, 1] };
   await expect(createDetector('yolo11-resnet18-pose', { ...options, keypoints })).rejects.toThrow('its twin');
-});
-
-test("numbered points take a model's names, unless their count or their twins differ", () => {
-  const { names, skeleton } = cocoKeypoints;
-  expect(namedAfter(cocoKeypoints, numberedKeypoints(17))).toEqual({ names, skeleton });
-  expect(namedAfter(cocoKeypoints, numberedKeypoints(16))).toBeUndefined();
-  const mirror = [...names.keys()].reverse();
-  expect(namedAfter(cocoKeypoints, { ...numberedKeypoints(17), mirror })).toBeUndefined();
 });

@@ -3,7 +3,7 @@ import { functionSchema } from '@det/core/internal';
 import { z } from 'zod';
 import { findArchitecture } from '../detectors/catalogue.ts';
 import { cspYolo } from '../detectors/csp-yolo/csp-yolo.ts';
-import { keypointLayoutSchema, namedAfter } from '../fields/keypoint-layout.ts';
+import { keypointLayoutSchema } from '../fields/keypoint-layout.ts';
 import { Detector } from '../inference/detector.ts';
 import type { Architecture, LabelledImage, Network } from '../network/network.ts';
 import { pointSources } from '../network/point-rows.ts';
@@ -13,7 +13,7 @@ import { classesSchema } from '../weights/checkpoint.ts';
 
 const schema = z.object({
   classes: classesSchema.readonly(),
-  /** Other points, for a model that finds keypoints. As many points without names keep the model's names. */
+  /** Other points, for a model that finds keypoints. */
   keypoints: keypointLayoutSchema.optional(),
   /** Decides the first weights of the classes that are new. */
   seed: z.int().default(0),
@@ -54,9 +54,8 @@ export async function withClasses(
   const classes = [...new Set([...(isTree ? trained.classes : []), ...asked.classes])];
   const { network: old } = trained;
   const queries = hasQueries(old) && old.hasFreeQueries && enoughQueries(old.config.queries, asked.samples);
-  const { keypoints: own } = trained;
-  const keypoints = own && asked.keypoints ? (namedAfter(own, asked.keypoints) ?? asked.keypoints) : own;
-  const points = keypoints && pointSources(own?.names ?? [], keypoints.names);
+  const keypoints = trained.keypoints && (asked.keypoints ?? trained.keypoints);
+  const points = keypoints && pointSources(trained.keypoints?.names ?? [], keypoints.names);
   const hasNewPoints = points?.includes(-1);
   const isAnyNew = hasNewPoints || classes.some((name) => !trained.classes.includes(name));
   const build = (names: string[]): Network =>

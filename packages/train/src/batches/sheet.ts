@@ -6,7 +6,6 @@ import pMap from 'p-map';
 import sharp from 'sharp';
 import { z } from 'zod';
 import { type Dataset, type Sample, selectSplit } from '../data/dataset.ts';
-import { namePoints } from '../data/name-points.ts';
 import { trainDefaults } from '../defaults.ts';
 import { fields } from '../fields/fields.ts';
 import type { VariedObject } from '../geometry/objects.ts';
@@ -156,9 +155,8 @@ export async function previewAugmentation(
   const { stride, fixedSize, augmentation, learnsFrom, fieldSettings } = network;
   const model = { network: { stride, fixedSize, augmentation, learnsFrom, fieldSettings }, preprocessing };
   const images: VariedImage[] = [];
-  const named = namePoints(data, fieldSettings?.keypoints);
-  for await (const batch of new Batches(model, selectSplit(named, 'train'), recipe).from(0)) {
+  for await (const batch of new Batches(model, selectSplit(data, 'train'), recipe).from(0)) {
     if (images.push(...batch.images) >= count) break;
   }
-  return drawSheet(images.slice(0, count), preprocessing, named, file);
+  return drawSheet(images.slice(0, count), preprocessing, data, file);
 }

@@ -6,7 +6,6 @@ import pMap from 'p-map';
 import { type Dataset, imageOf, type Sample, selectSplit } from '../data/dataset.ts';
 import { hasObjects } from '../data/hold-out.ts';
 import { screenImages } from '../data/image-checks.ts';
-import { namePoints } from '../data/name-points.ts';
 import { renumberClasses } from '../data/select-classes.ts';
 import { findSharedImages } from '../data/shared-images.ts';
 import type { LearntField } from '../fields/field.ts';
@@ -45,10 +44,9 @@ function inModelClasses(data: Dataset, split: string, { classes }: Detector): Sa
 /** The two splits that a run uses. A model that would learn nothing, or the wrong thing, from an image refuses it. */
 export function arrangeData(
   model: Detector,
-  given: Dataset,
+  dataset: Dataset,
   { imageLabelled, trainOnAll }: { imageLabelled?: Dataset; trainOnAll?: boolean },
 ): Dataset {
-  const dataset = namePoints(given, model.keypoints);
   const train = inModelClasses(dataset, trainOnAll ? 'all' : 'train', model).concat(
     imageLabelled ? inModelClasses(imageLabelled, 'all', model) : [],
   );

@@ -1,5 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { loadDetector } from '@det/models';
+import { readFileSync } from 'node:fs';
 import { generateScenes, loadDataset, selectSplit, writeDataset } from '@det/train';
 import { beforeAll, expect, test } from 'vitest';
 import { expectFailure, jsonLines, narrow, workspace } from '../../fixtures/det.ts';
@@ -33,19 +32,6 @@ test("a run learns and scores the data set's points, and says that it does not m
   await det('detect corners/images/val --model run/best.safetensors --threshold 0 --labels labels');
   const [category] = JSON.parse(readFileSync(path('labels/annotations/instances.json'), 'utf8')).categories;
   expect(category).toMatchObject({ keypoints: layout.names, skeleton: [[1, 2]] });
-});
-
-test("fine-tuning on as many points without names keeps the model's names", async () => {
-  const yaml = path('corners/data.yaml');
-  writeFileSync(yaml, readFileSync(yaml, 'utf8').replace('kpt_names', 'unread'));
-  expect((await loadDataset(path('corners'))).keypoints.names).toEqual(['0', '1']);
-  const { code, stdout, stderr } = await det(
-    'train --data corners --model run/best.safetensors --epochs 1 --batch 2 --out tuned --json',
-  );
-  expect([code, stderr]).toEqual([0, expect.stringContaining("taken for the model's start, end")]);
-  const last = jsonLines(stdout).findLast(({ type }) => type === 'validation');
-  expect(last.losses.keypoint).toBeGreaterThan(0);
-  expect((await loadDetector(path('tuned/best.safetensors'))).keypoints).toEqual(layout);
 });
 
 test('data without points is refused before training', async () => {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { createDetector, type Detector, type KeypointLayout, withClasses } from '@det/models';
-import { isKnownName, isUnusedSlot, namedAfter, queryShortage, resolveSource } from '@det/models/internal';
+import { isKnownName, isUnusedSlot, queryShortage, resolveSource } from '@det/models/internal';
 import type { Dataset } from '@det/train';
 import { listClasses } from '@det/train/internal';
 import { defaultModels } from '../../default-models.ts';
@@ -69,13 +69,6 @@ function keptClasses({ model, keepClasses = [] }: TrainedModelFlags, { classes }
 /** The data set's points, for a model that has others. Of the same points, the model's twins and lines fill any gaps. */
 function newKeypoints({ keypoints: own }: Detector, { keypoints }: Dataset): KeypointLayout | undefined {
   if (!own || !keypoints) return undefined;
-  const named = namedAfter(own, keypoints);
-  if (named) {
-    note(
-      `Keypoints: the data set's have no names, so they are taken for the model's ${listClasses(own.names)}`,
-    );
-    return named;
-  }
   if (!isDeepStrictEqual(own.names, keypoints.names)) {
     note(`Keypoints: ${listClasses(keypoints.names)}, in the place of the model's ${own.names.length}`);
     return keypoints;
