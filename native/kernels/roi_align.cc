@@ -1,4 +1,5 @@
 // RoIAlign over a pyramid of NHWC maps, and its gradient.
+#include <algorithm>
 #include <numeric>
 #include <vector>
 
@@ -331,7 +332,18 @@ void roiAlign(const Call& call) {
     s.setLevel(level, map.shape, float(scales[level]));
   }
   s = prepared(call, s);
-  launchWideRows<8>(call, s.bins.size(), s.channels, 4, pooling, pooling.maps[0].widest());
+  int64_t bins = s.bins.size();
+#if DET_LANES > 1
+  // A mask head's list of regions is mostly padding, whose bins are cheaper to clear than to visit.
+  if (!s.order) {
+    int64_t regions = s.batch * s.regions;
+    while (regions > 0 && s.levelIndex(regions - 1) < 0) --regions;
+    const int64_t used = regions * s.rows * s.columns;
+    std::fill(pooling.y.as<float>() + used * s.channels, pooling.y.as<float>() + bins * s.channels, 0.f);
+    bins = used;
+  }
+#endif
+  launchWideRows<8>(call, bins, s.channels, 4, pooling, pooling.maps[0].widest());
 }
 
 /// boxes, levels, dy [N·R, rows, columns, C] → the gradient [N, H, W, C] of one level's map.
