@@ -33,9 +33,17 @@ export const shorterSides = (boxes: Tensor): Tensor =>
 /** Keeps the ratios of empty boxes finite. */
 const leastArea = 1e-12;
 
+const edgeOf = (boxes: Tensor, edge: number): Tensor =>
+  boxes.slice(-1, edge, edge + 1).reshape(boxes.shape.slice(0, -1));
+
 function overlapOf(a: Tensor, b: Tensor): { iou: Tensor; union: Tensor } {
-  const start = topLeft(a).maximum(topLeft(b));
-  const shared = boxAreas(concat([start, bottomRight(a).minimum(bottomRight(b)).maximum(start)], -1));
+  // Axis by axis, so that all pairs take one elementwise kernel, and no box is stored for each.
+  const [width, height] = [0, 1].map((axis) => {
+    const start = edgeOf(a, axis).maximum(edgeOf(b, axis));
+    const end = edgeOf(a, axis + 2).minimum(edgeOf(b, axis + 2));
+    return end.maximum(start).sub(start);
+  });
+  const shared = width.mul(height);
   const union = boxAreas(a).add(boxAreas(b)).sub(shared);
   return { iou: shared.div(union.maximum(leastArea)), union };
 }
