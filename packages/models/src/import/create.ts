@@ -127,7 +127,8 @@ async function fineTuned(name: string, source: ModelSource, options: ResolvedOpt
 async function buildDetector(blueprint: Blueprint, options: ResolvedOptions): Promise<Detector> {
   const { samples, minutes, keypoints, weights, names, seed, config } = options;
   const { classes, ...hierarchy } = await arrangeClasses(options);
-  const size = options.size ?? fitSize(blueprint, samples, minutes && imagesIn(minutes, engineOf(options)));
+  const size =
+    options.size ?? fitSize(blueprint, samples, minutes && imagesIn(minutes, blueprint, engineOf(options)));
   const task = {
     classCount: classes.length,
     classes,

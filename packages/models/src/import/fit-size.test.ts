@@ -44,6 +44,7 @@ test('the default model fits its size unless one is given, and other models keep
   expect(await sizeOf('gfl-resnet18-lite', { size: 640 })).toBe(640);
   const tiny = { samples: [photo([10])], device: 'cpu', threads: 1 };
   expect(await sizeOf('gfl-resnet18-lite', { ...tiny, minutes: 5 })).toBe(512);
-  expect(await sizeOf('gfl-resnet18-lite', { ...tiny, minutes: 60 })).toBe(768);
+  expect(await sizeOf('gfl-resnet18-lite', { ...tiny, minutes: 120 })).toBe(768);
+  expect(await sizeOf('gfl-resnet50-lite', { ...tiny, minutes: 120 })).toBe(512);
   expect(await sizeOf('fcos-resnet18-fpn-lite')).toBe(512);
 });

@@ -11,17 +11,26 @@ const smallestShare = 0.05;
 const span = { ample: 32, least: 16 };
 /** A size above the model's own must leave time for this many `epochs`, and for this many `images` in all. */
 const leastRun = { epochs: 15, images: 5000 };
-/** A thread's images a second at the model's own size: between those of a Zen 3 and a Zen 5. */
-const threadSpeed = 12;
+/** A cautious count of a thread's images a second, at the model's own size and on this `backbone`. */
+const speeds = {
+  backbone: 'resnet18',
+  byPath: { cuda: 12, avx512: 12, avx2: 6 } as Record<string, number>,
+  other: 3,
+};
 /** Batches of four keep no more threads busy, and a GPU is about as fast as these. */
 const mostThreads = 24;
 
-/** Roughly how many images a run of `minutes` learns from at the model's own size. */
-export function imagesIn(minutes: number, engine: EngineOptions): number {
-  const { device, threads } = resolveTarget(engine);
+/** Roughly how many images a run of `minutes` learns from at the model's own size, or 0 where that is not known. */
+export function imagesIn(
+  minutes: number,
+  { config }: Pick<Blueprint, 'config'>,
+  engine: EngineOptions,
+): number {
+  if ((config as { backbone?: unknown }).backbone !== speeds.backbone) return 0;
+  const { device, path, threads } = resolveTarget(engine);
   // Ranks must agree on the size, so each counts as one thread, whatever its machine has.
   const busy = device === 'cuda' ? mostThreads : (findLaunch()?.size ?? threads);
-  return 60 * minutes * threadSpeed * Math.min(busy, mostThreads);
+  return 60 * minutes * (speeds.byPath[path] ?? speeds.other) * Math.min(busy, mostThreads);
 }
 
 /**

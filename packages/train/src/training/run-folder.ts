@@ -136,7 +136,7 @@ export class RunFolder {
       if (isDeepStrictEqual(stored, given[key])) continue;
       throw new DetError(
         'bad-option',
-        `The run in ${this.path} has the ${key} ${JSON.stringify(stored)}, and cannot resume with ${JSON.stringify(given[key])}.`,
+        `The run in ${this.path} has the ${key} ${JSON.stringify(stored)}, and cannot resume with ${JSON.stringify(given[key])}. Resume with the model as ${this.last} holds it.`,
         { option: 'resume' },
       );
     }
