@@ -14,8 +14,14 @@ import releasedExamples from './fixtures/released-examples.md?raw';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 
+// With a slash inside braces, the search would walk every folder, the caches too.
 const texts = import.meta.glob<string>(
-  '../../{README.md,{docs,docs/reference,bench,native,apps/*,packages/*}/*.md}',
+  [
+    '../../README.md',
+    '../../{docs,bench,native}/*.md',
+    '../../docs/reference/*.md',
+    '../../{apps,packages}/*/*.md',
+  ],
   {
     query: '?raw',
     import: 'default',
