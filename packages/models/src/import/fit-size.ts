@@ -17,7 +17,7 @@ const speeds = {
   byPath: { cuda: 12, avx512: 12, avx2: 6 } as Record<string, number>,
   other: 3,
 };
-/** Batches of four keep no more threads busy, and a GPU is about as fast as these. */
+/** Assumed, not measured: batches of four keep no more threads busy, and a GPU is as fast as these. */
 const mostThreads = 24;
 
 /** Roughly how many images a run of `minutes` learns from at the model's own size, or 0 where that is not known. */
